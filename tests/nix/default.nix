@@ -15,3 +15,4 @@ pkgs.lib.mergeAttrsList (
   ]
 )
 // import ./evaluation.nix { inherit self nixpkgs pkgs; }
+// import ./released.nix { inherit self pkgs; }
