@@ -39,7 +39,7 @@ def debian(apt_uris: Path) -> dict[str, list[dict[str, str]]]:
     return groups
 
 
-async def conda(spec: str) -> dict[str, dict[str, str]]:
+async def conda(spec: str) -> dict[str, dict[str, Any]]:
     """The conda-forge packages that `spec` needs, by name."""
     records = await rattler.solve(
         ["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect()
@@ -50,6 +50,7 @@ async def conda(spec: str) -> dict[str, dict[str, str]]:
             "version": str(record.version),
             "url": record.url,
             "sha256": record.sha256.hex(),
+            "requires": [line.split()[0] for line in record.depends],
         }
         for record in records
     }

@@ -55,3 +55,19 @@ def test_setup_can_be_repeated_after_a_kill(nix, root, tmp_path, monkeypatch):
             assert any(moment in line for line in process.stderr)
             os.killpg(process.pid, signal.SIGKILL)
     assert "torch-2.16.0" in nix("eval", ".#pytorch-bin.drvPath").stdout
+
+
+def test_a_venv_made_from_an_environment_is_its_own_prefix(nix, tmp_path):
+    """Otherwise pip, run by root, would install into the store."""
+    expression = "(import <nixpkgs> { }).python313.withPackages (ps: [ ps.packaging ])"
+    env = nix("build", "--impure", "--no-link", "--print-out-paths", "--expr", expression).stdout
+    env = env.strip()
+    create = [f"{env}/bin/python", "-m", "venv", "--system-site-packages", "--without-pip"]
+    subprocess.run([*create, tmp_path], check=True)
+    ask = "import packaging, sys, sysconfig; print(sys.prefix, sysconfig.get_path('purelib'))"
+    answer = subprocess.check_output([tmp_path / "bin/python", "-c", ask], text=True)
+    assert answer.split() == [str(tmp_path), f"{tmp_path}/lib/python3.13/site-packages"]
+
+
+def test_the_stand_in_builds_as_nixpkgs_does(nix, root):
+    nix("build", "--no-link", "--keep-going", "--file", root / "tests/bootstrap/likeness.nix")

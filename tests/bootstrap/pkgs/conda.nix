@@ -34,22 +34,36 @@ rec {
       isELF "$file" || continue
       patchelf --remove-rpath "$file"
       patchelf --set-rpath $out/lib:${lib.makeLibraryPath (libraries ++ debian.runtime)} "$file"
+      patchelf --shrink-rpath "$file"
       if patchelf --print-interpreter "$file" &>/dev/null; then
         patchelf --set-interpreter ${debian.glibc}/lib/ld-linux-x86-64.so.2 "$file"
       fi
     done
   '';
 
-  libraries = name: packages: pkgs.runCommand name { } (unpack packages [ ] + "rm -rf $out/bin");
+  library =
+    name: package: needs:
+    pkgs.runCommand name { } (unpack [ package ] needs + "rm -rf $out/bin");
 
-  # What `spec` needs apart from `own`, kept out of its output so that it hides no missing library.
+  # What `spec` needs apart from `own`, each in a store path of its own, as in nixpkgs.
   support =
-    name: spec: own:
-    libraries "${name}-support" (lib.attrValues (removeAttrs sources.conda.${spec} (own ++ unwanted)));
+    spec: own:
+    let
+      all = lib.mapAttrs (
+        name: package: library name package (lib.concatMap withNeeds package.requires)
+      ) packages;
+      packages = removeAttrs sources.conda.${spec} (own ++ unwanted);
+      withNeeds =
+        name:
+        lib.optionals (packages ? ${name}) (
+          lib.unique ([ all.${name} ] ++ lib.concatMap withNeeds packages.${name}.requires)
+        );
+    in
+    lib.attrValues all;
 
   program =
-    name:
+    name: postUnpack:
     pkgs.runCommand name { meta.mainProgram = name; } (
-      unpack [ sources.conda.${name}.${name} ] [ (support name name [ name ]) ]
+      unpack [ sources.conda.${name}.${name} ] (support name [ name ]) + postUnpack
     );
 }

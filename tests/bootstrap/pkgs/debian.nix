@@ -33,14 +33,7 @@ let
       meta.mainProgram = name;
     };
 
-  # Like nixpkgs' loader, this one must not see the host's cache or library directories.
-  glibc = unpack "glibc" [ ] ''
-    rm -r $out/bin $out/lib/gconv
-    sed -i -e 's|/etc/ld.so.cache|/etc/no.so.cache|g' -e 's|/etc/ld.so.preload|/etc/no.so.preload|g' \
-      -e 's|/lib/x86_64-linux-gnu/|/nil/x86_64-linux-gnu/|g' -e 's|/lib/|/nil/|g' \
-      $out/lib/ld-linux-x86-64.so.2
-    sed -i -E "s#(/usr)?/lib(64|/x86_64-linux-gnu)/#$out/lib/#g" $out/lib/libc.so $out/lib/libm.so
-  '';
+  glibc = unpack "glibc" [ ] ". ${./seal-loader.sh}";
   gcc-lib = unpack "gcc-lib" [ glibc ] "";
   zlib = unpack "zlib" [ glibc ] "";
   runtime = [
@@ -50,6 +43,9 @@ let
   ];
   support = unpack "support" runtime "";
   tool = name: unpack name (runtime ++ [ support ]);
+  library = name: needs: unpack name (runtime ++ needs) "";
+  libxcb = library "libxcb" [ ];
+  libx11 = library "libx11" [ libxcb ];
   dropTriplet = ''
     cd $out/bin
     for program in x86_64-linux-gnu-*; do
@@ -66,7 +62,12 @@ lib.mapAttrs (name: _: tool name "") sources.debian
     zlib
     support
     runtime
+    libxcb
+    libx11
     ;
+  libxext = library "libxext" [ libx11 ];
+  libxrender = library "libxrender" [ libx11 ];
+  libGL = library "libGL" [ libx11 ];
   bash = tool "bash" "ln -s bash $out/bin/sh";
   gawk = tool "gawk" "ln -s mawk $out/bin/awk";
   which = tool "which" "ln -s which.gnu $out/bin/which";

@@ -38,10 +38,12 @@ let
         bash
         binutils
         coreutils
+        expat
         gawk
         glibc
         gnugrep
         gnused
+        libxcb
         patchelf
         unzip
         which
@@ -74,8 +76,28 @@ let
         [[ ''${1-} == --version ]] || command -v sh >/dev/null || { echo "ninja: no sh" && exit 1; }
         exec ${debian.ninja}/bin/ninja "$@"
       '';
-      cmake = conda.program "cmake";
-      uv = conda.program "uv";
+      cmake = conda.program "cmake" ''
+        mkdir $out/nix-support
+        cat >$out/nix-support/setup-hook <<'EOF'
+        addCMakeParams() { addToSearchPath CMAKE_PREFIX_PATH "$1"; }
+        addEnvHooks "$targetOffset" addCMakeParams
+        EOF
+      '';
+      uv = conda.program "uv" "";
+
+      pythonManylinuxPackages.manylinux2014 = with debian; [
+        expat
+        gcc-lib
+        glib
+        glibc
+        libGL
+        libice
+        libsm
+        libx11
+        libxext
+        libxrender
+        zlib
+      ];
 
       pythonPackagesExtensions = [ ];
       python3 = pkgs.python313;
@@ -90,7 +112,7 @@ let
       # Current nixpkgs has neither. They stand for what a user of the oldest releases supplies.
       python310 = python "3.10";
       python310Packages = pkgs.python310.pkgs;
-      openssl_1_1 = conda.libraries "openssl-1.1.1w" [ sources.conda."openssl=1.1.1w".openssl ];
+      openssl_1_1 = conda.library "openssl-1.1.1w" sources.conda."openssl=1.1.1w".openssl [ ];
     };
 in
 lib.fix (lib.extends (lib.composeManyExtensions overlays) packages)

@@ -2,7 +2,6 @@
 let
   inherit (builtins)
     compareVersions
-    isFunction
     stringLength
     substring
     ;
@@ -12,6 +11,34 @@ let
   licence = free: shortName: {
     inherit free shortName;
     redistributable = free;
+  };
+
+  spdxIds = {
+    agpl3Only = "AGPL-3.0-only";
+    asl20 = "Apache-2.0";
+    boost = "BSL-1.0";
+    bsd0 = "0BSD";
+    bsd2 = "BSD-2-Clause";
+    bsd3 = "BSD-3-Clause";
+    cc0 = "CC0-1.0";
+    elastic20 = "Elastic-2.0";
+    gpl2Only = "GPL-2.0-only";
+    gpl2Plus = "GPL-2.0-or-later";
+    gpl3Only = "GPL-3.0-only";
+    gpl3Plus = "GPL-3.0-or-later";
+    hpnd = "HPND";
+    isc = "ISC";
+    lgpl21Only = "LGPL-2.1-only";
+    lgpl21Plus = "LGPL-2.1-or-later";
+    lgpl3Only = "LGPL-3.0-only";
+    lgpl3Plus = "LGPL-3.0-or-later";
+    mit = "MIT";
+    mit-cmu = "MIT-CMU";
+    mit0 = "MIT-0";
+    mpl20 = "MPL-2.0";
+    psfl = "Python-2.0";
+    unlicense = "Unlicense";
+    zlib = "Zlib";
   };
 
   lib = rec {
@@ -42,6 +69,16 @@ let
 
     assertMsg = condition: message: condition || throw message;
     throwIf = condition: message: if condition then throw message else x: x;
+    warn = message: builtins.trace "evaluation warning: ${message}";
+    warnIf = condition: message: if condition then warn message else x: x;
+    isFunction = f: builtins.isFunction f || f ? __functor;
+    toFunction = f: if isFunction f then f else _: f;
+    functionArgs = f: f.__functionArgs or (builtins.functionArgs f);
+    mirrorFunctionArgs = f: g: {
+      __functor = _: g;
+      __functionArgs = functionArgs f;
+    };
+    importTOML = path: builtins.fromTOML (builtins.readFile path);
     importJSON = path: builtins.fromJSON (builtins.readFile path);
     versionOlder = a: b: compareVersions a b < 0;
     versionAtLeast = a: b: !versionOlder a b;
@@ -53,6 +90,9 @@ let
     range = from: to: builtins.genList (n: from + n) (to - from + 1);
     last = xs: elemAt xs (length xs - 1);
     unique = foldl' (seen: x: if elem x seen then seen else seen ++ [ x ]) [ ];
+    findFirst =
+      wanted: default: xs:
+      head (filter wanted xs ++ [ default ]);
     remove = x: filter (y: y != x);
     subtractLists = xs: filter (y: !elem y xs);
 
@@ -61,7 +101,7 @@ let
       separator: f: xs:
       concatStringsSep separator (map f xs);
     concatMapStrings = concatMapStringsSep "";
-    toUpper = replaceStrings (letters "abcdefghijklmnopqrstuvwxyz") (letters "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    toLower = replaceStrings (letters "ABCDEFGHIJKLMNOPQRSTUVWXYZ") (letters "abcdefghijklmnopqrstuvwxyz");
     hasPrefix = prefix: s: substring 0 (stringLength prefix) s == prefix;
     hasSuffix =
       suffix: s:
@@ -109,10 +149,10 @@ let
       if isAttrs result then
         result
         // {
-          override = new: makeOverridable f (args // (if isFunction new then new args else new));
+          override = mirrorFunctionArgs f (new: makeOverridable f (args // toFunction new args));
         }
         // optionalAttrs (result ? overrideAttrs) {
-          overrideAttrs = change: makeOverridable (args: (f args).overrideAttrs change) args;
+          overrideAttrs = change: makeOverridable (mirrorFunctionArgs f (args: (f args).overrideAttrs change)) args;
         }
       else
         result;
@@ -121,7 +161,7 @@ let
       let
         f = if isFunction file then file else import file;
       in
-      makeOverridable f (builtins.intersectAttrs (builtins.functionArgs f) scope // args);
+      makeOverridable f (builtins.intersectAttrs (functionArgs f) scope // args);
 
     isDerivation = x: x.type or null == "derivation";
     extendDerivation =
@@ -142,11 +182,15 @@ let
     getExe = drv: getExe' drv drv.meta.mainProgram;
 
     licenses =
-      genAttrs [ "asl20" "boost" "bsd2" "bsd3" "isc" "mit" "zlib" ] (licence true)
+      mapAttrs (name: spdxId: licence (name != "elastic20") name // { inherit spdxId; }) spdxIds
+      // genAttrs [ "free" "publicDomain" ] (licence true)
       // genAttrs [ "issl" "nvidiaCuda" "unfree" ] (licence false)
       // genAttrs [ "nvidiaCudaRedist" "unfreeRedistributable" ] (
         name: licence false name // { redistributable = true; }
       );
+    getLicenseFromSpdxIdOr =
+      id: default:
+      findFirst (found: toLower (found.spdxId or "?") == toLower id) default (attrValues licenses);
     sourceTypes = genAttrs [ "binaryNativeCode" "fromSource" ] (shortName: {
       inherit shortName;
       isSource = shortName == "fromSource";

@@ -17,7 +17,7 @@ let
     } (./. + "/${name}.sh");
 
   commonHook = hook "common-hook" [ ] { };
-  wheelHook = hook "wheel-hook" [ ] {
+  wheelHook = hook "wheel-hook" [ self.wheel ] {
     tools = self.makePythonPath [
       self.build
       self.installer
@@ -47,7 +47,9 @@ let
     assert lib.assertMsg ((pyproject == null) != (format == null)) "set `pyproject` or `format`";
     assert lib.assertMsg (!attrs ? pytestFlagsArray) "pytestFlagsArray is gone; use pytestFlags";
     assert lib.assertMsg (!attrs ? stdenv) "use buildPythonPackage.override { stdenv = …; }";
-    assert lib.assertMsg (!attrs ? pythonRelaxDeps) "the stand-in has no pythonRelaxDeps";
+    assert lib.assertMsg (
+      !viaWheel || !attrs ? pythonRelaxDeps
+    ) "the stand-in has no pythonRelaxDeps";
     removeAttrs attrs [
       "build-system"
       "checkInputs"
@@ -93,6 +95,7 @@ let
     let
       attrsFor = if builtins.isFunction args then args else _: args;
       package = finish (pkgs.stdenv.mkDerivation (final: toDerivation namePrefix (attrsFor final)));
+      overrideAttrs = change: makeBuilder namePrefix (drv: (finish drv).overrideAttrs change) args;
       overridePythonAttrs =
         change:
         makeBuilder namePrefix finish (
@@ -102,7 +105,7 @@ let
     lib.extendDerivation (lib.throwIf package.disabled
       "${package.name} not supported for interpreter ${python.executable}"
       true
-    ) { inherit overridePythonAttrs; } package;
+    ) { inherit overrideAttrs overridePythonAttrs; } package;
 in
 {
   buildPythonPackage = makeBuilder "${python.libPrefix}-" self.toPythonModule;

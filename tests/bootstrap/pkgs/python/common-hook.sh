@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154
 wrapPythonPrograms() {
     [[ -z ${dontWrapPythonPrograms-} ]] || return 0
-    local program input sites="" bins=""
+    local program input line sites="" bins=""
     runtimeClosure=() # findInputs fills it by name.
     findInputs runtimeClosure "$out"
     for input in "${runtimeClosure[@]}"; do
@@ -13,9 +13,10 @@ wrapPythonPrograms() {
         [[ -f $program && -x $program && $(head -n 1 "$program" | tr -d '\0') == '#!'*python* ]] ||
             continue
         local hidden=$out/bin/.${program##*/}-wrapped
-        sed -e '1c#!@interpreter@' \
-            -e "2iimport site, sys; sys.argv[0] = '$program'; list(map(site.addsitedir, [$sites]))" \
-            "$program" >"$hidden"
+        # After any `from __future__`, which must come first.
+        line=$(awk '/^from __future__ /{ last = NR } END { print last ? last : 1 }' "$program")
+        sed -e "${line}aimport site, sys; sys.argv[0] = '$program'; list(map(site.addsitedir, [$sites]))" \
+            -e '1s|.*|#!@interpreter@|' "$program" >"$hidden"
         # shellcheck disable=SC2016
         printf '#!%s\nPATH=%s$PATH PYTHONNOUSERSITE=true exec %s "$@"\n' "$SHELL" "$bins" "$hidden" >"$program"
         chmod +x "$hidden"

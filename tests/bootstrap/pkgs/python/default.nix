@@ -10,7 +10,7 @@ let
 
   spec = "python=${pythonVersion}";
   own = lib.filterAttrs (name: _: lib.hasSuffix "python" name) sources.conda.${spec};
-  support = conda.support "python${pythonVersion}" spec (lib.attrNames own);
+  support = conda.support spec (lib.attrNames own);
   executable = "python${pythonVersion}";
   sitePackages = "lib/${executable}/site-packages";
 in
@@ -25,13 +25,10 @@ lib.makeOverridable (
       inherit (own.python) version;
       meta.mainProgram = executable;
 
-      buildCommand = conda.unpack (lib.attrValues own) [ support ] + ''
+      buildCommand = conda.unpack (lib.attrValues own) support + ''
         find $out/bin ! -type d ! -name python ! -name python3 ! -name ${executable} -delete
         find $out/lib -name '*.pyc' -delete -o -name '_tkinter*' -delete
         rm -rf $out/lib/python3.1 $out/lib/${executable}/{test,idlelib,tkinter,turtledemo}
-
-        # nixpkgs' loader falls back on glibc's own directory. An inherited DT_RPATH stands for that.
-        patchelf --force-rpath --set-rpath ${pkgs.glibc}/lib $out/bin/${executable}
 
         sed -i -E -e "s#/[^ '\"=:,]*_placehold[_a-z]*#$out#g" -e 's#-B [^ ]*compiler_compat##g' \
           $out/lib/${executable}/_sysconfigdata*.py

@@ -20,7 +20,8 @@ let
         for program in $(for path in ${paths}; do echo $path/bin/*; done); do
           [[ -x $program ]] || continue
           if [[ $program == ${python}/* ]]; then
-            command="exec -a $out/bin/''${program##*/} $program"
+            # Under the name that it was called by, so that a venv made from it is a venv.
+            command="exec -a \"\$0\" $program"
           else
             command="NIX_PYTHONPREFIX=$out NIX_PYTHONPATH=$out/${python.sitePackages}"
             command+=" NIX_PYTHONEXECUTABLE=$out/bin/${python.executable} exec $program"

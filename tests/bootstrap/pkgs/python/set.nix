@@ -43,6 +43,9 @@ let
             done
             python -m compileall -qq -j $NIX_BUILD_CORES -x /tests/ \
               --invalidation-mode unchecked-hash $out/lib || true
+          ''
+          + lib.optionalString (pname == "pybind11") ''
+            ln -s $out/${python.sitePackages}/pybind11/share $out/share
           '';
         };
 
@@ -58,6 +61,8 @@ let
     in
     lib.mapAttrs fromWheel wheels
     // lib.genAttrs [
+      "cuda-bindings"
+      "cuda-pathfinder"
       "paddlepaddle"
       "pins"
       "releases"
@@ -77,6 +82,8 @@ let
       inherit (python) isPyPy pythonAtLeast pythonOlder;
       inherit (builder) buildPythonPackage buildPythonApplication pytestCheckHook;
       python = self.toPythonModule python;
+      triton-cuda = self.triton.override { cudaSupport = true; };
+      triton-no-cuda = self.triton.override { cudaSupport = false; };
       callPackage = lib.callPackageWith (pkgs // self);
 
       requiredPythonModules =

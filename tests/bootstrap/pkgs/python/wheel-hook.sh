@@ -22,12 +22,18 @@ pypaInstallPhase() {
     runHook postInstall
 }
 
+pythonMetadataCheckPhase() {
+    local found=("$out"/@sitePackages@/*-"$version".dist-info)
+    ((${#found[@]})) || { echo "the installed metadata is not of version $version" >&2 && return 1; }
+}
+
 pythonOutputDistPhase() { mv dist "$dist"; }
 
 if [[ -n $wheelIsGiven ]]; then
     unpackPhase=${unpackPhase:-wheelUnpackPhase}
 else
     buildPhase=${buildPhase:-pypaBuildPhase}
+    [[ -n ${dontCheckPythonMetadata-} ]] || appendToVar preDistPhases pythonMetadataCheckPhase
 fi
 installPhase=${installPhase:-pypaInstallPhase}
 [[ -n ${dontCheckRuntimeDeps-} ]] || appendToVar preInstallPhases pythonRuntimeDepsCheckPhase

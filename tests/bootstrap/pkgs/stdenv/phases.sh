@@ -11,9 +11,10 @@ unpackPhase() {
 
 patchPhase() {
     runHook prePatch
-    local file files=()
+    local file files=() flags=()
     concatTo files patches
-    for file in "${files[@]}"; do patch -p1 <"$file"; done
+    concatTo flags patchFlags
+    for file in "${files[@]}"; do patch "${flags[@]:--p1}" <"$file"; done
     runHook postPatch
 }
 

@@ -1,0 +1,82 @@
+# Ways in which the stand-in must behave like nixpkgs, because our tests would mislead otherwise.
+{
+  pkgs ? import <nixpkgs> { },
+}:
+let
+  ps = pkgs.python313.pkgs;
+  check = name: attrs: script: pkgs.runCommandCC name attrs "${script}\ntouch $out";
+  application =
+    attrs:
+    ps.buildPythonPackage (
+      {
+        version = "1";
+        dontUnpack = true;
+      }
+      // attrs
+    );
+in
+{
+  linker = check "the-linker-follows-search-paths" { } ''
+    mkdir inner outer
+    cc -shared -xc - -o inner/libinner.so <<<'int inner(void) { return 0; }'
+    cc -shared -xc - -o outer/libouter.so -Linner -linner -Wl,-rpath,$PWD/inner \
+      <<<'int inner(void); int outer(void) { return inner(); }'
+    cc -xc - -o main -Louter -louter -Wl,-rpath,$PWD/outer \
+      <<<'int outer(void); int main(void) { return outer(); }'
+    ./main
+    ldd main | grep inner/libinner.so
+  '';
+
+  loader = check "the-loader-finds-glibc" { } ''
+    cc -xc - -o main -Wl,--no-as-needed -lm <<<'int main(void) { return 0; }'
+    patchelf --remove-rpath main
+    ./main
+  '';
+
+  python-libraries = check "python-lends-no-library" { } ''
+    ${ps.python.interpreter} -c 'import bz2, ctypes, hashlib, lzma, readline, sqlite3, ssl, uuid'
+    if ${ps.python.interpreter} -c 'import ctypes; ctypes.CDLL("libssl.so.3")'; then exit 1; fi
+  '';
+
+  future-imports = application {
+    pname = "future";
+    pyproject = false;
+    installPhase = ''
+      mkdir -p $out/bin
+      printf '%s\n' '#!${ps.python.interpreter}' 'from __future__ import annotations' >$out/bin/run
+      chmod +x $out/bin/run
+    '';
+    checkPhase = "$out/bin/run";
+  };
+
+  wheel = application {
+    pname = "has-wheel";
+    pyproject = true;
+    buildCommand = "python -c 'import wheel' && mkdir $out $dist";
+  };
+
+  cmake =
+    check "cmake-finds-inputs"
+      {
+        strictDeps = true;
+        nativeBuildInputs = [
+          pkgs.cmake
+          ps.pybind11
+          ps.python
+        ];
+        buildInputs = [ pkgs.expat ];
+      }
+      ''
+        cat >CMakeLists.txt <<'EOF'
+        cmake_minimum_required(VERSION 3.20)
+        project(probe CXX)
+        find_package(pybind11 REQUIRED)
+        find_library(EXPAT libexpat.so.1 REQUIRED)
+        EOF
+        cmake .
+      '';
+
+  setuptools =
+    assert pkgs.lib.versionAtLeast ps.setuptools.version "82";
+    ps.setuptools;
+}
