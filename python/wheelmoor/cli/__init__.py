@@ -13,6 +13,8 @@ from collections.abc import Sequence
 
 from wheelmoor.errors import WheelmoorError
 
+__all__ = ["main"]
+
 COMMANDS = {
     "install": "unpack a wheel into a prefix and compile its bytecode",
     "repair": "point ELF files at the libraries and the loader that they need",

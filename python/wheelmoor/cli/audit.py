@@ -5,10 +5,10 @@ import json
 import os
 import sys
 
-from wheelmoor import audit, tree
 from wheelmoor.cli import elf_options
-from wheelmoor.findings import render
-from wheelmoor.libraries import Directories
+from wheelmoor.repair import audit, tree
+from wheelmoor.repair.findings import render
+from wheelmoor.repair.libraries import Directories
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

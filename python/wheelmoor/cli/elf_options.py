@@ -4,8 +4,8 @@ import argparse
 import os
 import sys
 
-from wheelmoor import elf
 from wheelmoor.errors import UsageError
+from wheelmoor.repair import elf
 
 
 def add_list(parser: argparse.ArgumentParser, option: str, metavar: str, summary: str) -> None:

@@ -4,8 +4,9 @@ import argparse
 import os
 from pathlib import Path, PurePosixPath
 
-from wheelmoor import bytecode, interpreter
 from wheelmoor.errors import UsageError
+from wheelmoor.install import bytecode
+from wheelmoor.target import interpreter
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,12 +6,12 @@ import os
 import sys
 from collections import Counter
 
-from wheelmoor import journal, patch, plan, searchpath, tree
 from wheelmoor.cli import elf_options
 from wheelmoor.cli.elf_options import add_list
 from wheelmoor.errors import UsageError
-from wheelmoor.findings import render
-from wheelmoor.libraries import Libraries
+from wheelmoor.repair import journal, plan, searchpath, tree, write
+from wheelmoor.repair.findings import render
+from wheelmoor.repair.libraries import Libraries
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -74,13 +74,13 @@ def run(args: argparse.Namespace) -> int:
         found = tree.scan(args.paths, arch, options.exclude)
     planned = plan.make(found, Libraries(found, arch, inputs), options)
     planned.problems += tree.interruptions(found)
-    steps = [patch.prepare(edit, args.use_patchelf) for edit in planned.edits]
-    write = not planned.problems and not args.dry_run
-    if write:
-        patch.apply(planned, steps, args.patchelf, arch, args.jobs or os.cpu_count() or 1)
+    steps = [write.prepare(edit, args.use_patchelf) for edit in planned.edits]
+    writing = not planned.problems and not args.dry_run
+    if writing:
+        write.apply(planned, steps, args.patchelf, arch, args.jobs or os.cpu_count() or 1)
 
     if args.json:
-        print(json.dumps(_as_json(found, planned, steps, write), indent=2))
+        print(json.dumps(_as_json(found, planned, steps, writing), indent=2))
     elif not planned.problems:
         print(*_as_text(found, planned, steps, args.dry_run), sep="\n")
     if planned.problems:
@@ -90,7 +90,7 @@ def run(args: argparse.Namespace) -> int:
     return 1 if planned.problems else 0
 
 
-def _changes(step: patch.Step) -> dict[str, object]:
+def _changes(step: write.Step) -> dict[str, object]:
     edit = step.edit
     changes: dict[str, object] = {}
     if edit.changes_path:
@@ -109,7 +109,7 @@ def _links(planned: plan.Plan) -> dict[str, str]:
 
 
 def _as_json(
-    found: tree.Tree, planned: plan.Plan, steps: list[patch.Step], written: bool
+    found: tree.Tree, planned: plan.Plan, steps: list[write.Step], written: bool
 ) -> dict[str, object]:
     return {
         "files": len(found.files),
@@ -123,7 +123,7 @@ def _as_json(
 
 
 def _as_text(
-    found: tree.Tree, planned: plan.Plan, steps: list[patch.Step], dry_run: bool
+    found: tree.Tree, planned: plan.Plan, steps: list[write.Step], dry_run: bool
 ) -> list[str]:
     lines = []
     if dry_run:

@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from wheelmoor import stash, unshadow
+from wheelmoor import unshadow
 from wheelmoor.errors import UsageError, WheelmoorError
+from wheelmoor.unshadow import stash
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -9,8 +9,9 @@ import signal
 import sys
 from pathlib import Path
 
-from wheelmoor import imports, interpreter
+from wheelmoor import verify
 from wheelmoor.errors import UsageError
+from wheelmoor.target import interpreter
 
 _SHOWN_LINES = 40
 
@@ -38,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--timeout",
         type=float,
-        default=imports.Request.timeout,
+        default=verify.Request.timeout,
         metavar="SECONDS",
         help="the limit for each import or script (default: %(default)s)",
     )
@@ -59,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     for number in endings:
         signal.signal(number, signal.default_int_handler)
     try:
-        report = imports.verify(request)
+        report = verify.verify(request)
     finally:
         for number in endings:
             signal.signal(number, signal.SIG_DFL)
@@ -70,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     return 1 if report.failures else 0
 
 
-def _request(args: argparse.Namespace) -> imports.Request:
+def _request(args: argparse.Namespace) -> verify.Request:
     if args.jobs < 1 or not args.timeout > 0:
         raise UsageError("--jobs and --timeout must be above zero")
     for name in args.modules:
@@ -83,7 +84,7 @@ def _request(args: argparse.Namespace) -> imports.Request:
         if setting.find("=") < 1:
             raise UsageError(f"--env {setting} is not of the form NAME=VALUE")
     site = _directory("--site", args.site)
-    return imports.Request(
+    return verify.Request(
         site=site,
         prefix=_directory("--prefix", args.prefix) if args.prefix else site,
         paths=[_directory("--path", path) for path in args.path],
@@ -108,7 +109,7 @@ def _directory(option: str, path: str) -> Path:
     return Path(os.path.abspath(path))
 
 
-def _show(report: imports.Report) -> None:
+def _show(report: verify.Report) -> None:
     for result in report.results:
         if not result.problem:
             print(f"ok: {result.kind} {result.name} ({result.seconds:.1f} s)")

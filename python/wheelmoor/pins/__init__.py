@@ -2,3 +2,5 @@
 
 `update` and `check` are the two entry points. docs/pins.md describes the file.
 """
+
+__all__: list[str] = []

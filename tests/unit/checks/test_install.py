@@ -10,7 +10,7 @@ import zipfile
 
 import pytest
 from installer.records import RecordEntry
-from wheelmoor import unzip
+from wheelmoor.install import unzip
 
 PYTHON = "python{}.{}".format(*sys.version_info)
 SITE = f"lib/{PYTHON}/site-packages"

@@ -100,7 +100,7 @@ def test_bytes_depend_on_neither_workers_nor_prefix(
 @pytest.mark.parametrize("version", [None, "3.10"])
 def test_set_constants_keep_their_order(tree, compile_only, other_python, snapshot, version):
     python = other_python(version) if version else sys.executable
-    probe = "from wheelmoor.bytecode import fix_addresses; print(fix_addresses())"
+    probe = "from wheelmoor.install.bytecode import fix_addresses; print(fix_addresses())"
     if version and evaluate(sys.executable, None, probe) == "False":
         pytest.skip("this system does not let a process turn off address randomisation")
     members = ", ".join(f"'s{n}', (None, {n})" for n in range(20))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from elftools.elf.elffile import ELFFile
-from wheelmoor import elf, journal, rewrite
+from wheelmoor.repair import elf, journal, rewrite
 
 SAFETY = Path(__file__).parents[2] / "benchmark/writer_safety.py"
 

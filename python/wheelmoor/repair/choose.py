@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 
-from wheelmoor import searchpath
-from wheelmoor.findings import Finding
-from wheelmoor.libraries import Libraries, Offer
-from wheelmoor.tree import File, Tree
+from wheelmoor.repair import searchpath
+from wheelmoor.repair.findings import Finding
+from wheelmoor.repair.libraries import Libraries, Offer
+from wheelmoor.repair.tree import File, Tree
 
 _NONE: frozenset[str] = frozenset()
 

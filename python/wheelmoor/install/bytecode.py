@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wheelmoor.errors import WheelmoorError
-from wheelmoor.interpreter import Interpreter, child_command, neutral_environment
+from wheelmoor.target.interpreter import Interpreter, child_command, neutral_environment
 
 # Source bytes for one fork of the compiler: enough to hide the fork, few enough to share out.
 BATCH_BYTES = 256 * 1024

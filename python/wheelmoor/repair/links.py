@@ -7,10 +7,10 @@ tree can hold the same caller, so none can hold the same links.
 import os
 from collections.abc import Iterable, Mapping
 
-from wheelmoor import searchpath
 from wheelmoor.errors import WheelmoorError
-from wheelmoor.libraries import Directories, Offer
-from wheelmoor.tree import LINKS
+from wheelmoor.repair import searchpath
+from wheelmoor.repair.libraries import Directories, Offer
+from wheelmoor.repair.tree import LINKS
 
 
 def home(caller: str) -> str:

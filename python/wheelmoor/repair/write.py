@@ -13,9 +13,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeVar
 
-from wheelmoor import elf, journal, links, rewrite
 from wheelmoor.errors import WheelmoorError
-from wheelmoor.plan import Edit, Plan
+from wheelmoor.repair import elf, journal, links, rewrite
+from wheelmoor.repair.plan import Edit, Plan
 
 _T = TypeVar("_T")
 

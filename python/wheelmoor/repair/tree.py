@@ -5,9 +5,9 @@ import stat
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from wheelmoor import elf, journal, searchpath
 from wheelmoor.errors import UsageError
-from wheelmoor.findings import Finding
+from wheelmoor.repair import elf, journal, searchpath
+from wheelmoor.repair.findings import Finding
 
 LINKS = ".wheelmoor-links"
 """Repair's own links lie in directories of this name; they offer nothing to other files."""

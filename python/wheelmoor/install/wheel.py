@@ -28,9 +28,9 @@ from installer.scripts import Script
 from installer.sources import WheelContentElement, WheelSource
 from installer.utils import Scheme, fix_shebang
 
-from wheelmoor import unzip
 from wheelmoor.errors import WheelmoorError
-from wheelmoor.interpreter import Interpreter
+from wheelmoor.install import unzip
+from wheelmoor.target.interpreter import Interpreter
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ import os
 import struct
 from dataclasses import dataclass, field
 
-from wheelmoor import elf
-from wheelmoor.elf import Image, Section, Segment
+from wheelmoor.repair import elf
+from wheelmoor.repair.elf import Image, Section, Segment
 
 _SEGMENT, _SECTION, _TAG = struct.Struct("<II6Q"), struct.Struct("<II4QII2Q"), struct.Struct("<QQ")
 _ARCHES = (elf.Arch(64, "<", elf.EM_X86_64), elf.Arch(64, "<", elf.EM_AARCH64))

@@ -12,8 +12,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wheelmoor import forwarder, installed, pytest_settings, stash
 from wheelmoor.errors import UsageError
+from wheelmoor.target import contents
+from wheelmoor.unshadow import forwarder, pytest_settings, stash
 
 # Where projects keep their packages, besides the top and what pytest's `pythonpath` names.
 USUAL_ROOTS = ("src", "lib", "python")
@@ -45,7 +46,7 @@ def plan(
     """Decide what to move; change nothing. `roots` are further directories on the tests' path."""
     source, site = source.resolve(), site.resolve()
     _refuse_installed_tree(source, site)
-    modules = {m.name: m for m in installed.modules(installed.import_roots(site, site))}
+    modules = {m.name: m for m in contents.modules(contents.import_roots(site, site))}
     result = Plan(source)
     tops = [
         top for top in (source, *(_real(source / r) for r in roots)) if top.is_relative_to(source)
@@ -126,14 +127,14 @@ def _roots(tops: list[Path], site: Path, result: Plan) -> list[Path]:
 class _Search:
     """Walks the source wherever its names are installed names. Follows no link."""
 
-    def __init__(self, site: Path, modules: dict[str, installed.Module]) -> None:
+    def __init__(self, site: Path, modules: dict[str, contents.Module]) -> None:
         self.hiding: dict[Path, str] = {}
         self.tests: dict[str, Path] = {}
         """Test files and folders directly inside a regular package, by their full names."""
         self.packages = {
             name
             for name, module in modules.items()
-            if installed.module_stem(module.file.name) == "__init__"
+            if contents.module_stem(module.file.name) == "__init__"
         }
         self._site = site
         self._visited: set[tuple[Path, str]] = set()
@@ -145,7 +146,7 @@ class _Search:
         """`inside`: this directory, or one above it, is installed as a regular package."""
         self._visited.add((directory, package))
         for path in sorted(directory.iterdir()):
-            stem = installed.module_stem(path.name)
+            stem = contents.module_stem(path.name)
             name = package if stem == "__init__" else f"{package}.{stem or path.name}".lstrip(".")
             if self._is_test(path, name, inside):
                 if inside:
@@ -167,7 +168,7 @@ class _Search:
         if _real(folder).is_relative_to(self._site):
             return False
         # A plain folder in a package hides nothing, and may hold Python files as data.
-        return not inside or (not folder.is_symlink() and installed.is_package(folder))
+        return not inside or (not folder.is_symlink() and contents.is_package(folder))
 
     def _is_test(self, path: Path, name: str, inside: bool) -> bool:
         """Names mislead: `pkg.test` or `test_utils.py` may be part of what is being tested."""

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from wheelmoor.rewrite import Rewrite
+from wheelmoor.repair.rewrite import Rewrite
 
 _UNDO, _NEW, _READ_ONLY = ".wheelmoor-undo-", ".wheelmoor-new-", ".wheelmoor-read-only"
 LEFTOVERS = (_UNDO, _NEW, _READ_ONLY)

@@ -8,11 +8,11 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from wheelmoor import searchpath
-from wheelmoor.elf import Elf
-from wheelmoor.findings import Finding
-from wheelmoor.libraries import Directories, Offer
-from wheelmoor.tree import File, Tree, interruptions
+from wheelmoor.repair import searchpath
+from wheelmoor.repair.elf import Elf
+from wheelmoor.repair.findings import Finding
+from wheelmoor.repair.libraries import Directories, Offer
+from wheelmoor.repair.tree import File, Tree, interruptions
 
 _REPAIR = "run wheelmoor repair"
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from wheelmoor import forwarder
 from wheelmoor.errors import WheelmoorError
+from wheelmoor.unshadow import forwarder
 
 # Hidden, so pytest collects nothing there. Each run has a numbered directory in it.
 NAME = ".unshadowed"

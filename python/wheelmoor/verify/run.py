@@ -12,9 +12,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from wheelmoor import installed, requirements, supervise
 from wheelmoor.errors import WheelmoorError
-from wheelmoor.interpreter import Interpreter, child_command
+from wheelmoor.target import contents
+from wheelmoor.target.interpreter import Interpreter, child_command
+from wheelmoor.verify import requirements, supervise
 
 Kind = Literal["import", "script", "requirement"]
 
@@ -111,8 +112,8 @@ def verify(request: Request) -> Report:
 
 def _names(request: Request) -> tuple[list[str], list[str]]:
     """The modules to import, and the --skip-extension settings that match none."""
-    roots = installed.import_roots(request.site, request.prefix)
-    modules = installed.modules(roots, top_level_only=not request.extensions)
+    roots = contents.import_roots(request.site, request.prefix)
+    modules = contents.modules(roots, top_level_only=not request.extensions)
     used = set()
     names = list(request.modules)
     for module in modules:
@@ -130,7 +131,7 @@ def _names(request: Request) -> tuple[list[str], list[str]]:
         if not skips and (implied or (request.extensions and module.is_extension)):
             names.append(module.name)
     if not names:
-        names = installed.empty_folders(request.site)  # They will fail, and say why.
+        names = contents.empty_folders(request.site)  # They will fail, and say why.
     unused = [f"--skip-extension {glob}" for glob in request.skip_extensions if glob not in used]
     return list(dict.fromkeys(names)), unused
 
@@ -282,7 +283,7 @@ def _foreign(request: Request, report: dict[str, Any]) -> tuple[str, str] | None
             "Name a module that the package itself installs. If this is one, "
             "the build left it out or something earlier on the path hides it.",
         )
-    if "namespace" in report and not any(map(installed.holds_code, own)):
+    if "namespace" in report and not any(map(contents.holds_code, own)):
         return (
             f"{own[0]} is an empty folder: it holds no module and no library",
             "Python imports any folder, so this proves nothing. "

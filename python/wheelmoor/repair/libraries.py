@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from wheelmoor import elf, searchpath
-from wheelmoor.tree import LINKS, Tree
+from wheelmoor.repair import elf, searchpath
+from wheelmoor.repair.tree import LINKS, Tree
 
 _NOT_LIBRARIES = (".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh")
 _VERSIONED = re.compile(r"(.+?\.so)((?:\.\d+)+)")

@@ -8,11 +8,11 @@ import glob
 import os
 from dataclasses import dataclass, field
 
-from wheelmoor import links, searchpath
-from wheelmoor.choose import Chooser, usable
-from wheelmoor.findings import Finding
-from wheelmoor.libraries import Libraries, Offer
-from wheelmoor.tree import LINKS, File, Tree
+from wheelmoor.repair import links, searchpath
+from wheelmoor.repair.choose import Chooser, usable
+from wheelmoor.repair.findings import Finding
+from wheelmoor.repair.libraries import Libraries, Offer
+from wheelmoor.repair.tree import LINKS, File, Tree
 
 
 @dataclass(frozen=True)
