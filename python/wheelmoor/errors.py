@@ -1,10 +1,24 @@
 """Errors that the command line prints as they are, with no traceback."""
 
+from collections.abc import Sequence
+
+__all__ = ["UsageError", "WheelmoorError"]
+
+Setting = tuple[str, str]
+"""An option and its value."""
+
 
 class WheelmoorError(Exception):
-    """The thing examined is at fault. The message names the cause and the remedy."""
+    """The thing examined is at fault. The message names the cause and the remedy.
+
+    `settings` are options that would get past it; a Nix build ends with them, as attributes.
+    """
 
     exit_status = 1
+
+    def __init__(self, *args: object, settings: Sequence[Setting] = ()) -> None:
+        super().__init__(*args)
+        self.settings = settings
 
 
 class UsageError(WheelmoorError):

@@ -11,6 +11,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from wheelmoor.cli import voice
 from wheelmoor.errors import WheelmoorError
 
 __all__ = ["main"]
@@ -53,8 +54,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         if words[:1] == [name]:
             module = importlib.import_module(f"{__name__}.{name}")
             module.configure(command)
-            command.set_defaults(run=module.run)
-    args = parser.parse_args(words)
+            voice.configure(name, command)
+            command.set_defaults(run=module.run, parser=command)
+    args, unknown = parser.parse_known_args(words)
+    if unknown:  # The subcommand's parser shows the usage that helps.
+        getattr(args, "parser", parser).error(f"unrecognized arguments: {' '.join(unknown)}")
 
     try:
         return int(args.run(args))
@@ -62,7 +66,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (WheelmoorError, OSError) as error:
-        print(f"wheelmoor {args.command}: {error}", file=sys.stderr)
+        speaker = voice.Voice(args)
+        lines = [f"wheelmoor {args.command}: {speaker.say(str(error))}"]
+        print(*lines, *speaker.to_paste(getattr(error, "settings", ())), sep="\n", file=sys.stderr)
         return error.exit_status if isinstance(error, WheelmoorError) else 1
     except KeyboardInterrupt:
         print(f"wheelmoor {args.command}: interrupted", file=sys.stderr)

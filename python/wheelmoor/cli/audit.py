@@ -7,7 +7,6 @@ import sys
 
 from wheelmoor.cli import elf_options
 from wheelmoor.repair import audit, tree
-from wheelmoor.repair.findings import render
 from wheelmoor.repair.libraries import Directories
 
 
@@ -52,6 +51,10 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(result, indent=2))
     else:
         summary = f"{count or 'no'} problem{'s' * (count != 1)} in {len(found.files)} files"
-        lines = [*render("warning", report.warnings, limit=3), *render("error", report.problems)]
-        print(*lines, f"wheelmoor audit: {summary}", sep="\n", file=sys.stderr if count else None)
+        for line in elf_options.lines(args, "warning", report.warnings, limit=3):
+            print(line, file=sys.stderr if count else None)
+        if count:
+            elf_options.complain(args, report.problems, summary)
+        else:
+            print(f"wheelmoor audit: {summary}")
     return 1 if count else 0

@@ -1,11 +1,14 @@
-"""The arguments that `repair` and `audit` share."""
+"""The arguments and the output that `repair` and `audit` share."""
 
 import argparse
 import os
 import sys
+from collections.abc import Sequence
 
+from wheelmoor.cli.voice import Voice
 from wheelmoor.errors import UsageError
-from wheelmoor.repair import elf
+from wheelmoor.repair import elf, messages
+from wheelmoor.repair.findings import Finding, render
 
 
 def add_list(parser: argparse.ArgumentParser, option: str, metavar: str, summary: str) -> None:
@@ -35,3 +38,20 @@ def architecture(libc: str | None, interpreter: str | None = None) -> elf.Arch:
         if path and os.path.isfile(path) and (arch := elf.architecture(path)):
             return arch
     raise UsageError("this system does not use ELF files; name the target's glibc with --libc")
+
+
+def lines(
+    args: argparse.Namespace, label: str, findings: Sequence[Finding], limit: int | None = None
+) -> list[str]:
+    """A build's log gets one file for each finding, and each remedy once."""
+    voice = Voice(args)
+    worded = [
+        f._replace(message=voice.say(f.message), remedy=voice.say(f.remedy)) for f in findings
+    ]
+    return list(render(label, worded, 1 if voice.in_nix else limit))
+
+
+def complain(args: argparse.Namespace, problems: Sequence[Finding], summary: str) -> None:
+    paste = Voice(args).to_paste(sorted(messages.settings(problems)))
+    ending = [f"wheelmoor {args.command}: {summary}", *paste]
+    print(*lines(args, "error", problems), *ending, sep="\n", file=sys.stderr)

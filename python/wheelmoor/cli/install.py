@@ -5,7 +5,7 @@ import os
 from pathlib import Path, PurePosixPath
 
 from wheelmoor.errors import UsageError
-from wheelmoor.install import bytecode
+from wheelmoor.install import Changes, bytecode, edits, install
 from wheelmoor.target import interpreter
 
 
@@ -33,6 +33,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="GLOB",
         help="like --exclude, but may match nothing",
     )
+    for option, metavar, summary in (
+        ("--changes", "FILE", "a JSON object with `edits` to make and `addFiles` to add"),
+        ("--skip-edit", "NAME", "leave out the edit of this name"),
+        ("--relax", "NAME", "take this requirement's version bound out of the metadata"),
+        ("--remove-requirement", "NAME", "take this requirement out of the metadata"),
+    ):
+        add(option, action="append", default=[], metavar=metavar, help=summary)
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--no-compile", action="store_true", help="write no bytecode")
     mode.add_argument(
@@ -52,6 +59,8 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--jobs must be 1 or more")
     if args.compile_only and (args.wheel or args.exclude or args.exclude_if_present):
         raise UsageError("--compile-only takes no wheel and no exclusions")
+    if args.compile_only and any((args.changes, args.relax, args.remove_requirement)):
+        raise UsageError("--compile-only changes nothing but bytecode")
     if not args.compile_only and args.wheel is None:
         raise UsageError("name a wheel, or pass --compile-only")
     if args.wheel is not None and not args.wheel.is_file():
@@ -62,8 +71,8 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"--site {args.site} must be a relative directory below the prefix")
 
     if args.wheel is not None:
-        from wheelmoor.install import install  # --compile-only need not load `installer`.
-
+        wanted, files = edits.read(list(map(Path, args.changes)))
+        wanted = edits.without(wanted, args.skip_edit)
         summary = install(
             args.wheel,
             args.prefix,
@@ -72,6 +81,7 @@ def run(args: argparse.Namespace) -> int:
             exclude=args.exclude,
             exclude_if_present=args.exclude_if_present,
             jobs=args.jobs,
+            changes=Changes(wanted, files, args.relax, args.remove_requirement),
         )
         excluded = f"; excluded {summary.excluded}" if summary.excluded else ""
         print(f"installed {summary.files} files ({summary.size / 1e6:.1f} MB){excluded}")

@@ -3,15 +3,12 @@
 import argparse
 import json
 import os
-import sys
 from collections import Counter
 
 from wheelmoor.cli import elf_options
 from wheelmoor.cli.elf_options import add_list
 from wheelmoor.errors import UsageError
-from wheelmoor.repair import journal, plan, searchpath, tree, write
-from wheelmoor.repair.findings import render
-from wheelmoor.repair.libraries import Libraries
+from wheelmoor.repair import Outcome, plan, repair, searchpath, write
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_list(parser, "--append-rpath", "DIR", "put DIR on every search path")
     parser.add_argument("--driver-dir", metavar="DIR", help="where the GPU driver is at run time")
     add_list(parser, "--dlopen", "FILE_GLOB=NAME", "these files open NAME at run time")
+    add_list(parser, "--force-edit", "GLOB", "files to edit in spite of data at their end")
     parser.add_argument(
         "--use-patchelf", action="store_true", help="write every file with patchelf"
     )
@@ -59,6 +57,7 @@ def _options(args: argparse.Namespace) -> plan.Options:
         dlopen=tuple(map(_edge, args.dlopen)),
         keep_execstack=tuple(args.keep_execstack),
         exclude=tuple(args.exclude),
+        force_edit=tuple(args.force_edit),
     )
 
 
@@ -68,26 +67,25 @@ def run(args: argparse.Namespace) -> int:
     options = _options(args)
     inputs = [_directory("--lib", given) for given in args.lib]
     arch = elf_options.architecture(args.libc, args.interpreter)
-    found = tree.scan(args.paths, arch, options.exclude)
-    if found.leftovers and not args.dry_run:
-        journal.recover(found.leftovers)
-        found = tree.scan(args.paths, arch, options.exclude)
-    planned = plan.make(found, Libraries(found, arch, inputs), options)
-    planned.problems += tree.interruptions(found)
-    steps = [write.prepare(edit, args.use_patchelf) for edit in planned.edits]
-    writing = not planned.problems and not args.dry_run
-    if writing:
-        write.apply(planned, steps, args.patchelf, arch, args.jobs or os.cpu_count() or 1)
-
+    outcome = repair(
+        args.paths,
+        inputs,
+        arch,
+        options,
+        patchelf=args.patchelf,
+        use_patchelf=args.use_patchelf,
+        jobs=args.jobs,
+        dry_run=args.dry_run,
+    )
+    problems = outcome.plan.problems
     if args.json:
-        print(json.dumps(_as_json(found, planned, steps, writing), indent=2))
-    elif not planned.problems:
-        print(*_as_text(found, planned, steps, args.dry_run), sep="\n")
-    if planned.problems:
-        count = len(planned.problems)
-        summary = f"wheelmoor repair: {count} problem{'s' * (count > 1)}; no file was changed"
-        print(*render("error", planned.problems), summary, sep="\n", file=sys.stderr)
-    return 1 if planned.problems else 0
+        print(json.dumps(_as_json(outcome), indent=2))
+    elif not problems:
+        print(*_as_text(outcome, args), sep="\n")
+    if problems:
+        summary = f"{len(problems)} problem{'s' * (len(problems) > 1)}; no file was changed"
+        elf_options.complain(args, problems, summary)
+    return 1 if problems else 0
 
 
 def _changes(step: write.Step) -> dict[str, object]:
@@ -108,23 +106,22 @@ def _links(planned: plan.Plan) -> dict[str, str]:
     return dict(sorted(link for made in planned.links.values() for link in made.items()))
 
 
-def _as_json(
-    found: tree.Tree, planned: plan.Plan, steps: list[write.Step], written: bool
-) -> dict[str, object]:
+def _as_json(outcome: Outcome) -> dict[str, object]:
+    found, planned, steps = outcome.tree, outcome.plan, outcome.steps
     return {
         "files": len(found.files),
-        "written": written,
+        "written": outcome.written,
         "edits": [{"file": s.edit.file.path, "method": s.method, **_changes(s)} for s in steps],
         "links": _links(planned),
+        "modules": sorted(planned.modules),
         "skipped": dict(sorted(found.skipped.items())),
         "notes": [note._asdict() for note in planned.notes],
         "problems": [problem._asdict() for problem in planned.problems],
     }
 
 
-def _as_text(
-    found: tree.Tree, planned: plan.Plan, steps: list[write.Step], dry_run: bool
-) -> list[str]:
+def _as_text(outcome: Outcome, args: argparse.Namespace) -> list[str]:
+    found, planned, steps, dry_run = outcome.tree, outcome.plan, outcome.steps, args.dry_run
     lines = []
     if dry_run:
         for step in steps:
@@ -133,7 +130,9 @@ def _as_text(
         lines += [f"{path} -> {target}" for path, target in _links(planned).items()]
     if absent := sorted({n.library for n in planned.notes if n.kind == "allowed-missing"}):
         lines.append(f"note: absent, as allowed: {', '.join(absent)}")
-    lines += render("note", (note for note in planned.notes if note.kind != "allowed-missing"))
+    lines += [f"note: {path} opens its libraries by their paths" for path in planned.modules]
+    notes = [note for note in planned.notes if note.kind != "allowed-missing"]
+    lines += elf_options.lines(args, "note", notes)
     summary = f"{'would change' if dry_run else 'changed'} {len(steps)} of {len(found.files)} files"
     if methods := sorted(Counter(step.method for step in steps).items()):
         summary += f" ({', '.join(f'{method}: {count}' for method, count in methods)})"

@@ -10,10 +10,9 @@ import sys
 from pathlib import Path
 
 from wheelmoor import verify
+from wheelmoor.cli import verify_output, voice
 from wheelmoor.errors import UsageError
 from wheelmoor.target import interpreter
-
-_SHOWN_LINES = 40
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +35,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     repeatable("--relax", "NAME", "a requirement whose version bound does not count")
     repeatable("--ignore-requirement", "NAME", "a requirement that need not be installed")
     repeatable("--env", "NAME=VALUE", "a variable for the imports and scripts")
+    add("--deep", action="store_const", const=True, help="fail on native files and bystanders too")
+    add("--shallow", action="store_const", const=False, dest="deep", help="do not examine those")
+    repeatable("--allow-missing", "GLOB", "a library name that may be absent, as for repair")
+    repeatable("--exclude", "GLOB", "a native file that repair left alone")
+    repeatable("--dlopen", "FILE_GLOB=NAME", "what repair was told; advice then repeats it")
+    add("--files-only", action="store_true", help="import nothing: --company will, later")
+    add("--company", metavar="FILE", help="a JSON list of the arguments for the pin's other wheels")
     add(
         "--timeout",
         type=float,
@@ -54,26 +60,54 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    request = _request(args)
+    if args.jobs < 1 or not args.timeout > 0:
+        raise UsageError("--jobs and --timeout must be above zero")
+    store = _directory("--store", args.store) if args.store_only else None
+    paths = [_directory("--path", path) for path in args.path]
+    site = _directory("--site", args.site)
+    shared = verify.Request(site, site, interpreter.inspect(args.python), paths, store=store)
+    members = _members(args)
+    company = [site, *(_directory("--site", member.site) for member in members)] if members else []
+    shared = dataclasses.replace(shared, company=company, jobs=args.jobs)
+    requests = [_request(args, shared)]
+    shared = dataclasses.replace(shared, paths=list(dict.fromkeys([site, *paths])), only="python")
+    requests += [_request(member, shared) for member in members]
+
     # The children have sessions of their own, so no signal for us reaches them: unwind instead.
     endings = [s for s in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) == signal.SIG_DFL]
     for number in endings:
         signal.signal(number, signal.default_int_handler)
     try:
-        report = verify.verify(request)
+        reports = verify.verify_all(requests)
     finally:
         for number in endings:
             signal.signal(number, signal.SIG_DFL)
+    failed = any(report.failures for report in reports)
     if args.json:
-        print(json.dumps({"ok": not report.failures, **dataclasses.asdict(report)}, indent=2))
+        result = {"ok": not failed, **dataclasses.asdict(reports[0])}
+        result["company"] = list(map(dataclasses.asdict, reports[1:]))
+        print(json.dumps(result, indent=2))
     else:
-        _show(report)
-    return 1 if report.failures else 0
+        verify_output.show(list(zip(map(voice.Voice, [args, *members]), reports, strict=True)))
+    return 1 if failed else 0
 
 
-def _request(args: argparse.Namespace) -> verify.Request:
-    if args.jobs < 1 or not args.timeout > 0:
-        raise UsageError("--jobs and --timeout must be above zero")
+def _members(args: argparse.Namespace) -> list[argparse.Namespace]:
+    """Each starts from the settings that a whole pin shares."""
+    if not args.company:
+        return []
+    parser = argparse.ArgumentParser(prog=f"wheelmoor verify --company {args.company}")
+    configure(parser)
+    voice.configure("verify", parser)
+    parser.set_defaults(command="verify", deep=args.deep, env=args.env, timeout=args.timeout)
+    try:
+        lists = json.loads(Path(args.company).read_bytes())
+        return [parser.parse_args([*map(os.fspath, words)]) for words in lists]
+    except (ValueError, TypeError):
+        raise UsageError(f"--company {args.company} is not a JSON list of lists of text") from None
+
+
+def _request(args: argparse.Namespace, shared: verify.Request) -> verify.Request:
     for name in args.modules:
         if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", name):
             raise UsageError(f"{name!r} is not a module name; give what follows `import`")
@@ -84,22 +118,23 @@ def _request(args: argparse.Namespace) -> verify.Request:
         if setting.find("=") < 1:
             raise UsageError(f"--env {setting} is not of the form NAME=VALUE")
     site = _directory("--site", args.site)
-    return verify.Request(
+    return dataclasses.replace(
+        shared,
         site=site,
         prefix=_directory("--prefix", args.prefix) if args.prefix else site,
-        paths=[_directory("--path", path) for path in args.path],
-        python=interpreter.inspect(args.python),
         modules=args.modules,
         extensions=args.extensions,
         skip_extensions=args.skip_extension,
         scripts=[Path(script).absolute() for script in args.script],
-        store=_directory("--store", args.store) if args.store_only else None,
         allow_mapped=args.allow_mapped,
         relax=args.relax,
         ignore=args.ignore_requirement,
         environment=dict(setting.split("=", 1) for setting in args.env),
         timeout=args.timeout,
-        jobs=args.jobs,
+        deep=args.deep,
+        allow_missing=args.allow_missing,
+        exclude=args.exclude,
+        only="files" if args.files_only else shared.only,
     )
 
 
@@ -107,39 +142,3 @@ def _directory(option: str, path: str) -> Path:
     if not os.path.isdir(path):
         raise UsageError(f"{option} {path} is not a directory; was anything installed there?")
     return Path(os.path.abspath(path))
-
-
-def _show(report: verify.Report) -> None:
-    for result in report.results:
-        if not result.problem:
-            print(f"ok: {result.kind} {result.name} ({result.seconds:.1f} s)")
-    for setting in report.unused:
-        print(f"note: {setting} matches nothing")
-    sys.stdout.flush()
-    for result in report.failures:
-        print(f"FAILED: {result.kind} {result.name}: {result.problem}", file=sys.stderr)
-        _quote(result.output)
-        _quote(result.traceback)
-        print(f"  remedy: {result.remedy}", file=sys.stderr)
-    kinds = [result.kind for result in report.results]
-    counts = {
-        "import": kinds.count("import"),
-        "script": kinds.count("script"),
-        "requirement": report.requirements_checked,
-    }
-    checked = ", ".join(f"{n} {kind}{'' if n == 1 else 's'}" for kind, n in counts.items())
-    if report.failures:
-        names = ", ".join(result.name for result in report.failures)
-        print(f"wheelmoor verify: checked {checked}; failed: {names}", file=sys.stderr)
-    else:
-        print(f"verified {checked}")
-
-
-def _quote(text: str) -> None:
-    """Print the end of `text`, indented, with nothing in it that a terminal would act on."""
-    lines = text.strip("\n").splitlines()
-    if len(lines) > _SHOWN_LINES:
-        lines = ["[...]", *lines[-_SHOWN_LINES:]]
-    for line in lines:
-        safe = "".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in line[:1000])
-        print(f"    {safe}", file=sys.stderr)

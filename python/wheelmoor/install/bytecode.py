@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from wheelmoor.errors import WheelmoorError
+from wheelmoor import lock
+from wheelmoor.install import messages
 from wheelmoor.target.interpreter import Interpreter, child_command, neutral_environment
 
 # Source bytes for one fork of the compiler: enough to hide the fork, few enough to share out.
@@ -15,6 +16,11 @@ BATCH_BYTES = 256 * 1024
 
 def compile_site(site: Path, python: Interpreter, jobs: int) -> int:
     """Replace the level 0 bytecode of each `.py` file below `site`. Returns how many there are."""
+    with lock.holding([site]):
+        return _compile(site, python, jobs)
+
+
+def _compile(site: Path, python: Interpreter, jobs: int) -> int:
     sources = sorted(_sources(str(site), ""), key=lambda source: (-source[0], source[1]))
     if not sources:
         return 0
@@ -30,11 +36,7 @@ def compile_site(site: Path, python: Interpreter, jobs: int) -> int:
     )
     if result.returncode != 0:
         cause = result.stderr.decode(errors="backslashreplace").strip()
-        raise WheelmoorError(
-            f"{python.path} could not write the bytecode in {site}: "
-            f"{cause or f'exit status {result.returncode}'}\n"
-            "Remove the cause, then run `wheelmoor install --compile-only`."
-        )
+        raise messages.no_bytecode(python.path, site, cause or f"exit status {result.returncode}")
     return len(sources)
 
 

@@ -1,6 +1,7 @@
 """Extract members of a zip file in parallel, in bounded memory, checking each one's CRC."""
 
 import importlib
+import itertools
 import os
 import struct
 import threading
@@ -11,9 +12,15 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from types import ModuleType
 
-from wheelmoor.errors import WheelmoorError
+from wheelmoor.install import messages
 
 CHUNK = 1024 * 1024
+
+MOST_MEMBERS = 1_000_000
+MOST_BYTES = 64 << 30
+# Beyond its first 256 MiB, an archive may grow no more than deflate could make it.
+FREE_BYTES, MOST_GROWTH = 256 << 20, 1032
+MOST_IN_MEMORY = 128 << 20
 
 # Modules with zlib's interface that inflate faster, the fastest first.
 ACCELERATORS = ("isal.isal_zlib", "zlib_ng.zlib_ng")
@@ -59,6 +66,21 @@ class Reader:
         self._descriptor = archive.fp.fileno()
         self._zlib = inflater()
         self._cancelled = threading.Event()
+        members, packed = archive.infolist(), os.fstat(self._descriptor).st_size
+        if len(members) > MOST_MEMBERS:
+            raise self._past(f"it has {len(members):,} files, and may have {MOST_MEMBERS:,}")
+        size = sum(member.file_size for member in members)
+        if size > (most := min(MOST_BYTES, FREE_BYTES + MOST_GROWTH * packed)):
+            raise self._past(f"it unpacks to {size >> 20:,} MiB, and may to {most >> 20:,}")
+
+    def _past(self, what: str) -> Exception:
+        return messages.too_large(str(self._archive.filename), what)
+
+    def whole(self, member: zipfile.ZipInfo) -> bytes:
+        """The content of a member that we must read or change."""
+        if member.file_size > MOST_IN_MEMORY:
+            raise self._past(f"{member.filename} is over {MOST_IN_MEMORY >> 20} MiB of text")
+        return b"".join(self.chunks(member))
 
     def extract(self, targets: Iterable[tuple[zipfile.ZipInfo, str]], jobs: int) -> None:
         """Write each member to its path, whose directory must exist."""
@@ -100,10 +122,7 @@ class Reader:
             if (size, crc) != (member.file_size, member.CRC):
                 raise zipfile.BadZipFile("its size or CRC is not the recorded one")
         except Exception as error:  # Each decompressor has error classes of its own.
-            raise WheelmoorError(
-                f"{self._archive.filename}: cannot read {member.filename}: {error}. "
-                "The wheel is damaged; fetch it again."
-            ) from None
+            raise messages.unreadable(self._archive.filename, member.filename, error) from None
 
     def _decoded(self, member: zipfile.ZipInfo) -> Iterator[bytes]:
         if member.flag_bits & 1:
@@ -120,9 +139,7 @@ class Reader:
                     if not data and len(chunk) < CHUNK:
                         break
         else:
-            with self._archive.open(member) as file:
-                while chunk := file.read(CHUNK):
-                    yield chunk
+            yield from _rarely_used(member.compress_type, self._raw(member))
 
     def _raw(self, member: zipfile.ZipInfo) -> Iterator[bytes]:
         header = os.pread(self._descriptor, _LOCAL_HEADER.size, member.header_offset)
@@ -138,3 +155,24 @@ class Reader:
                 raise zipfile.BadZipFile("the file ends inside it")
             start += len(data)
             yield data
+
+
+def _rarely_used(method: int, raw: Iterator[bytes]) -> Iterator[bytes]:
+    """Decode bzip2 and LZMA. `zipfile` would put no bound on what one read inflates to."""
+    import bz2
+    import lzma
+
+    first = next(raw, b"")
+    stream: bz2.BZ2Decompressor | lzma.LZMADecompressor
+    if method == zipfile.ZIP_BZIP2:
+        stream = bz2.BZ2Decompressor()
+    elif method == zipfile.ZIP_LZMA:
+        # The old .lzma header is the same five bytes of settings, and a size: here, unknown.
+        stream = lzma.LZMADecompressor(lzma.FORMAT_ALONE, memlimit=MOST_IN_MEMORY)
+        first = first[4:9] + b"\xff" * 8 + first[9:]
+    else:
+        raise zipfile.BadZipFile(f"its compression method, {method}, is not supported")
+    for data in itertools.chain([first], raw):
+        while not stream.eof and (data or not stream.needs_input):
+            yield stream.decompress(data, CHUNK)
+            data = b""

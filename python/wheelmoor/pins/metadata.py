@@ -34,6 +34,8 @@ def extract(link: Link, wheel: IO[bytes]) -> bytes:
             for member in archive.infolist():
                 match = re.fullmatch(r"([^/]+)-[^/-]+\.dist-info/METADATA", member.filename)
                 if match and canonicalize_name(match[1]) == link.name:
+                    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                        raise ValueError("its METADATA is neither stored nor deflated")
                     with archive.open(member) as file:
                         text = file.read(LARGEST + 1)
                     if len(text) <= LARGEST:

@@ -8,13 +8,11 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from wheelmoor.repair import searchpath
+from wheelmoor.repair import messages, searchpath
 from wheelmoor.repair.elf import Elf
 from wheelmoor.repair.findings import Finding
 from wheelmoor.repair.libraries import Directories, Offer
 from wheelmoor.repair.tree import File, Tree, interruptions
-
-_REPAIR = "run wheelmoor repair"
 
 
 @dataclass(frozen=True)
@@ -90,25 +88,20 @@ class _Auditor:
         record, path = file.elf, file.path
         for entry in record.search_path:
             if fault := self.entry_fault(file, entry):
-                message = f"the search path entry {entry!r} {fault[1]}"
-                serious = fault[0] != "stale-path"
-                remedy = _REPAIR if serious else f"unless it is the driver's directory, {_REPAIR}"
-                yield Finding(fault[0], path, message, remedy), serious
-        if record.executable_stack and not any(map(file.matches, self.options.keep_execstack)):
-            message = "it asks for an executable stack, which glibc 2.41 and later refuse to dlopen"
-            yield Finding("executable-stack", path, message, _REPAIR), True
+                kind, what = fault
+                yield messages.bad_entry(kind, path, entry, what), kind != "stale-path"
+        kept = any(map(file.matches, self.options.keep_execstack))
+        if record.executable_stack and record.kind == "library" and not kept:
+            yield messages.executable_stack(path), True
         if record.misaligned:
-            message = "a segment is misaligned: its address and its offset differ within a page"
-            remedy = "start from the original file; stripping a patched one can cause this"
-            yield Finding("misaligned", path, message, remedy), True
+            yield messages.misaligned(path), True
         if (interpreter := record.interpreter) is not None and record.kind == "program":
-            remedy = _REPAIR + " with --interpreter"
             if not interpreter.startswith("/") or not os.path.isfile(interpreter):
-                message = f"the interpreter {interpreter} does not exist"
-                yield Finding("missing-interpreter", path, message, remedy), True
+                kind, what = "missing-interpreter", "does not exist"
+                yield messages.bad_interpreter(kind, path, interpreter, what), True
             elif self.options.trust and not self.is_trusted(interpreter):
-                message = f"the interpreter {interpreter} lies outside the trusted directories"
-                yield Finding("unsafe-path", path, message, remedy), True
+                kind, what = "unsafe-path", "lies outside the trusted directories"
+                yield messages.bad_interpreter(kind, path, interpreter, what), True
 
     def is_trusted(self, path: str) -> bool:
         return searchpath.enclosing(os.path.normpath(path), self.trusted) is not None
@@ -160,13 +153,12 @@ class _Auditor:
             if offer is None and searchpath.is_glibc(name):
                 return None
             if offer is None or offer.elf is None:
-                message = f"{name} is needed but was not found"
-                message += f"; {offer.path} is not a loadable library" if offer else ""
-                remedy = f"{_REPAIR} with a --lib that has it, or pass --allow-missing {name}"
-                return Finding("missing-library", user.real, message, remedy, name)
+                unloadable = offer.path if offer else None
+                return messages.unrepaired(
+                    messages.missing_library(user.real, name, "needed", unloadable)
+                )
             if offer.is_stub(user.real):
-                message = f"{name} resolves to {offer.path}, a stub for linking only"
-                findings.append(Finding("stub", user.real, message, _REPAIR, name))
+                findings.append(messages.stub(user.real, name, offer.path))
             if offer.real not in by_file:
                 loader = None if opened else user  # dlopen hands no DT_RPATH down.
                 by_file[offer.real] = _Loaded(offer.real, offer.directory, offer.elf, loader)
@@ -194,9 +186,11 @@ class _Auditor:
 
 
 def _version_finding(user: _Loaded, name: str, versions: frozenset[str], found: _Loaded) -> Finding:
-    if lacking := ", ".join(sorted(found.elf.lacks(versions))):
-        message = f"{name} is needed with version {lacking}, which {found.real} lacks"
-        remedy = f"{_REPAIR} with a build of {name} that has it"
-        return Finding("missing-version", user.real, message, remedy, name)
-    message = f"{name} is needed with symbol versions, but {found.real} defines none"
-    return Finding("no-versions", user.real, message, "", name)
+    if lacking := found.elf.lacks(versions):
+        is_glibc = searchpath.is_glibc(name)
+        return messages.unrepaired(
+            messages.missing_version(
+                user.real, name, "needed", lacking, found.real, is_glibc=is_glibc
+            )
+        )
+    return messages.no_versions(user.real, name, found.real)

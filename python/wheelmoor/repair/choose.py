@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 
-from wheelmoor.repair import searchpath
+from wheelmoor.repair import messages, searchpath
 from wheelmoor.repair.findings import Finding
 from wheelmoor.repair.libraries import Libraries, Offer
 from wheelmoor.repair.tree import File, Tree
@@ -71,22 +71,13 @@ class Chooser:
         versions = file.elf.versions_needed.get(name, _NONE)
         for offer in offers:
             if offer.elf and not offer.is_stub(file.path):
-                lacking = ", ".join(sorted(offer.elf.lacks(versions)))
-                message = f"{name} is {verb} with version {lacking}, which {offer.path} lacks"
-                remedy = f"add a build of {name} that has it to the inputs (--lib)"
-                if searchpath.is_glibc(name):
-                    remedy = "use a newer glibc, or a build of the package for an older one"
-                return Finding("missing-version", file.path, message, remedy, name)
-        remedy = (
-            f"add the package that has it to the inputs (--lib), or pass --allow-missing {name}"
-        )
-        message = f"{name} is {verb} but was not found"
+                lacking, is_glibc = offer.elf.lacks(versions), searchpath.is_glibc(name)
+                return messages.missing_version(
+                    file.path, name, verb, lacking, offer.path, is_glibc=is_glibc
+                )
         if offers and offers[0].elf:
-            message += f"; {offers[0].path} is a stub for linking only"
-            remedy = f"if the driver supplies it at run time, pass --allow-missing {name}"
-        elif offers:
-            message += f"; {offers[0].path} is not a loadable library"
-        return Finding("missing-library", file.path, message, remedy, name)
+            return messages.only_a_stub(file.path, name, verb, offers[0].path)
+        return messages.missing_library(file.path, name, verb, offers[0].path if offers else None)
 
     def _offers(self, file: File, name: str) -> Iterator[Offer]:
         yield from self._libraries.in_tree(name, file.directory)

@@ -20,7 +20,7 @@ EM_386, EM_X86_64, EM_AARCH64 = 3, 62, 183
 PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_PHDR = 1, 2, 3, 4, 6
 PT_GNU_STACK, PT_GNU_PROPERTY = 0x6474E551, 0x6474E553
 PF_X, PF_W, PF_R = 1, 2, 4
-SHT_NULL, SHT_DYNAMIC, SHT_NOBITS = 0, 6, 8
+SHT_NULL, SHT_DYNAMIC, SHT_NOBITS, SHT_DYNSYM = 0, 6, 8, 11
 SHF_ALLOC = 2
 DT_NEEDED, DT_STRTAB, DT_STRSZ, DT_SONAME, DT_RPATH, DT_DEBUG, DT_RUNPATH = 1, 5, 10, 14, 15, 21, 29
 DT_VERSYM, DT_FLAGS_1, DT_VERDEF, DT_VERNEED = 0x6FFFFFF0, 0x6FFFFFFB, 0x6FFFFFFC, 0x6FFFFFFE
@@ -94,6 +94,8 @@ class Elf:
     dlopen: tuple[DlopenNote, ...] = ()
     executable_stack: bool = False
     misaligned: bool = False
+    trailing_data: bool = field(default=False, compare=False)
+    """Something other than padding follows all that the headers describe."""
 
     @property
     def dynamic(self) -> bool:
@@ -157,6 +159,14 @@ class Image:
         where = (self.sections_at, self._section_count, self._section_size)
         rows = self._table(f"II4{self._word}II2{self._word}", *where, "the section headers")
         return [Section(*row) for row in rows]
+
+    def has_trailing_data(self, segments: list[Segment], sections: list[Section]) -> bool:
+        ends = [self.sections_at + len(sections) * self._section_size]
+        ends += [s.offset + s.size for s in segments]
+        ends += [s.offset + s.size for s in sections if s.type not in (SHT_NULL, SHT_NOBITS)]
+        end = max((end for end in ends if end <= self.size), default=0)
+        # Padding fills up a page at most.
+        return self.size - end > 65536 or any(self.read(end, self.size - end, "its end"))
 
     def tags(self, dynamic: Segment) -> list[tuple[int, int]]:
         """The dynamic entries before the first DT_NULL."""
@@ -230,6 +240,20 @@ def architecture(path: str) -> Arch | None:
     """The architecture of a file, or None if it is not ELF."""
     with open(path, "rb", buffering=0) as file:
         return Image(path, file.fileno()).arch if file.read(4) == MAGIC else None
+
+
+def exported_symbols(path: str) -> frozenset[bytes]:
+    """The names that a 64-bit file defines for others, going by its section headers."""
+    with open(path, "rb", buffering=0) as file:
+        image = Image(path, file.fileno())
+        sections = image.sections()
+        table = next((s for s in sections if s.type == SHT_DYNSYM and s.link < len(sections)), None)
+        if table is None or image.arch.bits != 64:
+            return frozenset()
+        names = image.read(sections[table.link].offset, sections[table.link].size, "the names")
+        rows = image.read(table.offset, table.size - table.size % 24, "the symbols")
+    symbols = struct.iter_unpack(image.arch.order + "I2xH16x", rows)
+    return frozenset(names[at : names.find(b"\0", at)] for at, section in symbols if section)
 
 
 def _describe(image: Image) -> Elf:
@@ -310,6 +334,7 @@ def _describe(image: Image) -> Elf:
         dlopen=tuple(n for s in segments if s.type == PT_NOTE for n in _dlopen_notes(image, s)),
         executable_stack=executable_stack,
         misaligned=any((s.address - s.offset) % mmap.PAGESIZE for s in loads),
+        trailing_data=image.has_trailing_data(segments, sections),
     )
 
 

@@ -15,14 +15,18 @@ class Finding(NamedTuple):
 
 
 def render(label: str, findings: Iterable[Finding], limit: int | None = None) -> Iterator[str]:
-    """Lines that say each thing once, followed by the files that it is true of."""
-    groups: dict[tuple[str, str], list[str]] = {}
-    for finding in sorted(set(findings)):
-        groups.setdefault((finding.message, finding.remedy), []).append(finding.file)
-    for (message, remedy), files in sorted(groups.items()):
-        yield f"{label}: {message}"
-        yield from (f"    in {file}" for file in files[:limit] if file)
-        if limit is not None and len(files) > limit:
-            yield f"    and {len(files) - limit} more"
+    """Lines that say each thing once, followed by the files that it is true of.
+
+    A remedy comes once, after all that it is for.
+    """
+    groups: dict[str, dict[str, list[str]]] = {}
+    for finding in sorted(set(findings), key=lambda f: (f.message, f.file)):
+        groups.setdefault(finding.remedy, {}).setdefault(finding.message, []).append(finding.file)
+    for remedy, messages in groups.items():
+        for message, files in messages.items():
+            yield f"{label}: {message}"
+            yield from (f"    in {file}" for file in files[:limit] if file)
+            if limit is not None and len(files) > limit:
+                yield f"    and {len(files) - limit} more"
         if remedy:
             yield f"    remedy: {remedy}"

@@ -8,7 +8,7 @@ import glob
 import os
 from dataclasses import dataclass, field
 
-from wheelmoor.repair import links, searchpath
+from wheelmoor.repair import elf, links, messages, python_dlopen, searchpath
 from wheelmoor.repair.choose import Chooser, usable
 from wheelmoor.repair.findings import Finding
 from wheelmoor.repair.libraries import Libraries, Offer
@@ -28,6 +28,7 @@ class Options:
     dlopen: tuple[tuple[str, str], ...] = ()
     keep_execstack: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    force_edit: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +60,8 @@ class Plan:
     links: dict[str, dict[str, str]] = field(default_factory=dict)
     problems: list[Finding] = field(default_factory=list)
     notes: list[Finding] = field(default_factory=list)
+    modules: dict[str, bytes] = field(default_factory=dict)
+    """The new source of Python modules that open a library by name."""
 
 
 def make(tree: Tree, libraries: Libraries, options: Options) -> Plan:
@@ -100,12 +103,15 @@ class _Planner:
         }
         for path, file in files.items():
             self.edit(file, wants.pop(path), path in displaced and file.elf.kind == "library")
+        if edges := [edge for edge in options.dlopen if edge[0].endswith(".py")]:
+            for path in self.tree.python_modules:
+                self.module(path, edges)
         given = [("--dlopen", pattern) for pattern, _ in options.dlopen]
         given += [("--keep-execstack", pattern) for pattern in options.keep_execstack]
         given += [("--exclude", pattern) for pattern in options.exclude]
+        given += [("--force-edit", pattern) for pattern in options.force_edit]
         for option, pattern in set(given) - self.globs_used:
-            message = f"the pattern {pattern} of {option} matches no file"
-            self.plan.problems.append(Finding("stale-setting", "", message, "correct or remove it"))
+            self.plan.problems.append(messages.stale_setting(option, pattern))
         self.plan.problems = sorted(set(self.plan.problems))
         self.plan.notes = sorted(set(self.plan.notes))
         return self.plan
@@ -148,8 +154,7 @@ class _Planner:
         inside = file.root in searchpath.ancestors(directory)
         entry = searchpath.relative_entry(directory, file.directory) if inside else directory
         if reason := searchpath.unwritable(entry.removeprefix("$ORIGIN")):
-            message = f"{directory} can't be put on a search path: {reason}"
-            self.plan.problems.append(Finding("bad-directory", file.path, message, "rename it"))
+            self.plan.problems.append(messages.bad_directory(file.path, directory, reason))
         return entry
 
     def resolve(self, file: File) -> _Wants:
@@ -165,10 +170,31 @@ class _Planner:
                 self.lacking(file, wants, own, list(note.names), "required by .note.dlopen")
         for pattern, wanted in self.options.dlopen:
             if self.selects("--dlopen", pattern, file):
-                names = self.libraries.names(wanted) if glob.has_magic(wanted) else [wanted]
-                if not sum(self.provide(file, wants, own, n, opened=True) for n in names):
-                    self.lacking(file, wants, own, [wanted], "declared with --dlopen")
+                self.declared(file, wants, own, wanted)
         return wants
+
+    def declared(self, file: File, wants: _Wants, own: dict[str, int], wanted: str) -> None:
+        names = self.libraries.names(wanted) if glob.has_magic(wanted) else [wanted]
+        if not sum(self.provide(file, wants, own, name, opened=True) for name in names):
+            self.lacking(file, wants, own, [wanted], "declared with --dlopen")
+
+    def module(self, path: str, edges: list[tuple[str, str]]) -> None:
+        """Plan for a Python module as for a library that has no search path."""
+        edges = [(p, name) for p, name in edges if searchpath.matches(path, [f"*/{p}"])]
+        if not edges:
+            return
+        caller, wants = File(path, os.path.dirname(path), elf.Elf("library"), 0, False), _Wants([])
+        for pattern, name in edges:
+            self.globs_used.add(("--dlopen", pattern))
+            self.declared(caller, wants, {}, name)
+        found = {name: offer.path for name, offer in {**wants.linked, **wants.chosen}.items()}
+        paths = {short: found[name] for name in found for short in python_dlopen.spellings(name)}
+        with open(path, "rb") as file:
+            source = file.read()
+        if (new := python_dlopen.rewritten(source, paths | found)) is None:
+            self.plan.problems.append(messages.opens_nothing(path))
+        elif new != source and found:
+            self.plan.modules[path] = new
 
     def provide(
         self, file: File, wants: _Wants, own: dict[str, int], name: str, opened: bool
@@ -199,19 +225,27 @@ class _Planner:
             for n in names
         ):
             wants.absent += names
-            self.plan.notes.append(
-                Finding("allowed-missing", file.path, f"{name} may be absent", "", name)
-            )
+            self.plan.notes.append(messages.allowed_missing(file.path, name))
         elif "/" in name:
-            message = f"{name} is {verb} by its path, which is not in the tree or the inputs"
-            remedy = f"first run: patchelf --replace-needed {name} {os.path.basename(name)} FILE"
-            self.plan.problems.append(Finding("missing-library", file.path, message, remedy, name))
+            self.plan.problems.append(messages.missing_by_path(file.path, name, verb))
         else:
             verb += "".join(f" (or {other})" for other in names[1:])
             self.plan.problems.append(self.chooser.explain(file, own, name, verb))
 
     def edit(self, file: File, wants: _Wants, displaced: bool) -> None:
         entries, old = wants.entries, file.elf
+        keep = [self.selects("--keep-execstack", p, file) for p in self.options.keep_execstack]
+        # The loader refuses only a library for this. A program that asks may well need it.
+        clear_stack = old.executable_stack and old.kind == "library" and not any(keep)
+        interpreter = old.interpreter and (self.options.interpreter or old.interpreter)
+        mode = file.mode
+        if old.kind == "program" and not mode & 0o111:
+            mode |= (mode & 0o444) >> 2
+        forced = [self.selects("--force-edit", p, file) for p in self.options.force_edit]
+        if old.trailing_data and not any(forced):
+            self.leave_whole(file, wants, mode, clear_stack or interpreter != old.interpreter)
+            return
+
         present = set(self.places(file, entries))
         last = self.places(file, list(self.tail))
         for directory in (file.directory, *(offer.directory for offer in wants.chosen.values())):
@@ -225,23 +259,30 @@ class _Planner:
         if displaced:
             entries = self.with_absolute_twins(file, entries)
 
-        keep = [self.selects("--keep-execstack", p, file) for p in self.options.keep_execstack]
-        clear_stack = old.executable_stack and not any(keep)
         if clear_stack:
-            remedy = "if the code does run from the stack, pass --keep-execstack"
-            self.plan.notes.append(
-                Finding("executable-stack", file.path, "executable stack cleared", remedy)
-            )
-        mode = file.mode
-        if old.kind == "program" and not mode & 0o111:
-            mode |= (mode & 0o444) >> 2
+            self.plan.notes.append(messages.stack_cleared(file.path))
         inherits = not old.runpath and (
             old.search_path or (self.inheritance and old.kind == "library")
         )
-        interpreter = old.interpreter and (self.options.interpreter or old.interpreter)
         priority = self.chooser.heirs.get(file.path, 0)
         edit = Edit(file, tuple(entries), not inherits, interpreter, clear_stack, mode, priority)
         if edit.changes_path or edit.changes_interpreter or clear_stack or mode != file.mode:
+            self.plan.edits.append(edit)
+
+    def leave_whole(self, file: File, wants: _Wants, mode: int, must_change: bool) -> None:
+        """Any edit could move the data at a file's end or break its signature."""
+        old = file.elf
+        own = self.places(file, list(old.search_path))
+        must_change |= bool(wants.linked) or any(not self.sound(file, e) for e in old.search_path)
+        for name, offer in wants.chosen.items():
+            first = next(self.libraries.along(own, name), None)
+            must_change |= first.real != offer.real if first else not searchpath.is_glibc(name)
+        if must_change:
+            self.plan.problems.append(messages.trailing_data(file.path))
+            return
+        self.plan.notes.append(messages.left_whole(file.path))
+        if mode != file.mode:
+            edit = Edit(file, old.search_path, old.runpath, old.interpreter, False, mode, 0)
             self.plan.edits.append(edit)
 
     def with_absolute_twins(self, file: File, entries: list[str]) -> list[str]:
@@ -269,11 +310,7 @@ class _Planner:
         for name in (*wants.chosen, *wants.absent):
             met = next(libraries.along(places, name), None)
             if met and not usable(met, file) and (name in wants.chosen or met.is_stub(file.path)):
-                message = f"{met.path} is unusable, and no order of directories avoids it"
-                remedy = "remove that file, or the input that holds it"
-                self.plan.problems.append(
-                    Finding("hidden-library", file.path, message, remedy, name)
-                )
+                self.plan.problems.append(messages.hidden_library(file.path, name, met.path))
         return entries
 
     def with_links(self, file: File, wants: _Wants, entries: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from wheelmoor.errors import UsageError
-from wheelmoor.repair import elf, journal, searchpath
+from wheelmoor.repair import elf, journal, messages, searchpath
 from wheelmoor.repair.findings import Finding
 
 LINKS = ".wheelmoor-links"
@@ -49,6 +49,7 @@ class Tree:
     damaged: list[Finding] = field(default_factory=list)
     leftovers: list[str] = field(default_factory=list)
     exclusions_used: set[str] = field(default_factory=set)
+    python_modules: list[str] = field(default_factory=list)
 
 
 def _matches(path: str, root: str, glob: str) -> bool:
@@ -106,14 +107,14 @@ def _examine(path: str, root: str, arch: elf.Arch, exclude: Sequence[str], tree:
     try:
         record = elf.read(path, arch)
     except elf.BadElf as error:
-        remedy = "fetch or unpack it again; if it is meant to be so, pass --exclude"
-        tree.damaged.append(Finding("damaged", path, f"damaged ELF file: {error.reason}", remedy))
+        tree.damaged.append(messages.damaged(path, error.reason))
         return
     except PermissionError:
-        remedy = "make it readable, or pass --exclude"
-        tree.damaged.append(Finding("unreadable", path, "no permission to read", remedy))
+        tree.damaged.append(messages.unreadable(path))
         return
     if record is None:
+        if path.endswith(".py"):
+            tree.python_modules.append(path)
         return
     if not record.dynamic:
         tree.skipped[path] = _LEFT_ALONE[record.kind]
@@ -128,5 +129,4 @@ def _examine(path: str, root: str, arch: elf.Arch, exclude: Sequence[str], tree:
 
 def interruptions(tree: Tree) -> list[Finding]:
     """For commands that only look, and so can't recover."""
-    message, remedy = "an earlier repair was interrupted", "run wheelmoor repair again"
-    return [Finding("interrupted", path, message, remedy) for path in tree.leftovers]
+    return list(map(messages.interrupted, tree.leftovers))

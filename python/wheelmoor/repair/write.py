@@ -13,8 +13,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeVar
 
-from wheelmoor.errors import WheelmoorError
-from wheelmoor.repair import elf, journal, links, rewrite
+from wheelmoor.repair import elf, journal, links, messages, python_dlopen, rewrite
 from wheelmoor.repair.plan import Edit, Plan
 
 _T = TypeVar("_T")
@@ -57,11 +56,7 @@ def apply(plan: Plan, steps: Sequence[Step], patchelf: str, arch: elf.Arch, jobs
     """Make the links and the edits. After any failure, each file is wholly old or wholly new."""
     needy = next((step for step in steps if step.writes is None), None)
     if needy and not shutil.which(patchelf):
-        raise WheelmoorError(
-            f"{needy.edit.file.path} needs patchelf ({needy.why}), but {patchelf} was not found. "
-            "Install it (`nix shell nixpkgs#patchelf`, `apt install patchelf` or "
-            "`pip install patchelf`), or name it with --patchelf. No file was changed."
-        )
+        raise messages.no_patchelf(needy.edit.file.path, needy.why, patchelf)
     relink = {caller: made for caller, made in plan.links.items() if links.present(caller) != made}
     replaced = [step for step in steps if not step.in_place]
 
@@ -80,6 +75,9 @@ def apply(plan: Plan, steps: Sequence[Step], patchelf: str, arch: elf.Arch, jobs
             for caller, made in relink.items():
                 with _naming(caller):
                     links.establish(caller, made)
+            for path, source in plan.modules.items():
+                with _naming(path):
+                    python_dlopen.replace(path, source)
             urgent = [step for step in steps if step.edit.priority]
             _each(commit, sorted(urgent, key=lambda step: -step.edit.priority), 1)
             _each(commit, [step for step in steps if not step.edit.priority], jobs)
@@ -110,10 +108,7 @@ def _naming(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise WheelmoorError(
-            f"could not write {path}: {error.strerror or error}. "
-            "No file is left half written; put that right and run the same command again."
-        ) from None
+        raise messages.unwritable(path, error) from None
 
 
 def _build(step: Step, patchelf: str, arch: elf.Arch) -> None:
@@ -128,10 +123,7 @@ def _build(step: Step, patchelf: str, arch: elf.Arch) -> None:
         try:  # Not every patchelf can clear the flag, so we always do.
             writes = writes or rewrite.prepare(scratch, None, edit.runpath, edit.clear_stack)
         except rewrite.Unsupported as reason:
-            raise WheelmoorError(
-                f"{path}: its stack can't be marked as not executable, because {reason}. "
-                "Pass --keep-execstack for it. No file was changed."
-            ) from None
+            raise messages.stack_stays(path, reason) from None
         journal.write(scratch, writes, edit.mode)
         _read_back(scratch, step, arch)
 
@@ -149,10 +141,8 @@ def _patchelf(step: Step, patchelf: str, output: str) -> None:
     for source, arguments in zip((edit.file.path, output), calls, strict=False):
         status, said = _run(patchelf, "--output", output, *arguments, source)
         if status:
-            raise WheelmoorError(
-                f"{edit.file.path} needs patchelf ({step.why}), which failed: "
-                f"{said or f'exit status {status}'}. Unless the disk is full, try another "
-                "patchelf (--patchelf) or pass --exclude. No file was changed."
+            raise messages.patchelf_failed(
+                edit.file.path, step.why, said or f"exit status {status}"
             )
 
 
@@ -181,10 +171,4 @@ def _read_back(path: str, step: Step, arch: elf.Arch) -> None:
     with suppress(elf.BadElf):
         if elf.read(path, arch) == expected:
             return
-    writer, other = "wheelmoor", "pass --use-patchelf"
-    if step.writes is None:
-        writer, other = "patchelf", "try another patchelf (--patchelf)"
-    raise WheelmoorError(
-        f"{edit.file.path}: what {writer} wrote does not read back as planned, so the file was "
-        f"left as it was. If it is not damaged, {other}, or pass --exclude."
-    )
+    raise messages.not_as_planned(edit.file.path, by_patchelf=step.writes is None)

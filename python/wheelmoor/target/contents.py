@@ -79,8 +79,8 @@ def modules(roots: list[Path], *, top_level_only: bool = False) -> list[Module]:
         if real in above:
             return
         with os.scandir(directory) as listing:
-            # In reverse, `name.so` comes before `name.py`, as it does for the import system.
-            entries = sorted(listing, key=lambda entry: entry.name, reverse=True)
+            # As for the import system, `name.abi3.so` comes before `name.py`.
+            entries = sorted(listing, key=lambda e: (not e.name.endswith(".so"), e.name))
         initialisers = [entry for entry in entries if module_stem(entry.name) == "__init__"]
         if package and initialisers:
             found.setdefault(package, Module(package, Path(initialisers[0]), top_level))
@@ -103,6 +103,11 @@ def modules(roots: list[Path], *, top_level_only: bool = False) -> list[Module]:
     for root in roots:
         visit(root, "", True, frozenset())
     return [found[name] for name in sorted(found)]
+
+
+def is_extension(file: Path) -> bool:
+    stem = module_stem(file.name)
+    return file.suffix == ".so" and stem is not None and _is_module(file, stem)
 
 
 def _is_module(file: Path, stem: str) -> bool:

@@ -1,6 +1,7 @@
 """Imports one module, or runs one script, and writes down what happened as a Python literal.
 
-Arguments: REPORT_FILE (import|script) TARGET (libraries|-) SITE_DIRECTORY...
+Arguments: SCRATCH_DIRECTORY (import|script) TARGET FIRST WANTED SITE_DIRECTORY... FIRST lists
+modules to import before the target, and WANTED any of `libraries` and `bystanders`, with commas.
 
 Until the target has run, this loads nothing that a plain interpreter would not have loaded:
 an import that works only after some other import must fail here too.
@@ -15,6 +16,18 @@ import _signal  # type: ignore[import-not-found]
 import faulthandler
 import os
 import site
+
+# The standard library's native modules, each with a computation that must stay right.
+BYSTANDERS = {
+    "zlib": "m.decompress(m.compress(data)) == data and m.crc32(b'a') == 0xE8B7BE43",
+    "bz2": "m.decompress(m.compress(data)) == data",
+    "lzma": "m.decompress(m.compress(data, preset=0)) == data",
+    "ssl": "m.SSLContext(m.PROTOCOL_TLS_CLIENT).get_ciphers() and m.RAND_bytes(8)",
+    "hashlib": "m.sha256(b'a').hexdigest()[:4] == 'ca97' and m.pbkdf2_hmac('sha1', data, data, 2)",
+    "sqlite3": "m.connect(':memory:').execute('select hex(6 * 7)').fetchone() == ('3432',)",
+    "pyexpat": "m.ParserCreate().Parse(b'<a b=\"c\">d</a>', True) == 1",
+    "ctypes": "m.CFUNCTYPE(m.c_int, m.c_int)(abs)(-3) == m.CDLL(None).strlen(b'abc')",
+}
 
 
 def enter(directories: "list[str]") -> None:
@@ -82,13 +95,15 @@ def describe(error: BaseException) -> "dict[str, object]":
         or frames.tb_frame.f_globals.get("__name__") == "runpy"
     ):
         frames = frames.tb_next
-    missing = None
+    missing = os_error = None
     chain: list[BaseException] = []
     link: BaseException | None = error
     while link is not None and link not in chain:
         chain.append(link)
         if missing is None and isinstance(link, ModuleNotFoundError) and link.name:
             missing = str(link.name)
+        if os_error is None and isinstance(link, OSError):
+            os_error = link
         # Packages often catch a failed import and raise an ImportError in their own words.
         link = link.__cause__ or (link.__context__ if isinstance(link, ImportError) else None)
     lines = "".join(traceback.format_exception_only(type(error), error)).splitlines()
@@ -97,6 +112,11 @@ def describe(error: BaseException) -> "dict[str, object]":
         "error": next(line for line in lines if line[:1].strip()).strip(),
         "traceback": "".join(traceback.format_exception(type(error), error, frames)),
         "missing": missing,
+        "os_error": str(os_error or ""),
+        "openers": [
+            frame.f_code.co_filename
+            for frame, _ in traceback.walk_tb(os_error.__traceback__ if os_error else None)
+        ],
         "exited": isinstance(error, SystemExit),
     }
 
@@ -118,23 +138,69 @@ def mapped_libraries() -> "list[str]":
     return [os.fsdecode(path) for path in paths if not path.startswith(anonymous)]
 
 
+def computes(module: str) -> str:
+    """How a bystander fails, in a fork so that this process outlives it. Empty if it does not."""
+    reading, writing = os.pipe()
+    process = os.fork()
+    if process == 0:
+        try:
+            faulthandler.disable()
+            _signal.signal(_signal.SIGALRM, _signal.SIG_DFL)
+            _signal.alarm(60)
+            names = {"m": __import__(module), "data": bytes(range(256)) * 99}
+            if not eval(BYSTANDERS[module], names):
+                os.write(writing, b"its result is wrong")
+        except ModuleNotFoundError:
+            pass  # This interpreter was built without it.
+        except Exception as error:
+            os.write(writing, ascii(error)[:500].encode())
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with open(reading) as pipe:
+        said = pipe.read()
+    try:
+        status = os.waitpid(process, 0)[1]
+    except ChildProcessError:  # The target reaps children itself.
+        return said
+    return f"it dies of signal {os.WTERMSIG(status)}" if os.WIFSIGNALED(status) else said
+
+
+def bystanders() -> "dict[str, str]":
+    import warnings
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # About forking with threads.
+        faults = {module: computes(module) for module in BYSTANDERS}
+    return {module: fault for module, fault in faults.items() if fault}
+
+
 def main() -> int:
-    report_file, kind, target, libraries, *directories = sys.argv[1:]
+    scratch, kind, target, first, wanted, *directories = sys.argv[1:]
     sys.argv[:] = [target if kind == "script" else "-c"]
-    faulthandler.enable()
-    faulthandler.register(_signal.SIGUSR1)  # Sent at the time limit, to see where it hangs.
+    # Apart from the output, where a long stack would push out a library's last words.
+    stack = os.open(f"{scratch}/stack", os.O_WRONLY | os.O_CREAT)
+    faulthandler.enable(stack)
+    faulthandler.register(_signal.SIGUSR1, stack)  # Sent at the time limit, to see where it hangs.
     process = os.getpid()
     try:
         enter(directories)
+        for module in filter(None, first.split(",")):
+            try:  # noqa: SIM105
+                __import__(module)
+            except Exception:  # It has a check of its own.
+                pass
         report = run_script(target) if kind == "script" else import_module(target)
-        if libraries == "libraries":
+        if "libraries" in wanted:
             report["libraries"] = mapped_libraries()
+        if "bystanders" in wanted and sys.platform == "linux" and os.getpid() == process:
+            report["bystanders"] = bystanders()
     except BaseException as error:
         if os.getpid() != process:
             raise
         report = describe(error)
     if os.getpid() == process:  # A fork of the target returns here too.
-        with open(report_file, "w", encoding="ascii") as file:
+        with open(f"{scratch}/report", "w", encoding="ascii") as file:
             file.write(ascii(report))
     return 1 if "error" in report else 0
 

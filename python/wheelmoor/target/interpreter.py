@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from wheelmoor.errors import UsageError
+from wheelmoor.errors import UsageError, WheelmoorError
 
 OLDEST = (3, 7)
 
@@ -70,3 +70,21 @@ def inspect(program: str) -> Interpreter:
     if version < OLDEST:
         raise UsageError(refusal)
     return Interpreter(path, executable or path, version, abiflags, markers)
+
+
+def syntax_errors(python: Interpreter, sources: Mapping[str, bytes]) -> dict[str, str]:
+    """Why each source that this interpreter can't compile fails, by its name."""
+    if not sources:
+        return {}
+    answer = subprocess.run(
+        child_command(python.executable, "syntax_child.py"),
+        env=neutral_environment(),
+        input=ascii(dict(sources)),
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    if answer.returncode:
+        cause = answer.stderr.strip().rpartition("\n")[2] or f"exit status {answer.returncode}"
+        raise WheelmoorError(f"{python.path} could not examine the scripts: {cause}")
+    return dict(ast.literal_eval(answer.stdout))

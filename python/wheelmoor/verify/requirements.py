@@ -13,7 +13,8 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from wheelmoor.errors import WheelmoorError
+from wheelmoor.errors import Setting, WheelmoorError
+from wheelmoor.verify import messages
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Unmet:
     requirement: str
     problem: str
     remedy: str
+    settings: Sequence[Setting] = ()
 
 
 @dataclass
@@ -55,6 +57,11 @@ def distributions(site: Path) -> list[Distribution]:
         except UnicodeDecodeError:
             raise WheelmoorError(f"the metadata in {path} is not UTF-8; re-encode it") from None
     return found
+
+
+def mentions(distribution: Distribution, names: Sequence[str]) -> bool:
+    """Whether any of its requirements is on one of these projects, whatever the markers."""
+    return any(matches(_leading_name(text), n) for text in distribution.requires for n in names)
 
 
 def matches(name: str, glob: str) -> bool:
@@ -98,9 +105,9 @@ def check(
                 UndefinedEnvironmentName,
             ) as error:
                 if not any(matches(_leading_name(text), glob) for glob in ignore):
-                    problem = f"{who} has a malformed requirement: {str(error).splitlines()[0]}"
-                    remedy = f"Correct it, or pass --ignore-requirement {_leading_name(text)}."
-                    findings.unmet.append(Unmet(text, problem, remedy))
+                    cause = str(error).splitlines()[0]
+                    fault = messages.malformed_requirement(who, _leading_name(text), cause)
+                    findings.unmet.append(Unmet(text, *fault))
                 findings.named.add(_leading_name(text))
                 continue
             findings.checked += 1
@@ -139,18 +146,9 @@ def _unmet(
 ) -> Iterator[Unmet]:
     name, bound = requirement.name, requirement.specifier
     if provider is None:
-        yield Unmet(
-            f"{name}{bound}",
-            f"{who} requires it, but it is not among the runtime dependencies",
-            f"Add {name} to them (`dependencies` in Nix, --path by hand). "
-            f"If the package works without it, pass --ignore-requirement {name}.",
-        )
+        yield Unmet(f"{name}{bound}", *messages.absent_requirement(who, name))
     elif not _satisfies(provider.version, bound) and not any(matches(name, g) for g in relax):
-        yield Unmet(
-            f"{name}{bound}",
-            f"{who} requires it, but version {provider.version} is installed",
-            f"Supply a matching version, or pass --relax {name} if this one is known to work.",
-        )
+        yield Unmet(f"{name}{bound}", *messages.wrong_version(who, name, provider.version))
 
 
 def _unmet_python(
@@ -161,8 +159,4 @@ def _unmet_python(
     except InvalidSpecifier:
         return  # pip ignores a malformed Requires-Python too.
     if not _satisfies(version, bound) and "python" not in relax:
-        yield Unmet(
-            f"python{bound}",
-            f"{distribution.name} requires it, but the interpreter is {version}",
-            "Build for another interpreter, or pass --relax python if this one is known to work.",
-        )
+        yield Unmet(f"python{bound}", *messages.wrong_python(distribution.name, version))

@@ -128,7 +128,9 @@ def test_a_library_without_section_headers_is_refused_by_name(bench):
     main = bench.library("pkg/main.so")
     data = bytearray(main.read_bytes())
     data[40:48], data[60:64] = bytes(8), bytes(4)
-    main.write_bytes(data)
+    with open(main, "rb") as file:
+        end = max(s.offset + s.size for s in elf.Image(str(main), file.fileno()).segments())
+    main.write_bytes(data[:end])
     error = bench.refused().err
     assert str(main) in error
     assert "section headers are missing" in error

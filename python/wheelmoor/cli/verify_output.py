@@ -1,0 +1,87 @@
+"""The log of `wheelmoor verify`: what passed, what was excused, what failed and what to do."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from wheelmoor.cli.voice import Voice
+from wheelmoor.verify import Report, Result
+
+_SHOWN_LINES = 40
+_OPT_IN = "These are warnings. To make them fail, pass --deep."
+
+
+def show(reports: Sequence[tuple[Voice, Report]]) -> None:
+    for voice, report in reports:
+        _show_passes(voice, report)
+    sys.stdout.flush()
+    for voice, report in reports:
+        _show_faults(voice, "warning", report.warnings)
+        if report.warnings:
+            print(voice.say(_OPT_IN), file=sys.stderr)
+        _show_faults(voice, "FAILED", report.failures)
+
+    kinds = [result.kind for _, report in reports for result in report.results]
+    counts = {
+        "import": kinds.count("import"),
+        "script": kinds.count("script"),
+        "requirement": sum(report.requirements_checked for _, report in reports),
+    }
+    checked = ", ".join(_count(number, kind) for kind, number in counts.items())
+    failed = [result.name for _, report in reports for result in report.failures]
+    if not failed:
+        print(f"verified {checked}")
+        return
+    print(f"wheelmoor verify: checked {checked}; failed: {_some(failed, 8)}", file=sys.stderr)
+    for line in Voice.paste_all((v, _settings(report)) for v, report in reports):
+        print(line, file=sys.stderr)
+
+
+def _settings(report: Report) -> list[tuple[str, str]]:
+    return [setting for result in report.failures for setting in result.settings]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _some(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def _show_passes(voice: Voice, report: Report) -> None:
+    for result in report.results:
+        if not result.problem:
+            print(f"ok: {result.kind} {result.name} ({result.seconds:.1f} s)")
+    reasons: dict[str, list[str]] = {}
+    for name, reason in sorted(report.excused.items()):
+        reasons.setdefault(reason, []).append(name)
+    for reason, names in reasons.items():
+        print(f"excused ({reason}): {', '.join(names)}")
+    if report.loaded or report.excused:
+        print(f"loaded {_count(report.loaded, 'native file')}, and excused {len(report.excused)}")
+    for setting in report.unused:
+        print(voice.say(f"note: {setting} matches nothing"))
+
+
+def _show_faults(voice: Voice, label: str, results: Iterable[Result]) -> None:
+    """Files that fail alike share a paragraph."""
+    groups: dict[tuple[str, ...], list[Result]] = {}
+    for result in results:
+        apart = "" if result.kind in ("library", "program") else result.name
+        groups.setdefault((result.kind, result.problem, result.remedy, apart), []).append(result)
+    for (kind, problem, remedy, _), alike in groups.items():
+        names = _some([result.name for result in alike], 3)
+        print(f"{label}: {kind} {names}: {problem}", file=sys.stderr)
+        _quote(alike[0].output)
+        _quote(alike[0].traceback)
+        print(f"  remedy: {voice.say(remedy)}", file=sys.stderr)
+
+
+def _quote(text: str) -> None:
+    """Print the end of `text`, indented, with nothing in it that a terminal would act on."""
+    lines = text.strip("\n").splitlines()
+    if len(lines) > _SHOWN_LINES:
+        lines = ["[...]", *lines[-_SHOWN_LINES:]]
+    for line in lines:
+        safe = "".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in line[:1000])
+        print(f"    {safe}", file=sys.stderr)

@@ -1,0 +1,31 @@
+"""Keeps two commands from changing the same files at once, with no lock file to leave behind."""
+
+import contextlib
+import fcntl
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
+
+# Beyond this many directories, the one that holds them all is locked: descriptors are limited.
+_MOST = 64
+
+
+@contextlib.contextmanager
+def holding(paths: Iterable[str | os.PathLike[str]]) -> Iterator[None]:
+    """Wait until no other command holds these directories, or any inside or around them.
+
+    A file stands for its directory. Where the file system has no locks, nothing is waited for.
+    """
+    reals = map(os.path.realpath, paths)
+    held = {real if os.path.isdir(real) else os.path.dirname(real) for real in reals}
+    if len(held) > _MOST:
+        held = {os.path.commonpath(list(held))}
+    modes = {str(above): fcntl.LOCK_SH for path in held for above in PurePath(path).parents}
+    modes |= dict.fromkeys(held, fcntl.LOCK_EX)
+    with contextlib.ExitStack() as stack:
+        for directory in sorted(modes):  # One order for everyone, so none waits in a circle.
+            with contextlib.suppress(OSError):
+                descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
+                stack.callback(os.close, descriptor)
+                fcntl.flock(descriptor, modes[directory])
+        yield

@@ -1,0 +1,86 @@
+"""Loads native files, each in a fork of its own, and writes down how each load went.
+
+Arguments: SCRATCH_DIRECTORY SECONDS TASK... A task is a Python literal: the file, its ELF
+interpreter, its kind, and the libraries to load before it.
+"""
+
+import sys
+
+if __name__ == "__main__":
+    del sys.path[0]  # wheelmoor's own modules must not hide the standard library's.
+
+import ast
+import ctypes
+import os
+import signal
+
+
+def mapped() -> "set[str]":
+    with open("/proc/self/maps", "rb") as maps:
+        rows = [line.rstrip(b"\n").split(None, 5) for line in maps]
+    paths = {os.fsdecode(row[5]) for row in rows if len(row) == 6 and b"x" in row[1]}
+    return {path for path in paths if os.path.isfile(path) and not path.startswith("/dev/")}
+
+
+def load(path: str, hosts: "list[str]") -> "dict[str, object]":
+    before = mapped()
+    try:
+        for host in hosts:
+            ctypes.CDLL(host, os.RTLD_GLOBAL)
+        ctypes.CDLL(path)  # It binds every symbol at once.
+    except OSError as error:
+        return {"error": str(error)}
+    return {"libraries": sorted(mapped() - before)}
+
+
+def listed(output: str, status: int) -> "dict[str, object]":
+    """What a loader printed instead of running a program."""
+    lines = [line.strip() for line in output.splitlines()]
+    faults = [line for line in lines if "not found" in line]
+    if faults:
+        return {"error": "; ".join(faults[:8])}
+    if status:
+        return {"error": lines[-1] if lines else "the loader refused it"}
+    found = [line.partition(" => ")[2].rpartition(" (")[0] for line in lines]
+    return {"libraries": [os.path.realpath(path) for path in found if path]}
+
+
+def attempt(scratch: str, seconds: float, task: str) -> "tuple[str, dict[str, object]]":
+    path, interpreter, kind, hosts = ast.literal_eval(task)
+    with open(f"{scratch}/output", "w+b") as output, open(f"{scratch}/answer", "w+") as answer:
+        process = os.fork()
+        if process == 0:
+            try:
+                os.dup2(output.fileno(), 1)
+                os.dup2(output.fileno(), 2)
+                signal.setitimer(signal.ITIMER_REAL, seconds)
+                if kind == "program":
+                    os.execve(interpreter, [interpreter, "--list", path], {})
+                answer.write(ascii(load(path, hosts)))
+                answer.flush()
+            except OSError as error:
+                os.write(2, os.fsencode(f"its interpreter, {interpreter}: {error.strerror}"))
+            finally:
+                os._exit(127)
+        status = os.waitpid(process, 0)[1]
+        output.seek(max(0, os.fstat(output.fileno()).st_size - 65536))
+        answer.seek(0)
+        said, written = output.read().decode(errors="backslashreplace"), answer.read()
+    if written:
+        return path, ast.literal_eval(written)
+    code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+    if kind == "program" and code >= 0:
+        return path, listed(said, code)
+    late = code == -signal.SIGALRM
+    return path, {"status": None if late else code, "output": said.strip()[-500:]}
+
+
+def main() -> None:
+    scratch, seconds, *tasks = sys.argv[1:]
+    answers = dict(attempt(scratch, float(seconds), task) for task in tasks)
+    with open(f"{scratch}/report", "w") as report:
+        report.write(ascii(answers))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,66 @@
+"""Runs our `*_child.py` files in the package's interpreter, each with nothing of the caller's."""
+
+import ast
+import contextlib
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wheelmoor.target.interpreter import child_command
+from wheelmoor.verify import supervise
+from wheelmoor.verify.request import Request
+
+
+@dataclass(frozen=True)
+class Job:
+    """The child gets its scratch directory, then `arguments`. It writes `report` there."""
+
+    request: Request
+    script: str
+    arguments: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Done:
+    outcome: supervise.Outcome
+    scratch: Path
+
+    def read(self, name: str) -> str:
+        with contextlib.suppress(OSError):
+            return (self.scratch / name).read_text("utf-8", "backslashreplace")
+        return ""
+
+    def report(self) -> dict[str, Any] | None:
+        with contextlib.suppress(SyntaxError, ValueError):
+            return dict(ast.literal_eval(self.read("report")))
+        return None
+
+
+@contextlib.contextmanager
+def run(jobs: Sequence[Job], workers: int, timeout: float) -> Iterator[list[Done]]:
+    """The scratch directories last as long as the block."""
+    # A short name: sockets made in TMPDIR have about a hundred bytes for their path.
+    with tempfile.TemporaryDirectory(prefix="wm", ignore_cleanup_errors=True) as top:
+        commands = []
+        for index, job in enumerate(jobs):
+            scratch = Path(top, str(index)).resolve()
+            scratch.mkdir()
+            child = child_command(job.request.python.executable, job.script)
+            arguments = [*child, str(scratch), *job.arguments]
+            commands.append(supervise.Command(arguments, _environment(job.request), scratch))
+        outcomes = supervise.run_all(commands, workers, timeout)
+        yield [Done(o, command.scratch) for o, command in zip(outcomes, commands, strict=True)]
+
+
+def _environment(request: Request) -> dict[str, str]:
+    return {
+        "PATH": "",
+        "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONNOUSERSITE": "1",
+        "PYTHONUNBUFFERED": "1",  # Or a crash would take its last words with it.
+        **request.environment,
+    }

@@ -1,0 +1,91 @@
+"""Whether one import or script passed, from how its process ended and what it wrote down."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from wheelmoor.target import contents
+from wheelmoor.verify import messages
+from wheelmoor.verify.messages import Fault
+from wheelmoor.verify.request import Kind, Request
+from wheelmoor.verify.supervise import Outcome
+
+_NOT_FOUND = re.compile(r"([^\s:'/]+): cannot open shared object file")
+
+
+def judge(
+    request: Request,
+    kind: Kind,
+    name: str,
+    outcome: Outcome,
+    report: dict[str, Any] | None,
+    scratch: Path,
+) -> Fault | None:
+    if report is not None and "error" in report:
+        return _raised(request, kind, name, report)
+    if report is None or outcome.status != 0:
+        when = "" if report is None else f" at exit, after the {kind} had succeeded"
+        return messages.died(outcome.status, when, request.timeout, outcome.output)
+    if kind == "import" and (foreign := _foreign(request, report)):
+        return foreign
+    # Scratch holds what the target compiled for itself just now.
+    return from_outside(request, report.get("libraries", ()), scratch)
+
+
+def from_outside(request: Request, libraries: Iterable[str], *also: Path) -> Fault | None:
+    """A complaint if the request allows only the store's libraries, and these are not."""
+    if request.store is None:
+        return None
+    allowed = (request.store, request.prefix, request.site, *also)
+    outside = [
+        library
+        for library in sorted(libraries)
+        if not any(within(library, directory) for directory in allowed)
+        and not any(
+            fnmatch.filter([library, os.path.basename(library)], glob)
+            for glob in request.allow_mapped
+        )
+    ]
+    return messages.outside_store(request.store, outside) if outside else None
+
+
+def _raised(request: Request, kind: Kind, name: str, report: dict[str, Any]) -> Fault:
+    error, missing = report["error"], report["missing"]
+    if report["exited"]:
+        return messages.gave_up(error)
+    if (library := _NOT_FOUND.search(report["os_error"])) and (
+        callers := [file for file in report["openers"] if within(file, request.site)]
+    ):
+        module = os.path.relpath(os.path.realpath(callers[-1]), request.site.resolve())
+        return messages.opened_by_name(error, module, library[1])
+    if remedy := messages.loader_remedy(report["traceback"]):
+        return Fault(error, remedy)
+    if missing and kind == "import" and f"{name}.".startswith(f"{missing}."):
+        return messages.no_such_module(error, missing)
+    return messages.missing_dependency(error, missing) if missing else messages.raised(error)
+
+
+def _foreign(request: Request, report: dict[str, Any]) -> Fault | None:
+    """A complaint, unless the imported module is the package's own."""
+
+    def is_own(path: str) -> bool:
+        # A dependency may be installed below the prefix, and the reverse.
+        holders = [p for p in (request.site, request.prefix, *request.paths) if within(path, p)]
+        nearest = max(holders, key=lambda holder: len(holder.parts), default=None)
+        return os.path.isabs(path) and nearest in (request.site, request.prefix)
+
+    places = report.get("namespace") or [report.get("origin") or "an import hook"]
+    own = [Path(place) for place in places if is_own(place)]
+    if not own:
+        return messages.foreign(places)
+    if "namespace" in report and not any(map(contents.holds_code, own)):
+        return messages.empty_folder(own[0])
+    return None
+
+
+def within(path: str, directory: Path) -> bool:
+    normal = f"{os.path.normpath(path)}/"
+    return normal.startswith(f"{directory}/") or normal.startswith(f"{directory.resolve()}/")

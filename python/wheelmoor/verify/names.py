@@ -1,0 +1,32 @@
+"""Which of a package's modules to import."""
+
+import fnmatch
+import os
+
+from wheelmoor.target import contents
+from wheelmoor.verify.request import Request
+
+
+def to_import(request: Request) -> tuple[list[str], set[str]]:
+    """The modules, and the --skip-extension settings that kept one out."""
+    roots = contents.import_roots(request.site, request.prefix)
+    modules = contents.modules(roots, top_level_only=not request.extensions)
+    used = set()
+    names = list(request.modules)
+    for module in modules:
+        path = os.path.relpath(module.file, request.site)
+        skips = {
+            glob
+            for glob in request.skip_extensions
+            if module.is_extension and fnmatch.filter([module.name, path], glob)
+        }
+        used |= skips
+        # Importing a namespace package runs no code, so its name stands for its members.
+        implied = module.top_level and (
+            not request.modules or any(module.name.startswith(f"{n}.") for n in request.modules)
+        )
+        if not skips and (implied or (request.extensions and module.is_extension)):
+            names.append(module.name)
+    if not names:
+        names = contents.empty_folders(request.site)  # They will fail, and say why.
+    return list(dict.fromkeys(names)), used

@@ -1,0 +1,177 @@
+"""Loads each shared library and extension by itself, and resolves each program's libraries."""
+
+import functools
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from wheelmoor.repair import elf, searchpath, tree
+from wheelmoor.target import contents
+from wheelmoor.verify import children, judge, messages
+from wheelmoor.verify.request import Request, Result
+
+_MISSING = re.compile(r"([^\s:/]+)(?:: cannot open shared object file| => not found)")
+_UNDEFINED = re.compile(r"undefined symbol: ([^\s,]+)")
+_TAG = re.compile(r"\.cpython-(\d+[a-z]*)-[^/]*\.so$")
+_MOST_HOSTS = 8
+
+
+@dataclass
+class Findings:
+    loaded: int = 0
+    excused: dict[str, str] = field(default_factory=dict)
+    faults: list[Result] = field(default_factory=list)
+    skips_used: set[str] = field(default_factory=set)
+
+
+def check(request: Request) -> Findings:
+    arch = elf.architecture(request.python.executable)
+    return _Loader(request, arch).run() if arch else Findings()  # Elsewhere than on Linux.
+
+
+def shown(request: Request, path: str) -> str:
+    """A file as settings name it: below the site, or else below the prefix."""
+    top = request.site if judge.within(path, request.site) else request.prefix
+    return os.path.relpath(path, top.resolve())
+
+
+def skipped_by(request: Request, path: str) -> set[str]:
+    name = shown(request, path)
+    dotted = os.path.join(os.path.dirname(name), os.path.basename(name).partition(".")[0])
+    spellings = (name, dotted.replace("/", "."))
+    return {
+        glob
+        for glob in request.skip_extensions
+        if any(searchpath.matches(spelling, [glob]) for spelling in spellings)
+    }
+
+
+class _Loader:
+    def __init__(self, request: Request, arch: elf.Arch) -> None:
+        self.request, self.arch, self.findings = request, arch, Findings()
+        self.tree = tree.scan([str(request.prefix), str(request.site)], arch, request.exclude)
+        self.symbols = functools.cache(_symbols)
+
+    def run(self) -> Findings:
+        for path, why in self.tree.skipped.items():
+            if why != "excluded" or _is_elf(path):
+                self.findings.excused[shown(self.request, path)] = why
+        for finding in self.tree.damaged:
+            self.fail(finding.file, finding.message)
+        # Each file, with the libraries that must be loaded before it.
+        pending: dict[str, list[str]] = {}
+        for path in self.tree.files:
+            if reason := self.excuse(path):
+                self.findings.excused[shown(self.request, path)] = reason
+            else:
+                pending[path] = []
+        while pending:
+            answers = self.load(pending)
+            pending = {p: hosts for p, hosts in pending.items() if self.weigh(p, hosts, answers[p])}
+        return self.findings
+
+    def excuse(self, path: str) -> str | None:
+        request = self.request
+        if skips := skipped_by(request, path):
+            self.findings.skips_used |= skips
+            return "skipped on request"
+        if "/stubs/" in f"/{shown(request, path)}":
+            return "a stub, for linking only"
+        own = "{}{}{}".format(*request.python.version, request.python.abiflags)
+        if (tag := _TAG.search(path)) and tag[1] != own:
+            return "for another version of Python"
+        return None
+
+    def load(self, pending: dict[str, list[str]]) -> dict[str, dict[str, Any]]:
+        request, files = self.request, self.tree.files
+        tasks = [
+            ascii((path, files[path].elf.interpreter, files[path].elf.kind, hosts))
+            for path, hosts in pending.items()
+        ]
+        batches = max(min(request.jobs, len(tasks)), len(tasks) // 200)
+        jobs = [
+            children.Job(request, "load_child.py", [str(request.timeout), *tasks[at::batches]])
+            for at in range(batches)
+        ]
+        answers = {path: {"error": "the process that loads it was ended"} for path in pending}
+        with children.run(jobs, request.jobs, request.timeout * (len(tasks) + 1)) as finished:
+            for done in finished:
+                answers |= done.report() or {}
+        return answers
+
+    def weigh(self, path: str, hosts: list[str], answer: dict[str, Any]) -> bool:
+        """Record how a load went. True: a host has been added, so try again."""
+        request, error = self.request, answer.get("error")
+        if "status" in answer:
+            fault = messages.died(answer["status"], "", request.timeout, "")
+            error = f"{fault.problem}: {answer['output']}".rstrip(": ")
+        if not error:
+            if outside := judge.from_outside(request, answer["libraries"]):
+                self.findings.faults.append(self.result(path, outside))
+            else:
+                self.findings.loaded += 1
+            return False
+
+        reason = None
+        missing = _MISSING.findall(error)
+        if missing and all(searchpath.matches(name, request.allow_missing) for name in missing):
+            reason = f"needs {missing[0]}, which may be absent"
+        elif "static TLS" in error and not contents.is_extension(Path(path)):
+            reason = "can only be loaded as a program starts"
+        elif (symbol := _UNDEFINED.search(error)) and "status" not in answer:
+            host = next((h for h in self.definers(symbol[1]) if h not in (path, *hosts)), None)
+            record = elf.read(host, self.arch) if host else None
+            if host and record and record.kind == "library" and len(hosts) < _MOST_HOSTS:
+                hosts.append(host)
+                return True
+            if host or hosts or not self.must_stand_alone(path):
+                reason = f"a plugin: its host supplies {symbol[1]}"
+        if reason:
+            self.findings.excused[shown(request, path)] = reason
+        else:
+            self.fail(path, error.replace(f"{path}: ", ""))
+        return False
+
+    def must_stand_alone(self, path: str) -> bool:
+        """Python is an extension's host. What links a dependency's library has its host there."""
+        file = self.tree.files[path]
+        theirs = {os.path.basename(other) for other in self.neighbours}
+        return contents.is_extension(Path(path)) or not theirs.isdisjoint(file.elf.needed)
+
+    def definers(self, symbol: str) -> Iterator[str]:
+        for path in (*self.tree.files, *self.neighbours):
+            if os.fsencode(symbol) in self.symbols(path):
+                yield path
+
+    @functools.cached_property
+    def neighbours(self) -> Sequence[str]:
+        """The libraries of the runtime dependencies."""
+        found = (path for site in self.request.paths for path in sorted(site.rglob("*.so*")))
+        return [str(path) for path in found if _is_elf(str(path))]
+
+    def fail(self, path: str, cause: str) -> None:
+        fault = messages.unloadable(shown(self.request, path), cause)
+        self.findings.faults.append(self.result(path, fault))
+
+    def result(self, path: str, fault: messages.Fault) -> Result:
+        file = self.tree.files.get(path)
+        is_program = file is not None and file.elf.kind == "program"
+        name = shown(self.request, path)
+        return Result("program" if is_program else "library", name, **fault._asdict())
+
+
+def _is_elf(path: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(4) == elf.MAGIC
+
+
+def _symbols(path: str) -> frozenset[bytes]:
+    try:
+        return elf.exported_symbols(path)
+    except elf.BadElf:
+        return frozenset()

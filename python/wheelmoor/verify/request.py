@@ -1,0 +1,74 @@
+"""What to verify, and what came of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from wheelmoor.errors import Setting
+from wheelmoor.target import Interpreter
+
+Kind = Literal["import", "script", "requirement", "library", "program", "bystander"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """Paths are absolute."""
+
+    site: Path
+    prefix: Path
+    """Whatever lies below it is the package's own."""
+    python: Interpreter
+    paths: Sequence[Path] = ()
+    modules: Sequence[str] = ()
+    extensions: bool = False
+    skip_extensions: Sequence[str] = ()
+    scripts: Sequence[Path] = ()
+    store: Path | None = None
+    """If set, every mapped library must lie below it or match `allow_mapped`."""
+    allow_mapped: Sequence[str] = ()
+    relax: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)
+    timeout: float = 300
+    jobs: int = 1
+    deep: bool | None = None
+    """Whether faults in native files, programs and bystanders fail. None: they are warnings."""
+    allow_missing: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    only: Literal["files", "python"] | None = None
+    """A pin's member has its files checked as it is built, and its Python once in company."""
+    company: Sequence[Path] = ()
+    """The sites of the same pin. A module may need one of them to be imported before it."""
+
+
+@dataclass(frozen=True)
+class Result:
+    kind: Kind
+    name: str
+    problem: str = ""
+    """Empty if the check passed."""
+    remedy: str = ""
+    traceback: str = ""
+    output: str = ""
+    seconds: float = 0
+    settings: Sequence[Setting] = ()
+    """Options that would get past the problem."""
+
+
+@dataclass(frozen=True)
+class Report:
+    results: list[Result]
+    """Every import and script, and whatever else failed."""
+    requirements_checked: int
+    unused: list[str]
+    """Settings that matched nothing."""
+    warnings: list[Result] = field(default_factory=list)
+    loaded: int = 0
+    """How many native files were loaded."""
+    excused: Mapping[str, str] = field(default_factory=dict)
+    """The other native files, below the site or else the prefix, each with the reason."""
+
+    @property
+    def failures(self) -> list[Result]:
+        return [result for result in self.results if result.problem]
