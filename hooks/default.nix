@@ -5,8 +5,10 @@ let
   inherit (pkgs) lib buildPackages;
   inherit (pkgs.stdenv.hostPlatform) isLinux;
 
-  wheelmoor = lib.getExe (
-    buildPackages.python3.pkgs.callPackage ./wheelmoor.nix { forHooks = true; }
+  wheelmoor = lib.getExe (buildPackages.python3.pkgs.callPackage ./program.nix { });
+
+  common = pkgs.writeText "wheelmoor-common.sh" (
+    lib.replaceStrings [ "@wheelmoor@" ] [ wheelmoor ] (builtins.readFile ./common.sh)
   );
 
   makeHook =
@@ -14,7 +16,7 @@ let
     pkgs.makeSetupHook {
       inherit name;
       substitutions = substitutions // {
-        inherit wheelmoor;
+        common = "${common}";
       };
       passthru.provides.setupHook = true; # Admits it to a Python set.
       meta = {
@@ -38,6 +40,9 @@ in
     bintools = lib.optionalString isLinux "${pkgs.stdenv.cc.bintools}";
     driverLink = pkgs.addDriverRunpath.driverLink or "/run/opengl-driver";
   };
+
+  wheelInstallHook =
+    python: makeHook "wheel-install-hook" "Installs a wheel, with edits and patches" (forPython python);
 
   pythonVerifyImportsHook =
     python:

@@ -1,13 +1,8 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154 # stdenv and the derivation set the variables.
 # Runs `wheelmoor verify` on the installed package. The options are in docs/checks.md.
-
-# Appends OPTION=VALUE to the caller's `flags` for each value of a derivation attribute.
-_pythonVerifyEach() {
-    local -a values=()
-    concatTo values "$2"
-    flags+=("${values[@]/#/$1=}")
-}
+# shellcheck source=hooks/common.sh
+source @common@
 
 # Appends --path to the caller's `flags` for each site-packages of the runtime closure.
 _pythonVerifyClosure() {
@@ -27,33 +22,51 @@ _pythonVerifyClosure() {
     done
 }
 
-pythonVerifyImportsPhase() {
-    local output=out name
-    for name in $(getAllOutputNames); do
-        if [[ $name == python ]]; then output=python; fi
+# Appends --company to the caller's `flags` for each member of a pin that left its imports to us.
+_pythonVerifyCompany() {
+    local -a members=()
+    local file
+    concatTo members pythonVerifyCompany
+    for file in "${members[@]/%//nix-support/deferred-imports.json}"; do
+        if [[ -f $file ]]; then flags+=("--company=$file"); fi
     done
-    local site=${!output}/@sitePackages@
+}
+
+pythonVerifyImportsPhase() {
+    local prefix
+    prefix=$(_wheelmoorPrefix)
+    local site=$prefix/@sitePackages@
 
     local -a modules=() flags=(
         "--site=$site"
-        "--prefix=${!output}"
+        "--prefix=$prefix"
         "--python=@python@"
         "--jobs=${NIX_BUILD_CORES:-1}"
     )
     concatTo modules pythonImportsCheck
     _pythonVerifyClosure
-    _pythonVerifyEach --skip-extension pythonVerifySkipExtensions
-    _pythonVerifyEach --script pythonVerifyScripts
-    _pythonVerifyEach --relax pythonVerifyRelaxDeps
-    _pythonVerifyEach --ignore-requirement pythonVerifyIgnoreDeps
-    _pythonVerifyEach --timeout pythonVerifyTimeout
+    _pythonVerifyCompany
+    _wheelmoorOptions flags --skip-extension pythonVerifySkipExtensions
+    _wheelmoorOptions flags --script pythonVerifyScripts
+    _wheelmoorOptions flags --relax pythonVerifyRelaxDeps
+    _wheelmoorOptions flags --ignore-requirement pythonVerifyIgnoreDeps
+    _wheelmoorOptions flags --timeout pythonVerifyTimeout
+    _wheelmoorOptions flags --allow-missing wheelRepairAllowMissing autoPatchelfIgnoreMissingDeps
+    _wheelmoorOptions flags --exclude wheelRepairExclude
+    _wheelmoorOptions flags --dlopen wheelRepairDlopen
     if [[ -n ${pythonVerifyExtensions-} ]]; then flags+=(--extensions); fi
     if [[ -n ${pythonVerifyStoreOnly-} ]]; then flags+=(--store-only "--store=$NIX_STORE"); fi
+    case ${pythonVerifyDeep-unset} in
+    unset) ;;
+    "") flags+=(--shallow) ;;
+    *) flags+=(--deep) ;;
+    esac
+    if [[ -n ${pinMember-} ]]; then
+        mkdir -p "$prefix/nix-support"
+        flags+=("--defer=$prefix/nix-support/deferred-imports.json")
+    fi
     concatTo flags pythonVerifyFlags
-
-    # These variables describe the package's interpreter, which need not be wheelmoor's.
-    env -u PYTHONPATH -u _PYTHON_HOST_PLATFORM -u _PYTHON_SYSCONFIGDATA_NAME \
-        @wheelmoor@ verify "${modules[@]}" "${flags[@]}"
+    _wheelmoor verify "${modules[@]}" "${flags[@]}"
 
     # The stock check would import the same modules again, less strictly. stdenv runs this
     # variable in place of the function. Tests rely on the path that the stock check exports.

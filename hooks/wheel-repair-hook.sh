@@ -1,18 +1,10 @@
 # shellcheck shell=bash
 # Repairs and audits the ELF files of every output, as the last step of fixup. See docs/repair.md.
+# shellcheck source=hooks/common.sh
+source @common@
 
 _wheelRepairAddInput() {
     _wheelRepairInputs+=("$1/lib")
-}
-
-# Adds OPTION=WORD to the array named first, for each word of the list variables that follow.
-_wheelRepairOptions() {
-    local -n _options=$1
-    local _option=$2 _word
-    local -a _words=()
-    shift 2
-    concatTo _words "$@"
-    for _word in "${_words[@]}"; do _options+=("$_option=$_word"); done
 }
 
 # Repairs and audits the given paths. A package may call it before fixup, to run a prebuilt tool.
@@ -30,15 +22,14 @@ wheelRepair() {
     fi
     if [[ -f $support/orig-libc ]]; then shared+=("--libc=$(<"$support/orig-libc")/lib"); fi
 
-    # `autoPatchelfIgnoreMissingDeps = true` arrives as 1.
-    if [[ ${autoPatchelfIgnoreMissingDeps[*]:-} == 1 ]]; then shared+=("--allow-missing=*"); fi
-    _wheelRepairOptions shared --allow-missing wheelRepairAllowMissing autoPatchelfIgnoreMissingDeps
-    _wheelRepairOptions shared --keep-execstack wheelRepairKeepExecStack
-    _wheelRepairOptions shared --exclude wheelRepairExclude
-    _wheelRepairOptions repair --dlopen wheelRepairDlopen
+    _wheelmoorOptions shared --allow-missing wheelRepairAllowMissing autoPatchelfIgnoreMissingDeps
+    _wheelmoorOptions shared --keep-execstack wheelRepairKeepExecStack
+    _wheelmoorOptions shared --exclude wheelRepairExclude
+    _wheelmoorOptions repair --dlopen wheelRepairDlopen
+    _wheelmoorOptions repair --force-edit wheelRepairForceEdit
 
-    _wheelRepairOptions repair --lib wheelRepairLibs
-    concatTo inputs _wheelRepairInputs autoPatchelfLibs extraAutoPatchelfLibs
+    _wheelmoorOptions repair --lib wheelRepairLibs
+    concatTo inputs _wheelRepairInputs autoPatchelfLibs extraAutoPatchelfLibs wheelRepairFallbackLibs
     for word in "${inputs[@]}"; do
         if [[ -d $word ]]; then repair+=("--lib=$word"); fi
     done
@@ -58,8 +49,8 @@ wheelRepair() {
     if [[ -n ${wheelRepairUsePatchelf:-} ]]; then repair+=(--use-patchelf); fi
     concatTo repair wheelRepairFlags
 
-    "@wheelmoor@" repair "${shared[@]}" "${repair[@]}" -- "$@" &&
-        "@wheelmoor@" audit "${shared[@]}" --alone -- "$@"
+    _wheelmoor repair "${shared[@]}" "${repair[@]}" -- "$@" &&
+        _wheelmoor audit "${shared[@]}" --alone -- "$@"
 }
 
 _wheelRepairOutputs() {

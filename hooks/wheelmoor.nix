@@ -5,24 +5,17 @@
   python,
   buildPythonPackage,
   makePythonPath,
+  callPackage,
   installer,
   isal,
   packaging,
   pyelftools,
   setuptools,
-  # Leaves out what no build uses, so that a change there rebuilds no wheel.
+  # Accepted for the flakes that set it. The hooks have a program of their own.
   forHooks ? false,
 }:
 let
   inherit (builtins.fromTOML (builtins.readFile ../pyproject.toml)) project;
-
-  notForHooks = [
-    "doctor"
-    "doctor.py"
-    "driver.py"
-    "pin.py"
-    "pins"
-  ];
 
   root = toString ../.;
   isSource =
@@ -36,20 +29,21 @@ let
       lib.hasPrefix "${root}/python/wheelmoor" path
       && baseNameOf path != "__pycache__"
       && !lib.hasSuffix ".egg-info" path
-      && !(forHooks && lib.elem (baseNameOf path) notForHooks)
     );
 
-  dependencies = [
-    installer
-    packaging
-    pyelftools
-  ]
-  # It only makes unpacking faster, and nixpkgs' isa-l refuses aarch64-darwin.
-  ++ lib.optional pkgs.stdenv.hostPlatform.isLinux isal;
+  inherit
+    (callPackage ./program.nix {
+      inherit
+        installer
+        isal
+        packaging
+        pyelftools
+        ;
+    })
+    dependencies
+    ;
 
-  tools = lib.optionals (!forHooks) (
-    [ pkgs.uv ] ++ lib.optional pkgs.stdenv.hostPlatform.isLinux pkgs.patchelf
-  );
+  tools = [ pkgs.uv ] ++ lib.optional pkgs.stdenv.hostPlatform.isLinux pkgs.patchelf;
 in
 buildPythonPackage {
   pname = project.name;

@@ -1,61 +1,77 @@
 # The overlays and `lib`. Nothing here needs a package set until it is applied to one.
 let
-  # `names` are added to a Python set. What they need beyond those stays private to them.
+  inherit (builtins) attrNames filter listToAttrs;
+  catalogue = import ./catalogue.nix;
+
+  everyName = attrNames catalogue ++ [
+    "buildPinnedEnv"
+    "buildPinnedWheel"
+    "pythonUnshadowHook"
+    "pythonVerifyImportsHook"
+    "wheelRepairHook"
+    "wheelmoor"
+  ];
+
+  setOf = names: value: listToAttrs (map (name: { inherit name; value = value name; }) names);
+
+  # Adds `names` to a Python set, unless an extension of ours has already: it may have been changed
+  # since. What they need beyond those stays private to them.
   extensionFor =
     names: final: prev:
     let
-      ours = import ./python-packages.nix {
-        inherit final;
-        sibling = name: if builtins.elem name names then final.${name} else ours.${name};
-      };
-      added = builtins.listToAttrs (
-        map (name: {
-          inherit name;
-          value = ours.${name};
-        }) names
-      );
+      ours = import ./python-packages.nix final;
+      present = prev.wheelmoorNames or { };
+      new = filter (name: !present ? ${name}) names;
+      extend =
+        added: name:
+        added
+        // catalogue.${name}.extension or (_: { }) {
+          inherit (final) lib;
+          inherit prev;
+          package = ours.${name};
+        };
     in
-    if added ? paddlepaddle then added // import ./paddlepaddle/one-per-environment.nix prev else added;
+    builtins.foldl' extend (setOf new (name: ours.${name})) new
+    // {
+      wheelmoorNames = present // setOf names (_: true);
+    };
 
-  overlayFor = extension: _final: prev: {
-    pythonPackagesExtensions = prev.pythonPackagesExtensions ++ [ extension ];
+  # Ours go first, so that the user's extensions change our packages whatever the overlays' order.
+  overlayFor = extensions: _final: prev: {
+    pythonPackagesExtensions = extensions ++ prev.pythonPackagesExtensions;
   };
 
-  pythonExtension = extensionFor (import ./names.nix);
+  pythonExtension = extensionFor everyName;
+  only = name: extensionFor [ name ];
 in
 {
+  inherit everyName;
+
   lib = {
     inherit pythonExtension;
 
-    # For nixpkgs' config: allows the unfree wheels that wheelmoor builds, and nothing else.
+    # For nixpkgs' config: allows the unfree wheels that docs/packages.md names, and nothing else.
     allowUnfreePredicate = pkg: pkg.passthru.isWheelmoorWheel or false;
   };
 
-  overlays = {
+  overlays = setOf (attrNames catalogue) (name: overlayFor [ (only name) ]) // {
     default =
       final: prev:
-      overlayFor pythonExtension final prev
+      overlayFor [ pythonExtension ] final prev
       // {
         inherit (import ../hooks { pkgs = final; }) wheelRepairHook;
         wheelmoor = final.python3.pkgs.callPackage ../hooks/wheelmoor.nix { };
       };
 
-    pytorch-bin = overlayFor (extensionFor [ "pytorch-bin" ]);
-    tensordict = overlayFor (extensionFor [ "tensordict" ]);
-    paddlepaddle = overlayFor (extensionFor [ "paddlepaddle" ]);
+    cpu = overlayFor [
+      (only "pytorch-bin")
+      (only "pytorch-bin-cpu")
+      (final: _: { pytorch-bin = final.pytorch-bin-cpu; })
+    ];
 
-    # Works alone, and before or after the others. As in nixpkgs, config.cudaSupport decides whether
-    # dependants compile CUDA code, which takes nixpkgs' own unfree toolkit. torch always has CUDA.
-    replace-torch = final: prev: {
-      pythonPackagesExtensions = [
-        (extensionFor [ "pytorch-bin" ])
-      ]
-      ++ prev.pythonPackagesExtensions
-      ++ [
-        (self: _: {
-          torch = self.pytorch-bin.override { cudaSupport = final.config.cudaSupport or false; };
-        })
-      ];
-    };
+    replace-torch = overlayFor [
+      (only "pytorch-bin")
+      (import ./pytorch-bin/replace-torch.nix)
+    ];
   };
 }

@@ -10,12 +10,23 @@ let
       python = builtins.tryEval (pkgs."python3${minor}" or null);
     in
     if python.success && python.value != null then
-      lib.getAttrs (import ./names.nix ++ [ "python" ]) python.value.pkgs
+      lib.getAttrs ((import ./.).everyName ++ [ "python" ]) python.value.pkgs
     else
       throw ''
         This nixpkgs has no Python 3.${minor}. Apply wheelmoor's overlay to a nixpkgs that has it,
         or give an interpreter of your own `lib.pythonExtension`: see docs/packages.md.
       '';
+
+  offered = lib.filterAttrs (_: { output, ... }: lib.elem system (output.systems or [ system ])) (
+    import ./catalogue.nix
+  );
+  offer =
+    name:
+    { output, ... }:
+    let
+      package = pkgs.${output.python or "python313"}.pkgs.${name};
+    in
+    if output ? options then package.override output.options else package;
 
   torchOnly = pkgs.python313.withPackages (ps: [ ps.pytorch-bin ]);
   everyday = pkgs.python313.withPackages (ps: [
@@ -31,20 +42,9 @@ let
   };
 in
 {
-  packages = {
+  packages = lib.mapAttrs offer offered // {
     default = pkgs.python313.pkgs.pytorch-bin;
     inherit (pkgs) wheelmoor;
-    inherit (pkgs.python313.pkgs)
-      pytorch-bin
-      tensordict
-      torchvision-wheel
-      ;
-  }
-  # Upstream has no 3.3.1 wheel for Linux on Arm.
-  // lib.optionalAttrs (system != "aarch64-linux") { inherit (pkgs.python313.pkgs) paddlepaddle; }
-  // lib.optionalAttrs (system == "x86_64-linux") {
-    inherit (pkgs.python313.pkgs) pytorch-bin-cpu;
-    inherit (pkgs.python312.pkgs) paddlepaddle-gpu;
   };
 
   legacyPackages = {

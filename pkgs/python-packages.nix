@@ -1,46 +1,77 @@
-# Our packages for the Python set `final`. `sibling name` is one of them, as the user left it.
-{ final, sibling }:
+# All that wheelmoor can add to the Python set `final`.
+final:
 let
-  inherit (final) callPackage python;
+  inherit (final) lib callPackage python;
   hooks = import ../hooks { inherit (final) pkgs; };
+  factsFor = import ./builder/facts.nix { inherit lib; } ./facts;
 
-  releases = import ./build-release.nix {
+  # One of ours as the user left it, or a private copy if no overlay has added it to the set.
+  sibling = name: if (final.wheelmoorNames or { }) ? ${name} then final.${name} else ours.${name};
+
+  # A project for which we have a package under another name means that package. But if the set's
+  # own name for it is one of ours too, as under replace-torch, that is the one that users override.
+  packageFor =
+    name:
+    let
+      facts = factsFor { inherit name; };
+      isOurs = builtins.tryEval (final.${name}.isWheelmoorWheel or false || final.${name}.refusal or null != null);
+    in
+    if facts ? package && !isOurs.value then sibling facts.package else final.${name} or null;
+
+  builder = import ./builder {
+    inherit factsFor packageFor;
+    inherit (hooks) program;
     pythonPackages = final;
     wheelmoor = sibling "wheelmoor";
-    buildWheel = callPackage ./build-wheel.nix {
-      wheelmoor = hooks.program;
-      wheelRepairHook = sibling "wheelRepairHook";
-      pythonVerifyImportsHook = sibling "pythonVerifyImportsHook";
-    };
+    # In this order: bytecode is compiled after repair.
+    hooks = [
+      (sibling "wheelRepairHook")
+      (sibling "pythonVerifyImportsHook")
+      (hooks.wheelInstallHook python)
+    ];
   };
 
-  # callPackage fills in any argument that is named like a package, even one with a default.
-  # nixpkgs has `pins`, `src` and `triton`, so they are given here.
-  callRelease =
-    file: args:
-    callPackage file (
-      {
-        inherit releases;
+  # callPackage fills in any argument that is named like a package, even one with a default. Ours
+  # are given here, and so are the options whose names nixpkgs has.
+  argumentsFor =
+    recipe:
+    let
+      wanted = lib.functionArgs recipe;
+    in
+    lib.genAttrs (lib.filter (name: factsFor { inherit name; } ? package) (lib.attrNames wanted)) packageFor
+    // builtins.intersectAttrs wanted (
+      lib.mapAttrs (name: _: sibling name) ours
+      // {
+        inherit builder;
+        overrides = _: _: { };
         pins = null;
+        src = null;
       }
-      // args
     );
-in
-{
-  inherit (hooks) wheelRepairHook;
-  pythonVerifyImportsHook = hooks.pythonVerifyImportsHook python;
-  pythonUnshadowHook = hooks.pythonUnshadowHook python;
-  wheelmoor = callPackage ../hooks/wheelmoor.nix { };
 
-  pytorch-bin = callRelease ./pytorch-bin { triton = null; };
-  pytorch-bin-cpu = callRelease ./pytorch-bin (import ./pytorch-bin-cpu // { triton = null; });
-  torchvision-wheel = callRelease ./torchvision-wheel { torch = sibling "pytorch-bin"; };
-  tensordict = callRelease ./tensordict {
-    torch = sibling "pytorch-bin";
-    src = null;
-    pythonUnshadowHook = sibling "pythonUnshadowHook";
-    pythonVerifyImportsHook = sibling "pythonVerifyImportsHook";
-  };
-  paddlepaddle = callRelease ./paddlepaddle { };
-  paddlepaddle-gpu = callRelease ./paddlepaddle { cudaSupport = true; };
-}
+  # Each kind of override keeps the others. nixpkgs' overridePythonAttrs would lose `override`.
+  overridable =
+    called: change:
+    let
+      after = method: new: overridable called (package: (change package).${method} new);
+    in
+    change called
+    // {
+      override = lib.mirrorFunctionArgs called.override (new: overridable (called.override new) change);
+      overrideAttrs = after "overrideAttrs";
+      overridePythonAttrs = after "overridePythonAttrs";
+    };
+
+  ours =
+    lib.mapAttrs (_: { recipe, ... }: overridable (callPackage recipe (argumentsFor recipe)) lib.id) (
+      import ./catalogue.nix
+    )
+    // {
+      inherit (builder) buildPinnedEnv buildPinnedWheel;
+      inherit (hooks) wheelRepairHook;
+      pythonVerifyImportsHook = hooks.pythonVerifyImportsHook python;
+      pythonUnshadowHook = hooks.pythonUnshadowHook python;
+      wheelmoor = callPackage ../hooks/wheelmoor.nix { };
+    };
+in
+ours

@@ -1,6 +1,7 @@
-# pytorch-bin's arguments for the build from PyTorch's CPU index.
-{
+# The build from PyTorch's CPU index.
+import ../pytorch-bin/recipe.nix {
   attribute = "pytorch-bin-cpu";
-  version = "2.13.0+cpu";
+  defaultVersion = "2.13.0+cpu";
   pinDirectory = ./pins;
+  cpuOnly = true;
 }

@@ -1,7 +1,7 @@
 {
   lib,
   callPackage,
-  releases,
+  builder,
   torch,
   h5py,
   packaging,
@@ -11,36 +11,25 @@
 
   # Builds upstream's tag and runs upstream's tests, in place of installing the wheel.
   fromSource ? false,
-  version ? if fromSource then "0.13.0" else "0.15.7",
+  version ? null,
   pins ? null,
+  overrides ? _: _: { },
   # With fromSource: a tree to build in place of the tag, and whether to run the slow tests.
   src ? null,
   slowTests ? false,
 }:
 let
-  release =
-    if fromSource then
-      {
-        inherit version;
-        name = "tensordict";
-        attribute = "tensordict";
-      }
-    else
-      releases.select {
-        inherit version pins;
-        attribute = "tensordict";
-        projects = [ "tensordict" ];
-        directory = ./pins;
-      };
+  tag = if version == null then "0.13.0" else version;
 
-  problem =
-    if lib.versionOlder release.version "0.6" && lib.versionAtLeast torch.version "2.13" then
+  problemWith =
+    version:
+    if lib.versionOlder version "0.6" && lib.versionAtLeast torch.version "2.13" then
       ''
-        tensordict ${release.version} fails to import with torch ${torch.version}. This pair works, on Python 3.12 or older:
+        tensordict ${version} fails to import with torch ${torch.version}. This pair works, on Python 3.12 or older:
           tensordict.override { version = "0.5.0"; torch = pytorch-bin.override { version = "2.4.1"; }; }''
-    else if lib.versionAtLeast release.version "0.15" && lib.versionOlder torch.version "2.11" then
+    else if lib.versionAtLeast version "0.15" && lib.versionOlder torch.version "2.11" then
       ''
-        tensordict ${release.version} needs torch 2.11 or later, not ${torch.version}.
+        tensordict ${version} needs torch 2.11 or later, not ${torch.version}.
         tensordict 0.15.7 works with torch 2.16.0, and tensordict 0.5.0 with torch 2.4.1.''
     else if !fromSource && (src != null || slowTests) then
       "tensordict's `src` and `slowTests` apply only with `fromSource = true`."
@@ -49,43 +38,46 @@ let
     else
       null;
 
-  meta = {
-    description = "Dictionary of tensors that behaves like a tensor";
-    homepage = "https://github.com/pytorch/tensordict";
-    changelog = "https://github.com/pytorch/tensordict/releases/tag/v${release.version}";
-    license = lib.licenses.mit;
+  wheel =
+    builder.buildRelease
+      {
+        inherit version;
+        attribute = "tensordict";
+        projects = [ "tensordict" ];
+        directory = ./pins;
+        defaultVersion = "0.15.7";
+        provided = { inherit packaging torch; };
+        problem = pin: if pin.version == null then null else problemWith pin.version;
+      }
+      {
+        inherit overrides pins;
+        doCheck = true;
+        nativeCheckInputs = [
+          h5py
+          pytestCheckHook
+        ];
+        preCheck = "cp ${./test_installed.py} test_installed.py";
+      };
+
+  refuse = builder.refuse {
+    pname = "tensordict";
+    version = tag;
   };
 in
 if !fromSource then
-  releases.build
-    {
-      inherit release problem;
-      provided = { inherit torch; };
-    }
-    (_: {
-      inherit meta;
-      dependencies = [ packaging ]; # 0.5.0 imports it without declaring it.
-      pythonImportsCheck = [ "tensordict" ];
-
-      doCheck = true;
-      nativeCheckInputs = [
-        h5py
-        pytestCheckHook
-      ];
-      preCheck = "cp ${./test_installed.py} test_installed.py";
-    })
-else if problem != null then
-  releases.refuse release problem
+  wheel
+else if problemWith tag != null then
+  refuse (problemWith tag)
 else
   callPackage ./from-source.nix {
     inherit
-      meta
       pythonUnshadowHook
       pythonVerifyImportsHook
+      refuse
       slowTests
       src
       torch
-      version
       ;
-    refuse = releases.refuse release;
+    version = tag;
+    facts = builder.factsFor { name = "tensordict"; };
   }

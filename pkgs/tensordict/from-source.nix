@@ -12,6 +12,7 @@
   orjson,
   packaging,
   pybind11,
+  pytest-timeout,
   pytestCheckHook,
   pyvers,
   pyyaml,
@@ -19,7 +20,7 @@
   setuptools-scm,
   wheel,
 
-  meta,
+  facts,
   pythonUnshadowHook,
   pythonVerifyImportsHook,
   refuse,
@@ -74,7 +75,7 @@ if !tags ? ${version} then
 else
   buildPythonPackage {
     pname = "tensordict";
-    inherit version meta;
+    inherit version;
     pyproject = true;
     __structuredAttrs = true;
 
@@ -88,6 +89,9 @@ else
           tag = "v${version}";
           inherit (tag) hash;
         };
+
+    # A user's tree states a version of its own.
+    dontCheckPythonMetadata = src != null;
 
     inherit (tag) postPatch;
     build-system = [ setuptools ] ++ tag.build-system;
@@ -110,9 +114,18 @@ else
     doCheck = true;
     nativeCheckInputs = [
       h5py
+      pytest-timeout
       pytestCheckHook
     ]
     ++ tag.testInputs;
+    # Some tests race, and would hang the build.
+    pytestFlags = [ "--timeout=600" ];
     enabledTestPaths = [ "test" ];
     inherit (skipped.${version}) disabledTests disabledTestPaths;
+
+    meta = {
+      inherit (facts) description homepage;
+      changelog = lib.replaceStrings [ "@version@" ] [ version ] facts.changelog;
+      license = lib.licenses.${lib.head facts.license};
+    };
   }

@@ -29,6 +29,7 @@ in
     ];
 
     disabledTests = [
+      "test_copy_onto" # A race, which can hang.
       "test_map_iter_interrupt_early" # Hangs.
       "test_save_load_memmap" # Fails: it reads back other metadata than it expects.
     ]

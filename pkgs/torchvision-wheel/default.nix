@@ -1,44 +1,28 @@
 {
   lib,
-  stdenv,
-  releases,
+  builder,
   torch,
-  version ? "0.29.2",
+  version ? null,
   pins ? null,
+  overrides ? _: _: { },
 }:
 let
-  release = releases.select {
-    inherit version pins;
-    attribute = "torchvision-wheel";
-    projects = [ "torchvision" ];
-    directory = ./pins;
-  };
+  minor = version: builtins.fromJSON (lib.elemAt (builtins.splitVersion version) 1);
 
   problem =
-    if lib.versionAtLeast release.version "0.29" && lib.versionOlder torch.version "2.14" then
-      ''
-        torchvision ${release.version} needs torch 2.14 or later, not ${torch.version}.
-        Use the default pytorch-bin, or pin the torchvision that belongs to your torch: see docs/pins.md.''
-    else
-      null;
-in
-releases.build
-  {
-    inherit release problem;
-    provided = { inherit torch; };
-  }
-  (_: {
-    pythonImportsCheck = [ "torchvision" ];
-    pythonVerifyScripts = [ "${./first_use.py}" ];
-
-    meta = {
-      description = "Datasets, transforms and models for computer vision (upstream's wheel)";
-      homepage = "https://github.com/pytorch/vision";
-      changelog = "https://github.com/pytorch/vision/releases/tag/v${release.version}";
-      license = [
-        lib.licenses.bsd3
-      ]
-      # The CUDA runtime and nvJPEG.
-      ++ lib.optional stdenv.hostPlatform.isLinux lib.licenses.nvidiaCudaRedist;
+    pin:
+    import ../pytorch-bin/companion.nix { inherit lib pin torch; } {
+      project = "torchvision";
+      # From 0.29 on it works with later releases of torch too.
+      fits = minor pin.version == minor torch.version + 15 || (minor pin.version >= 29 && minor torch.version >= 14);
+      series = if minor torch.version >= 14 then null else "0.${toString (minor torch.version + 15)}";
     };
-  })
+in
+builder.buildRelease {
+  inherit problem version;
+  attribute = "torchvision-wheel";
+  projects = [ "torchvision" ];
+  directory = ./pins;
+  defaultVersion = "0.29.2";
+  provided = { inherit torch; };
+} { inherit overrides pins; }

@@ -75,8 +75,8 @@ def commands_of_the_hooks(tmp_path, setting):
         addEnvHooks() {{ :; }}
         out=$PWD
         {setting}
-        for hook in {ROOT}/hooks/*-hook.sh; do
-            source <(sed 's/@wheelmoor@/echo/; s/@enabled@/1/' "$hook")
+        for hook in {ROOT}/hooks/{{common,wheel-repair-hook,python-*-hook}}.sh; do
+            source <(sed 's/@wheelmoor@/echo/; s/@enabled@/1/; /@common@/d' "$hook")
         done
         runHook postFixup
         for phase in $preDistPhases; do $phase; done

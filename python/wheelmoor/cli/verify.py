@@ -14,6 +14,9 @@ from wheelmoor.cli import verify_output, voice
 from wheelmoor.errors import UsageError
 from wheelmoor.target import interpreter
 
+# What the wheels of a pin have in common. The rest is each one's own.
+_SHARED = {"path", "python", "store", "store_only", "jobs", "json", "defer", "company", "merged"}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -40,8 +43,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     repeatable("--allow-missing", "GLOB", "a library name that may be absent, as for repair")
     repeatable("--exclude", "GLOB", "a native file that repair left alone")
     repeatable("--dlopen", "FILE_GLOB=NAME", "what repair was told; advice then repeats it")
-    add("--files-only", action="store_true", help="import nothing: --company will, later")
-    add("--company", metavar="FILE", help="a JSON list of the arguments for the pin's other wheels")
+    add(
+        "--excuse-optional",
+        action="store_true",
+        help="excuse a side module that imports what the package does not require",
+    )
+    add("--defer", metavar="FILE", help="import nothing now; write down what --company is to do")
+    repeatable("--company", "FILE", "import this other wheel of the pin too, as --defer wrote it")
+    add("--merged", action="store_true", help="--site only links the company's sites together")
     add(
         "--timeout",
         type=float,
@@ -66,12 +75,18 @@ def run(args: argparse.Namespace) -> int:
     paths = [_directory("--path", path) for path in args.path]
     site = _directory("--site", args.site)
     shared = verify.Request(site, site, interpreter.inspect(args.python), paths, store=store)
-    members = _members(args)
-    company = [site, *(_directory("--site", member.site) for member in members)] if members else []
-    shared = dataclasses.replace(shared, company=company, jobs=args.jobs)
-    requests = [_request(args, shared)]
-    shared = dataclasses.replace(shared, paths=list(dict.fromkeys([site, *paths])), only="python")
+    members = [_member(args, path) for path in args.company]
+    sites = [_directory("--site", member.site) for member in members]
+    shared = dataclasses.replace(shared, company=sites and [site, *sites], jobs=args.jobs)
+    speakers = members if args.merged else [args, *members]
+    requests = [] if args.merged else [_request(args, shared)]
+    paths = [site] if args.merged else list(dict.fromkeys([site, *paths, *sites]))
+    shared = dataclasses.replace(shared, paths=paths, only="python", merged=args.merged)
+    if args.merged:
+        shared = dataclasses.replace(shared, company=sites)
     requests += [_request(member, shared) for member in members]
+    if not requests:
+        raise UsageError("--merged needs a --company")
 
     # The children have sessions of their own, so no signal for us reaches them: unwind instead.
     endings = [s for s in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) == signal.SIG_DFL]
@@ -83,28 +98,23 @@ def run(args: argparse.Namespace) -> int:
         for number in endings:
             signal.signal(number, signal.SIG_DFL)
     failed = any(report.failures for report in reports)
+    if args.defer:
+        own = {k: v for k, v in vars(args).items() if k not in _SHARED | {"run", "parser"}}
+        Path(args.defer).write_text(json.dumps(own, sort_keys=True))
     if args.json:
         result = {"ok": not failed, **dataclasses.asdict(reports[0])}
         result["company"] = list(map(dataclasses.asdict, reports[1:]))
         print(json.dumps(result, indent=2))
     else:
-        verify_output.show(list(zip(map(voice.Voice, [args, *members]), reports, strict=True)))
+        verify_output.show(list(zip(map(voice.Voice, speakers), reports, strict=True)))
     return 1 if failed else 0
 
 
-def _members(args: argparse.Namespace) -> list[argparse.Namespace]:
-    """Each starts from the settings that a whole pin shares."""
-    if not args.company:
-        return []
-    parser = argparse.ArgumentParser(prog=f"wheelmoor verify --company {args.company}")
-    configure(parser)
-    voice.configure("verify", parser)
-    parser.set_defaults(command="verify", deep=args.deep, env=args.env, timeout=args.timeout)
+def _member(args: argparse.Namespace, path: str) -> argparse.Namespace:
     try:
-        lists = json.loads(Path(args.company).read_bytes())
-        return [parser.parse_args([*map(os.fspath, words)]) for words in lists]
+        return argparse.Namespace(**vars(args) | json.loads(Path(path).read_bytes()))
     except (ValueError, TypeError):
-        raise UsageError(f"--company {args.company} is not a JSON list of lists of text") from None
+        raise UsageError(f"--company {path} is not a file that --defer wrote") from None
 
 
 def _request(args: argparse.Namespace, shared: verify.Request) -> verify.Request:
@@ -134,7 +144,8 @@ def _request(args: argparse.Namespace, shared: verify.Request) -> verify.Request
         deep=args.deep,
         allow_missing=args.allow_missing,
         exclude=args.exclude,
-        only="files" if args.files_only else shared.only,
+        excuse_optional=args.excuse_optional,
+        only="files" if args.defer else shared.only,
     )
 
 

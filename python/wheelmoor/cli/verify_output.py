@@ -57,7 +57,7 @@ def _show_passes(voice: Voice, report: Report) -> None:
         reasons.setdefault(reason, []).append(name)
     for reason, names in reasons.items():
         print(f"excused ({reason}): {', '.join(names)}")
-    if report.loaded or report.excused:
+    if report.loaded:
         print(f"loaded {_count(report.loaded, 'native file')}, and excused {len(report.excused)}")
     for setting in report.unused:
         print(voice.say(f"note: {setting} matches nothing"))

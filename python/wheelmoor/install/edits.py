@@ -74,10 +74,12 @@ def read(paths: Sequence[Path]) -> tuple[list[Edit], dict[str, bytes]]:
         try:
             document = json.loads(path.read_bytes())
             edits += map(parse_edit, document.get("edits", []))
-            files |= {to: Path(at).read_bytes() for to, at in document.get("addFiles", {}).items()}
+            for name, source in document.get("addFiles", {}).items():
+                is_file = isinstance(source, str)
+                files[name] = Path(source).read_bytes() if is_file else source["text"].encode()
         except ValueError as error:
             raise messages.bad_changes(path, error) from None
-        except (AttributeError, TypeError):
+        except (AttributeError, KeyError, TypeError):
             raise messages.bad_changes(path, "a value is of the wrong type") from None
     return edits, files
 

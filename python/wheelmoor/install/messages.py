@@ -69,7 +69,7 @@ def no_bytecode(python: str, site: _Path, cause: str) -> WheelmoorError:
 def bad_changes(source: _Path, fault: object) -> WheelmoorError:
     return WheelmoorError(
         f"{source}: {fault}. `edits` is a list of {{ file, from, to }}, each with an optional "
-        "name, count and list of alternatives. `addFiles` gives a source file for each path."
+        "name, count and list of alternatives. `addFiles` gives each path a file or a { text }."
     )
 
 

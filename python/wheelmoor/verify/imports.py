@@ -53,8 +53,12 @@ def _attempt(targets: Sequence[Target], jobs: int) -> list[tuple[Result, list[Re
     if not targets:
         return []
     timeout = max(target.request.timeout for target in targets)
-    with children.run(list(map(_job, targets)), jobs, timeout) as finished:
-        return [_results(*pair) for pair in zip(targets, finished, strict=True)]
+    # Wheels that share a package ask for the same import.
+    wanted = [(tuple(job.arguments), job) for job in map(_job, targets)]
+    distinct = dict(wanted)
+    with children.run(list(distinct.values()), jobs, timeout) as finished:
+        done = dict(zip(distinct, finished, strict=True))
+        return [_results(t, done[key]) for t, (key, _) in zip(targets, wanted, strict=True)]
 
 
 def _job(target: Target) -> children.Job:
@@ -63,7 +67,8 @@ def _job(target: Target) -> children.Job:
     # Without a library of its own, a package can break the standard library only by intent.
     if target.kind == "import" and request.deep is not False and _is_native(request.site):
         wanted.append("bystanders")
-    closure = map(str, dict.fromkeys([request.site, *request.paths]))
+    own = [] if request.merged else [request.site]
+    closure = map(str, dict.fromkeys([*own, *request.paths]))
     arguments = [target.kind, target.name, ",".join(target.after), ",".join(wanted), *closure]
     return children.Job(request, "imports_child.py", arguments)
 
@@ -78,7 +83,8 @@ def _results(target: Target, done: children.Done) -> tuple[Result, list[Result]]
     fault = judge.judge(request, target.kind, target.name, done.outcome, report, done.scratch)
     if fault:
         traceback = (report or {}).get("traceback") or _stack(done.read("stack"))
-        result = replace(result, traceback=traceback, output=done.outcome.output)
+        missing = (report or {}).get("missing") or ""
+        result = replace(result, traceback=traceback, output=done.outcome.output, missing=missing)
         return replace(result, **fault._asdict()), []
     broken = (report or {}).get("bystanders", {})
     return result, [

@@ -29,7 +29,7 @@ def judge(
     if report is None or outcome.status != 0:
         when = "" if report is None else f" at exit, after the {kind} had succeeded"
         return messages.died(outcome.status, when, request.timeout, outcome.output)
-    if kind == "import" and (foreign := _foreign(request, report)):
+    if kind == "import" and not request.merged and (foreign := _foreign(request, report)):
         return foreign
     # Scratch holds what the target compiled for itself just now.
     return from_outside(request, report.get("libraries", ()), scratch)
@@ -57,9 +57,9 @@ def _raised(request: Request, kind: Kind, name: str, report: dict[str, Any]) -> 
     if report["exited"]:
         return messages.gave_up(error)
     if (library := _NOT_FOUND.search(report["os_error"])) and (
-        callers := [file for file in report["openers"] if within(file, request.site)]
+        callers := [f for f in map(os.path.realpath, report["openers"]) if within(f, request.site)]
     ):
-        module = os.path.relpath(os.path.realpath(callers[-1]), request.site.resolve())
+        module = os.path.relpath(callers[-1], request.site.resolve())
         return messages.opened_by_name(error, module, library[1])
     if remedy := messages.loader_remedy(report["traceback"]):
         return Fault(error, remedy)

@@ -36,10 +36,13 @@ class Request:
     """Whether faults in native files, programs and bystanders fail. None: they are warnings."""
     allow_missing: Sequence[str] = ()
     exclude: Sequence[str] = ()
+    excuse_optional: bool = False
     only: Literal["files", "python"] | None = None
     """A pin's member has its files checked as it is built, and its Python once in company."""
     company: Sequence[Path] = ()
     """The sites of the same pin. A module may need one of them to be imported before it."""
+    merged: bool = False
+    """`paths` is a tree of links that has the package too. It is imported from there."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ class Result:
     seconds: float = 0
     settings: Sequence[Setting] = ()
     """Options that would get past the problem."""
+    missing: str = ""
+    """The module whose absence is the problem."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,7 @@ class Report:
     loaded: int = 0
     """How many native files were loaded."""
     excused: Mapping[str, str] = field(default_factory=dict)
-    """The other native files, below the site or else the prefix, each with the reason."""
+    """The other native files, by their paths, and optional modules, each with the reason."""
 
     @property
     def failures(self) -> list[Result]:

@@ -36,10 +36,12 @@ class _Package:
     needs: requirements.Findings = field(default_factory=requirements.Findings)
     files: native.Findings = field(default_factory=native.Findings)
     skips_used: set[str] = field(default_factory=set)
+    projects: list[str] = field(default_factory=list)
 
     def examine_python(self, read: Callable[[Path], list[requirements.Distribution]]) -> None:
         request = self.request
         own = read(request.site)
+        self.projects = [distribution.name for distribution in own]
         modules, self.skips_used = names.to_import(request)
         self.targets = [Target(request, "script", str(path)) for path in request.scripts]
         self.targets += [Target(request, "import", name) for name in modules]
@@ -58,7 +60,9 @@ class _Package:
             Result("requirement", u.requirement, u.problem, u.remedy, settings=u.settings)
             for u in self.needs.unmet
         ]
-        results += self.with_optional_modules([result for result, _ in outcomes])
+        imported = [result for result, _ in outcomes]
+        optional = self.optional(imported)
+        results += self.with_advice([r for r in imported if r.name not in optional])
         bystanders = {found.name: found for _, broken in reversed(outcomes) for found in broken}
         deeper = [*self.files.faults, *bystanders.values()]
         return Report(
@@ -67,10 +71,25 @@ class _Package:
             self.unused(),
             warnings=[] if self.request.deep else deeper,
             loaded=self.files.loaded,
-            excused=self.files.excused,
+            excused=self.files.excused | optional,
         )
 
-    def with_optional_modules(self, results: list[Result]) -> list[Result]:
+    def optional(self, results: list[Result]) -> dict[str, str]:
+        """Side modules that fail as they would under pip: for want of an undeclared package."""
+        request = self.request
+        if not request.excuse_optional or request.modules or all(r.problem for r in results):
+            return {}
+        tops = {result.name.partition(".")[0] for result in results}
+        return {
+            r.name: f"an optional module: it imports {r.missing}, which is not required"
+            for r in results
+            if r.kind == "import"
+            and r.missing
+            and r.missing.partition(".")[0] not in tops
+            and not any(requirements.matches(r.name, name) for name in self.projects)
+        }
+
+    def with_advice(self, results: list[Result]) -> list[Result]:
         """A module that nobody named may be optional. Naming the others gets past it."""
         passed = [("MODULE", r.name) for r in results if r.kind == "import" and not r.problem]
         if self.request.modules or not passed:

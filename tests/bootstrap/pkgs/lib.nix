@@ -67,6 +67,7 @@ let
       sort
       ;
 
+    id = x: x;
     assertMsg = condition: message: condition || throw message;
     throwIf = condition: message: if condition then throw message else x: x;
     warn = message: builtins.trace "evaluation warning: ${message}";

@@ -57,7 +57,8 @@ lib.makeOverridable (
           inherit pkgs python packageOverrides;
           wheels = sources.pypi.${pythonVersion};
         };
-        withPackages = select: import ./env.nix { inherit pkgs python; } (select python.pkgs);
+        buildEnv = lib.makeOverridable (import ./env.nix { inherit pkgs python; }) { };
+        withPackages = select: python.buildEnv.override { extraLibs = select python.pkgs; };
       };
     };
   in

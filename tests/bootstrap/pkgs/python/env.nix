@@ -1,13 +1,18 @@
-# python.withPackages: a tree of symbolic links, with wrapped programs.
+# python.buildEnv: a tree of symbolic links, with wrapped programs.
 { pkgs, python }:
-modules:
+{
+  extraLibs ? [ ],
+  ignoreCollisions ? false,
+  postBuild ? "",
+}:
 let
-  paths = toString (python.pkgs.requiredPythonModules modules);
+  paths = toString (python.pkgs.requiredPythonModules extraLibs);
 
   env =
     pkgs.runCommand "${python.name}-env"
       {
         inherit (python) meta;
+        inherit ignoreCollisions;
         passthru = python.passthru // {
           inherit python;
           interpreter = "${env}/bin/${python.executable}";
@@ -29,6 +34,7 @@ let
           printf '#!%s\nPYTHONNOUSERSITE=true %s "$@"\n' $SHELL "$command" >$out/bin/''${program##*/}
         done
         chmod +x $out/bin/*
+        ${postBuild}
       '';
 in
 env

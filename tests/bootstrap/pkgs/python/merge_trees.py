@@ -1,6 +1,7 @@
 """Usage: merge_trees.py OUT TREE... Links the trees into one, as nixpkgs' buildEnv does."""
 
 import filecmp
+import os
 import sys
 from pathlib import Path
 
@@ -15,7 +16,7 @@ def merge(target: Path, sources: list[Path], top: bool = False) -> None:
             merge(target / name, [source / name for source in sources if (source / name).exists()])
     else:
         for other in sources[1:]:
-            if not filecmp.cmp(sources[0], other, shallow=False):
+            if not os.getenv("ignoreCollisions") and not filecmp.cmp(sources[0], other, False):  # noqa: SIM112
                 sys.exit(f"error: collision between `{sources[0]}' and `{other}'")
         target.symlink_to(sources[0])
 

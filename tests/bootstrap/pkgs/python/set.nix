@@ -63,6 +63,7 @@ let
     // lib.genAttrs [
       "cuda-bindings"
       "cuda-pathfinder"
+      "overrides"
       "paddlepaddle"
       "pins"
       "releases"

@@ -1,12 +1,11 @@
-# The programs that torch and triton run when they compile. None needs anything on PATH.
-{
-  lib,
-  pkgs,
-  stdenv,
-}:
+# The programs that packages run when they compile. None needs anything on PATH.
+{ lib, pkgs }:
+let
+  inherit (pkgs) stdenv;
+in
 {
   cc = lib.getExe' stdenv.cc "cc";
-  # torch tells GCC from Clang by this name.
+  # Its callers tell GCC from Clang by this name.
   cxx = lib.getExe' stdenv.cc (if stdenv.hostPlatform.isDarwin then "clang++" else "g++");
   # nixpkgs' ninja looks for `sh` on PATH.
   ninja = lib.getExe (

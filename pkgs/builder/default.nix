@@ -1,0 +1,67 @@
+# From a pin file to a package or an environment, for one Python set. It knows no project by name:
+# what is known about them is in ../facts.
+{
+  pythonPackages,
+  packageFor, # The set's package for a project, or null.
+  factsFor,
+  hooks, # The setup hooks that every wheel gets.
+  program, # The wheelmoor that they run.
+  wheelmoor, # The whole one.
+}:
+let
+  inherit (pythonPackages) lib pkgs python;
+  inherit (pythonPackages.stdenv) hostPlatform;
+
+  read =
+    args:
+    import ./read-pin.nix { inherit lib; } (
+      args
+      // {
+        system = hostPlatform.system + lib.optionalString (hostPlatform.isMusl or false) " with musl";
+        python = lib.removePrefix "python" python.libPrefix;
+      }
+    );
+
+  settings = import ./settings.nix { inherit hooks lib pkgs; };
+
+  shared = {
+    inherit lib pythonPackages;
+    explainUnfree = import ./unfree.nix {
+      inherit lib;
+      inherit (pkgs) config;
+    };
+    scopeOf = import ./scope.nix {
+      inherit
+        factsFor
+        lib
+        packageFor
+        pythonPackages
+        ;
+      wheelAttrs = import ./wheel.nix { inherit lib pkgs settings; };
+    };
+  };
+
+  releases = import ./release.nix (
+    shared
+    // {
+      inherit wheelmoor;
+      readPin = import ./choose-pin.nix { inherit lib read; };
+    }
+  );
+in
+{
+  inherit (releases) buildRelease refuse;
+  inherit factsFor settings;
+  buildPinnedWheel = releases.buildRelease { };
+  buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit program read; }));
+
+  # A pin's wheels as packages that can each be used alone, by project.
+  wheelsOf =
+    file:
+    (shared.scopeOf {
+      pin = read { inherit file; };
+      overrides = _: _: { };
+      withCompiler = true;
+      standalone = true;
+    }).wheels;
+}

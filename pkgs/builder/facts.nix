@@ -1,0 +1,96 @@
+# What the files in `directory` say about one wheel. Needs only `lib`. The keys are in docs/facts.md,
+# and python/wheelmoor/facts.py reads them in the same way.
+#
+#   factsFor { name = "torch"; version = "2.16.0"; system = "x86_64-linux"; traits = [ "cuda" ]; }
+{ lib }:
+directory:
+let
+  inherit (import ./names.nix { inherit lib; }) familyOf matchesAny;
+
+  conditions = [
+    "before"
+    "local"
+    "projects"
+    "since"
+    "systems"
+    "when"
+  ];
+
+  # A file's top level is a case, and so is each edit.
+  casesOf =
+    file:
+    let
+      asCase =
+        edit:
+        lib.filterAttrs (key: _: lib.elem key conditions) edit // { edits = [ (removeAttrs edit conditions) ]; };
+    in
+    map (case: { inherit (file) projects; } // case) (
+      [
+        (removeAttrs file [
+          "case"
+          "edit"
+        ])
+      ]
+      ++ file.case or [ ]
+      ++ map asCase file.edit or [ ]
+    );
+
+  cases = map (case: case // { isFor = matchesAny case.projects; }) (
+    lib.concatMap (file: casesOf (lib.importTOML (directory + "/${file}"))) (
+      lib.filter (lib.hasSuffix ".toml") (lib.attrNames (builtins.readDir directory))
+    )
+  );
+
+  nothing =
+    lib.genAttrs [
+      "alsoLicenses"
+      "edits"
+      "exclude"
+      "gives"
+      "imports"
+      "libraries"
+      "librariesOnly"
+      "license"
+      "opens"
+      "optional"
+      "relax"
+      "requires"
+      "scripts"
+    ] (_: [ ])
+    // {
+      files = { };
+    };
+
+  add =
+    facts: case:
+    facts
+    // lib.mapAttrs (
+      key: value:
+      if lib.isList value then
+        facts.${key} or [ ] ++ value
+      else if lib.isAttrs value then
+        facts.${key} or { } // value
+      else
+        value
+    ) (removeAttrs case (conditions ++ [ "isFor" ]));
+in
+{
+  name,
+  version ? "0",
+  system ? "",
+  traits ? [ ],
+}:
+let
+  family = familyOf name;
+  local = lib.head (builtins.match "[^+]*[+]?(.*)" version);
+
+  applies =
+    case:
+    (case.isFor name || case.isFor family)
+    && (!case ? since || lib.versionAtLeast version case.since)
+    && (!case ? before || lib.versionOlder version case.before)
+    && (!case ? local || matchesAny [ case.local ] local)
+    && (!case ? systems || matchesAny case.systems system)
+    && lib.all (trait: lib.elem trait traits) case.when or [ ];
+in
+lib.foldl' add nothing (lib.filter applies cases)

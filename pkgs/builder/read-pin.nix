@@ -1,0 +1,119 @@
+# Reads a pin file and picks the wheels for one system and interpreter. Needs only `lib`.
+#
+# The result has `problem`: null, or why there is nothing to build. `name` and `version` are null for
+# a whole project's pin. `wheels` has each member's file and requirements.
+{ lib }:
+{
+  file,
+  system,
+  python, # "3.13", or "3.14t" for a free-threaded build.
+  # For messages: the command that writes such a file.
+  command ? "wheelmoor pin",
+}:
+let
+  list = lib.concatStringsSep ", ";
+  data = lib.importJSON file;
+  target = data.targets.${system}.${python};
+  isRelease = data.format == 1;
+
+  damaged = fault: "${toString file} ${fault}. Restore it, or write it again with `${command}`.";
+
+  fileProblem =
+    if !(builtins.isPath file || lib.isString file || lib.isDerivation file) then
+      "`pins` must be the path of a pin file, such as ./pins.json."
+    else if !builtins.pathExists file then
+      "The pin file ${toString file} does not exist. In a flake, `git add` it."
+    else if !lib.isAttrs data || !data ? format then
+      "${toString file} is not a pin file: it has no `format`. Write one with `${command}`."
+    else if data.format != 1 && data.format != 2 then
+      ''
+        ${toString file} is in format ${builtins.toJSON data.format}, and this wheelmoor reads formats 1 and 2.
+        Update wheelmoor, or write the file again with `${command}`.''
+    else if !(lib.isAttrs data.targets or null && lib.isAttrs data.wheels or null) then
+      damaged "lacks `targets` or `wheels`"
+    else if isRelease && !(lib.isString data.name or null && lib.isString data.version or null) then
+      damaged "lacks `name` or `version`"
+    else
+      null;
+
+  entryFault =
+    name: entry:
+    let
+      wheel = data.wheels.${entry.wheel};
+      inFileName = lib.elemAt (builtins.split "-" entry.wheel) 2;
+    in
+    if !(entry ? wheel && entry ? requires && data.wheels ? ${entry.wheel}) then
+      "names a wheel for ${name} that it does not describe"
+    else if builtins.match "[0-9a-fA-F]{64}" (toString wheel.sha256 or "") == null then
+      "has no valid `sha256` for ${entry.wheel}"
+    else if !(wheel ? version && (wheel ? url || wheel ? path)) then
+      "lacks the `version`, or the `path` or `url`, of ${entry.wheel}"
+    else if isRelease && name == data.name && !sameVersion inFileName then
+      "says version ${data.version}, but pins ${entry.wheel}. Editing the version changes no wheel"
+    else
+      null;
+  # A file's name may spell its version otherwise: 2024.01 for 2024.1.
+  sameVersion = other: builtins.compareVersions other data.version == 0;
+
+  faults =
+    lib.optional (isRelease && !target ? ${data.name}) "has no wheel of ${data.name} itself"
+    ++ lib.remove null (lib.mapAttrsToList entryFault target);
+
+  pythonsOn = system: lib.sort lib.versionOlder (lib.attrNames data.targets.${system});
+
+  noTarget = lib.concatStringsSep "\n" (
+    [
+      "${
+        if isRelease then "${data.name} ${data.version}" else toString file
+      } has no wheel for Python ${python} on ${system}. It has wheels for:"
+    ]
+    ++ map (system: "  ${system}: Python ${list (pythonsOn system)}") (lib.attrNames data.targets)
+    ++ lib.optional (!isRelease || data.request ? systems || data.request ? pythons) (
+      "To add a target, run `wheelmoor pin` again with --system and --python for each that you want."
+    )
+    ++ lib.optional (lib.all (v: lib.versionOlder v "3.11") (
+      lib.concatMap pythonsOn (lib.attrNames data.targets)
+    )) "Current nixpkgs has no Python 3.10 or older, so you must supply one: see docs/packages.md."
+  );
+
+  describe =
+    name: entry:
+    let
+      wheel = data.wheels.${entry.wheel};
+    in
+    {
+      inherit name;
+      inherit (entry) requires;
+      inherit (wheel) version sha256;
+      file = entry.wheel;
+      license = wheel.license or null;
+      license_hints = wheel.license_hints or [ ];
+      # nixpkgs' PyPI mirrors end in packages/source/, and curl folds the `..`.
+      url = wheel.url or "mirror://pypi/../${wheel.path}";
+    };
+
+  readable = fileProblem == null;
+  lacksTarget = readable && !data.targets ? ${system}.${python};
+  problem =
+    if !readable then
+      fileProblem
+    else if lacksTarget then
+      noTarget
+    else if faults != [ ] then
+      damaged (lib.head faults)
+    else
+      null;
+in
+{
+  inherit lacksTarget problem readable;
+  name = if readable && isRelease then data.name else null;
+  version = if readable && isRelease then data.version else null;
+  index = if readable then data.request.index or null else null;
+  systems = lib.optionals readable (lib.attrNames data.targets);
+  wheels = lib.optionalAttrs (problem == null) (lib.mapAttrs describe target);
+
+  # Every project that is pinned or required, on any target.
+  mentions = lib.concatMap (
+    target: lib.attrNames target ++ lib.concatMap (entry: entry.requires or [ ]) (lib.attrValues target)
+  ) (lib.concatMap lib.attrValues (lib.attrValues data.targets));
+}

@@ -1,0 +1,54 @@
+# buildPythonPackage's attributes for one wheel of graph.nix, less its dependencies.
+#
+# `pyproject = false` turns the stock wheel hooks off. They copy the wheel into a second output,
+# and compile bytecode twice on one core.
+{
+  lib,
+  pkgs,
+  settings,
+}:
+let
+  inherit (import ./licenses.nix { inherit lib; }) recognise;
+  named = map (name: lib.licenses.${name});
+
+  # What the facts say of a release for `meta`, its licences aside.
+  described =
+    facts: version:
+    lib.mapAttrs (_: lib.replaceStrings [ "@version@" ] [ (lib.head (builtins.split "[+]" version)) ]) (
+      lib.filterAttrs (key: _: lib.elem key [ "changelog" "description" "homepage" "mainProgram" ]) facts
+    );
+in
+systems: wheel:
+let
+  inherit (wheel) facts;
+  declared = recognise wheel;
+  # "BSD" says less than the facts do.
+  isVague = lib.any (license: !license ? spdxId) declared;
+  main = if declared == [ ] || (isVague && facts.license != [ ]) then named facts.license else declared;
+  licenses = lib.unique ((if main == [ ] then [ lib.licenses.unfree ] else main) ++ named facts.alsoLicenses);
+in
+settings.forWheel wheel
+// {
+  pname = wheel.name;
+  inherit (wheel) version;
+  pyproject = false;
+
+  src = pkgs.fetchurl {
+    name = wheel.file;
+    inherit (wheel) url sha256;
+  };
+
+  passthru = {
+    # The ready predicate goes by this: the facts, and so the docs, state its licence.
+    isWheelmoorWheel = facts.license != [ ];
+    declaredLicense = wheel.license;
+  };
+
+  meta = {
+    description = "Upstream's ${wheel.name} wheel";
+    license = if lib.length licenses == 1 then lib.head licenses else licenses;
+    platforms = systems;
+    sourceProvenance = [ lib.sourceTypes.${if wheel.isPure then "fromSource" else "binaryNativeCode"} ];
+  }
+  // described facts wheel.version;
+}

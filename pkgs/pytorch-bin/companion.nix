@@ -1,0 +1,30 @@
+# Why the pin of a library that is built against torch cannot go with this torch, or null.
+{
+  lib,
+  pin,
+  torch,
+}:
+{
+  project,
+  fits, # Whether the two versions go together.
+  series, # The library's releases for this torch, as "0.28"; null for the newest.
+}:
+let
+  localOf = version: lib.head (builtins.match "[^+]*[+]?(.*)" version);
+  local = localOf torch.version;
+  # The default index has CUDA builds for Linux, and they link torch's CUDA libraries.
+  lacksCuda = local == "cpu" && localOf pin.version != "cpu";
+
+  command = lib.concatStringsSep " " (
+    [ "wheelmoor pin '${project}${lib.optionalString (series != null) "==${series}.*"}'" ]
+    ++ lib.optional (local != "") "--index https://download.pytorch.org/whl/${local}"
+    ++ [ "--output ${project}.json" ]
+  );
+in
+if pin.version == null || !lib.hasPrefix "2." torch.version || (fits && !lacksCuda) then
+  null
+else
+  ''
+    ${project} ${pin.version}${lib.optionalString lacksCuda ", a CUDA build,"} does not work with torch ${torch.version}. Pin the one that does:
+      ${command}
+    Then use `${project}-wheel.override { pins = ./${project}.json; }`.''
