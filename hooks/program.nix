@@ -16,6 +16,7 @@ let
     "driver"
     "facts"
     "pin"
+    "pin_output"
     "pins"
     "venv"
   ];

@@ -6,6 +6,7 @@
   buildPythonPackage,
   makePythonPath,
   callPackage,
+  httpx,
   installer,
   isal,
   packaging,
@@ -22,26 +23,26 @@ let
     path: _:
     lib.elem path [
       "${root}/LICENSE"
+      "${root}/pkgs"
       "${root}/pyproject.toml"
       "${root}/python"
     ]
+    || lib.hasPrefix "${root}/pkgs/facts" path
     || (
       lib.hasPrefix "${root}/python/wheelmoor" path
       && baseNameOf path != "__pycache__"
       && !lib.hasSuffix ".egg-info" path
     );
 
-  inherit
-    (callPackage ./program.nix {
-      inherit
-        installer
-        isal
-        packaging
-        pyelftools
-        ;
-    })
-    dependencies
-    ;
+  hooksProgram = callPackage ./program.nix {
+    inherit
+      installer
+      isal
+      packaging
+      pyelftools
+      ;
+  };
+  dependencies = hooksProgram.dependencies ++ [ httpx ];
 
   tools = [ pkgs.uv ] ++ lib.optional pkgs.stdenv.hostPlatform.isLinux pkgs.patchelf;
 in

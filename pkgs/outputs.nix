@@ -60,7 +60,9 @@ in
     pin = app "pin" "Pin a release's wheels" "${lib.getExe pkgs.wheelmoor} pin";
     doctor = app "doctor" "Explain why a GPU is not found" "${lib.getExe pkgs.wheelmoor} doctor";
     python = app "python" "Python with torch, torchvision and tensordict" everyday.interpreter;
-    gpu-check = app "gpu-check" "Compute on the GPU" "${torchOnly.interpreter} ${./apps/gpu_check.py}";
+    gpu-check =
+      app "gpu-check" "Compute on the GPU"
+        "${lib.getExe' pkgs.coreutils "env"} WHEELMOOR_PROGRAM=${lib.getExe pkgs.wheelmoor} ${torchOnly.interpreter} ${./apps/gpu_check.py}";
   };
 
   devShells.default = pkgs.mkShell { packages = [ everyday ]; };

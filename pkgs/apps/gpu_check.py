@@ -1,6 +1,7 @@
 """Computes on each NVIDIA card and compares with the CPU. With no card it fails."""
 
 import argparse
+import os
 import sys
 import time
 import warnings
@@ -9,7 +10,8 @@ from dataclasses import dataclass
 
 import torch  # type: ignore[import-not-found, unused-ignore]
 
-DOCTOR = "`nix run .#doctor` says why, and what to do."
+# The flake's app names the program by its path, which is right from any folder.
+DOCTOR = f"`{os.environ.get('WHEELMOOR_PROGRAM', 'wheelmoor')} doctor` says why, and what to do."
 # Of the largest reference value. TF32 and half precision keep about three digits.
 TOLERANCE = 1e-2
 
@@ -127,7 +129,7 @@ def main() -> int:
         print(f"cuda:{index} {name}", flush=True)
         failures += count_failures(CHECKS, torch.device("cuda", index))
     if failures:
-        print(f"gpu-check: {failures} failed. Try `nix run .#doctor`.", file=sys.stderr)
+        print(f"gpu-check: {failures} failed. {DOCTOR}", file=sys.stderr)
     return 1 if failures else 0
 
 

@@ -4,15 +4,20 @@ import argparse
 import os
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
+from wheelmoor.cli import pin_output
 from wheelmoor.errors import UsageError, WheelmoorError
-from wheelmoor.pins import catalog, check, pinfile, urls
+from wheelmoor.pins import catalog, check, pinfile, targets, urls
 from wheelmoor.pins.catalog import Stored
-from wheelmoor.pins.pinfile import Pin
+from wheelmoor.pins.project import file as project_file
+from wheelmoor.pins.project import update as project
 from wheelmoor.pins.request import parse_wanted
 from wheelmoor.pins.session import Session
-from wheelmoor.pins.update import Options, Outcome, update
+from wheelmoor.pins.update import Options, update
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +27,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME[==VERSION]",
         help="the project, by default at its newest release; with --check, also a pin file",
     )
+    parser.add_argument(
+        "-r",
+        "--requirement",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="pin a whole project: requirements.txt, pyproject.toml, uv.lock or pylock.toml",
+    )
+    for option, metavar, summary in (
+        ("--system", "SYSTEM", "pin only for this Nix system"),
+        ("--python", "VERSION", "pin only for this Python, such as 3.13"),
+        ("--extra", "NAME", "with -r, also this extra of the project"),
+        ("--group", "NAME", "with -r, also this dependency group"),
+    ):
+        summary += "; repeatable. Later pins keep it, and '' forgets it"
+        parser.add_argument(option, action="append", metavar=metavar, help=summary)
     parser.add_argument(
         "--index",
         "--index-url",
@@ -49,7 +70,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="forget an earlier --with",
+        help="forget an earlier --with; with -r, leave this project to the Python set",
     )
     parser.add_argument(
         "--upgrade",
@@ -76,9 +97,22 @@ def run(args: argparse.Namespace) -> int:
         output=args.output,
         upgrade=args.upgrade,
         prune=args.prune,
+        systems=_given(args.system),
+        pythons=_given(args.python, lambda word: re.sub(r"^(?:python)?3\.?(\d+)", r"3.\1", word)),
     )
+    for system in options.systems or targets.SYSTEMS[:1]:
+        for python in options.pythons or ["3.13"]:
+            targets.parse(system, python)
+    if not args.requirement and (args.extra or args.group):
+        raise UsageError("--extra and --group go with -r. To add a wheel to a release, use --with.")
     with Session(_say) as session:
+        if args.requirement:
+            return _pin_project(session, args, options)
         return (_check if args.check else _pin)(session, args.names, options)
+
+
+def _given(words: list[str] | None, tidy: Callable[[str], str] = str) -> list[str] | None:
+    return None if words is None else sorted({tidy(w.strip().lower()) for w in words} - {""})
 
 
 def _say(line: str) -> None:
@@ -90,7 +124,16 @@ def _is_file(word: str) -> bool:
     return not urls.resembles_url(word) and (word.lower().endswith(".json") or os.sep in word)
 
 
+def _is_project_file(word: str) -> bool:
+    """A project's name may have dots too, so the ending alone does not tell."""
+    usual = re.search(r"require.*\.(txt|in)$|\.toml$|uv\.lock$", word.lower())
+    exists = os.path.isfile(word) and not word.lower().endswith(".json") and "." in word
+    return bool(usual or exists) and not urls.resembles_url(word)
+
+
 def _pin(session: Session, words: list[str], options: Options) -> int:
+    if file := next(filter(_is_project_file, words), None):
+        raise UsageError(f"{file} is a project's file. Use `wheelmoor pin -r {file}`.")
     if file := next(filter(_is_file, words), None):
         raise UsageError(f"{file} is a file. Use `--check {file}` or `NAME --output {file}`.")
     wanted = parse_wanted(words)
@@ -100,59 +143,71 @@ def _pin(session: Session, words: list[str], options: Options) -> int:
         raise UsageError("a pin file holds one release. Give --output one name at a time.")
     for item in wanted:
         known = catalog.load(catalog.paths(), lambda fault: _say(f"warning: {fault}"))
-        _report(update(session, item, options, known))
-    _say(f"fetched {session.client.received / 2**20:.1f} MiB in {session.client.requests} requests")
+        pin_output.release(update(session, item, options, known))
+    _say(session.traffic)
     return 0
 
 
-def _report(outcome: Outcome) -> None:
-    pin, path = outcome.pin, outcome.path
-    verb = "wrote" if outcome.written else "unchanged:"
-    print(f"{verb} {path} ({pin.name} {pin.version}, {_count(pin)})")
-    for system, pythons in pin.targets.items():
-        print(f"  {system}: {' '.join(pythons)}")
-    if outcome.previous and outcome.previous.version == pin.version:
-        for filename in sorted(outcome.previous.wheels.keys() - pin.wheels.keys()):
-            print(f"  no longer pinned: {filename}")
-    if not outcome.siblings:
-        literal = _nix_path(path)
-        print(f"Add the file to git and use it as: pkg.override {{ pins = {literal}; }}")
-    elif all(item.pin.version < pin.version for item in outcome.siblings):
-        print(f"{pin.version} is newer than the other pins, but not yet the default version.")
-        print("To make it so, add the file to git and set `version` in the package's default.nix.")
-
-
-def _nix_path(path: Path) -> str:
-    """A Nix expression for the path. A literal can hold only some characters."""
-    base, rest = ("/", str(path)[1:]) if path.is_absolute() else ("./", str(path))
-    if re.fullmatch(r"[A-Za-z0-9._+/-]+", rest):
-        return base + rest
-    escaped = re.sub(r'["\\$]', r"\\\g<0>", rest)
-    return f'{base}. + "/{escaped}"'
-
-
-def _count(pin: Pin) -> str:
-    return f"{len(pin.wheels)} wheel{'' if len(pin.wheels) == 1 else 's'}"
+def _pin_project(session: Session, args: argparse.Namespace, options: Options) -> int:
+    if args.names or args.check or args.added or args.bundle or args.requirement[1:]:
+        raise UsageError(
+            "-r takes one file, and no names, --with, --bundle or --check. "
+            "Put what else you want into the file, or into one that includes it."
+        )
+    output = options.output or Path("wheels.json")
+    chosen = {
+        "systems": options.systems,
+        "pythons": options.pythons,
+        "extras": _given(args.extra, canonicalize_name),
+        "groups": _given(args.group, canonicalize_name),
+        "without": _given(args.dropped or None, canonicalize_name),
+    }
+    outcome = project.update(
+        session,
+        args.requirement[0],
+        output,
+        chosen,
+        index=options.index,
+        upgrade=options.upgrade,
+        prune=options.prune,
+    )
+    pin_output.project(output, outcome)
+    _say(session.traffic)
+    return 0
 
 
 def _check(session: Session, words: list[str], options: Options) -> int:
     if options != Options(index=options.index):
         raise UsageError("--check writes nothing. It takes only names, pin files and --index.")
     unreadable: list[str] = []
-    chosen, known = _select(session, words, options, unreadable)
+    projects = [word for word in words if _is_file(word) and _holds_project(Path(word))]
+    rest = [word for word in words if word not in projects]
+    chosen, known = _select(session, rest, options, unreadable) if rest or not words else ([], [])
+    if options.index:
+        session.recorded(options.index)
     for fault in unreadable:
         print(fault)
     failed = len(unreadable)
-    for item in chosen:
+    releases = {item.path: item for item in chosen}
+    for path in (*releases, *map(Path, projects)):
         try:
-            failed += not _check_one(session, item, known)
+            failed += not _check_one(session, path, releases.get(path), known)
         except WheelmoorError as error:
-            print(f"{item.path}: not checked: {error}")
+            print(f"{path}: not checked: {error}")
             failed += 1
     sys.stdout.flush()
     if failed:
-        raise WheelmoorError(f"{failed} of {len(chosen) + len(unreadable)} pin files failed.")
+        raise WheelmoorError(
+            f"{failed} of {len([*chosen, *projects, *unreadable])} pin files failed."
+        )
     return 0
+
+
+def _holds_project(path: Path) -> bool:
+    try:
+        return project_file.holds_project(path)
+    except WheelmoorError:
+        return False
 
 
 def _select(
@@ -184,17 +239,14 @@ def _select(
     return list({item.path.resolve(): item for item in chosen}.values()), known
 
 
-def _check_one(session: Session, item: Stored, known: list[Stored]) -> bool:
-    if encoding := pinfile.foreign_encoding(item.path):
+def _check_one(session: Session, path: Path, item: Stored | None, known: list[Stored]) -> bool:
+    """`item` is None for a project's pin."""
+    if encoding := pinfile.foreign_encoding(path):
         raise WheelmoorError(f"it is saved as {encoding}, which Nix cannot read. Save it as UTF-8.")
-    findings = check.examine(session, item.pin)
-    sound = not any(finding.breaks_builds for finding in findings)
-    print(f"{item.path}: {'ok' if sound else 'BROKEN'} ({_count(item.pin)})")
-    for finding in findings:
-        print(f"  {finding.kind}: {finding.detail}")
-    if not sound:
-        print("  Pin it again (with --prune if files vanished), or pin another release.")
-        print("  Trust no changed file until its publisher has explained it.")
+    pin = item.pin if item else project_file.read(path)
+    sound = pin_output.checked(path, len(pin.wheels), check.examine(session, pin))
+    if item is None:
+        return sound
     folder = item.path.resolve().parent
     pinned = {other.pin.version for other in known if other.path.resolve().parent == folder}
     if item.pin.version >= max(pinned, default=item.pin.version) and (

@@ -6,8 +6,9 @@ from packaging.version import Version
 
 from wheelmoor.errors import WheelmoorError
 from wheelmoor.pins import releases
-from wheelmoor.pins.index import Index, Link
+from wheelmoor.pins.index import Link, direct_link
 from wheelmoor.pins.pinfile import Pin, Wheel
+from wheelmoor.pins.project.file import ProjectPin
 from wheelmoor.pins.remote import Wheels
 from wheelmoor.pins.session import Session
 from wheelmoor.pins.transport import StatusError
@@ -24,21 +25,27 @@ class Finding:
         return self.kind != "yanked"
 
 
-def examine(session: Session, pin: Pin) -> list[Finding]:
+def examine(session: Session, pin: Pin | ProjectPin) -> list[Finding]:
     """One finding for each file that is no longer as it was pinned."""
-    index = session.index(pin.request.index)
-    findings = session.pool.map(
-        lambda file: _examine(index, session.wheels, file, pin.wheels[file]), sorted(pin.wheels)
-    )
-    return [finding for finding in findings if finding]
+
+    def one(filename: str) -> Finding | None:
+        wheel = pin.wheels[filename]
+        recorded = pin.request.index if isinstance(pin, Pin) else wheel.index
+        if recorded is None and wheel.url:  # No index lists it.
+            links = [direct_link(wheel.url)]
+        else:
+            links = [*(session.index(recorded).wheels(wheel.name) or ())]
+        link = next((x for x in links if x and x.filename == filename), None)
+        return _examine(link, session.wheels, filename, wheel)
+
+    return [finding for finding in session.pool.map(one, sorted(pin.wheels)) if finding]
 
 
 def newer_release(session: Session, pin: Pin) -> Version | None:
     return releases.newer(pin.version, session.index(pin.request.index).wheels(pin.name) or ())
 
 
-def _examine(index: Index, wheels: Wheels, filename: str, pinned: Wheel) -> Finding | None:
-    link = next((x for x in index.wheels(pinned.name) or () if x.filename == filename), None)
+def _examine(link: Link | None, wheels: Wheels, filename: str, pinned: Wheel) -> Finding | None:
     if link is None:
         return Finding("vanished", f"{filename} is no longer listed")
     try:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -37,19 +38,31 @@ def resolve(
     direct += map(unmarked, added)
     chosen = {root.name: root}
     if direct:
-        with serve(view) as url:
-            try:
-                versions = uv.resolve(
-                    [f"{root.name}=={root.version}", *direct], url, target.full_version, preferred
-                )
-            finally:
-                # Also after a success: uv may have settled for less because of the failure.
-                if view.failures:
-                    raise view.failures[0]
-        chosen = {name: view.releases(name)[version] for name, version in versions.items()}
+        chosen = choose(view, [f"{root.name}=={root.version}", *direct], target, preferred)
+    asked = [(root.name, ""), *(pair for item in added for pair in asks(item))]
+    return members(chosen, wheels, target, asked)
 
+
+def choose(
+    view: View, direct: list[str], target: Target, preferred: Mapping[str, str], **options: Any
+) -> dict[str, Link]:
+    """Has uv pick a wheel of each project. `options` are those of `uv.resolve`."""
+    with serve(view) as url:
+        try:
+            versions = uv.resolve(direct, url, target.full_version, preferred, **options)
+        finally:
+            # Also after a success: uv may have settled for less because of the failure.
+            if view.failures:
+                raise view.failures[0]
+    return {name: view.releases(name)[version] for name, version in versions.items()}
+
+
+def members(
+    chosen: Mapping[str, Link], wheels: Wheels, target: Target, asked: list[tuple[str, str]]
+) -> dict[str, Member]:
+    """Who requires whom, starting from these projects, each with an extra or with ""."""
     requires: dict[str, set[str]] = defaultdict(set)
-    pending = [(root.name, ""), *(pair for item in added for pair in _asks(item))]
+    pending = list(asked)
     seen = set()
     while pending:
         name, extra = pair = pending.pop()
@@ -59,13 +72,13 @@ def resolve(
         for requirement in wheels.metadata(chosen[name]).requires:
             if target.needs(requirement, extra):
                 requires[name].add(project(requirement))
-                pending += _asks(requirement)
+                pending += asks(requirement)
     return {
         name: Member(link, tuple(sorted(requires[name] - {name}))) for name, link in chosen.items()
     }
 
 
-def _asks(requirement: Requirement) -> list[tuple[str, str]]:
+def asks(requirement: Requirement) -> list[tuple[str, str]]:
     """The project itself, and each extra that the requirement asks of it."""
     extras = ["", *map(canonicalize_name, requirement.extras)]
     return [(project(requirement), extra) for extra in extras]

@@ -2,7 +2,6 @@
 
 import json
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
@@ -14,8 +13,7 @@ from packaging.tags import Tag
 from packaging.utils import BuildTag, parse_wheel_filename
 from packaging.version import Version
 
-from wheelmoor.errors import WheelmoorError
-from wheelmoor.pins import urls
+from wheelmoor.pins import messages, urls
 from wheelmoor.pins.once import Once
 from wheelmoor.pins.transport import Client, Reply, StatusError
 
@@ -26,6 +24,9 @@ _HEADERS = {
 }
 _LARGEST_PAGE = 256 << 20
 _CONTENT_PATH = re.compile(r"/packages/([0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}/[^/]+)$")
+
+_Listing = tuple[str, list[dict[str, Any]]]
+"""The URL that a page's links are relative to, and its files in the JSON form's terms."""
 
 
 @dataclass(frozen=True)
@@ -80,18 +81,38 @@ class Index:
             if error.status in (404, 410):
                 return None
             raise
-        links: dict[str, Link] = {}
-        for entry in entries:
-            link = _link(base, entry)
-            if link is None or link.name != project:
-                continue
-            first = links.setdefault(link.filename, link)
-            if first.sha256 and link.sha256 and first.sha256 != link.sha256:
-                raise WheelmoorError(
-                    f"{url} lists {link.filename} twice, with different hashes. "
-                    "Use an index that has one source for this project."
-                )
-        return tuple(links[filename] for filename in sorted(links))
+        return _links(url, base, entries, project)
+
+
+class Page:
+    """One page with links to the wheels of any projects: pip's --find-links."""
+
+    def __init__(self, client: Client, address: urls.Address) -> None:
+        client.log_in(address)
+        self._url = address.url
+        self._page: Once[str, _Listing] = Once(lambda url: client.get(url, _HEADERS, _read_page))
+        self.wheels = Once(self._wheels)
+
+    def _wheels(self, project: str) -> tuple[Link, ...]:
+        return _links(self._url, *self._page(self._url), project)
+
+
+def direct_link(url: str, hashes: object = None, size: object = None) -> Link | None:
+    """None unless the URL is that of a wheel on the web."""
+    entry = {"url": url, "hashes": hashes or _hashes(url.partition("#")[2]), "size": size}
+    return _link("", entry)
+
+
+def _links(url: str, base: str, entries: list[dict[str, Any]], project: str) -> tuple[Link, ...]:
+    links: dict[str, Link] = {}
+    for entry in entries:
+        link = _link(base, entry)
+        if link is None or link.name != project:
+            continue
+        first = links.setdefault(link.filename, link)
+        if first.sha256 and link.sha256 and first.sha256 != link.sha256:
+            raise messages.listed_twice(url, link.filename)
+    return tuple(links[filename] for filename in sorted(links))
 
 
 def python_range(text: object) -> SpecifierSet:
@@ -102,17 +123,11 @@ def python_range(text: object) -> SpecifierSet:
         return SpecifierSet()
 
 
-def _read_page(reply: Reply) -> tuple[str, list[dict[str, Any]]]:
-    """The URL that links are relative to, and the files in the JSON form's terms."""
+def _read_page(reply: Reply) -> _Listing:
     body = reply.read(_LARGEST_PAGE)
     try:
-        if reply.headers.get("Content-Encoding", "").lower() == "gzip":
-            inflater = zlib.decompressobj(wbits=31)
-            body = inflater.decompress(body, _LARGEST_PAGE)
-            if not inflater.eof:
-                raise ConnectionError("the connection was cut")
         text = body.decode("utf-8-sig", errors="replace")
-        is_json = "json" in reply.headers.get_content_type() or text.lstrip().startswith("{")
+        is_json = "json" in reply.headers.get("Content-Type", "") or text.lstrip().startswith("{")
         if not reply.delimited and _ends_early(text, is_json):
             raise ConnectionError("the connection was cut")
         if is_json:
@@ -123,11 +138,8 @@ def _read_page(reply: Reply) -> tuple[str, list[dict[str, Any]]]:
         anchors = _Anchors()
         anchors.feed(text)
         return urljoin(reply.url, anchors.base), list(anchors.entries())
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, zlib.error):
-        raise WheelmoorError(
-            f"{urls.public(reply.url)} is not a project page of version 1 of the simple "
-            "repository API. Give --index the URL that pip's --index-url takes."
-        ) from None
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise messages.not_a_page(reply.url) from None
 
 
 def _ends_early(text: str, is_json: bool) -> bool:

@@ -25,6 +25,7 @@ class Metadata:
     requires_python: SpecifierSet
     extras: tuple[str, ...]
     license: str | None
+    license_hints: tuple[str, ...] = ()
 
 
 def extract(link: Link, wheel: IO[bytes]) -> bytes:
@@ -70,6 +71,7 @@ def parse(link: Link, text: bytes) -> Metadata:
         requires_python=python_range(raw.get("requires_python")),
         extras=tuple(sorted({canonicalize_name(name) for name in raw.get("provides_extra", [])})),
         license=_license(raw, unparsed),
+        license_hints=_hints(raw),
     )
 
 
@@ -82,3 +84,11 @@ def _license(raw: RawMetadata, unparsed: dict[str, list[str]]) -> str | None:
         return text
     classifiers = [line for line in raw.get("classifiers", []) if line.startswith("License ::")]
     return ", ".join(sorted(line.rpartition("::")[2].strip() for line in classifiers)) or None
+
+
+def _hints(raw: RawMetadata) -> tuple[str, ...]:
+    if raw.get("license_expression"):
+        return ()
+    classifiers = sorted(c for c in raw.get("classifiers", []) if c.startswith("License ::"))
+    title, _, rest = raw.get("license", "").strip().partition("\n")
+    return (*classifiers, *([title.strip()] if rest and len(title) <= _SHORT_LICENSE else []))

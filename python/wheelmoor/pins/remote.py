@@ -11,8 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO, cast
 
-from wheelmoor.errors import WheelmoorError
-from wheelmoor.pins import metadata
+from wheelmoor.pins import messages, metadata
 from wheelmoor.pins.index import Link
 from wheelmoor.pins.once import Once
 from wheelmoor.pins.transport import Client, Reply, StatusError
@@ -90,23 +89,36 @@ class Wheels:
         lack = "serves no byte ranges" if link.sha256 else "gives no sha256"
         self._say(f"downloading all of {link.filename}: the index {lack}")
 
-        def save(reply: Reply) -> Download:
-            digest = hashlib.sha256()
-            with tempfile.TemporaryFile() as file:
-                for chunk in reply.chunks():
-                    digest.update(chunk)
-                    file.write(chunk)
-                size = file.tell()
-                if not reply.delimited and size < (link.size or 0):
-                    raise ConnectionError("the connection was cut")
-                if link.sha256 not in (None, digest.hexdigest()):
-                    raise WheelmoorError(
-                        f"{link.public_url} has sha256 {digest.hexdigest()}, but its index lists "
-                        f"{link.sha256}. Do not use it until the index's operator explains why."
-                    )
-                return Download(digest.hexdigest(), size, metadata.extract(link, file))
+        headers: dict[str, str] = {}
 
-        return self._client.get(link.url, {}, save)
+        def save(reply: Reply) -> None:
+            """After a cut it asks for the rest, and takes the whole if it is sent that."""
+            span = _content_range(reply) if reply.status == 206 else None
+            file.truncate(file.seek(min(span[0], file.tell()) if span else 0))
+            try:
+                if not span or span[0] == file.tell():
+                    file.writelines(reply.chunks())
+                if file.tell() < (span[2] if span else 0 if reply.delimited else link.size or 0):
+                    raise ConnectionError("the connection was cut")
+            finally:
+                headers["Range"] = f"bytes={file.tell()}-"
+                if (tag := reply.headers.get("ETag", "")).startswith('"'):
+                    headers["If-Range"] = tag
+
+        with tempfile.TemporaryFile() as file:
+            try:
+                self._client.get(link.url, headers, save)
+            except StatusError as error:
+                if error.status not in _RANGE_REFUSED or not headers:
+                    raise
+                headers.clear()
+                self._client.get(link.url, {}, save)
+            size = file.tell()
+            file.seek(0)
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+            if link.sha256 not in (None, digest):
+                raise messages.other_hash(link.public_url, digest, link.sha256)
+            return Download(digest, size, metadata.extract(link, file))
 
 
 def _content_range(reply: Reply) -> tuple[int, int, int] | None:
@@ -147,10 +159,7 @@ class _Ranges(io.RawIOBase):
         def part(reply: Reply) -> bytes:
             span = _content_range(reply) if reply.status == 206 else None
             if span and span[2] != self._size:
-                raise WheelmoorError(
-                    f"{self._link.public_url} has {span[2]} bytes, but its index lists "
-                    f"{self._size}. Do not use it until the index's operator explains why."
-                )
+                raise messages.other_size(self._link.public_url, span[2], self._size)
             if span != (start, end - 1, self._size):
                 raise _NoRanges
             body = reply.read(end - start)

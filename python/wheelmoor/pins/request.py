@@ -42,9 +42,16 @@ class Request:
     index: str | None = None
     bundle: tuple[str, ...] = GPU_RUNTIMES
     added: tuple[str, ...] = ()
+    systems: tuple[str, ...] = ()
+    """With `pythons`, the targets to keep to. Empty means all."""
+    pythons: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """Projects that are never pinned."""
 
     def bundles(self, name: str) -> bool:
         """Whether this normalised name is pinned, as opposed to left to the Python set."""
+        if name in self.left_out:
+            return False
         return any(fnmatchcase(name, glob) for glob in self.bundle) or any(
             project(Requirement(line)) == name for line in self.added
         )

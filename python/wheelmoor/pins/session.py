@@ -1,5 +1,6 @@
 """What the steps of one run share: the connection, its caches and the worker threads."""
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self
@@ -10,7 +11,9 @@ from wheelmoor.pins.once import Once
 from wheelmoor.pins.remote import Wheels
 from wheelmoor.pins.transport import Client
 
-_WORKERS = 6
+_WORKERS = 8
+HEARTBEAT = 10.0
+"""Seconds between the lines that show progress."""
 
 
 class Session:
@@ -22,11 +25,22 @@ class Session:
         self.wheels = Wheels(self.client, say)
         self.pool = ThreadPoolExecutor(_WORKERS)
         self.index = Once(self._open)
+        self._ended = threading.Event()
+
+    @property
+    def traffic(self) -> str:
+        return f"fetched {self.client.received / 2**20:.1f} MiB in {self.client.requests} requests"
 
     def __enter__(self) -> Self:
+        def beat() -> None:
+            while not self._ended.wait(HEARTBEAT):
+                self.say(f"still working: {self.client.received >> 20} MiB so far")
+
+        threading.Thread(target=beat, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._ended.set()
         self.client.close()
         self.pool.shutdown(cancel_futures=True)
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from packaging import tags
-from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
+from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion
 
-from wheelmoor.errors import WheelmoorError
+from wheelmoor.errors import UsageError, WheelmoorError
 from wheelmoor.pins.index import Link
 
 SYSTEMS = ("aarch64-darwin", "aarch64-linux", "x86_64-darwin", "x86_64-linux")
@@ -58,12 +58,15 @@ class Target:
 
     def needs(self, requirement: Requirement, extra: str = "") -> bool:
         """Whether the requirement's marker holds here when `extra` is asked for."""
-        if requirement.marker is None:
+        return self.holds(requirement.marker, extra=extra)
+
+    def holds(self, marker: Marker | None, **chosen: str | frozenset[str]) -> bool:
+        """`chosen` is an `extra`, or a lock's `extras` and `dependency_groups`."""
+        if marker is None:
             return True
         machine, _, kernel = self.system.partition("-")
         darwin = kernel == "darwin"
         environment = {
-            "extra": extra,
             "implementation_name": "cpython",
             "implementation_version": self.full_version,
             "os_name": "posix",
@@ -77,12 +80,24 @@ class Target:
             "sys_platform": kernel,
         }
         try:
-            return requirement.marker.evaluate(environment)
+            return marker.evaluate({**environment, **chosen})
         except (UndefinedComparison, UndefinedEnvironmentName, InvalidVersion, KeyError):
             raise WheelmoorError(
-                f"the marker `{requirement.marker}` on {requirement.name} has no defined value. "
-                "Pin another release, or correct it if it came from --with."
+                f"the marker `{marker}` has no defined value. "
+                "Correct it if it is yours, or else pin another release."
             ) from None
+
+
+def parse(system: str, python: str) -> Target:
+    """Raises UsageError."""
+    if system not in SYSTEMS:
+        raise UsageError(f"--system {system} is none of {', '.join(SYSTEMS)}.")
+    match = re.fullmatch(r"3\.(\d{1,2})(t?)", python)
+    if not match or int(match[1]) < (_FIRST_FREE_THREADED if match[2] else OLDEST_PYTHON):
+        raise UsageError(
+            f"--python {python} is not a series from 3.{OLDEST_PYTHON} on, such as 3.13 or 3.14t."
+        )
+    return Target(system, int(match[1]), bool(match[2]))
 
 
 def candidates(links: Iterable[Link], newest_minor: int) -> list[Target]:

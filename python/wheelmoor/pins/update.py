@@ -1,13 +1,14 @@
 """Pin one release: find its file, keep what earlier pins decided, refuse changed hashes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from packaging.version import Version
 
+from wheelmoor import facts
 from wheelmoor.errors import UsageError, WheelmoorError
-from wheelmoor.pins import catalog, pinfile, releases, urls
+from wheelmoor.pins import catalog, pinfile, releases, safeguards, urls
 from wheelmoor.pins.assemble import assemble
 from wheelmoor.pins.catalog import Stored
 from wheelmoor.pins.pinfile import Pin
@@ -26,6 +27,8 @@ class Options:
     output: Path | None = None
     upgrade: bool = False
     prune: bool = False
+    systems: Sequence[str] | None = None
+    pythons: Sequence[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,10 @@ def update(session: Session, wanted: Wanted, options: Options, known: list[Store
     namesakes = catalog.named(wanted.name, known)
     if namesakes:
         wanted = replace(wanted, name=namesakes[0].pin.name)
+    elif wanted.name in facts.packages():
+        name, url = facts.packages()[wanted.name]
+        wanted = replace(wanted, name=name)
+        options = replace(options, index=options.index or (urls.Address(url) if url else None))
     own = _existing(options.output, wanted.name) if options.output else None
     recorded = _index(session, options, [own] if own else namesakes)
     family = [item for item in namesakes if item.pin.request.index == recorded]
@@ -74,6 +81,8 @@ def update(session: Session, wanted: Wanted, options: Options, known: list[Store
         recorded,
         base.bundle if options.bundle is None else normalise_globs(options.bundle),
         merge_added(base.added, options.added, options.dropped),
+        systems=tuple(base.systems if options.systems is None else options.systems),
+        pythons=tuple(base.pythons if options.pythons is None else options.pythons),
     )
     if model and model.pin.version != version and set(base.added) & set(request.added):
         session.say(f"keeping the --with requirements of {model.path}: check that they still fit")
@@ -91,20 +100,17 @@ def update(session: Session, wanted: Wanted, options: Options, known: list[Store
         upgrade=options.upgrade,
     )
     same_index = [item for item in known if item.pin.request.index == recorded]
-    _refuse_new_hashes(pin, [old, *same_index] if old else same_index)
+    earlier = [old, *same_index] if old else same_index
+    safeguards.refuse_new_hashes(pin.wheels, [(item.path, item.pin.wheels) for item in earlier])
     if previous and not options.prune:
-        _refuse_lost_targets(pin, previous, path)
+        safeguards.refuse_lost_targets(pin.targets, previous.targets, path)
     siblings = [item for item in known if item.path.resolve().parent == path.resolve().parent]
     return Outcome(path, pin, pinfile.write(path, pin), old.pin if old else None, siblings)
 
 
 def _existing(path: Path, name: str) -> Stored | None:
-    """The pin about to be replaced. Nothing else is ever overwritten, an empty file aside."""
-    if not path.exists():
-        return None
-    if not path.is_file():
-        raise UsageError(f"{path} is not a regular file. Give --output the name of a file.")
-    if path.stat().st_size == 0:
+    """The pin about to be replaced."""
+    if not safeguards.holds_something(path):
         return None
     pin = pinfile.read(path)
     if pin.name != name:
@@ -131,32 +137,3 @@ def _destination(name: str, version: Version, family: list[Stored]) -> Path:
         listed = " or ".join(map(str, choices))
         raise UsageError(f"{name} {version} could go to {listed}. Choose with --output.")
     return choices[0] if choices else Path(f"{name}-{version}.json")
-
-
-def _refuse_lost_targets(pin: Pin, previous: Pin, path: Path) -> None:
-    lost = [
-        f"{system} {python}"
-        for system, pythons in previous.targets.items()
-        for python in pythons
-        if python not in pin.targets.get(system, {})
-    ]
-    if lost:
-        raise WheelmoorError(
-            f"{path} would lose {', '.join(lost)}: wheels that they need are gone or yanked. "
-            "Nothing was written. Pass --prune to drop these targets."
-        )
-
-
-def _refuse_new_hashes(pin: Pin, earlier: Iterable[Stored]) -> None:
-    changed = {
-        f"{filename}: {item.path} has {old.sha256}, the index has {new.sha256}"
-        for item in earlier
-        for filename, old in item.pin.wheels.items()
-        if (new := pin.wheels.get(filename)) and new.sha256 != old.sha256
-    }
-    if changed:
-        raise WheelmoorError(
-            "\n  ".join(["files have a new sha256 under their old name:", *sorted(changed)])
-            + "\nNothing was written. Find out why from the publisher or the mirror's operator. "
-            "To accept the new bytes, delete the pin files named here and pin them again."
-        )

@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from packaging.version import Version
@@ -67,21 +67,49 @@ def newest_python() -> int:
 
 
 def resolve(
-    requirements: Iterable[str], index: str, python: str, preferred: Mapping[str, str]
+    requirements: Iterable[str],
+    index: str,
+    python: str,
+    preferred: Mapping[str, str],
+    *,
+    constraints: Sequence[str] = (),
+    overrides: Sequence[str] = (),
+    prereleases: bool = False,
 ) -> dict[str, Version]:
     """One version of each project, from a loopback index; the `preferred` ones where they fit."""
     with tempfile.TemporaryDirectory(prefix="wheelmoor-") as scratch:
         # uv keeps the versions that it finds in its output file.
         output = Path(scratch, "resolved.txt")
         output.write_text("".join(f"{name}=={version}\n" for name, version in preferred.items()))
+        options = ["--prerelease=allow"] if prereleases else []
+        for name, lines in (("constraint", constraints), ("override", overrides)):
+            Path(scratch, f"{name}.txt").write_text("\n".join(lines))
+            options += [f"--{name}={scratch}/{name}.txt"] if lines else []
         _run(
             *_COMPILE,
+            *options,
             *("--no-config", "--no-cache", "--no-build", "--quiet", "--output-file", str(output)),
             *("--default-index", index, "--python-version", python),
             stdin="\n".join(requirements),
         )
         pins = re.findall(r"^([\w.-]+)==(\S+)", output.read_text(), re.MULTILINE)
     return {name: Version(version) for name, version in pins}
+
+
+def unavailable(explanation: str) -> list[str]:
+    """The projects of which uv, in a NoSolution, says that it has no fitting version."""
+    phrases = r"there (?:is|are) no versions? of |only the following versions of |only "
+    return re.findall(rf"Because (?:{phrases})([a-z0-9][a-z0-9-]*)", explanation)[:1]
+
+
+def export(project: Path, extras: Sequence[str], groups: Sequence[str], *, everything: bool) -> str:
+    """A project's uv.lock as a pylock.toml, without the project's own packages."""
+    options = [*(f"--extra={name}" for name in extras), *(f"--group={name}" for name in groups)]
+    return _run(
+        *("export", "--frozen", "--offline", "--no-cache", "--no-config", "--format=pylock.toml"),
+        *("--no-default-groups", "--no-emit-workspace", f"--directory={project}", *options),
+        *["--all-packages"] * everything,
+    )
 
 
 def _emitted_index(*, configured: bool) -> urls.Address:

@@ -13,30 +13,39 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Protocol
 from urllib.parse import unquote
 
 from packaging.requirements import Requirement
 from packaging.version import Version
 
 from wheelmoor.errors import WheelmoorError
-from wheelmoor.pins.index import Index, Link
+from wheelmoor.pins.index import Link
 from wheelmoor.pins.once import Once
 from wheelmoor.pins.remote import Wheels
 from wheelmoor.pins.request import Request, project
 from wheelmoor.pins.targets import Target
 
 
+class Listing(Protocol):
+    @property
+    def url(self) -> str: ...
+
+    def wheels(self, project: str) -> tuple[Link, ...] | None: ...
+
+
 class View:
-    """What can be installed on `target` beside the wheel `root`."""
+    """What can be installed on `target`, beside the wheel `root` if there is one."""
 
     def __init__(
-        self, index: Index, wheels: Wheels, request: Request, target: Target, root: Link
+        self, index: Listing, wheels: Wheels, request: Request, target: Target, root: Link | None
     ) -> None:
         self._index = index
         self._wheels = wheels
         self._request = request
         self._target = target
         self._root = root
+        self._root_name = root and root.name
         self.releases = Once(self._releases)
         self.failures: list[Exception] = []
         """What went wrong on the real index while uv was being served."""
@@ -47,7 +56,7 @@ class View:
         lines = []
         for requirement in facts.requires:
             name = project(requirement)
-            if name != self._root.name and not self._request.bundles(name):
+            if name != self._root_name and not self._request.bundles(name):
                 continue
             if self._target.needs(requirement):
                 lines.append(unmarked(requirement))
@@ -69,7 +78,7 @@ class View:
         return None
 
     def _releases(self, name: str) -> dict[Version, Link]:
-        if name == self._root.name:
+        if self._root and name == self._root_name:
             return {self._root.version: self._root}
         by_version = defaultdict(list)
         for link in self._index.wheels(name) or ():
@@ -81,7 +90,7 @@ class View:
         if self._index.wheels(name) is None:
             raise WheelmoorError(
                 f"{self._index.url} has no project {name}, which is to be pinned with "
-                f"{self._root.name}. Use an index that has both, or change --bundle or --with."
+                f"{self._root_name}. Use an index that has both, or change --bundle or --with."
             )
         files = []
         for version, link in self.releases(name).items():
@@ -112,7 +121,7 @@ def unmarked(requirement: Requirement) -> str:
     if requirement.url:
         raise WheelmoorError(
             f"{requirement.name} is required by URL, which cannot be pinned. "
-            "Give --bundle globs that leave it out."
+            "Leave it out with --bundle, or with --without in a project."
         )
     extras = f"[{','.join(sorted(requirement.extras))}]" if requirement.extras else ""
     return f"{project(requirement)}{extras}{requirement.specifier}"

@@ -170,11 +170,11 @@ class _Handler(BaseHTTPRequestHandler):
             bodies = {"served": file.metadata, "corrupt": b"Name: wrong"}
             body = bodies.get(index.metadata_files)
             return (200, {}, body) if body else (404, {}, b"")
-        span = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
+        span = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
         if span and index.ranges == "refused":
             return 501, {}, b""
         if span and index.ranges:
-            start, end = int(span[1]), min(int(span[2]), len(file.content) - 1)
+            start, end = int(span[1]), min(int(span[2] or 1 << 60), len(file.content) - 1)
             headers = {"Content-Range": f"bytes {start}-{end}/{len(file.content)}"}
             return 206, headers, file.content[start : end + 1]
         return 200, {}, file.content

@@ -26,7 +26,7 @@ def checkout(pin, index, other_index):
 def test_output_is_sorted_and_independent_of_the_page(pin, index):
     index.add("demo", "1.0", LINUX, requires=["z", "a"])
     index.add("demo", "1.0", MAC)
-    assert "pkg.override { pins = ./demo-1.0.json; }" in pin("demo")
+    assert "ps.buildPinnedWheel { pins = ./demo-1.0.json; }" in pin("demo")
     first = FILE.read_text()
     assert first == json.dumps(json.loads(first), indent=2, sort_keys=True) + "\n"
     FILE.unlink()
@@ -40,7 +40,7 @@ def test_a_new_release_joins_its_folder(pin, index, other_index, checkout, membe
     other_index.add("demo", "2.0+cpu")
     other_index.add("demo", "3.0+cpu")
     text = pin("demo")
-    assert "not yet the default" in text and "default.nix" in text
+    assert "not yet the default" in text and "defaultVersion" in text
     assert "helper" in members(path="pkgs/pydemo-bin/pins/2.0.json")
     assert "pkgs/pydemo-cpu/pins/3.0+cpu.json" in pin("demo", "--index", other_index.url)
     monkeypatch.chdir("pkgs")
@@ -201,7 +201,8 @@ def test_files_saved_on_windows(pin, index, encoding, nix_reads_it):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"format": 1', '"format": 2', "has pin format 2, and this wheelmoor reads format 1"),
+        ('"format": 1', '"format": 3', "has pin format 3, and this wheelmoor reads formats 1 and"),
+        ('"format": 1', '"format": 2', "pins a whole project"),
         ('"format": 1', '"format": true', "has pin format true"),
         ('"format": 1,', "", 'no "format" key'),
         ('"format": 1,', '"format": 1, "format": 1,', "occurs twice"),
