@@ -61,10 +61,7 @@ pythonVerifyImportsPhase() {
     "") flags+=(--shallow) ;;
     *) flags+=(--deep) ;;
     esac
-    if [[ -n ${pinMember-} ]]; then
-        mkdir -p "$prefix/nix-support"
-        flags+=("--defer=$prefix/nix-support/deferred-imports.json")
-    fi
+    if [[ -n ${pinMember-} ]]; then flags+=("--defer=$prefix/nix-support/deferred-imports.json"); fi
     concatTo flags pythonVerifyFlags
     _wheelmoor verify "${modules[@]}" "${flags[@]}"
 

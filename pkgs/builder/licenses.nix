@@ -17,7 +17,7 @@ let
     bsd3 = "bsd3 bsd3clause 3clausebsd newbsd bsdnew modifiedbsd revisedbsd";
     cc0 = "cc0 cc010universalcc010publicdomaindedication";
     # These name a free licence, but not which edition of it.
-    free = "bsd bsdlike dual gpl gpl2 gpl3 lgpl lgpl2 lgpl21 lgpl3 zpl21 osiapproved";
+    free = "afferogpl30 agpl agpl3 anyosi bsd bsdlike gpl gpl2 gpl3 lgpl lgpl2 lgpl21 lgpl3 osiapproved";
     isc = "isc isciscl";
     mit = "mit expat";
     mpl20 = "mpl2 mpl20 mozillapublic20 mozillapublic20mpl20";
@@ -33,7 +33,7 @@ let
   spelling =
     text:
     lib.concatStringsSep "" (
-      lib.subtractLists [ "license" "licence" "software" "the" "v" "version" ] (
+      lib.subtractLists (split " " "dual gnu licence license licensed software the v version") (
         lib.concatMap (word: if builtins.match "(l?gpl)?v[0-9]" word != null then split "v" word else [ word ]) (
           split "[^a-z0-9]+" (lib.toLower text)
         )
@@ -63,7 +63,7 @@ let
       terms = map term (split "[()]* (AND|OR|and|or) [(]*|, | ?/ ?|^[(]+|[)]+$" text);
       known = lib.remove null terms;
       free = lib.filter (license: license.free) known;
-      isChoice = lib.hasInfix " OR " text && !lib.hasInfix " AND " text;
+      isChoice = lib.hasInfix " or " (lib.toLower text) && !lib.hasInfix " and " (lib.toLower text);
     in
     if term text != null then
       [ (term text) ]

@@ -7,7 +7,7 @@ let
   refused = lib.filter (package: package ? isWheelmoorWheel && isRefused package) packages;
   others = lib.filter (package: !package.isWheelmoorWheel) refused;
 
-  stated = package: "  ${package.pname}: ${if package.declaredLicense == null then "none stated" else package.declaredLicense}\n";
+  stated = package: "  ${package.pname}: ${package.declaredLicense}\n";
   quoted = lib.concatMapStrings (package: ''"${package.pname}" '') others;
 in
 if refused == [ ] || !config.allowNonSource or true then

@@ -25,7 +25,9 @@ let
   # "BSD" says less than the facts do.
   isVague = lib.any (license: !license ? spdxId) declared;
   main = if declared == [ ] || (isVague && facts.license != [ ]) then named facts.license else declared;
-  licenses = lib.unique ((if main == [ ] then [ lib.licenses.unfree ] else main) ++ named facts.alsoLicenses);
+  # Terms that we do not know count as unfree. Silence does not: it is passed on as silence.
+  isUnknown = main == [ ] && (wheel.license != null || wheel.license_hints != [ ]);
+  licenses = lib.unique (main ++ lib.optional isUnknown lib.licenses.unfree ++ named facts.alsoLicenses);
 in
 settings.forWheel wheel
 // {
@@ -41,12 +43,12 @@ settings.forWheel wheel
   passthru = {
     # The ready predicate goes by this: the facts, and so the docs, state its licence.
     isWheelmoorWheel = facts.license != [ ];
-    declaredLicense = wheel.license;
+    declaredLicense = if wheel.license != null then wheel.license else toString wheel.license_hints;
   };
 
   meta = {
     description = "Upstream's ${wheel.name} wheel";
-    license = if lib.length licenses == 1 then lib.head licenses else licenses;
+    ${if licenses == [ ] then null else "license"} = if lib.length licenses == 1 then lib.head licenses else licenses;
     platforms = systems;
     sourceProvenance = [ lib.sourceTypes.${if wheel.isPure then "fromSource" else "binaryNativeCode"} ];
   }

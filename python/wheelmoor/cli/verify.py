@@ -100,6 +100,7 @@ def run(args: argparse.Namespace) -> int:
     failed = any(report.failures for report in reports)
     if args.defer:
         own = {k: v for k, v in vars(args).items() if k not in _SHARED | {"run", "parser"}}
+        Path(args.defer).parent.mkdir(parents=True, exist_ok=True)
         Path(args.defer).write_text(json.dumps(own, sort_keys=True))
     if args.json:
         result = {"ok": not failed, **dataclasses.asdict(reports[0])}
@@ -107,6 +108,8 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(result, indent=2))
     else:
         verify_output.show(list(zip(map(voice.Voice, speakers), reports, strict=True)))
+        if not failed:
+            print(verify_output.DEFERRED if args.defer else verify_output.summary(reports))
     return 1 if failed else 0
 
 

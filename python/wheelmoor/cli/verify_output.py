@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from wheelmoor.cli.voice import Voice
 from wheelmoor.verify import Report, Result
 
+DEFERRED = "verified its files; its modules are imported with the rest of the pin"
 _SHOWN_LINES = 40
 _OPT_IN = "These are warnings. To make them fail, pass --deep."
 
@@ -20,20 +21,25 @@ def show(reports: Sequence[tuple[Voice, Report]]) -> None:
             print(voice.say(_OPT_IN), file=sys.stderr)
         _show_faults(voice, "FAILED", report.failures)
 
-    kinds = [result.kind for _, report in reports for result in report.results]
+    if failed := [result.name for _, report in reports for result in report.failures]:
+        checked = _checked([report for _, report in reports])
+        print(f"wheelmoor verify: checked {checked}; failed: {_some(failed, 8)}", file=sys.stderr)
+        for line in Voice.paste_all((v, _settings(report)) for v, report in reports):
+            print(line, file=sys.stderr)
+
+
+def summary(reports: Sequence[Report]) -> str:
+    return f"verified {_checked(reports)}"
+
+
+def _checked(reports: Sequence[Report]) -> str:
+    kinds = [result.kind for report in reports for result in report.results]
     counts = {
         "import": kinds.count("import"),
         "script": kinds.count("script"),
-        "requirement": sum(report.requirements_checked for _, report in reports),
+        "requirement": sum(report.requirements_checked for report in reports),
     }
-    checked = ", ".join(_count(number, kind) for kind, number in counts.items())
-    failed = [result.name for _, report in reports for result in report.failures]
-    if not failed:
-        print(f"verified {checked}")
-        return
-    print(f"wheelmoor verify: checked {checked}; failed: {_some(failed, 8)}", file=sys.stderr)
-    for line in Voice.paste_all((v, _settings(report)) for v, report in reports):
-        print(line, file=sys.stderr)
+    return ", ".join(_count(number, kind) for kind, number in counts.items())
 
 
 def _settings(report: Report) -> list[tuple[str, str]]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Protocol
 
+from wheelmoor.facts import facts_for
 from wheelmoor.pins import closure, messages, targets, uv
 from wheelmoor.pins.index import Index, Link
 from wheelmoor.pins.pinfile import Entry, Pin, Targets, Wheel
@@ -87,7 +88,11 @@ def gather(
     if any("?" in link.url for link in links.values()):
         say("warning: queries were dropped from the files' URLs, since they may hold a token")
     records = pool.map(lambda link: _record(link, home(link), wheels, with_index), links.values())
-    return dict(zip(links, records, strict=True)), dict(entries)
+    pinned = dict(zip(links, records, strict=True))
+    silent = {w.name for w in pinned.values() if not (w.license or w.license_hints)}
+    if silent := {name for name in silent if "license" not in facts_for(name)}:
+        say(f"note: these state no licence, so Nix is told of none: {', '.join(sorted(silent))}")
+    return pinned, dict(entries)
 
 
 def _newest_python(previous: Pin | None) -> int:

@@ -54,8 +54,9 @@ def audit(tree: Tree, directories: Directories, options: Options) -> Report:
         for finding, serious in auditor.inspect(file):
             (problems if serious else warnings).add(finding)
         for finding in loads[path][1]:
-            if searchpath.matches(os.path.basename(finding.library), options.allow_missing) and (
-                finding.kind != "stub"
+            if finding.kind != "stub" and any(
+                searchpath.may_be_absent(finding.library, user, options.allow_missing)
+                for user in (path, finding.file)
             ):
                 continue
             if finding.kind == "no-versions":
@@ -176,7 +177,8 @@ class _Auditor:
             else:
                 names = notes.pop(0)
                 name = next((n for n in names if n in by_name or self.find(first, n)), None)
-                allowed = (n for n in names if searchpath.matches(n, self.options.allow_missing))
+                globs = self.options.allow_missing
+                allowed = (n for n in names if searchpath.may_be_absent(n, file.path, globs))
                 findings += filter(None, [bring(first, name or next(allowed, names[0]), True)])
         for user in order:
             for name, versions in user.elf.versions_needed.items():

@@ -21,7 +21,7 @@ PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_PHDR = 1, 2, 3, 4, 6
 PT_GNU_STACK, PT_GNU_PROPERTY = 0x6474E551, 0x6474E553
 PF_X, PF_W, PF_R = 1, 2, 4
 SHT_NULL, SHT_DYNAMIC, SHT_NOBITS, SHT_DYNSYM = 0, 6, 8, 11
-SHF_ALLOC = 2
+SHF_ALLOC, SHF_EXECINSTR = 2, 4
 DT_NEEDED, DT_STRTAB, DT_STRSZ, DT_SONAME, DT_RPATH, DT_DEBUG, DT_RUNPATH = 1, 5, 10, 14, 15, 21, 29
 DT_VERSYM, DT_FLAGS_1, DT_VERDEF, DT_VERNEED = 0x6FFFFFF0, 0x6FFFFFFB, 0x6FFFFFFC, 0x6FFFFFFE
 DT_FILTER = 0x7FFFFFFF
@@ -261,7 +261,7 @@ def _describe(image: Image) -> Elf:
     last = {segment.type: segment for segment in segments}
     dynamic = last.get(PT_DYNAMIC)
     # A separate debug file keeps the headers of its original, but not the contents.
-    hollow = any(s.type == SHT_NOBITS and s.flags & 4 for s in sections)  # SHF_EXECINSTR
+    hollow = any(s.type == SHT_NOBITS and s.flags & SHF_EXECINSTR for s in sections)
     if dynamic and not any(s.type == SHT_DYNAMIC for s in sections):
         hollow |= any(s.type == SHT_NOBITS and s.address == dynamic.address for s in sections)
     if hollow:

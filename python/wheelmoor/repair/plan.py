@@ -8,7 +8,7 @@ import glob
 import os
 from dataclasses import dataclass, field
 
-from wheelmoor.repair import elf, links, messages, python_dlopen, searchpath
+from wheelmoor.repair import elf, links, messages, python_dlopen, searchpath, sections
 from wheelmoor.repair.choose import Chooser, usable
 from wheelmoor.repair.findings import Finding
 from wheelmoor.repair.libraries import Libraries, Offer
@@ -220,7 +220,7 @@ class _Planner:
         options, name = self.options, names[0]
         driver = options.driver_dir
         if any(
-            searchpath.matches(os.path.basename(n), options.allow_missing)
+            searchpath.may_be_absent(n, file.path, options.allow_missing)
             or (driver and "/" not in n and self.libraries.at(driver, n))
             for n in names
         ):
@@ -266,7 +266,10 @@ class _Planner:
         )
         priority = self.chooser.heirs.get(file.path, 0)
         edit = Edit(file, tuple(entries), not inherits, interpreter, clear_stack, mode, priority)
-        if edit.changes_path or edit.changes_interpreter or clear_stack or mode != file.mode:
+        rewritten = edit.changes_path or edit.changes_interpreter or clear_stack
+        if rewritten and (reason := sections.contradiction(file.path)):
+            self.plan.problems.append(messages.damaged(file.path, reason))
+        elif rewritten or mode != file.mode:
             self.plan.edits.append(edit)
 
     def leave_whole(self, file: File, wants: _Wants, mode: int, must_change: bool) -> None:

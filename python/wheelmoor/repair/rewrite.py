@@ -4,6 +4,8 @@ The path overwrites the old one where it fits and no other name shares its bytes
 of the string table, with the path at its end, goes into a new segment at the end of the file. That
 segment's header needs room: the table of program headers grows where it is, and the notes or
 tables just behind it move to the new segment too. `strip` and patchelf both understand that layout.
+Where what is behind it cannot move, as with the code that newer linkers put there, the table itself
+goes to the new segment. patchelf would move the code, and ruin the file.
 
 Nothing here writes. A layout that is not fully understood raises Unsupported.
 """
@@ -17,7 +19,7 @@ from wheelmoor.repair.elf import Image, Section, Segment
 
 _SEGMENT, _SECTION, _TAG = struct.Struct("<II6Q"), struct.Struct("<II4QII2Q"), struct.Struct("<QQ")
 _ARCHES = (elf.Arch(64, "<", elf.EM_X86_64), elf.Arch(64, "<", elf.EM_AARCH64))
-_SEGMENT_COUNT_AT = 56
+_SEGMENTS_AT, _SEGMENT_COUNT_AT = 32, 56
 _SHT_STRTAB, _SHT_RELA, _SHT_NOTE, _SHT_DYNSYM, _DT_RELASZ = 3, 4, 7, 11, 8
 _PATH_TAGS = (elf.DT_RPATH, elf.DT_RUNPATH)
 # With DT_CONFIG, DT_DEPAUDIT, DT_AUDIT, DT_AUXILIARY and DT_USED.
@@ -47,20 +49,39 @@ class Rewrite:
     writes: list[tuple[int, bytes]] = field(default_factory=list)
 
 
-def prepare(path: str, search_path: str | None, runpath: bool, clear_stack: bool) -> Rewrite:
-    """The writes that set `search_path` (None: keep it) and, if asked, clear the stack's flag."""
+def prepare(
+    path: str,
+    search_path: str | None,
+    runpath: bool,
+    clear_stack: bool,
+    interpreter: str | None = None,
+) -> Rewrite:
+    """The writes that set `search_path` and `interpreter` (None: keep it), and clear the stack."""
     with open(path, "rb", buffering=0) as file:
         image = Image(path, file.fileno())
         segments = image.segments()
         stacks = [i for i, s in enumerate(segments) if s.type == elf.PT_GNU_STACK]
-        if search_path is None and (stacks or not clear_stack):
+        if search_path is None and interpreter is None and (stacks or not clear_stack):
             return Rewrite(writes=[_stack_flag(image, segments, i) for i in stacks if clear_stack])
         library = _Library(image, segments)
         if search_path is not None:
             library.set_path(os.fsencode(search_path), elf.DT_RUNPATH if runpath else elf.DT_RPATH)
         if clear_stack:
             library.clear_stack()
+        if interpreter is not None:
+            library.interpreter = os.fsencode(interpreter) + b"\0"
         return library.finish()
+
+
+def has_code_in_front(path: str) -> bool:
+    """Whether code lies where patchelf would put further program headers of a movable file."""
+    with open(path, "rb", buffering=0) as file:
+        image = Image(path, file.fileno())
+        sections = image.sections()
+        count = len(image.segments()) + 2 + sum(s.type == _SHT_NOTE for s in sections)
+        end = image.segments_at + count * image.segment_size
+        in_front = any(s.flags & elf.SHF_EXECINSTR and s.offset < end for s in sections)
+        return image.type == elf.ET_DYN and in_front
 
 
 def _stack_flag(image: Image, segments: list[Segment], index: int) -> tuple[int, bytes]:
@@ -93,7 +114,8 @@ class _Library:
         if self.sections[self.strings].size != self.value.get(elf.DT_STRSZ):
             raise Unsupported("its section headers and dynamic section disagree")
         self.string_writes: list[tuple[int, bytes]] = []
-        self.new_string = b""
+        self.new_string = self.interpreter = b""
+        self.table_at = image.segments_at
         self.result = Rewrite()
 
     def _section(self, kind: int, address: int | None) -> int:
@@ -167,7 +189,8 @@ class _Library:
     def finish(self) -> Rewrite:
         image, writes = self.image, self.result.writes
         crowded = (len(self.tags) + 1) * _TAG.size > self.sections[self.dynamic].size
-        if self.new_string or crowded or len(self.segments) > len(self.old_segments):
+        grown = len(self.segments) > len(self.old_segments)
+        if self.new_string or self.interpreter or crowded or grown:
             self._append(crowded)
         for table in dict.fromkeys((self.old_sections[self.strings], self.sections[self.strings])):
             writes += [(table.offset + at, data) for at, data in self.string_writes]
@@ -178,7 +201,8 @@ class _Library:
             if old != new:
                 writes.append((image.sections_at + index * _SECTION.size, _SECTION.pack(*new)))
         if self.segments != self.old_segments:
-            writes.append((image.segments_at, b"".join(_SEGMENT.pack(*s) for s in self.segments)))
+            writes.append((self.table_at, b"".join(_SEGMENT.pack(*s) for s in self.segments)))
+            writes.append((_SEGMENTS_AT, struct.pack("<Q", self.table_at)))
             writes.append((_SEGMENT_COUNT_AT, struct.pack("<H", len(self.segments))))
         return self.result
 
@@ -189,7 +213,9 @@ class _Library:
         # A later patchelf adds a header, and one for each note. It looks for what is in their way
         # in the order of the section headers, which we keep, so it must find the room free.
         spare = (1 + sum(s.type == _SHT_NOTE for s in self.sections)) * _SEGMENT.size
-        low, high = self._in_the_way(image.segments_at + table_size + spare)
+        is_program = any(s.type == elf.PT_INTERP for s in self.segments)
+        way = None if self.interpreter else self._in_the_way(image.segments_at + table_size + spare)
+        low, high = way or (0, 0)
         align = max(4096, *(s.align for s in self.loads))
         top = _round_up(max(s.address + s.memory for s in self.loads), align)
         if (
@@ -200,6 +226,11 @@ class _Library:
             raise Unsupported("its segments are oddly aligned")
         start = end = _round_up(image.size, 64) + low % 64
         bias = top + start % align - start  # Address minus offset, in the new segment.
+        if way is None:
+            if is_program:  # Older kernels take the table's address to be as far in as its offset.
+                bias = self.loads[0].address - self.loads[0].offset
+                start = max(top - bias, _round_up(image.size, align))
+            self.table_at, end = start, start + table_size
 
         def move(index: int, offset: int, size: int) -> Section:
             old = self.sections[index]
@@ -223,6 +254,15 @@ class _Library:
         retarget(elf.DT_STRTAB, end + bias)
         retarget(elf.DT_STRSZ, old.size + len(self.new_string))
         end += old.size + len(self.new_string)
+        interpreter_at = end
+        if self.interpreter:
+            self.result.writes.append((end, self.interpreter))
+            old_one = next(s for s in self.segments if s.type == elf.PT_INTERP)
+            for index, s in enumerate(self.old_sections):
+                if (s.offset, s.size) == (old_one.offset, old_one.size):
+                    move(index, end, len(self.interpreter))
+                    self.result.writes.append((s.offset, bytes(s.size)))
+            end += len(self.interpreter)
         if move_dynamic:
             end, size = _round_up(end, 16), (len(self.tags) + 1) * _TAG.size
             move(self.dynamic, end, size)
@@ -230,10 +270,14 @@ class _Library:
 
         for index, segment in enumerate(self.segments):
             offset, size = segment.offset, segment.size
-            if segment.type == elf.PT_PHDR:
+            if segment.type == elf.PT_PHDR and way:
                 self.segments[index] = segment._replace(size=table_size, memory=table_size)
                 continue
-            if segment.type == elf.PT_DYNAMIC and move_dynamic:
+            if segment.type == elf.PT_PHDR:
+                offset, size = self.table_at, table_size
+            elif segment.type == elf.PT_INTERP and self.interpreter:
+                offset, size = interpreter_at, len(self.interpreter)
+            elif segment.type == elf.PT_DYNAMIC and move_dynamic:
                 offset, size = self.sections[self.dynamic][4:6]
             elif segment.type != elf.PT_LOAD and size and low <= offset < high:
                 offset += start - low
@@ -247,15 +291,15 @@ class _Library:
         last = max(i for i, s in enumerate(self.segments) if s.type == elf.PT_LOAD)
         self.segments.insert(last + 1, Segment(elf.PT_LOAD, flags, *where, align))
 
-    def _in_the_way(self, table_end: int) -> tuple[int, int]:
-        """The file range that must move for the program headers to reach `table_end`."""
+    def _in_the_way(self, table_end: int) -> tuple[int, int] | None:
+        """The range that must move for the program headers to reach `table_end`, if it can."""
         image = self.image
         free = image.segments_at + len(self.old_segments) * _SEGMENT.size
         homes = [s for s in self.loads if s.offset < table_end and free < s.offset + s.size]
         if len(homes) != 1 or not (
             homes[0].offset <= image.segments_at and table_end <= homes[0].offset + homes[0].size
         ):
-            raise Unsupported("its program headers have no room to grow")
+            return None
         notes = (elf.PT_NOTE, elf.PT_GNU_PROPERTY)
         spans = [(image.sections_at, len(self.sections) * _SECTION.size, False)]
         spans += [
@@ -273,7 +317,20 @@ class _Library:
         low = high = 0
         for offset, size, movable in sorted(spans):
             if size and offset + size > free and offset < max(table_end, high):
+                if self._holds_data(max(free, high), offset):
+                    return None
                 if not movable or offset < free or offset + size > image.size:
-                    raise Unsupported("what follows its program headers can't be moved")
+                    return None
                 low, high = low or offset, max(high, offset + size)
-        return low, high
+        strings = self.sections[self.strings]
+        after = [offset for offset, size, _ in spans if size and offset >= max(free, high)]
+        following = min(
+            homes[0].offset + homes[0].size,
+            strings.offset if strings.offset >= high else image.size,
+            *after,
+        )
+        return None if self._holds_data(max(free, high), following) else (low, high)
+
+    def _holds_data(self, start: int, end: int) -> bool:
+        """Whether more than padding lies between two things that the headers describe."""
+        return end > start and bool(self.image.read(start, end - start, "a gap").strip(b"\0X"))

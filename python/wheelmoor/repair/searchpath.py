@@ -27,6 +27,14 @@ def matches(name: str, globs: Iterable[str]) -> bool:
     return any(name == glob or fnmatchcase(name, glob) for glob in globs)
 
 
+def may_be_absent(name: str, user: str, globs: Iterable[str]) -> bool:
+    """Whether the file `user` may lack a library. Each glob is NAME, or FILE=NAME."""
+    return any(
+        matches(os.path.basename(name), [what]) and (not where or matches(user, [f"*/{where}"]))
+        for where, _, what in (glob.rpartition("=") for glob in globs)
+    )
+
+
 def from_origin(entry: str) -> str | None:
     """An entry that starts with `$ORIGIN/`, in either spelling, as a relative path."""
     found = _ORIGIN.match(entry)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeVar
 
-from wheelmoor.repair import elf, journal, links, messages, python_dlopen, rewrite
+from wheelmoor.repair import elf, journal, links, messages, python_dlopen, rewrite, sections
 from wheelmoor.repair.plan import Edit, Plan
 
 _T = TypeVar("_T")
@@ -43,11 +43,14 @@ def prepare(edit: Edit, use_patchelf: bool) -> Step:
     if edit.changes_path or edit.changes_interpreter:
         if use_patchelf:
             return Step(edit, None, "--use-patchelf was given")
-        if edit.file.elf.kind == "program" or edit.changes_interpreter:
+        is_program = edit.file.elf.kind == "program" or edit.changes_interpreter
+        if is_program and not rewrite.has_code_in_front(edit.file.path):
             return Step(edit, None, "it is a program")
     path = ":".join(edit.search_path) if edit.changes_path else None
+    loader = edit.interpreter if edit.changes_interpreter else None
     try:
-        return Step(edit, rewrite.prepare(edit.file.path, path, edit.runpath, edit.clear_stack))
+        writes = rewrite.prepare(edit.file.path, path, edit.runpath, edit.clear_stack, loader)
+        return Step(edit, writes)
     except rewrite.Unsupported as reason:
         return Step(edit, None, str(reason))
 
@@ -168,7 +171,13 @@ def _read_back(path: str, step: Step, arch: elf.Arch) -> None:
         interpreter=edit.interpreter,
         executable_stack=old.executable_stack and not edit.clear_stack,
     )
+    by_patchelf = step.writes is None
     with suppress(elf.BadElf):
-        if elf.read(path, arch) == expected:
+        if elf.read(path, arch) == expected and not (by_patchelf and _is_ruined(path, edit)):
             return
-    raise messages.not_as_planned(edit.file.path, by_patchelf=step.writes is None)
+    raise messages.not_as_planned(edit.file.path, by_patchelf=by_patchelf)
+
+
+def _is_ruined(copy: str, edit: Edit) -> bool:
+    moved = sections.code(copy) != sections.code(edit.file.path)
+    return moved or sections.contradiction(copy) is not None

@@ -12,9 +12,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wheelmoor.errors import UsageError
 from wheelmoor.target import contents
-from wheelmoor.unshadow import forwarder, pytest_settings, stash
+from wheelmoor.unshadow import forwarder, messages, pytest_settings, stash
 
 # Where projects keep their packages, besides the top and what pytest's `pythonpath` names.
 USUAL_ROOTS = ("src", "lib", "python")
@@ -64,10 +63,7 @@ def plan(
 
     for file, name in moving.items():
         if name in modules and _real(modules[name].file) == file:
-            raise UsageError(
-                f"{modules[name].file} is a link to {file}, so the source is the installed tree; "
-                "install a copy instead"
-            )
+            raise messages.linked_install(modules[name].file, file)
 
     # In its importlib mode pytest makes a package of any folder above a test.
     options = " ".join(word for top in tops for word in pytest_settings.words(top, "addopts"))
@@ -103,10 +99,7 @@ def _refuse_installed_tree(source: Path, site: Path) -> None:
     )
     is_site = source.name in ("site-packages", "dist-packages")
     if source.is_relative_to(site) or is_prefix or is_site:
-        raise UsageError(
-            f"{source} is an installed tree, not a source tree; "
-            "give --source the directory that the package was built from"
-        )
+        raise messages.not_a_source(source)
 
 
 def _roots(tops: list[Path], site: Path, result: Plan) -> list[Path]:

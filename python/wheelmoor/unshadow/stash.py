@@ -4,8 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from wheelmoor.errors import WheelmoorError
-from wheelmoor.unshadow import forwarder
+from wheelmoor.unshadow import forwarder, messages
 
 # Hidden, so pytest collects nothing there. Each run has a numbered directory in it.
 NAME = ".unshadowed"
@@ -21,10 +20,7 @@ def move_aside(source: Path, files: Sequence[Path]) -> Path:
             target.parent.mkdir(parents=True, exist_ok=True)
             file.rename(target)
     except OSError as error:
-        raise WheelmoorError(
-            f"cannot move {file} aside: {error.strerror}. Make the source tree writable and run "
-            "again; --restore puts back what has been moved."
-        ) from None
+        raise messages.cannot_move(file, error) from None
     return run
 
 
@@ -57,11 +53,11 @@ def _runs(source: Path) -> list[Path]:
     if not os.path.lexists(stash):
         return []
     if stash.is_symlink() or not stash.is_dir():
-        raise WheelmoorError(f"{stash} is where moved files go, but it is no directory; rename it")
+        raise messages.stash_taken(stash)
     runs = [path for path in stash.iterdir() if path.name.isdecimal()]
     for run in runs:
         if run.is_symlink() or not run.is_dir():
-            raise WheelmoorError(f"{run} was not made by `wheelmoor unshadow`; move it elsewhere")
+            raise messages.not_ours(run)
     return sorted(runs, key=lambda run: int(run.name))
 
 

@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import signal
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -117,8 +118,10 @@ class _Loader:
 
         reason = None
         missing = _MISSING.findall(error)
-        if missing and all(searchpath.matches(name, request.allow_missing) for name in missing):
+        if missing and all(self.may_be_absent(name, path) for name in missing):
             reason = f"needs {missing[0]}, which may be absent"
+        elif self.refuses_company(path, answer.get("status")):
+            reason = "a plugin: it ends any process but its host's"
         elif "static TLS" in error and not contents.is_extension(Path(path)):
             reason = "can only be loaded as a program starts"
         elif (symbol := _UNDEFINED.search(error)) and "status" not in answer:
@@ -134,6 +137,24 @@ class _Loader:
         else:
             self.fail(path, error.replace(f"{path}: ", ""))
         return False
+
+    def may_be_absent(self, name: str, path: str) -> bool:
+        """The loader does not say which file asked for it."""
+        users = [other for other, file in self.tree.files.items() if name in file.elf.needed]
+        globs = self.request.allow_missing
+        return any(searchpath.may_be_absent(name, user, globs) for user in (path, *users))
+
+    def refuses_company(self, path: str, status: int | None) -> bool:
+        """Whether a library that only a host would open gave up on purpose. A crash is no such."""
+        files = self.tree.files
+        names = {os.path.basename(other) for other in files}
+        return (
+            status is not None
+            and (status >= 0 or status == -signal.SIGABRT)
+            and not contents.is_extension(Path(path))
+            and not names.isdisjoint(files[path].elf.needed)
+            and not any(os.path.basename(path) in file.elf.needed for file in files.values())
+        )
 
     def must_stand_alone(self, path: str) -> bool:
         """Python is an extension's host. What links a dependency's library has its host there."""

@@ -7,6 +7,13 @@
 let
   inherit (pkgs) lib;
 
+  fetch =
+    package:
+    pkgs.fetchurl {
+      inherit (package) url sha256;
+      name = lib.replaceStrings [ "!" ] [ "-" ] package.name;
+    };
+
   unwanted = [
     "_openmp_mutex"
     "ca-certificates"
@@ -22,9 +29,7 @@ rec {
   # Shell code that unpacks `packages` into $out, with `libraries` as their search path.
   unpack = packages: libraries: ''
     mkdir -p $out
-    for package in ${
-      toString (map (p: pkgs.fetchurl { inherit (p) name url sha256; }) packages)
-    }; do
+    for package in ${toString (map fetch packages)}; do
       ${debian.unzip}/bin/unzip -p $package 'pkg-*' | ${debian.zstd}/bin/zstd -d | tar -x -C $out
     done
     chmod -R u+w $out
@@ -49,21 +54,29 @@ rec {
   support =
     spec: own:
     let
-      all = lib.mapAttrs (
-        name: package: library name package (lib.concatMap withNeeds package.requires)
-      ) packages;
-      packages = removeAttrs sources.conda.${spec} (own ++ unwanted);
-      withNeeds =
-        name:
-        lib.optionals (packages ? ${name}) (
-          lib.unique ([ all.${name} ] ++ lib.concatMap withNeeds packages.${name}.requires)
+      all = lib.mapAttrs (name: package: library name package (needs package)) packages;
+      # The old format holds only fonts here.
+      packages = lib.filterAttrs (_: package: lib.hasSuffix ".conda" package.name) (
+        removeAttrs sources.conda.${spec} (own ++ unwanted)
+      );
+      nodes = package: map (key: { inherit key; }) (lib.filter (name: packages ? ${name}) package.requires);
+      needs =
+        package:
+        map (node: all.${node.key}) (
+          lib.genericClosure {
+            startSet = nodes package;
+            operator = node: nodes packages.${node.key};
+          }
         );
     in
     lib.attrValues all;
 
   program =
-    name: postUnpack:
+    spec: postUnpack:
+    let
+      name = lib.head (builtins.split "=" spec);
+    in
     pkgs.runCommand name { meta.mainProgram = name; } (
-      unpack [ sources.conda.${name}.${name} ] (support name [ name ]) + postUnpack
+      unpack [ sources.conda.${spec}.${name} ] (support spec [ name ]) + postUnpack
     );
 }

@@ -53,8 +53,28 @@ let
       ln -s $program ''${short%-14}
     done
   '';
+
+  # The libraries that need others of these, beyond what every tool gets.
+  needs = {
+    fontconfig = [
+      "expat"
+      "freetype"
+    ];
+    freetype = [ "brotli" ];
+    libxcb-cursor = [
+      "libxcb-image"
+      "libxcb-render-util"
+    ];
+    libxcb-image = [ "libxcb-util" ];
+  };
+  plain = lib.mapAttrs (
+    name: _:
+    unpack name (
+      runtime ++ [ support ] ++ map (other: plain.${other}) needs.${name} or [ ] ++ lib.optional (lib.hasPrefix "libx" name) libxcb
+    ) ""
+  ) sources.debian;
 in
-lib.mapAttrs (name: _: tool name "") sources.debian
+plain
 // {
   inherit
     glibc

@@ -37,17 +37,31 @@ let
       inherit (debian)
         bash
         binutils
+        brotli
         coreutils
+        dbus
         expat
+        fontconfig
+        freetype
         gawk
         glibc
         gnugrep
         gnused
+        krb5
         libxcb
+        libxcb-cursor
+        libxcb-image
+        libxcb-keysyms
+        libxcb-render-util
+        libxcb-util
+        libxcb-wm
+        libxkbcommon
         patchelf
         unzip
+        wayland
         which
         zlib
+        zstd
         ;
       bashInteractive = pkgs.bash;
       runtimeShell = "${pkgs.bash}/bin/bash";
@@ -83,6 +97,7 @@ let
         addEnvHooks "$targetOffset" addCMakeParams
         EOF
       '';
+      ffmpeg-headless = conda.program "ffmpeg=8" "";
       uv = conda.program "uv" "";
 
       pythonManylinuxPackages.manylinux2014 = with debian; [

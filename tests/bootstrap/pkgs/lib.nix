@@ -21,6 +21,7 @@ let
     bsd2 = "BSD-2-Clause";
     bsd3 = "BSD-3-Clause";
     cc0 = "CC0-1.0";
+    cnri-python = "CNRI-Python";
     elastic20 = "Elastic-2.0";
     gpl2Only = "GPL-2.0-only";
     gpl2Plus = "GPL-2.0-or-later";
@@ -36,9 +37,12 @@ let
     mit-cmu = "MIT-CMU";
     mit0 = "MIT-0";
     mpl20 = "MPL-2.0";
+    openldap = "OLDAP-2.8";
+    postgresql = "PostgreSQL";
     psfl = "Python-2.0";
     unlicense = "Unlicense";
     zlib = "Zlib";
+    zpl21 = "ZPL-2.1";
   };
 
   lib = rec {

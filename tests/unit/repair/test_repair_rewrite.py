@@ -1,11 +1,13 @@
 """The in-place writer, over the layouts that linkers make."""
 
 import random
+import re
 import struct
 import subprocess
 import sys
 from pathlib import Path
 
+import mutants
 import pytest
 from elftools.elf.elffile import ELFFile
 from wheelmoor.repair import elf, journal, rewrite
@@ -116,12 +118,57 @@ def test_a_library_with_both_tags_keeps_the_one_in_force(bench):
     assert (bench.load(main), bench.search_path(main)) == (2, ["$ORIGIN/new", "$ORIGIN"])
 
 
-def test_an_unknown_layout_goes_to_patchelf(bench):
-    main = bench.library("pkg/main.so", 1, flags=["-Wl,--build-id"])
-    with main.open("r+b") as stream:  # What follows the program headers becomes plain data.
-        stream.seek(ELFFile(stream)["e_shoff"] + 2 * 64 + 4)
-        stream.write(struct.pack("<I", 1))
-    assert (method(bench), bench.load(main)) == ("patchelf", 1)
+@pytest.fixture
+def code_first(tmp_path):
+    """Linker flags for the layout of `ld --rosegment`: code directly follows the headers."""
+
+    def flags(*kind):
+        said = subprocess.run(["ld", "--verbose", *kind], capture_output=True, text=True).stdout
+        script = said.split("=" * 50)[1]
+        script = re.sub(
+            r"(SIZEOF_HEADERS;)", r"\1 .early : { KEEP (*(.init)) *(.text) }", script, count=1
+        )
+        (tmp_path / "script.ld").write_text(script)
+        return [f"-Wl,-T,{tmp_path}/script.ld,-z,noseparate-code"]
+
+    return flags
+
+
+def test_a_library_whose_code_follows_its_headers(bench, code_first):
+    dep = bench.library("lib/libdep.so", 2)
+    main = bench.library("pkg/main.so", 1, needs=[dep], flags=code_first("-shared"))
+    assert rewrite.has_code_in_front(str(main))
+    assert "--exclude" in bench.refused("--lib", dep.parent, "--use-patchelf").err
+    assert (method(bench, "--lib", dep.parent), bench.load(main)) == ("append", 3)
+    bench.repair("--lib", dep.parent, "--append-rpath", bench.root / ("long" * 40))
+    assert bench.load(main) == 3
+
+
+def test_a_program_whose_code_follows_its_headers(bench, code_first):
+    dep = bench.library("lib/libdep.so", 2)
+    tool = bench.program("pkg/tool", needs=[dep], flags=code_first("-pie"))
+    assert rewrite.has_code_in_front(str(tool))
+    for name in ("loader.so", "a-much-longer-name-for-the-loader.so"):
+        (bench.root / name).symlink_to(bench.loader)
+        assert method(bench, "--lib", dep.parent, "--interpreter", bench.root / name) == "append"
+        assert (bench.run(tool), name in bench.readelf("-l", tool)) == (2, True)
+
+
+@pytest.mark.parametrize(("field", "value"), [(4, 1), (16, 0x7000), (24, 8), (32, 4000)])
+def test_section_headers_that_contradict_the_dynamic_section(bench, field, value):
+    main = bench.library("pkg/main.so", 1)
+    with main.open("r+b") as stream:
+        file = ELFFile(stream)
+        stream.seek(file["e_shoff"] + 64 * file.get_section_index(".gnu.hash") + field)
+        stream.write(struct.pack("<I", value))
+    assert bench.load(main) == 1
+    assert bench.refused("--json").kinds() == ["damaged"]
+
+
+def test_mutants_that_ran_still_run_or_are_refused(tmp_path, opener):
+    fates, offenders = mutants.campaign(tmp_path, 400, "quick")
+    assert offenders == []
+    assert fates["accepted", "ran"] > 100 and fates["refused", "ran"] > 20
 
 
 def test_a_library_without_section_headers_is_refused_by_name(bench):
