@@ -52,6 +52,7 @@ pythonVerifyImportsPhase() {
     _wheelmoorOptions flags --ignore-requirement pythonVerifyIgnoreDeps
     _wheelmoorOptions flags --timeout pythonVerifyTimeout
     _wheelmoorOptions flags --allow-missing wheelRepairAllowMissing autoPatchelfIgnoreMissingDeps
+    _wheelmoorOptions flags --optional wheelKnownOptional
     _wheelmoorOptions flags --exclude wheelRepairExclude
     _wheelmoorOptions flags --dlopen wheelRepairDlopen
     if [[ -n ${pythonVerifyExtensions-} ]]; then flags+=(--extensions); fi

@@ -23,6 +23,7 @@ wheelRepair() {
     if [[ -f $support/orig-libc ]]; then shared+=("--libc=$(<"$support/orig-libc")/lib"); fi
 
     _wheelmoorOptions shared --allow-missing wheelRepairAllowMissing autoPatchelfIgnoreMissingDeps
+    _wheelmoorOptions shared --optional wheelKnownOptional
     _wheelmoorOptions shared --keep-execstack wheelRepairKeepExecStack
     _wheelmoorOptions shared --exclude wheelRepairExclude
     _wheelmoorOptions repair --dlopen wheelRepairDlopen

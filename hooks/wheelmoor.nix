@@ -12,6 +12,8 @@
   packaging,
   pyelftools,
   setuptools,
+  # What `wheelmoor venv` knows of the store: see python/wheelmoor/venv/settings.py.
+  venvSettings,
   # Accepted for the flakes that set it. The hooks have a program of their own.
   forHooks ? false,
 }:
@@ -65,6 +67,8 @@ buildPythonPackage {
   # It also puts this Python on PATH, where `doctor` looks for the user's.
   dontWrapPythonPrograms = true;
   postInstall = ''
+    cp ${pkgs.writeText "settings.json" (builtins.toJSON venvSettings)} \
+      $out/${python.sitePackages}/wheelmoor/venv/settings.json
     substitute ${./launcher.in} $out/bin/wheelmoor \
       --subst-var-by interpreter ${python.interpreter} \
       --subst-var-by modules $out/${python.sitePackages}:${makePythonPath dependencies} \

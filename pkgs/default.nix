@@ -50,6 +50,13 @@ in
   lib = {
     inherit pythonExtension;
 
+    uv2nixOverlay =
+      pkgs:
+      import ./builder/uv2nix.nix {
+        inherit pkgs;
+        factsFor = import ./builder/facts.nix { inherit (pkgs) lib; } ./facts;
+      };
+
     # For nixpkgs' config: allows the unfree wheels that docs/packages.md names, and nothing else.
     allowUnfreePredicate = pkg: pkg.passthru.isWheelmoorWheel or false;
   };
@@ -60,7 +67,7 @@ in
       overlayFor [ pythonExtension ] final prev
       // {
         inherit (import ../hooks { pkgs = final; }) wheelRepairHook;
-        wheelmoor = final.python3.pkgs.callPackage ../hooks/wheelmoor.nix { };
+        wheelmoor = (import ./python-packages.nix final.python3.pkgs).wheelmoor;
       };
 
     cpu = overlayFor [

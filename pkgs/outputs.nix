@@ -58,6 +58,7 @@ in
 
   apps = {
     pin = app "pin" "Pin a release's wheels" "${lib.getExe pkgs.wheelmoor} pin";
+    venv = app "venv" "Mend a virtual environment" "${lib.getExe pkgs.wheelmoor} venv";
     doctor = app "doctor" "Explain why a GPU is not found" "${lib.getExe pkgs.wheelmoor} doctor";
     python = app "python" "Python with torch, torchvision and tensordict" everyday.interpreter;
     gpu-check =
@@ -65,5 +66,8 @@ in
         "${lib.getExe' pkgs.coreutils "env"} WHEELMOOR_PROGRAM=${lib.getExe pkgs.wheelmoor} ${torchOnly.interpreter} ${./apps/gpu_check.py}";
   };
 
-  devShells.default = pkgs.mkShell { packages = [ everyday ]; };
+  devShells = {
+    default = pkgs.mkShell { packages = [ everyday ]; };
+    uv = lib.makeOverridable (import ./venv/shell.nix pkgs) { };
+  };
 }

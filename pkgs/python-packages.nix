@@ -71,7 +71,12 @@ let
       inherit (hooks) wheelRepairHook;
       pythonVerifyImportsHook = hooks.pythonVerifyImportsHook python;
       pythonUnshadowHook = hooks.pythonUnshadowHook python;
-      wheelmoor = callPackage ../hooks/wheelmoor.nix { };
+      wheelmoor = callPackage ../hooks/wheelmoor.nix {
+        venvSettings = import ./venv/settings.nix {
+          inherit factsFor;
+          inherit (final) pkgs;
+        };
+      };
     };
 in
 ours

@@ -24,6 +24,15 @@ let
 
   settings = import ./settings.nix { inherit hooks lib pkgs; };
 
+  verifyMerged = import ./verify-merged.nix {
+    inherit
+      lib
+      pkgs
+      program
+      python
+      ;
+  };
+
   shared = {
     inherit lib pythonPackages;
     explainUnfree = import ./unfree.nix {
@@ -53,7 +62,7 @@ in
   inherit (releases) buildRelease refuse;
   inherit factsFor settings;
   buildPinnedWheel = releases.buildRelease { };
-  buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit program read; }));
+  buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit read verifyMerged; }));
 
   # A pin's wheels as packages that can each be used alone, by project.
   wheelsOf =

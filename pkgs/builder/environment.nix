@@ -5,7 +5,7 @@
   read,
   scopeOf,
   explainUnfree,
-  program, # The hooks' wheelmoor.
+  verifyMerged,
 }:
 {
   pins,
@@ -38,19 +38,7 @@ let
     extraLibs = map (module: module // { requiredPythonModules = [ ]; }) (members ++ others);
     # As with pip, wheels may overlap. The imports below are made in the merged tree.
     ignoreCollisions = true;
-    postBuild = ''
-      company=()
-      for member in ${toString members}; do
-        if [[ -f $member/nix-support/deferred-imports.json ]]; then
-          company+=("--company=$member/nix-support/deferred-imports.json")
-        fi
-      done
-      if ((''${#company[@]})); then
-        ${program} verify --nix --merged "--site=$out/${python.sitePackages}" "''${company[@]}" \
-          "--python=$out/bin/${python.executable}" "--jobs=''${NIX_BUILD_CORES:-1}" \
-          ${lib.optionalString pythonPackages.stdenv.hostPlatform.isLinux ''--store-only "--store=$NIX_STORE"''}
-      fi
-    '';
+    postBuild = verifyMerged members;
   };
 
   refusal = lib.findFirst (problem: problem != null) null [

@@ -1,5 +1,5 @@
 # What the files in `directory` say about one wheel. Needs only `lib`. The keys are in docs/facts.md,
-# and python/wheelmoor/facts.py reads them in the same way.
+# and python/wheelmoor/facts reads them in the same way.
 #
 #   factsFor { name = "torch"; version = "2.16.0"; system = "x86_64-linux"; traits = [ "cuda" ]; }
 { lib }:
@@ -48,6 +48,7 @@ let
       "exclude"
       "gives"
       "imports"
+      "largeLibraries"
       "libraries"
       "librariesOnly"
       "license"
@@ -73,24 +74,31 @@ let
       else
         value
     ) (removeAttrs case (conditions ++ [ "isFor" ]));
+
+  factsFor =
+    {
+      name,
+      version ? "0",
+      system ? "",
+      traits ? [ ],
+    }:
+    let
+      family = familyOf name;
+      local = lib.head (builtins.match "[^+]*[+]?(.*)" version);
+
+      applies =
+        case:
+        (case.isFor name || case.isFor family)
+        && (!case ? since || lib.versionAtLeast version case.since)
+        && (!case ? before || lib.versionOlder version case.before)
+        && (!case ? local || matchesAny [ case.local ] local)
+        && (!case ? systems || matchesAny case.systems system)
+        && lib.all (trait: lib.elem trait traits) case.when or [ ];
+    in
+    lib.foldl' add nothing (lib.filter applies cases);
 in
 {
-  name,
-  version ? "0",
-  system ? "",
-  traits ? [ ],
-}:
-let
-  family = familyOf name;
-  local = lib.head (builtins.match "[^+]*[+]?(.*)" version);
-
-  applies =
-    case:
-    (case.isFor name || case.isFor family)
-    && (!case ? since || lib.versionAtLeast version case.since)
-    && (!case ? before || lib.versionOlder version case.before)
-    && (!case ? local || matchesAny [ case.local ] local)
-    && (!case ? systems || matchesAny case.systems system)
-    && lib.all (trait: lib.elem trait traits) case.when or [ ];
-in
-lib.foldl' add nothing (lib.filter applies cases)
+  __functor = _: factsFor;
+  # All that any case lists under a key.
+  every = key: lib.unique (lib.concatMap (case: case.${key} or [ ]) cases);
+}

@@ -1,7 +1,8 @@
 # Reads a pin file and picks the wheels for one system and interpreter. Needs only `lib`.
 #
 # The result has `problem`: null, or why there is nothing to build. `name` and `version` are null for
-# a whole project's pin. `wheels` has each member's file and requirements.
+# a whole project's pin. `wheels` has each member's file and requirements, and `tools` the same for
+# the wheels that only compiling against the release takes.
 { lib }:
 {
   file,
@@ -14,6 +15,7 @@ let
   list = lib.concatStringsSep ", ";
   data = lib.importJSON file;
   target = data.targets.${system}.${python};
+  tools = data.tools.${system}.${python} or { };
   isRelease = data.format == 1;
 
   damaged = fault: "${toString file} ${fault}. Restore it, or write it again with `${command}`.";
@@ -57,7 +59,7 @@ let
 
   faults =
     lib.optional (isRelease && !target ? ${data.name}) "has no wheel of ${data.name} itself"
-    ++ lib.remove null (lib.mapAttrsToList entryFault target);
+    ++ lib.remove null (lib.mapAttrsToList entryFault target ++ lib.mapAttrsToList entryFault tools);
 
   pythonsOn = system: lib.sort lib.versionOlder (lib.attrNames data.targets.${system});
 
@@ -111,6 +113,7 @@ in
   index = if readable then data.request.index or null else null;
   systems = lib.optionals readable (lib.attrNames data.targets);
   wheels = lib.optionalAttrs (problem == null) (lib.mapAttrs describe target);
+  tools = lib.optionalAttrs (problem == null) (lib.mapAttrs describe tools);
 
   # Every project that is pinned or required, on any target.
   mentions = lib.concatMap (

@@ -53,16 +53,19 @@ let
       attrs = changePython (merge ours given);
 
       pin = readPin ({ version = given.version or null; } // recipe) attrs.pins;
-      scope = scopeOf {
-        inherit pin;
-        inherit (attrs) overrides withCompiler;
-        ownOverrides = recipe.overrides or options.overrides;
-        provided =
-          lib.listToAttrs (map (package: lib.nameValuePair (projectOf package) package) given.dependencies or [ ])
-          // recipe.provided or { };
-        removed = attrs.pythonRemoveDeps or [ ];
-        standalone = true;
-      };
+      scopeFor =
+        pin:
+        scopeOf {
+          inherit pin;
+          inherit (attrs) overrides withCompiler;
+          ownOverrides = recipe.overrides or options.overrides;
+          provided =
+            lib.listToAttrs (map (package: lib.nameValuePair (projectOf package) package) given.dependencies or [ ])
+            // recipe.provided or { };
+          removed = attrs.pythonRemoveDeps or [ ];
+          standalone = true;
+        };
+      scope = scopeFor pin;
       wheel = scope.graph.${pin.name};
       members = scope.take (lib.attrNames scope.wheels);
 
@@ -72,6 +75,7 @@ let
         passthru = {
           inherit (scope) wheels;
           inherit (wheel) traits;
+          tools = builtins.intersectAttrs pin.tools (scopeFor (pin // { wheels = pin.wheels // pin.tools; })).wheels;
           updateScript = [
             (lib.getExe wheelmoor)
             "pin"

@@ -72,7 +72,7 @@ let
   changes = overrides scope base;
   scope = base // changes;
 
-  strangers = lib.filter (name: !base ? ${name} && !lib.elem name pin.mentions) (lib.attrNames changes);
+  strangers = lib.filter (name: !base ? ${name} && !pin.tools ? ${name} && !lib.elem name pin.mentions) (lib.attrNames changes);
   # Asked of the set's names first, so that no package of it is evaluated.
   missing = lib.filter (
     name: !(pythonPackages ? ${name} || changes ? ${name}) && base.${name} == null

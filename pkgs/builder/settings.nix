@@ -46,7 +46,6 @@ in
       inherit (wheel) facts;
     in
     {
-      __structuredAttrs = true;
       nativeBuildInputs = hooks;
       # For patchShebangs.
       buildInputs = [ (pkgs.runtimeShellPackage or pkgs.bash) ];
@@ -61,7 +60,6 @@ in
         "--no-backup-if-mismatch"
       ];
 
-      edits = [ ];
       exclude = [ ];
       wheelKnownExclusions = facts.exclude;
       wheelKnownChanges = withTools (
@@ -78,8 +76,9 @@ in
       dontStrip = true;
       dontPatchELF = true;
       noAuditTmpdir = true;
-      wheelRepairFallbackLibs = systemLibraries facts.libraries;
-      wheelRepairAllowMissing = facts.optional;
+      wheelRepairFallbackLibs = systemLibraries (facts.libraries ++ facts.largeLibraries);
+      wheelKnownOptional = facts.optional;
+      wheelRepairAllowMissing = [ ];
       wheelRepairDlopen = lib.optionals isLinux (
         lib.concatMap (edge: map (name: "${facts.opener}=${name}") edge.names) facts.opens
       );

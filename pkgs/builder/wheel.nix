@@ -34,6 +34,8 @@ settings.forWheel wheel
   pname = wheel.name;
   inherit (wheel) version;
   pyproject = false;
+  __structuredAttrs = true; # `edits` and `addFiles` are no strings.
+  edits = [ ];
 
   src = pkgs.fetchurl {
     name = wheel.file;

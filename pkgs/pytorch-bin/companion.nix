@@ -8,6 +8,7 @@
   project,
   fits, # Whether the two versions go together.
   series, # The library's releases for this torch, as "0.28"; null for the newest.
+  also ? [ ], # Projects to pin with it.
 }:
 let
   localOf = version: lib.head (builtins.match "[^+]*[+]?(.*)" version);
@@ -17,6 +18,7 @@ let
 
   command = lib.concatStringsSep " " (
     [ "wheelmoor pin '${project}${lib.optionalString (series != null) "==${series}.*"}'" ]
+    ++ map (name: "--with ${name}") also
     ++ lib.optional (local != "") "--index https://download.pytorch.org/whl/${local}"
     ++ [ "--output ${project}.json" ]
   );

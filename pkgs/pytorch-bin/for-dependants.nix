@@ -1,4 +1,4 @@
-# What packages expect of nixpkgs' torch, for overlays.replace-torch.
+# What packages that build on torch expect of it, under overlays.replace-torch too.
 { lib, pkgs }:
 {
   # Those of its arguments that they may pass to `override`. Most choose how to compile torch.
@@ -30,6 +30,7 @@
     {
       args,
       package,
+      cudaToolkit,
       cudaSupport,
       rocmSupport,
     }:
@@ -41,35 +42,46 @@
       # Dependants compile their kernels with this toolkit, so it should have the wheel's major version.
       cudaPackages = args.cudaPackages or pkgs."cudaPackages_${major}" or pkgs.cudaPackages;
       gpuTargets = args.gpuTargets or [ ];
+
+      # The CMake files of a CUDA build want a toolkit even for code that runs on the CPU.
+      toolkit =
+        if cudaToolkit.refusal == null && !args ? cudaPackages && args.cudaSupport or null != true then
+          [ cudaToolkit ]
+        else
+          lib.optionals cudaSupport [
+            (cudaPackages.cccl or cudaPackages.cuda_cccl)
+            cudaPackages.cuda_cudart
+            cudaPackages.cuda_nvcc
+            cudaPackages.cuda_nvrtc
+            cudaPackages.cuda_nvtx
+            cudaPackages.libcublas
+            cudaPackages.libcufft
+            cudaPackages.libcurand
+            cudaPackages.libcusolver
+            cudaPackages.libcusparse
+          ];
     in
     {
-      inherit cudaSupport cudaPackages rocmSupport;
+      inherit
+        cudaPackages
+        cudaSupport
+        cudaToolkit
+        rocmSupport
+        ;
       cudaCapabilities = lib.optionals cudaSupport (
         if gpuTargets != [ ] then gpuTargets else cudaPackages.flags.cudaCapabilities
       );
 
       # What compiling against torch needs. Its own headers are in the wheel.
-      cxxdev =
-        if cudaSupport then
-          pkgs.stdenvNoCC.mkDerivation {
-            name = "${package.name}-cxxdev";
-            dontUnpack = true;
-            installPhase = "mkdir $out";
-            propagatedBuildInputs = [
-              package
-              (cudaPackages.cccl or cudaPackages.cuda_cccl)
-              cudaPackages.cuda_cudart
-              cudaPackages.cuda_nvcc
-              cudaPackages.cuda_nvrtc
-              cudaPackages.cuda_nvtx
-              cudaPackages.libcublas
-              cudaPackages.libcufft
-              cudaPackages.libcurand
-              cudaPackages.libcusolver
-              cudaPackages.libcusparse
-            ];
-          }
-        else
-          package;
+      cxxdev = pkgs.stdenvNoCC.mkDerivation {
+        name = "${package.name}-cxxdev";
+        dontUnpack = true;
+        propagatedBuildInputs = [ package ] ++ toolkit;
+        installPhase = ''
+          mkdir -p $out/nix-support
+          echo 'addToSearchPath CMAKE_PREFIX_PATH ${package}/${package.pythonModule.sitePackages}/torch' \
+            >$out/nix-support/setup-hook
+        '';
+      };
     };
 }

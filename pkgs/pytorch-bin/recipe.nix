@@ -68,6 +68,15 @@ builder.buildRelease
     passthru = dependants.attributes {
       inherit args;
       package = final.finalPackage;
+      cudaToolkit = import ./cuda-toolkit.nix {
+        inherit
+          attribute
+          builder
+          lib
+          pkgs
+          ;
+        torch = final.finalPackage;
+      };
       cudaSupport = lib.elem "cuda" final.passthru.traits && cudaSupport != false;
       rocmSupport = lib.hasInfix "+rocm" final.version;
     };

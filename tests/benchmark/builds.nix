@@ -1,4 +1,4 @@
-# Three ways to build a package and its pinned wheels, as lists of derivations. A new `salt` makes
+# Ways to build a package or a project from its wheels, as lists of derivations. A new `salt` makes
 # each of them a new derivation, while the downloads and the ordinary dependencies stay built.
 {
   python,
@@ -15,7 +15,8 @@ let
 
   ps = pkgs.${python}.pkgs;
   withWheels = root: [ root ] ++ lib.attrValues root.wheels;
-  ours = withWheels ps.${package};
+  select = set: if package == "project" then set.buildPinnedEnv { pins = ../nix/project/wheels.json; } else set.${package};
+  ours = lib.filter (drv: drv ? src) (withWheels (select ps));
 
   salted = pkgs.${python}.override {
     packageOverrides = _: prev: {
@@ -48,8 +49,15 @@ let
     };
 in
 {
-  wheelmoor = withWheels salted.pkgs.${package};
+  wheelmoor = withWheels (select salted.pkgs);
   stock = lib.attrValues stock;
+  uv = [
+    (pkgs.runCommand "by-uv" { inherit salt; } ''
+      ${lib.concatMapStrings (wheel: "ln -s ${wheel.src} ${wheel.src.name}\n") ours}
+      ${lib.getExe pkgs.uv} pip install --no-cache --compile-bytecode --offline --no-deps \
+        --python ${ps.python.interpreter} --prefix $out ./*.whl
+    '')
+  ];
   unzip = map (
     wheel: pkgs.runCommand wheel.pname { inherit salt; } "${pkgs.unzip}/bin/unzip -q ${wheel.src} -d $out"
   ) ours;

@@ -1,17 +1,21 @@
 """Whole builds in Nix's sandbox, importing the result, and evaluating it."""
 
 import argparse
+import itertools
 import json
+import subprocess
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from measure import NIX, Command, compare, output, realise
+from measure import NIX, ROOT, WHEELMOOR, Command, compare, output, realise
 
-PACKAGES = {"pytorch-bin-cpu": "python311", "pytorch-bin": "python313"}
+PROJECT = ROOT / "tests/nix/project"
+OURS = {"wheelmoor, with its checks": "wheelmoor"}
+BESIDE_STOCK = {"the stock way": "stock", **OURS, "floor: `unzip` into the store": "unzip"}
 
 
-def _package(package: str, repeats: int) -> None:
+def _builds(package: str, python: str, ways: Mapping[str, str], repeats: int) -> None:
     made: list[str] = []
 
     def forget() -> None:
@@ -22,7 +26,7 @@ def _package(package: str, repeats: int) -> None:
     def build(way: str) -> Callable[[], Command]:
         def prepare() -> Command:
             forget()
-            arguments = f'python = "{PACKAGES[package]}"; package = "{package}";'
+            arguments = f'python = "{python}"; package = "{package}";'
             arguments += f' salt = "{uuid.uuid4()}";'
             describe = "d: { drv = d.drvPath; outputs = map (o: d.${o}.outPath) d.outputs; }"
             apply = f"ways: map ({describe}) (ways {{ {arguments} }}).{way}"
@@ -33,23 +37,37 @@ def _package(package: str, repeats: int) -> None:
 
         return prepare
 
-    output([NIX, "build", "--no-link", f".#{PACKAGES[package]}Packages.{package}"])
-    # The stock builder's own tools are not part of the measure.
-    realise(f"{PACKAGES[package]}Packages.python", "p: [ p.pkgs.build p.pkgs.installer ]")
-    variants = {
-        "the stock way": build("stock"),
-        "wheelmoor, with its checks": build("wheelmoor"),
-        "floor: `unzip` into the store": build("unzip"),
-    }
     try:
-        compare(f"building {package}", variants, repeats)
+        output(build("wheelmoor")())  # It fetches the wheels, and builds what they depend on.
+        # The other builders' own tools are not part of the measure.
+        tools = "p: [ p.pkgs.build p.pkgs.installer p.pkgs.pkgs.uv ]"
+        realise(f"{python}Packages.python", tools)
+        compare(f"building {package}", {name: build(way) for name, way in ways.items()}, repeats)
     finally:
         forget()
 
 
 def whole(options: argparse.Namespace, _scratch: Path) -> None:
-    for package in PACKAGES:
-        _package(package, options.repeats)
+    _builds("pytorch-bin-cpu", "python311", BESIDE_STOCK, options.repeats)
+    _builds("pytorch-bin", "python313", BESIDE_STOCK, options.repeats)
+
+
+def project(options: argparse.Namespace, _scratch: Path) -> None:
+    _builds("project", "python313", {"`uv pip install`": "uv", **OURS}, options.repeats)
+
+
+def pinning(options: argparse.Namespace, scratch: Path) -> None:
+    pins = scratch / "wheels.json"
+    command: Command = [WHEELMOOR, "pin", "-r", PROJECT / "requirements.txt", "--output", pins]
+    command = [*command, "--system", "x86_64-linux", "--python", "3.13"]
+
+    def afresh() -> Command:
+        pins.unlink(missing_ok=True)
+        return command
+
+    compare("`pin -r` for one target", {"the project": afresh}, options.repeats)
+    said = subprocess.run(afresh(), capture_output=True, text=True, check=True).stderr
+    print(f"\n{said.splitlines()[-1]}")
 
 
 def importing(options: argparse.Namespace, scratch: Path) -> None:
@@ -81,12 +99,37 @@ def importing(options: argparse.Namespace, scratch: Path) -> None:
     compare("`import torch`", variants, options.repeats * 5)
 
 
-def evaluating(options: argparse.Namespace, _scratch: Path) -> None:
+def _tenfold(scratch: Path) -> Path:
+    """The project's pin, with nine renamed copies of each wheel. Their files are never fetched."""
+    pin = json.loads((PROJECT / "wheels.json").read_text())
+    target = pin["targets"]["x86_64-linux"]["3.13"]
+    originals = dict(target)
+    for copy, (name, entry) in itertools.product(range(9), originals.items()):
+        wheel = f"c{copy}_{entry['wheel']}"
+        pin["wheels"][wheel] = pin["wheels"][entry["wheel"]] | {"name": f"c{copy}-{name}"}
+        requires = [f"c{copy}-{other}" for other in entry["requires"]]
+        target[f"c{copy}-{name}"] = {"wheel": wheel, "requires": requires}
+    (scratch / "tenfold.json").write_text(json.dumps(pin))
+    return scratch / "tenfold.json"
+
+
+def evaluating(options: argparse.Namespace, scratch: Path) -> None:
     def evaluate(attribute: str) -> Callable[[], Command]:
         return lambda: [NIX, "eval", "--no-eval-cache", f".#{attribute}.drvPath"]
+
+    def environment(pins: Path) -> Callable[[], Command]:
+        settings = "overlays = [ (import ./pkgs).overlays.default ]; config.allowUnfree = true;"
+        builder = f"(import <nixpkgs> {{ {settings} }}).python313.pkgs.buildPinnedEnv"
+        expression = f'({builder} {{ pins = builtins.getEnv "PINS"; }}).drvPath'
+        return lambda: ["env", f"PINS={pins}", NIX, "eval", "--impure", "--expr", expression]
 
     variants = {
         "the bare set's Python": evaluate("python313Packages.python"),
         "pytorch-bin": evaluate("pytorch-bin"),
     }
     compare("evaluating", variants, options.repeats * 3)
+    variants = {
+        "66 wheels": environment(PROJECT / "wheels.json"),
+        "660 wheels": environment(_tenfold(scratch)),
+    }
+    compare("evaluating a pin", variants, options.repeats)

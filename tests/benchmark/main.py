@@ -11,6 +11,8 @@ PARTS = {
     "repair": repair.closures,
     "scaling": repair.scaling,
     "build": builds.whole,
+    "project": builds.project,
+    "pin": builds.pinning,
     "import": builds.importing,
     "evaluate": builds.evaluating,
 }

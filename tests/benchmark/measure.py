@@ -14,6 +14,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 NIX = str(ROOT / "tests/bootstrap/nix")
+WHEELMOOR = str(Path(sys.executable).with_name("wheelmoor"))
 
 Command = Sequence[str | Path]
 

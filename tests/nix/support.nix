@@ -84,7 +84,7 @@ rec {
     let
       plan = map (package: {
         path = package;
-        optional = package.wheelRepairAllowMissing;
+        optional = package.wheelKnownOptional;
         opens = package.wheelRepairDlopen or [ ];
       }) packages;
     in

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import torch
 
@@ -13,7 +14,9 @@ if sys.platform == "linux":
 x = torch.eye(3, requires_grad=True)
 (x @ x).sum().backward()
 assert x.grad is not None
-assert x.grad.numpy().tolist() == [[2.0] * 3] * 3
+assert x.grad.tolist() == [[2.0] * 3] * 3
+if find_spec("numpy"):  # uv2nix installs only what the lock has.
+    assert x.grad.numpy().sum() == 18
 
 if torch.version.cuda:
     assert torch.backends.cudnn.version(), "cuDNN did not report its version"

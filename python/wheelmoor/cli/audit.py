@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
         libc=os.path.abspath(args.libc) if args.libc else _own_libc(),
         libc_shared=not args.libc,
         trust=tuple(args.trust),
-        allow_missing=tuple(args.allow_missing),
+        allow_missing=(*args.allow_missing, *args.optional),
         keep_execstack=tuple(args.keep_execstack),
         alone=args.alone,
     )

@@ -19,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a directory or a file")
     parser.add_argument("--libc", metavar="DIR", help="the directory of glibc's libraries")
     add_list(parser, "--allow-missing", "[FILE_GLOB=]GLOB", "libraries that may be absent")
+    add_list(parser, "--optional", "GLOB", "the same, but advice does not repeat it")
     add_list(parser, "--keep-execstack", "GLOB", "files that may have an executable stack")
     add_list(parser, "--exclude", "GLOB", "files to leave alone")
     add_list(parser, "--trust", "DIR", "search path entries below DIR are sound")

@@ -53,7 +53,7 @@ def _options(args: argparse.Namespace) -> plan.Options:
         driver_dir=args.driver_dir and _directory("--driver-dir", args.driver_dir),
         append=tuple(_directory("--append-rpath", given) for given in args.append_rpath),
         trust=tuple(args.trust),
-        allow_missing=tuple(args.allow_missing),
+        allow_missing=(*args.allow_missing, *args.optional),
         dlopen=tuple(map(_edge, args.dlopen)),
         keep_execstack=tuple(args.keep_execstack),
         exclude=tuple(args.exclude),

@@ -41,6 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--deep", action="store_const", const=True, help="fail on native files and bystanders too")
     add("--shallow", action="store_const", const=False, dest="deep", help="do not examine those")
     repeatable("--allow-missing", "GLOB", "a library name that may be absent, as for repair")
+    repeatable("--optional", "GLOB", "the same, but advice does not repeat it")
     repeatable("--exclude", "GLOB", "a native file that repair left alone")
     repeatable("--dlopen", "FILE_GLOB=NAME", "what repair was told; advice then repeats it")
     add(
@@ -145,7 +146,7 @@ def _request(args: argparse.Namespace, shared: verify.Request) -> verify.Request
         environment=dict(setting.split("=", 1) for setting in args.env),
         timeout=args.timeout,
         deep=args.deep,
-        allow_missing=args.allow_missing,
+        allow_missing=[*args.allow_missing, *args.optional],
         exclude=args.exclude,
         excuse_optional=args.excuse_optional,
         only="files" if args.defer else shared.only,

@@ -2,7 +2,7 @@
 
 import sys
 
-from wheelmoor.doctor import cards, compiler, host, library_path, packages, probe
+from wheelmoor.doctor import cards, compiler, host, library_path, packages, probe, venv
 from wheelmoor.doctor.finding import Finding
 
 __all__ = ["Finding", "examine"]
@@ -11,6 +11,7 @@ __all__ = ["Finding", "examine"]
 def examine(python: str | None, root: str = "") -> list[Finding]:
     """Every finding, causes before effects. `root` is a prefix for the host's fixed paths."""
     installed, about_packages = packages.examine(python)
+    about_packages = venv.examine(python) + about_packages
     about_packages += compiler.examine(installed)
     if sys.platform != "linux":
         note = "NVIDIA's driver is looked for on Linux only; a Mac's GPU needs none (device `mps`)"

@@ -113,5 +113,6 @@ def _build(package: Package, alone: bool) -> list[Finding]:
     findings = [Finding.ok(package.name, f"{where}, for CUDA {package.cuda[0]}.{package.cuda[1]}")]
     if not package.loader:
         message = "it is not wheelmoor's build, so under Nix it won't look for the host's driver"
-        findings.append(Finding.problem(package.name, message, use_ours))
+        remedy = f"{use_ours} In a virtual environment, run `wheelmoor venv`."
+        findings.append(Finding.problem(package.name, message, remedy))
     return findings

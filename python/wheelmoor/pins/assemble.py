@@ -62,7 +62,11 @@ def assemble(
         raise messages.no_target(f"{name} {version}", left_out, needs, index.url)
     for line in left_out:
         say(f"left out {line}")
-    return Pin(name, version, request, *gather(solved, lambda _: index, wheels, pool, say))
+    records, entries = gather(solved, lambda _: index, wheels, pool, say)
+    found = pool.map(lambda t: closure.tools(index, wheels, request, t, solved[t]), solved)
+    with_tools = {target: tools for target, tools in zip(solved, found, strict=True) if tools}
+    more, tools = gather(with_tools, lambda _: index, wheels, pool, say)
+    return Pin(name, version, request, records | more, entries, tools)
 
 
 def gather(

@@ -8,6 +8,7 @@ from typing import Any
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from wheelmoor.facts import facts_for
 from wheelmoor.pins import uv
 from wheelmoor.pins.index import Index, Link
 from wheelmoor.pins.remote import Wheels
@@ -41,6 +42,30 @@ def resolve(
         chosen = choose(view, [f"{root.name}=={root.version}", *direct], target, preferred)
     asked = [(root.name, ""), *(pair for item in added for pair in asks(item))]
     return members(chosen, wheels, target, asked)
+
+
+def tools(
+    index: Index, wheels: Wheels, request: Request, target: Target, pinned: Mapping[str, Member]
+) -> dict[str, Member]:
+    """The further wheels that compiling against the `pinned` ones takes, if all can be had."""
+    wanted = [
+        requirement
+        for name, member in pinned.items()
+        for extra in facts_for(name, str(member.link.version)).get("toolExtras", ())
+        for requirement in wheels.metadata(member.link).requires
+        if target.needs(requirement, extra)
+    ]
+    if not wanted or not all(index.wheels(project(requirement)) for requirement in wanted):
+        return {}
+    view = View(index, wheels, request, target, None)
+    preferred = {name: str(member.link.version) for name, member in pinned.items()}
+    try:
+        chosen = choose(view, list(map(unmarked, wanted)), target, preferred)
+    except uv.NoSolution:
+        return {}
+    found = members(chosen, wheels, target, [pair for item in wanted for pair in asks(item)])
+    known = {member.link for member in pinned.values()}
+    return {name: member for name, member in found.items() if member.link not in known}
 
 
 def choose(

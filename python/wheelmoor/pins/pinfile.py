@@ -8,7 +8,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -58,6 +58,8 @@ class Pin:
     request: Request
     wheels: Mapping[str, Wheel]
     targets: Targets
+    tools: Targets = field(default_factory=dict)
+    """Wheels that only compiling against the release takes."""
 
 
 def render(pin: Pin) -> str:
@@ -66,7 +68,7 @@ def render(pin: Pin) -> str:
     recorded = {"index": request.index, "bundle": request.bundle, "with": request.added}
     recorded |= {key: value for key, value in limits.items() if value}
     head = {"format": FORMAT, "name": pin.name, "version": str(pin.version), "request": recorded}
-    return dump(head, pin.wheels, pin.targets)
+    return dump(head | ({"tools": pin.tools} if pin.tools else {}), pin.wheels, pin.targets)
 
 
 def dump(head: Mapping[str, object], wheels: Mapping[str, Wheel], targets: Targets) -> str:
@@ -197,9 +199,15 @@ def _name(record: Mapping[str, Any], where: str) -> str:
 def contents(document: dict[str, Any]) -> tuple[dict[str, Wheel], Targets]:
     listed = get(document, "wheels", dict, "the file")
     wheels = {file: _wheel(get(listed, file, dict, "wheels"), file) for file in listed}
+    if not (targets := _targets(document, "targets", wheels)):
+        raise ValueError("it has no targets")
+    return wheels, targets
+
+
+def _targets(document: dict[str, Any], key: str, wheels: Mapping[str, Wheel]) -> Targets:
     targets: dict[str, dict[str, dict[str, Entry]]] = {}
-    for system in (systems := get(document, "targets", dict, "the file")):
-        for python in (pythons := get(systems, system, dict, "targets")):
+    for system in (systems := get(document, key, dict, "the file")):
+        for python in (pythons := get(systems, system, dict, key)):
             where = f"the target {system} {python}"
             members = get(pythons, python, dict, system)
             if not re.fullmatch(r"3\.\d{1,2}t?", python):
@@ -208,9 +216,7 @@ def contents(document: dict[str, Any]) -> tuple[dict[str, Wheel], Targets]:
                 member: _entry(get(members, member, dict, where), wheels, where)
                 for member in members
             }
-    if not targets:
-        raise ValueError("it has no targets")
-    return wheels, targets
+    return targets
 
 
 def _pin(document: dict[str, Any]) -> Pin:
@@ -223,7 +229,8 @@ def _pin(document: dict[str, Any]) -> Pin:
     if any(Version(item.version) != version for item in wheels.values() if item.name == name):
         raise ValueError(f'"version" is {version}, which is not that of its {name} wheels')
     request = _request(get(document, "request", dict, "the file"))
-    return Pin(name, version, request, wheels, targets)
+    tools = _targets(document, "tools", wheels) if "tools" in document else {}
+    return Pin(name, version, request, wheels, targets, tools)
 
 
 def _request(record: dict[str, Any]) -> Request:

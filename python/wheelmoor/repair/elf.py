@@ -236,6 +236,13 @@ def read(path: str, arch: Arch) -> Elf | None:
         os.close(descriptor)
 
 
+def is_elf(path: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(4) == MAGIC
+
+
 def architecture(path: str) -> Arch | None:
     """The architecture of a file, or None if it is not ELF."""
     with open(path, "rb", buffering=0) as file:

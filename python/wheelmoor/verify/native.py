@@ -58,7 +58,7 @@ class _Loader:
 
     def run(self) -> Findings:
         for path, why in self.tree.skipped.items():
-            if why != "excluded" or _is_elf(path):
+            if why != "excluded" or elf.is_elf(path):
                 self.findings.excused[shown(self.request, path)] = why
         for finding in self.tree.damaged:
             self.fail(finding.file, finding.message)
@@ -171,7 +171,7 @@ class _Loader:
     def neighbours(self) -> Sequence[str]:
         """The libraries of the runtime dependencies."""
         found = (path for site in self.request.paths for path in sorted(site.rglob("*.so*")))
-        return [str(path) for path in found if _is_elf(str(path))]
+        return [str(path) for path in found if elf.is_elf(str(path))]
 
     def fail(self, path: str, cause: str) -> None:
         fault = messages.unloadable(shown(self.request, path), cause)
@@ -182,13 +182,6 @@ class _Loader:
         is_program = file is not None and file.elf.kind == "program"
         name = shown(self.request, path)
         return Result("program" if is_program else "library", name, **fault._asdict())
-
-
-def _is_elf(path: str) -> bool:
-    if not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        return file.read(4) == elf.MAGIC
 
 
 def _symbols(path: str) -> frozenset[bytes]:

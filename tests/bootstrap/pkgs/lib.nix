@@ -87,6 +87,7 @@ let
     importJSON = path: builtins.fromJSON (builtins.readFile path);
     versionOlder = a: b: compareVersions a b < 0;
     versionAtLeast = a: b: !versionOlder a b;
+    versions.majorMinor = v: head (builtins.match "([0-9]+[.]?[0-9]*).*" v);
     versions.major = v: head (builtins.splitVersion v);
 
     optional = condition: x: if condition then [ x ] else [ ];

@@ -68,8 +68,10 @@ let
 
   # Like nixpkgs' wrapper, it needs nothing on PATH.
   cc = stdenvNoCC.mkDerivation {
-    name = "gcc-wrapper-14";
+    pname = "gcc-wrapper";
+    version = "14";
     passthru = {
+      isGNU = true;
       cc = debian.gcc // {
         lib = gcc-lib;
       };

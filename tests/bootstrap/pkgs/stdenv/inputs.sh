@@ -58,6 +58,7 @@ runEnvHooks envHostTargetHook "${pkgsHostTarget[@]}"
 HOST_PATH=${HOST_PATH:+$HOST_PATH:}$PATH
 PATH=${inputPath:+$inputPath:}$PATH
 unset inputPath key
+runHook postHook
 pkg=overwritten # nixpkgs uses this name for its own loops.
 
 [[ $callerOptions == *e* ]] || set +e

@@ -1,0 +1,109 @@
+# lib.uv2nixOverlay: uv2nix still chooses and fetches each wheel. It is then installed, repaired and
+# verified as a member of a pin is.
+{ factsFor, pkgs }:
+final: prev:
+let
+  inherit (pkgs) lib;
+  inherit (pkgs.stdenv) hostPlatform;
+  inherit (final) python;
+
+  hooks = import ../../hooks { inherit pkgs; };
+  settings = import ./settings.nix {
+    inherit lib pkgs;
+    hooks = [
+      hooks.wheelRepairHook
+      (hooks.pythonVerifyImportsHook python)
+      (hooks.wheelInstallHook python)
+    ];
+  };
+
+  # uv2nix throws for a package that has nothing for this platform, which no one may ever ask for.
+  isWheel = package: (builtins.tryEval (package.passthru.format or null == "wheel")).value;
+  isAnyWheel = src: lib.hasSuffix "-none-any.whl" (src.name or (baseNameOf src));
+
+  # It takes a lock's first wheel that fits. Where that is a pure one, a later one has the libraries.
+  tag = lib.replaceStrings [ "python" "." ] [ "cp" "" ] python.libPrefix;
+  platform =
+    if hostPlatform.isDarwin then
+      "macosx_.*_(${if hostPlatform.isAarch64 then "arm64" else "x86_64"}|universal2)"
+    else
+      "manylinux.*_${lib.removeSuffix "-linux" hostPlatform.system}";
+  isForPlatform =
+    wheel:
+    wheel ? url
+    && wheel ? hash
+    && builtins.match ".*-((py2[.])?py3-none|${lib.removeSuffix "t" tag}-(none|${tag}))-${platform}[.]whl" wheel.file'.filename != null;
+  sourceOf =
+    package:
+    let
+      better = lib.findFirst isForPlatform null package.passthru.package.wheels;
+    in
+    if isAnyWheel package.src && better != null then
+      pkgs.fetchurl {
+        name = better.file'.filename;
+        inherit (better) url hash;
+      }
+    else
+      package.src;
+
+  graph = import ./graph.nix { inherit lib; } {
+    inherit factsFor;
+    inherit (hostPlatform) system;
+    root = null;
+    traits = [ "compiler" ];
+    wheels = lib.mapAttrs (name: package: {
+      inherit name;
+      version = package.version or "0";
+      # What is built from source offers no libraries, but its requirements may.
+      file = if isWheel package && !isAnyWheel (sourceOf package) then "" else "-none-any.whl";
+      # A lock lists only the extras that something asks for.
+      requires = lib.concatMap lib.attrNames (
+        [ package.passthru.dependencies or { } ] ++ lib.attrValues package.passthru.optional-dependencies or { }
+      );
+    }) prev;
+  };
+
+  mend =
+    name: package:
+    let
+      ours = settings.forWheel graph.${name};
+      # Nothing propagates here.
+      needed = lib.genericClosure {
+        startSet = [ { key = name; } ];
+        operator = node: map (key: { inherit key; }) graph.${node.key}.native;
+      };
+      inputs = map (other: final.${other}) (
+        lib.remove name (map (node: node.key) needed) ++ graph.${name}.lenders
+      );
+    in
+    package.overrideAttrs (
+      old:
+      ours
+      // lib.mapAttrs (key: value: old.${key} ++ value) (
+        lib.filterAttrs (key: value: lib.isList value && old ? ${key}) ours
+      )
+      // {
+        src = sourceOf package;
+        buildInputs = old.buildInputs or [ ] ++ ours.buildInputs ++ inputs;
+        pythonPath = inputs;
+        pythonVerifyIgnoreDeps = [ "*" ]; # The lock has settled them.
+        pythonVerifyFlags = old.pythonVerifyFlags or [ ] ++ ours.pythonVerifyFlags ++ [
+          "--defer=${placeholder "out"}/nix-support/deferred-imports.json"
+        ];
+      }
+    );
+
+  verifyMerged = import ./verify-merged.nix {
+    inherit lib pkgs python;
+    inherit (hooks) program;
+  };
+in
+lib.mapAttrs (name: package: if isWheel package then mend name package else package) prev
+// {
+  mkVirtualEnv =
+    name: spec:
+    (prev.mkVirtualEnv name spec).overrideAttrs {
+      doInstallCheck = true;
+      installCheckPhase = verifyMerged (final.resolveVirtualEnv spec);
+    };
+}

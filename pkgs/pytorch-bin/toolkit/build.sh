@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2154 # ../cuda-toolkit.nix sets the variables.
+mkdir -p "$out"/{bin,lib/stubs,nix-support}
+for site in $sites; do
+    for part in "$site"/nvidia/*/{bin,include,lib,nvvm}; do
+        if [[ -d $part ]]; then cp -rsf --no-preserve=mode "$part" "$out"; fi
+    done
+done
+find "$out" \( -name __init__.py -o -name __pycache__ \) -prune -exec rm -r {} +
+
+# Linkers want the names without versions.
+ln -s lib "$out/lib64"
+for library in "$out"/lib/lib*.so.*; do
+    name=${library%%.so.*}.so
+    [[ -e $name ]] || ln -s "${library##*/}" "$name"
+done
+
+# nvcc looks for the rest beside its own file, not beside a link to it.
+cp -L "$out/bin/nvcc" "$out/bin/.nvcc"
+rm "$out/bin/nvcc"
+substitute "$nvccWrapper" "$out/bin/nvcc" --replace-fail '#!/bin/bash' "#!$SHELL" \
+    --subst-var out --subst-var hostCompiler
+chmod +x "$out/bin/nvcc"
+
+# No wheel has the stub that `-lcuda` links against. It lacks the name under which it would be loaded.
+for stream in -U -D; do
+    "$hostCompiler/bin/cc" -E "${stream}CUDA_API_PER_THREAD_DEFAULT_STREAM" "$out/include/cuda.h"
+done | sed -nE 's/^CUresult +(cu\w+) *\(.*/int \1(void) { return 34; }/p' | sort -u >stub.c
+"$hostCompiler/bin/cc" -shared -fPIC -Wl,-soname,libcuda.so.1 stub.c -o "$out/lib/stubs/libcuda.so"
+
+architectures=$(WHEELMOOR_DRIVER=off "$torchPython" -c '
+import re, torch
+found = re.findall(r"sm_(\d+)(\d[a-z]?)", torch._C._cuda_getArchFlags())
+print(";".join(map(".".join, found)) + "+PTX")')
+substitute "$toolkitHook" "$out/nix-support/setup-hook" --subst-var out --subst-var hostCompiler \
+    --subst-var replacesCompiler --subst-var-by architectures "$architectures"
+
+# The proof: with nothing on PATH, it compiles a kernel and links a program that runs.
+cat >proof.cu <<'CUDA'
+#include <cuda_fp16.h>
+#include <cuda/std/array>
+__global__ void twice(__half *x) { x[threadIdx.x] *= __half(2); }
+int main() { int version; return cudaRuntimeGetVersion(&version) || version != CUDART_VERSION; }
+CUDA
+PATH='' "$out/bin/nvcc" proof.cu -o proof
+./proof

@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# Tells torch, setuptools and CMake where the toolkit is. The user's own settings win.
+export CUDA_HOME=${CUDA_HOME:-@out@}
+export CUDA_PATH=${CUDA_PATH:-$CUDA_HOME} CUDAToolkit_ROOT=${CUDAToolkit_ROOT:-$CUDA_HOME}
+export CUDACXX=${CUDACXX:-$CUDA_HOME/bin/nvcc}
+
+# With a card, torch builds for that card.
+if [[ ! -e /dev/nvidiactl && ! -e /dev/dxg ]]; then
+    export TORCH_CUDA_ARCH_LIST=${TORCH_CUDA_ARCH_LIST:-"@architectures@"}
+fi
+
+# torch hands $CC to nvcc. This runs after the hook of stdenv's compiler, which sets it.
+_cudaToolkitCompiler() {
+    local needed="@replacesCompiler@"
+    if [[ -n $needed && $CUDA_HOME == "@out@" && ${CC-} != */* ]]; then
+        export CC=@hostCompiler@/bin/gcc CXX=@hostCompiler@/bin/g++
+    fi
+}
+postHooks+=(_cudaToolkitCompiler)

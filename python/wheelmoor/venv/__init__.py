@@ -1,0 +1,3 @@
+"""`wheelmoor venv`: gives the wheels in a virtual environment what a build would give them."""
+
+__all__: list[str] = []

@@ -1,0 +1,89 @@
+"""What `wheelmoor venv` has to say."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wheelmoor.errors import UsageError, WheelmoorError
+
+if TYPE_CHECKING:
+    from wheelmoor.repair import Finding
+
+_ADD = "to the shell's `libraries`, or pass its folder of libraries as --lib"
+
+
+def _remake(root: Path) -> str:
+    return (
+        f"Make it again in the Nix shell: `uv venv --clear {shlex.quote(str(root))}` "
+        "(or `python -m venv --clear`), then install its packages."
+    )
+
+
+def no_settings(path: Path, *, is_default: bool) -> UsageError:
+    if not is_default:
+        return UsageError(f"--settings {path} does not exist")
+    return UsageError(
+        "this wheelmoor was not built by Nix, so it knows no libraries of the store. "
+        'Use the flake\'s: nix run "$WHEELMOOR#venv"'
+    )
+
+
+def bad_settings(path: Path, error: Exception) -> UsageError:
+    return UsageError(f"{path} does not hold the settings that docs/venv.md describes: {error}")
+
+
+def not_a_venv(directory: str) -> UsageError:
+    return UsageError(
+        f"{directory} is not a virtual environment: it has no pyvenv.cfg. "
+        "Make one with `uv sync` or `python -m venv .venv`, or name another."
+    )
+
+
+def foreign_python(root: Path, python: str) -> WheelmoorError:
+    return WheelmoorError(
+        f"the interpreter of {root} is {python}, which is not Nix's. It would not be able to load "
+        f"Nix's libraries, so nothing was changed. If it works as it is, leave it. {_remake(root)}"
+    )
+
+
+def python_gone(root: Path, python: str) -> WheelmoorError:
+    return WheelmoorError(
+        f"the interpreter of {root}, {python}, is no longer in the store. {_remake(root)}"
+    )
+
+
+def python_fails(root: Path, cause: str) -> WheelmoorError:
+    return WheelmoorError(f"the interpreter of {root} does not work: {cause}. {_remake(root)}")
+
+
+def older_glibc(root: Path, library: str, version: str) -> WheelmoorError:
+    return WheelmoorError(
+        f"{library} needs {version}, and the interpreter of {root} has an older glibc. "
+        f"No library was changed. {_remake(root)}"
+    )
+
+
+def for_venv(problem: "Finding") -> "Finding":
+    """One of repair's findings, with a remedy that this command can follow."""
+    if problem.library:
+        remedy = f"install the wheel that has it, or add the Nix package {_ADD}"
+        remedy += f"; if it is optional, pass --allow-missing {shlex.quote(problem.library)}"
+    elif problem.kind in ("damaged", "trailing-data"):
+        name = shlex.quote(os.path.basename(problem.file))
+        remedy = f"it was left as it is; if it works so, pass --exclude {name}"
+    else:
+        return problem
+    return problem._replace(remedy=remedy)
+
+
+def wants(project: str, package: str) -> str:
+    return f"{project} works only in part without nixpkgs' {package}. Add it {_ADD}."
+
+
+def unrooted(paths: Sequence[str]) -> str:
+    return (
+        f"the garbage collector may delete {len(paths)} store paths that this venv uses, such as "
+        f"{paths[0]}. Put nix-store on PATH and run this again."
+    )

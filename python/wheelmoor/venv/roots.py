@@ -1,0 +1,37 @@
+"""Keeps the garbage collector from the store paths that a venv uses, as long as it exists."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def keep(links: Path, store: str, paths: Iterable[str], *, only: bool) -> list[str]:
+    """Root what the paths lie in, through links in this directory. Returns those that failed.
+
+    With `only`, earlier roots are given up.
+    """
+    reals = map(os.path.realpath, paths)
+    names = {Path(real).relative_to(store).parts[0] for real in reals if real.startswith(f"{store}/")}
+    links.mkdir(exist_ok=True)
+    failed = [name for name in sorted(names) if not _root(links / name, Path(store, name))]
+    for link in links.iterdir():
+        if only and link.name not in names:
+            link.unlink()
+    return [f"{store}/{name}" for name in failed]
+
+
+def _root(link: Path, target: Path) -> bool:
+    nix = Path(os.environ.get("NIX_STATE_DIR") or target.parent.parent / "var/nix")
+    if os.access(nix / "gcroots", os.W_OK):  # A single-user Nix, whose programs may be anywhere.
+        name = hashlib.sha256(os.fsencode(link)).hexdigest()[:32]
+        for new, old in ((link, target), (nix / "gcroots/auto" / name, link)):
+            new.parent.mkdir(exist_ok=True)
+            if not new.is_symlink():
+                new.symlink_to(old)
+        return True
+    program = shutil.which("nix-store") or shutil.which(nix / "profiles/default/bin/nix-store")
+    command = [program or "", "--add-root", str(link), "--realise", str(target)]
+    return bool(program) and subprocess.run(command, capture_output=True).returncode == 0
