@@ -12,20 +12,19 @@ wheelRepair() {
     local word enabled="@enabled@"
     if [[ -z $enabled ]]; then return 0; fi
     local -a inputs=() words=() appended=() parts=()
-    local -a shared=("--trust=${NIX_STORE:-/nix/store}" "--trust=@driverLink@/lib")
-    local -a repair=("--patchelf=@patchelf@" "--driver-dir=@driverLink@/lib")
-    repair+=("--jobs=${NIX_BUILD_CORES:-1}")
+    local -a repair=("--trust=${NIX_STORE:-/nix/store}" "--trust=@driverLink@/lib")
+    repair+=("--patchelf=@patchelf@" "--driver-dir=@driverLink@/lib" "--jobs=${NIX_BUILD_CORES:-1}")
 
     local support=${NIX_BINTOOLS:-@bintools@}/nix-support
     if [[ -f $support/dynamic-linker ]]; then
         repair+=("--interpreter=$(<"$support/dynamic-linker")")
     fi
-    if [[ -f $support/orig-libc ]]; then shared+=("--libc=$(<"$support/orig-libc")/lib"); fi
+    if [[ -f $support/orig-libc ]]; then repair+=("--libc=$(<"$support/orig-libc")/lib"); fi
 
-    _wheelmoorOptions shared --allow-missing wheelRepairAllowMissing autoPatchelfIgnoreMissingDeps
-    _wheelmoorOptions shared --optional wheelKnownOptional
-    _wheelmoorOptions shared --keep-execstack wheelRepairKeepExecStack
-    _wheelmoorOptions shared --exclude wheelRepairExclude
+    _wheelmoorOptions repair --allow-missing wheelRepairAllowMissing autoPatchelfIgnoreMissingDeps
+    _wheelmoorOptions repair --optional wheelKnownOptional
+    _wheelmoorOptions repair --keep-execstack wheelRepairKeepExecStack
+    _wheelmoorOptions repair --exclude wheelRepairExclude
     _wheelmoorOptions repair --dlopen wheelRepairDlopen
     _wheelmoorOptions repair --force-edit wheelRepairForceEdit
 
@@ -43,15 +42,13 @@ wheelRepair() {
         appended+=("${parts[@]}")
     done
     for word in "${appended[@]}"; do
-        repair+=("--append-rpath=$word")
-        shared+=("--trust=$word")
+        repair+=("--append-rpath=$word" "--trust=$word")
     done
 
     if [[ -n ${wheelRepairUsePatchelf:-} ]]; then repair+=(--use-patchelf); fi
     concatTo repair wheelRepairFlags
 
-    _wheelmoor repair "${shared[@]}" "${repair[@]}" -- "$@" &&
-        _wheelmoor audit "${shared[@]}" --alone -- "$@"
+    _wheelmoor repair "${repair[@]}" --audit -- "$@"
 }
 
 _wheelRepairOutputs() {

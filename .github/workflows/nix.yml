@@ -1,4 +1,4 @@
-# The flake on real nixpkgs. This workflow has been linted with actionlint but has not run yet.
+# The flake on real nixpkgs.
 name: Nix
 
 on:
@@ -74,7 +74,7 @@ jobs:
         env:
           SYSTEM: ${{ matrix.system }}
         run: |
-          groups=("wheelmoor pytorch-bin tensordict torchvision-wheel")
+          groups=("wheelmoor pytorch-bin tensordict torchvision-wheel torchaudio-wheel")
           case $SYSTEM in
             x86_64-linux) groups+=("pytorch-bin-cpu paddlepaddle paddlepaddle-gpu") ;;
             aarch64-darwin) groups+=(paddlepaddle) ;;

@@ -1,5 +1,4 @@
 # Fails when a pinned file has vanished or changed; newer releases show in the run's summary.
-# This workflow has been linted with actionlint but has not run yet.
 name: Pins
 
 on:

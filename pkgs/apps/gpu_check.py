@@ -1,14 +1,17 @@
 """Computes on each NVIDIA card and compares with the CPU. With no card it fails."""
 
 import argparse
+import functools
 import os
 import sys
 import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch  # type: ignore[import-not-found, unused-ignore]
+from torch.utils import cpp_extension  # type: ignore[import-not-found, unused-ignore]
 
 # The flake's app names the program by its path, which is right from any folder.
 DOCTOR = f"`{os.environ.get('WHEELMOOR_PROGRAM', 'wheelmoor')} doctor` says why, and what to do."
@@ -72,6 +75,49 @@ CHECKS = (
 )
 
 
+CUDA_KERNEL = """
+#include <ATen/ops/empty_like.h>
+#include <c10/cuda/CUDAGuard.h>
+#include <torch/library.h>
+
+__global__ void multiply(const float *left, const float *right, float *result) {
+    int index = blockIdx.x * blockDim.x + threadIdx.x;
+    result[index] = left[index] * right[index];
+}
+
+at::Tensor product(const at::Tensor &left, const at::Tensor &right) {
+    c10::cuda::CUDAGuard guard(left.device());
+    at::Tensor result = at::empty_like(left);
+    multiply<<<left.size(0), left.size(1), 0, c10::cuda::getCurrentCUDAStream()>>>(
+        left.data_ptr<float>(), right.data_ptr<float>(), result.data_ptr<float>());
+    C10_CUDA_KERNEL_LAUNCH_CHECK();
+    return result;
+}
+
+TORCH_LIBRARY(wheelmoor_check, library) {
+    library.def("product(Tensor left, Tensor right) -> Tensor", product);
+}
+"""
+
+
+@functools.cache
+def build_cuda_kernel() -> str:
+    """Compile and load it, and give the library's path."""
+    source = Path(cpp_extension.get_default_build_root(), "wheelmoor_check.cu")
+    if not source.is_file() or source.read_text() != CUDA_KERNEL:
+        source.parent.mkdir(parents=True, exist_ok=True)
+        source.write_text(CUDA_KERNEL)
+    return str(cpp_extension.load("wheelmoor_check", [str(source)], is_python_module=False))
+
+
+def cuda_kernel(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
+    build_cuda_kernel()
+    return torch.ops.wheelmoor_check.product(left, right)
+
+
+WITH_TOOLKIT = Check("kernel compiled by nvcc", ((64, 256),) * 2, cuda_kernel, torch.mul)
+
+
 def relative_error(check: Check, device: torch.device) -> float:
     """Run one check; raise unless the result was made on `device` and is right."""
     generator = torch.Generator().manual_seed(0)
@@ -124,10 +170,15 @@ def main() -> int:
         print(f"gpu-check: no usable NVIDIA card: {problem}\n{DOCTOR}", file=sys.stderr)
         return 1
     print(f"torch {torch.__version__}, CUDA {torch.version.cuda}")
+    checks: tuple[Check, ...] = CHECKS
+    if Path(cpp_extension.CUDA_HOME or os.devnull, "bin/nvcc").exists():
+        checks += (WITH_TOOLKIT,)
+    else:
+        print("no CUDA toolkit is in this shell, so no kernel is compiled by nvcc")
     failures = 0
     for index, name in enumerate(names):
         print(f"cuda:{index} {name}", flush=True)
-        failures += count_failures(CHECKS, torch.device("cuda", index))
+        failures += count_failures(checks, torch.device("cuda", index))
     if failures:
         print(f"gpu-check: {failures} failed. {DOCTOR}", file=sys.stderr)
     return 1 if failures else 0

@@ -25,18 +25,13 @@
           )
         );
 
-      pythonFor =
-        pkgs:
-        pkgs.python313.withPackages (ps: [
-          ps.pytorch-bin
-          ps.tensordict
-          ps.torchvision-wheel
-        ]);
+      pythonFor = pkgs: import ./python.nix { inherit pkgs wheelmoor; };
     in
     {
       packages = forEachSystem (pkgs: {
         default = pythonFor pkgs;
       });
+      apps = builtins.mapAttrs (_: apps: { inherit (apps) pin; }) wheelmoor.apps;
       devShells = forEachSystem (pkgs: {
         default = pkgs.mkShell { packages = [ (pythonFor pkgs) ]; };
       });

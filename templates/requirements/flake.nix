@@ -25,8 +25,7 @@
           )
         );
 
-      # Write it with: nix run .#pin -- -r requirements.txt --output wheels.json
-      pythonFor = pkgs: pkgs.python313.pkgs.buildPinnedEnv { pins = ./wheels.json; };
+      pythonFor = pkgs: import ./python.nix { inherit pkgs wheelmoor; };
     in
     {
       packages = forEachSystem (pkgs: {

@@ -15,14 +15,14 @@
       devShells = builtins.mapAttrs (
         system: shells:
         let
-          pkgs = import nixpkgs { inherit system; };
+          pkgs = import nixpkgs {
+            inherit system;
+            overlays = [ wheelmoor.overlays.default ];
+            config.allowUnfreePredicate = wheelmoor.lib.allowUnfreePredicate;
+          };
         in
         {
-          default = shells.uv.override {
-            python = pkgs.python313;
-            # Whatever `wheelmoor venv` says is missing, such as pkgs.ffmpeg-headless.
-            libraries = [ ];
-          };
+          default = shells.uv.override (import ./options.nix { inherit pkgs; });
         }
       ) wheelmoor.devShells;
     };

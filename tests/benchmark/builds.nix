@@ -51,13 +51,6 @@ in
 {
   wheelmoor = withWheels (select salted.pkgs);
   stock = lib.attrValues stock;
-  uv = [
-    (pkgs.runCommand "by-uv" { inherit salt; } ''
-      ${lib.concatMapStrings (wheel: "ln -s ${wheel.src} ${wheel.src.name}\n") ours}
-      ${lib.getExe pkgs.uv} pip install --no-cache --compile-bytecode --offline --no-deps \
-        --python ${ps.python.interpreter} --prefix $out ./*.whl
-    '')
-  ];
   unzip = map (
     wheel: pkgs.runCommand wheel.pname { inherit salt; } "${pkgs.unzip}/bin/unzip -q ${wheel.src} -d $out"
   ) ours;

@@ -15,7 +15,13 @@ OURS = {"wheelmoor, with its checks": "wheelmoor"}
 BESIDE_STOCK = {"the stock way": "stock", **OURS, "floor: `unzip` into the store": "unzip"}
 
 
-def _builds(package: str, python: str, ways: Mapping[str, str], repeats: int) -> None:
+def _builds(
+    package: str,
+    python: str,
+    ways: Mapping[str, str],
+    repeats: int,
+    baseline: Mapping[str, Callable[[], Command]],
+) -> None:
     made: list[str] = []
 
     def forget() -> None:
@@ -39,21 +45,58 @@ def _builds(package: str, python: str, ways: Mapping[str, str], repeats: int) ->
 
     try:
         output(build("wheelmoor")())  # It fetches the wheels, and builds what they depend on.
-        # The other builders' own tools are not part of the measure.
-        tools = "p: [ p.pkgs.build p.pkgs.installer p.pkgs.pkgs.uv ]"
-        realise(f"{python}Packages.python", tools)
-        compare(f"building {package}", {name: build(way) for name, way in ways.items()}, repeats)
+        # The stock builder's own tools are not part of the measure.
+        realise(f"{python}Packages.python", "p: [ p.pkgs.build p.pkgs.installer ]")
+        variants = {name: build(way) for name, way in ways.items()}
+        compare(f"building {package}", {**baseline, **variants}, repeats)
     finally:
         forget()
 
 
 def whole(options: argparse.Namespace, _scratch: Path) -> None:
-    _builds("pytorch-bin-cpu", "python311", BESIDE_STOCK, options.repeats)
-    _builds("pytorch-bin", "python313", BESIDE_STOCK, options.repeats)
+    _builds("pytorch-bin-cpu", "python311", BESIDE_STOCK, options.repeats, {})
+    _builds("pytorch-bin", "python313", BESIDE_STOCK, options.repeats, {})
 
 
-def project(options: argparse.Namespace, _scratch: Path) -> None:
-    _builds("project", "python313", {"`uv pip install`": "uv", **OURS}, options.repeats)
+def installer(scratch: Path, *options: str) -> Callable[[], Command]:
+    """Prepares an empty venv on Nix's Python, and gives uv's command to put the project in it."""
+    text = _nix_string((PROJECT / "wheels.json").read_text())
+    paths = realise(
+        "python313Packages",
+        f"""ps: {{
+          python = ps.python.interpreter;
+          uv = "${{ps.python.pkgs.pkgs.uv}}/bin/uv";
+          wheels = map (wheel: wheel.src.outPath) (builtins.attrValues (ps.buildPinnedEnv {{
+            pins = builtins.toFile "wheels.json" {text};
+          }}).wheels);
+        }}""",
+    )
+    links = _named(paths["wheels"], scratch)
+    uv: Command = ["env", f"TMPDIR={scratch}", paths["uv"], "--no-config", "--offline"]
+
+    def prepare() -> Command:
+        output([*uv, "venv", "--clear", "--python", paths["python"], scratch / "venv"])
+        return [*uv, "pip", "install", "--python", scratch / "venv", "--no-deps", *options, *links]
+
+    return prepare
+
+
+def _nix_string(text: str) -> str:
+    return json.dumps(json.dumps(json.loads(text))).replace("${", "\\${")
+
+
+def _named(wheels: list[str], scratch: Path) -> list[Path]:
+    """Installers want a wheel's own file name."""
+    links = [scratch / Path(wheel).name.split("-", 1)[1] for wheel in wheels]
+    for link, wheel in zip(links, wheels, strict=True):
+        if not link.exists():
+            link.symlink_to(wheel)
+    return links
+
+
+def project(options: argparse.Namespace, scratch: Path) -> None:
+    uv = installer(scratch, "--no-cache", "--compile-bytecode")
+    _builds("project", "python313", OURS, options.repeats, {"`uv pip install`": uv})
 
 
 def pinning(options: argparse.Namespace, scratch: Path) -> None:
@@ -82,9 +125,7 @@ def importing(options: argparse.Namespace, scratch: Path) -> None:
           libraries = "${python.pkgs.stdenv.cc.cc.lib}/lib:${python.pkgs.pkgs.zlib}/lib";
         }""",
     )
-    links = [scratch / Path(wheel).name.split("-", 1)[1] for wheel in paths["wheels"]]
-    for link, wheel in zip(links, paths["wheels"], strict=True):
-        link.symlink_to(wheel)
+    links = _named(paths["wheels"], scratch)
     output([paths["python"], "-m", "venv", scratch / "venv"])
     python = scratch / "venv/bin/python"
     pip: Command = ["env", "-i", "PIP_CONFIG_FILE=/dev/null", python, "-m", "pip"]

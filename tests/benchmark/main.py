@@ -6,6 +6,7 @@ from pathlib import Path
 
 import builds
 import repair
+import venvs
 
 PARTS = {
     "repair": repair.closures,
@@ -13,6 +14,7 @@ PARTS = {
     "build": builds.whole,
     "project": builds.project,
     "pin": builds.pinning,
+    "venv": venvs.mending,
     "import": builds.importing,
     "evaluate": builds.evaluating,
 }

@@ -1,5 +1,6 @@
 """These tests use the flake from outside, as a user does, through tests/bootstrap/nix."""
 
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -44,3 +45,22 @@ def user_flake(tmp_path, url):
         return tmp_path
 
     return write
+
+
+@pytest.fixture
+def scratch(tmp_path):
+    """For what takes gigabytes, which pytest would keep."""
+    yield tmp_path
+    subprocess.run(["chmod", "-R", "u+w", tmp_path], check=True)
+    shutil.rmtree(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def model():
+    """A folder with a real model of 90 MB."""
+    from huggingface_hub import snapshot_download
+
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    folder = Path.home() / ".cache/wheelmoor-tests" / name.partition("/")[2]
+    wanted = ["config.json", "model.safetensors", "tokenizer*.json"]
+    return snapshot_download(name, local_dir=folder, allow_patterns=wanted)

@@ -1,6 +1,5 @@
-"""What docs/teams.md tells a team to do."""
+"""What docs/deploy.md tells a team to do."""
 
-import shutil
 import subprocess
 import uuid
 
@@ -9,17 +8,16 @@ import pytest
 pytestmark = pytest.mark.full
 
 
-@pytest.fixture
-def scratch(tmp_path):
-    """These stores take gigabytes, and pytest would keep them."""
-    yield tmp_path
-    subprocess.run(["chmod", "-R", "u+w", tmp_path], check=True)
-    shutil.rmtree(tmp_path)
-
-
 @pytest.mark.parametrize(
     "package",
-    ["pytorch-bin", "tensordict", "torchvision-wheel", "paddlepaddle", "paddlepaddle-gpu"],
+    [
+        "pytorch-bin",
+        "tensordict",
+        "torchvision-wheel",
+        "torchaudio-wheel",
+        "paddlepaddle",
+        "paddlepaddle-gpu",
+    ],
 )
 def test_rebuilding_gives_the_same_bytes(nix, package):
     every = "p: toString (map (d: d.drvPath + ''^out'') ([ p ] ++ builtins.attrValues p.wheels))"

@@ -6,13 +6,17 @@
 }:
 pkgs.lib.mergeAttrsList (
   map (file: import file { inherit pkgs; }) [
-    ./driver.nix
-    ./paddle.nix
+    ./builder.nix
+    ./compiling.nix
     ./python-hooks.nix
     ./repair-hook.nix
     ./tensordict-source.nix
     ./torch.nix
   ]
 )
+// import ./driver.nix { inherit self pkgs; }
 // import ./evaluation.nix { inherit self nixpkgs pkgs; }
+// import ./overrides.nix { inherit self nixpkgs pkgs; }
+// import ./paddle.nix { inherit self pkgs; }
 // import ./released.nix { inherit self pkgs; }
+// import ./uv2nix.nix { inherit self pkgs; }

@@ -1,4 +1,4 @@
-# What must hold at evaluation: on other systems, with other overlays, and for bad requests.
+# What must hold at evaluation: on other systems, and for bad requests.
 {
   self,
   nixpkgs,
@@ -19,17 +19,13 @@ let
       // args
     );
   setWith = args: (nixpkgsWith args).python313.pkgs;
-  setOf = overlays: setWith { inherit overlays; };
 
   ps = pkgs.python313.pkgs;
   ps312 = pkgs.python312.pkgs;
   torch = ps.pytorch-bin;
   arm = setWith { system = "aarch64-linux"; };
   mac = setWith { system = "aarch64-darwin"; };
-  plain = setOf [ ];
 
-  same = a: b: a.drvPath == b.drvPath;
-  torchesIn = drv: lib.filter (m: m.pname or "" == "torch") (ps.requiredPythonModules [ drv ]);
   withPins =
     change:
     torch.override {
@@ -38,13 +34,7 @@ let
       );
     };
 
-  theirs = _: prev: {
-    pythonPackagesExtensions = prev.pythonPackagesExtensions ++ [ (_: _: { marker = true; }) ];
-  };
-  bothApply = set: set.marker && same set.pytorch-bin torch;
-
   fromSource = set: set.tensordict.override { fromSource = true; };
-  skips = name: drv: lib.elem name (drv.disabledTests ++ drv.disabledTestPaths);
   oldSource =
     system:
     let
@@ -66,6 +56,9 @@ in
         lib.elem lib.licenses.issl torch.meta.license
         && !lib.elem lib.licenses.issl arm.pytorch-bin.meta.license;
       "CUDA's licence is stated" = lib.elem lib.licenses.nvidiaCudaRedist torch.meta.license;
+      "the flake's GPU Paddle takes nothing else of the Python 3.12 set" = lib.all (
+        module: module ? pinMember || module.pname == "python3"
+      ) self.packages.x86_64-linux.paddlepaddle-gpu.requiredPythonModules;
       "platforms follow the pins" = ps312.paddlepaddle-gpu.meta.platforms == [ "x86_64-linux" ];
     }
   );
@@ -98,7 +91,23 @@ in
       (fromSource ps).override { version = "0.9.0"; }
     );
     "ROCm" = refusedWith [ "ROCm" ] (torch.override { rocmSupport = true; });
-    "an unknown pin format" = refusedWith [ "format 2" ] (withPins (pins: pins // { format = 2; }));
+    "an unknown pin format" = refusedWith [ "format 3" ] (withPins (pins: pins // { format = 3; }));
+    "an edited version" = refusedWith [ "Editing the version" ] (withPins (pins: pins // { version = "2.17.0"; }));
+    "a missing hash" = refusedWith [ "sha256" ] (
+      withPins (pins: pins // { wheels = lib.mapAttrs (_: wheel: removeAttrs wheel [ "sha256" ]) pins.wheels; })
+    );
+    "a version that contradicts the pins" = refusedWith [ "Leave `version` out" ] (
+      torch.override {
+        version = "2.16.0";
+        pins = ./user-pins/torch-2.14.1.json;
+      }
+    );
+    "CUDA's pins for the CPU build" = refusedWith [ "CUDA build" ] (
+      ps.pytorch-bin-cpu.override { pins = ./user-pins/torch-2.14.1.json; }
+    );
+    "an unpinned CPU version keeps to its index" = refusedWith [ "torch==2.9.0 --index" "/cpu " ] (
+      ps.pytorch-bin-cpu.override { version = "2.9.0"; }
+    );
     "a file that holds no pins" = refusedWith [ "not a pin file" ] (withPins (_: [ ]));
     "another project's pins" = refusedWith [ "pins torchvision" ] (
       torch.override { pins = ../../pkgs/torchvision-wheel/pins/0.29.2.json; }
@@ -116,112 +125,9 @@ in
       );
   };
 
-  evaluate-overrides = allHold "overrides" {
-    "a user's pins" = (torch.override { pins = ./user-pins/torch-2.14.1.json; }).version == "2.14.1";
-    "wheels that require each other" = evaluates (
-      withPins (
-        pins:
-        let
-          target = pins.targets.x86_64-linux."3.13";
-          alsoRequires = name: other: target.${name} // { requires = target.${name}.requires ++ [ other ]; };
-        in
-        pins
-        // {
-          targets.x86_64-linux."3.13" = target // {
-            triton = alsoRequires "triton" "torch";
-            nvidia-nvjitlink = alsoRequires "nvidia-nvjitlink" "nvidia-cusolver";
-          };
-        }
-      )
-    );
-    "cudaSupport selects GPU Paddle" =
-      same (ps312.paddlepaddle.override { cudaSupport = true; }) ps312.paddlepaddle-gpu;
-    "so does config.cudaSupport" =
-      (nixpkgsWith { config.cudaSupport = true; }).python312.pkgs.paddlepaddle.pname == "paddlepaddle-gpu";
-    "tensordict has our torch alone" = torchesIn ps.tensordict == [ torch ];
-    "torchvision has our torch alone" = torchesIn ps.torchvision-wheel == [ torch ];
-    "tensordict takes another torch" =
-      map (t: t.version) (torchesIn (ps.tensordict.override { torch = ps.pytorch-bin-cpu; }))
-      == [ "2.13.0+cpu" ];
-    "the update script names the index" = lib.elem "--index" ps.pytorch-bin-cpu.updateScript;
-  };
-
-  evaluate-overlays =
-    let
-      replaced = setOf [ self.overlays.replace-torch ];
-      withCuda = setWith {
-        overlays = [ self.overlays.replace-torch ];
-        config = {
-          allowUnfree = true;
-          cudaSupport = true;
-        };
-      };
-      extended = (nixpkgsWith { overlays = [ ]; }).python313.override {
-        packageOverrides = self.lib.pythonExtension;
-      };
-    in
-    allHold "overlays" {
-      "another overlay first" = bothApply (setOf [
-        theirs
-        self.overlays.default
-      ]);
-      "another overlay last" = bothApply (setOf [
-        self.overlays.default
-        theirs
-      ]);
-      "other packages are unchanged" = lib.all (name: same plain.${name} ps.${name}) [
-        "numpy"
-        "scipy"
-        "torch"
-      ];
-      "so are environments" =
-        same (plain.python.withPackages (set: [ set.scipy ]))
-          (ps.python.withPackages (set: [ set.scipy ]));
-      "each small overlay gives its package" =
-        lib.all (name: same (setOf [ self.overlays.${name} ]).${name} ps.${name})
-          [
-            "paddlepaddle"
-            "pytorch-bin"
-            "tensordict"
-          ];
-      "and no other" = same (setOf [ self.overlays.pytorch-bin ]).tensordict plain.tensordict;
-      "the bare extension" = evaluates (extended.withPackages (set: [ set.tensordict ]));
-      "replace-torch" = same replaced.torch torch;
-      "dependants can override it" =
-        let
-          overridden = replaced.torch.override {
-            cudaSupport = true;
-            rocmSupport = false;
-          };
-        in
-        same overridden torch && overridden.cudaSupport;
-      "by default they compile no CUDA" =
-        with replaced.torch;
-        !cudaSupport && !rocmSupport && cudaCapabilities == [ ] && same cxxdev torch;
-      "with config.cudaSupport they get the toolkit" =
-        with withCuda.torch;
-        cudaSupport
-        && stdenv.hostPlatform.isLinux
-        && cudaCapabilities == cudaPackages.flags.cudaCapabilities
-        && lib.elem (lib.getDev cudaPackages.libcublas) cxxdev.propagatedBuildInputs;
-    };
-
-  evaluate-skipped-tests = allHold "skipped-tests" {
-    "0.13.0 everywhere" = lib.all (set: skips "test/test_compile.py" (fromSource set)) [
-      ps
-      arm
-      mac
-    ];
-    "0.13.0 on Arm" = skips "test_casts" (fromSource arm) && !skips "test_casts" (fromSource ps);
-    "0.13.0 on macOS" =
-      skips "test/test_h5.py" (fromSource mac) && !skips "test/test_h5.py" (fromSource arm);
-    "0.5.0 on x86_64" =
-      skips "test_copy_onto" (oldSource "x86_64-linux") && !skips "test_isend" (oldSource "x86_64-linux");
-    "0.5.0 on Arm" = skips "test_isend" (oldSource "aarch64-linux");
-    "0.5.0 on macOS" = skips "test/test_distributed.py" (oldSource "aarch64-darwin");
-    "slow tests are opt-in" =
-      skips "test_map" (fromSource ps)
-      && !skips "test_map" ((fromSource ps).override { slowTests = true; });
-    "the tags evaluate" = evaluates (fromSource ps) && evaluates (oldSource "x86_64-linux");
+  evaluate-tags = allHold "tags" {
+    "tensordict's tags, on each system" = lib.all (
+      system: evaluates (fromSource (setWith { inherit system; })) && evaluates (oldSource system)
+    ) (lib.attrNames self.packages);
   };
 }

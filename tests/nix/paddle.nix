@@ -1,5 +1,5 @@
 # PaddlePaddle at work, in the sandbox.
-{ pkgs }:
+{ self, pkgs }:
 let
   inherit (pkgs) lib;
   inherit (import ./support.nix { inherit pkgs; })
@@ -11,7 +11,7 @@ let
     ;
 
   cpu = pkgs.python313.pkgs.paddlepaddle;
-  gpu = pkgs.python312.pkgs.paddlepaddle-gpu;
+  gpu = self.packages.x86_64-linux.paddlepaddle-gpu;
   firstUse = import ./paddle-first-use.nix { inherit pkgs; };
 in
 {
@@ -23,6 +23,27 @@ in
   paddle-gpu-wheels-share-an-environment = sandboxed "cu11-environment" ''
     bare ${envWith ([ gpu ] ++ lib.attrValues gpu.wheels)} -c 'import nvidia.cudnn, nvidia.nccl'
   '';
+
+  paddle-custom-operator = sandboxed "paddle-custom-operator" ''
+    bare ${envWith [ cpu ]} ${workload "paddle_custom_op.py"}
+  '';
+
+  paddle-metadata = sandboxed "paddle-metadata" ''
+    bare ${cpu.pythonModule.interpreter} -m venv pip
+    bare PYTHONPATH=${cpu.pythonModule.pkgs.makePythonPath [ cpu ]} pip/bin/pip check
+  '';
+
+  beside-numpy-scipy-and-pillow =
+    let
+      ps = pkgs.python313.pkgs;
+      beside = module: package: "bare ${envWith [ package ps.scipy ps.pillow ]} ${workload "beside_others.py"} ${module}";
+    in
+    sandboxed "beside-others" ''
+      ${beside "paddle" cpu}
+      ${beside "tensordict" ps.tensordict}
+      ${beside "torchaudio" ps.torchaudio-wheel}
+      ${beside "torchvision" ps.torchvision-wheel}
+    '';
 
   frameworks-together =
     let

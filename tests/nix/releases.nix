@@ -49,6 +49,11 @@ in
 
   torch-own-pins = firstUse ownPins "cudnn nvrtc";
 
+  # Their bounds on sympy and setuptools exclude nixpkgs' versions.
+  torch-2_6 = pkgs.python313.pkgs.pytorch-bin.override { pins = ./user-pins/torch-2.6.0.json; };
+  torch-2_11 = pkgs.python313.pkgs.pytorch-bin.override { pins = ./user-pins/torch-2.11.0.json; };
+
+  torch-cpu-cmake = import ./cmake-program.nix { inherit pkgs; } cpu;
   torch-cpu = firstUse cpu "";
   torch-cpu-compiles = compiles cpu everyTool;
   torch-cpu-closure = aboutClosure "torch-cpu-closure" cpu ''
@@ -62,6 +67,20 @@ in
     aboutClosure "torch-without-compiler"
       (pkgs.python313.pkgs.pytorch-bin.override { withCompiler = false; })
       "lacks 'gcc-wrapper|binutils|ninja'";
+
+  # These take packages of the Python 3.12 set, which nixpkgs would have to compile.
+  paddle-gpu-beside-others =
+    with pkgs.python312.pkgs;
+    sandboxed "paddle-gpu-beside-others" ''
+      bare ${envWith [ paddlepaddle-gpu pillow scipy ]} ${workload "beside_others.py"} paddle
+    '';
+  paddle-gpu-and-torch =
+    with pkgs.python312.pkgs;
+    sandboxed "paddle-gpu-and-torch" ''
+      for order in "paddle torch" "torch paddle"; do
+        bare ${envWith [ paddlepaddle-gpu pytorch-bin ]} ${workload "two_nccls.py"} $order
+      done
+    '';
 
   paddle-2_6 = paddleFirstUse (pkgs.python312.pkgs.paddlepaddle.override { version = "2.6.2"; });
   paddle-gpu-2_5 = paddleFirstUse (

@@ -107,11 +107,15 @@ in
         buildInputs = [ (holding "stubs" "lib/stubs") ];
       }
     ))
-    # Repair may be told to pass over a file; the audit still sees it.
-    (failsWith [ "wheelmoor audit:" "executable stack" ] (
+    # Only the audit follows a library into the inputs.
+    (failsWith [ "wheelmoor audit:" "libnowhere.so is needed" ] (
       build "audited" {
-        extras = [ "libstack.so" ];
-        wheelRepairFlags = [ "--exclude=libstack.so" ];
+        buildInputs = [
+          (pkgs.runCommand "needy-dep" { } ''
+            install -D -t $out/lib ${release}/dep/*
+            patchelf --add-needed libnowhere.so $out/lib/*
+          '')
+        ];
       }
     ))
   ]);

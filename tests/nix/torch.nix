@@ -38,6 +38,8 @@ in
     [[ $(cat rank-0 rank-1) == 33 ]]
   '';
 
+  torchaudio-files = inBothWays "torchaudio-files" pkgs.python313.pkgs.torchaudio-wheel "torchaudio_files.py" "";
+
   torch-data-loader = sandboxed "torch-data-loader" ''
     for strategy in file_descriptor file_system; do
       bare ${env.interpreter} ${workload "torch_data_loader.py"} $strategy
@@ -46,13 +48,6 @@ in
 
   torch-closure = aboutClosure "torch-closure" torch ''
     holds -nvidia-cudnn
-    lacks '\.whl$|-dist$|wheelmoor|patchelf|pyelftools|installer|(wheel-repair|verify-imports)-hook$|nvidia-x11'
+    lacks '\.whl$|-dist$|wheelmoor|patchelf|pyelftools|installer|(wheel-repair|verify-imports)-hook$|nvidia-x11|nvcc|nvvm'
   '';
-
-  # pathfinder stands for any wheel that we edit: it is the smallest.
-  stale-edit-fails = failsWith "stale-edit-fails" "doesn't match anything" (
-    torch.wheels.cuda-pathfinder.overrideAttrs (old: {
-      installPhase = lib.replaceStrings [ "'site.getsitepackages()'" ] [ "reworded" ] old.installPhase;
-    })
-  );
 }

@@ -1,4 +1,4 @@
-"""`python driver_layouts.py torch|paddle`: the real package finds a stand-in driver on each host.
+"""`python driver_layouts.py torch|paddle`: the real package finds a made-up driver on each host.
 
 Run it with Nix's Python and `cc` on PATH. Each import happens in a fresh process whose root
 directory is the made-up host, so the package sees the real paths and has no test setting.
@@ -15,7 +15,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from stand_in_hosts import (
+from made_up_hosts import (
     CURRENT,
     DECOYS,
     LAYOUTS,
@@ -121,7 +121,7 @@ def visit(package: str, host: Host, chroot: bool = True, **variables: str):
     """Use the package. Gives whether it reached a driver, the log, and what it mapped."""
     with tempfile.TemporaryDirectory() as scratch:
         log, report = Path(scratch, "log"), Path(scratch, "report")
-        variables |= {"STAND_IN_LOG": str(log), "STAND_IN_RESULT": NO_DEVICE}
+        variables |= {"MADE_UP_LOG": str(log), "MADE_UP_RESULT": NO_DEVICE}
         root = str(host.root) if chroot else ""
         done = subprocess.run(
             [sys.executable, __file__, "--child", package, root, report],
@@ -139,8 +139,7 @@ def visit(package: str, host: Host, chroot: bool = True, **variables: str):
 
 
 def require_control(host: Host) -> None:
-    if visit("nothing", host)[0]:
-        raise Skipped("this loader, unlike nixpkgs', finds the driver there by itself")
+    assert not visit("nothing", host)[0], "the loader finds the driver by itself: nothing is proved"
 
 
 def assert_reached(outcome, layout: str, version: str) -> None:

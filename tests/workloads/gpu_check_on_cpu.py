@@ -38,7 +38,7 @@ def main(path: str) -> None:
     hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
     done = subprocess.run([sys.executable, path], env=hidden, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (1, ""), done
-    assert "no usable NVIDIA card" in done.stderr and "nix run .#doctor" in done.stderr, done
+    assert "no usable NVIDIA card" in done.stderr and "`wheelmoor doctor`" in done.stderr, done
     assert "Traceback" not in done.stderr, done
     print("with no card:", done.stderr.strip())
 

@@ -19,7 +19,7 @@ done
 cp -L "$out/bin/nvcc" "$out/bin/.nvcc"
 rm "$out/bin/nvcc"
 substitute "$nvccWrapper" "$out/bin/nvcc" --replace-fail '#!/bin/bash' "#!$SHELL" \
-    --subst-var out --subst-var hostCompiler
+    --subst-var-by out "$out" --subst-var-by hostCompiler "$hostCompiler"
 chmod +x "$out/bin/nvcc"
 
 # No wheel has the stub that `-lcuda` links against. It lacks the name under which it would be loaded.
@@ -32,8 +32,8 @@ architectures=$(WHEELMOOR_DRIVER=off "$torchPython" -c '
 import re, torch
 found = re.findall(r"sm_(\d+)(\d[a-z]?)", torch._C._cuda_getArchFlags())
 print(";".join(map(".".join, found)) + "+PTX")')
-substitute "$toolkitHook" "$out/nix-support/setup-hook" --subst-var out --subst-var hostCompiler \
-    --subst-var replacesCompiler --subst-var-by architectures "$architectures"
+substitute "$toolkitHook" "$out/nix-support/setup-hook" --subst-var-by out "$out" --subst-var-by hostCompiler "$hostCompiler" \
+    --subst-var-by replacesCompiler "$replacesCompiler" --subst-var-by architectures "$architectures"
 
 # The proof: with nothing on PATH, it compiles a kernel and links a program that runs.
 cat >proof.cu <<'CUDA'

@@ -5,10 +5,12 @@ import json
 import os
 from collections import Counter
 
-from wheelmoor.cli import elf_options
+from wheelmoor.cli import audit, elf_options
 from wheelmoor.cli.elf_options import add_list
 from wheelmoor.errors import UsageError
 from wheelmoor.repair import Outcome, plan, repair, searchpath, write
+
+_AS_AUDIT = {"command": "audit", "alone": True}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--patchelf", default="patchelf", metavar="EXE", help="default: from PATH")
     parser.add_argument("--jobs", type=int, default=0, metavar="N", help="default: one a core")
     parser.add_argument("--dry-run", action="store_true", help="show the plan; change nothing")
+    parser.add_argument("--audit", action="store_true", help="then do as `audit --alone` does")
 
 
 def _directory(option: str, given: str) -> str:
@@ -85,7 +88,8 @@ def run(args: argparse.Namespace) -> int:
     if problems:
         summary = f"{len(problems)} problem{'s' * (len(problems) > 1)}; no file was changed"
         elf_options.complain(args, problems, summary)
-    return 1 if problems else 0
+        return 1
+    return audit.run(argparse.Namespace(**vars(args) | _AS_AUDIT)) if args.audit else 0
 
 
 def _changes(step: write.Step) -> dict[str, object]:

@@ -53,7 +53,7 @@ class Wheels:
         text = self._metadata_file(link) if link.has_metadata else None
         if text is None and link.sha256 and (size := self.size(link)):
             try:
-                text = metadata.extract(link, cast(IO[bytes], _Ranges(self._client, link, size)))
+                text = metadata.extract(link, cast(IO[bytes], Ranges(self._client, link, size)))
             except _NoRanges:
                 text = None
         return metadata.parse(link, self._download(link).metadata if text is None else text)
@@ -126,7 +126,7 @@ def _content_range(reply: Reply) -> tuple[int, int, int] | None:
     return (int(match[1]), int(match[2]), int(match[3])) if match else None
 
 
-class _Ranges(io.RawIOBase):
+class Ranges(io.RawIOBase):
     """A remote file that zipfile can seek in. It holds the part that it fetched last."""
 
     def __init__(self, client: Client, link: Link, size: int) -> None:

@@ -28,6 +28,7 @@ BYSTANDERS = {
     "pyexpat": "m.ParserCreate().Parse(b'<a b=\"c\">d</a>', True) == 1",
     "ctypes": "m.CFUNCTYPE(m.c_int, m.c_int)(abs)(-3) == m.CDLL(None).strlen(b'abc')",
 }
+OPENED: "dict[str, str]" = {}
 
 
 def enter(directories: "list[str]") -> None:
@@ -86,6 +87,29 @@ def run_script(path: str) -> "dict[str, object]":
     return {}
 
 
+def watch_dlopen() -> None:
+    """Note which file last asked ctypes for which library. It may well swallow the error."""
+
+    def hook(event: str, arguments: "tuple[object, ...]") -> None:
+        if event == "ctypes.dlopen" and isinstance(arguments[0], str) and "/" not in arguments[0]:
+            frame = sys._getframe(1)
+            while frame.f_back and frame.f_globals.get("__name__") == "ctypes":
+                frame = frame.f_back
+            OPENED[frame.f_code.co_filename] = arguments[0]
+
+    getattr(sys, "addaudithook", id)(hook)  # Python 3.7 has none.
+
+
+def not_opened(file: str) -> str:
+    """The loader's words, if the last library that this file asked for does not open."""
+    try:
+        if file in OPENED:
+            sys.modules["ctypes"].CDLL(OPENED[file])
+    except OSError as error:
+        return str(error)
+    return ""
+
+
 def describe(error: BaseException) -> "dict[str, object]":
     import traceback
 
@@ -106,17 +130,16 @@ def describe(error: BaseException) -> "dict[str, object]":
             os_error = link
         # Packages often catch a failed import and raise an ImportError in their own words.
         link = link.__cause__ or (link.__context__ if isinstance(link, ImportError) else None)
+    stack = traceback.walk_tb((os_error or error).__traceback__)
+    files = [frame.f_code.co_filename for frame, _ in stack]
     lines = "".join(traceback.format_exception_only(type(error), error)).splitlines()
     return {
         # A SyntaxError begins with the indented place; any error may go on for many lines.
         "error": next(line for line in lines if line[:1].strip()).strip(),
         "traceback": "".join(traceback.format_exception(type(error), error, frames)),
         "missing": missing,
-        "os_error": str(os_error or ""),
-        "openers": [
-            frame.f_code.co_filename
-            for frame, _ in traceback.walk_tb(os_error.__traceback__ if os_error else None)
-        ],
+        "os_error": str(os_error or ("" if missing or not files else not_opened(files[-1]))),
+        "openers": files,
         "exited": isinstance(error, SystemExit),
     }
 
@@ -184,6 +207,7 @@ def main() -> int:
     faulthandler.register(_signal.SIGUSR1, stack)  # Sent at the time limit, to see where it hangs.
     process = os.getpid()
     try:
+        watch_dlopen()
         enter(directories)
         for module in filter(None, first.split(",")):
             try:  # noqa: SIM105

@@ -48,7 +48,12 @@ rec {
 
   library =
     name: package: needs:
-    pkgs.runCommand name { } (unpack [ package ] needs + "rm -rf $out/bin");
+    pkgs.runCommand name { } (
+      unpack [ package ] needs
+      + "rm -rf $out/bin"
+      # The one package with a library in a folder of its own.
+      + lib.optionalString (name == "pulseaudio-client") "; patchelf --add-rpath $out/lib/pulseaudio $out/lib/libpulse*.so.*.*"
+    );
 
   # What `spec` needs apart from `own`, each in a store path of its own, as in nixpkgs.
   support =

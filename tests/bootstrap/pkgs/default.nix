@@ -41,6 +41,7 @@ let
         coreutils
         dbus
         expat
+        file
         fontconfig
         freetype
         gawk

@@ -41,6 +41,7 @@ let
     postgresql = "PostgreSQL";
     psfl = "Python-2.0";
     unlicense = "Unlicense";
+    tcltk = "TCL";
     zlib = "Zlib";
     zpl21 = "ZPL-2.1";
   };

@@ -10,7 +10,7 @@ import pytest
 from wheelmoor import driver
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "workloads"))
-from stand_in_hosts import Host, Workshop, read_events
+from made_up_hosts import Host, Workshop, read_events
 
 PROGRAM = """
 import json, os, sys
@@ -94,7 +94,7 @@ def run(host, package, tmp_path):
         program = PROGRAM.format(site=str(package.parent), root=str(host.root), code=code)
         done = subprocess.run(
             [python, "-I", "-S", "-W", "error", "-c", program],
-            env=os.environ | {"STAND_IN_LOG": str(log)} | {k: str(v) for k, v in variables.items()},
+            env=os.environ | {"MADE_UP_LOG": str(log)} | {k: str(v) for k, v in variables.items()},
             capture_output=True,
             text=True,
             timeout=60,

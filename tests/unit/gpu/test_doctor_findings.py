@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from stand_in_hosts import CLOSED_MODULE, CURRENT, LAYOUTS, MULTIARCH, NEXT, OLD, OPEN_MODULE
+from made_up_hosts import CLOSED_MODULE, CURRENT, LAYOUTS, MULTIARCH, NEXT, OLD, OPEN_MODULE
 from wheelmoor import doctor, driver
 from wheelmoor.cli import main
 from wheelmoor.doctor import probe
@@ -100,7 +100,7 @@ def test_missing_driver_gets_the_remedy_for_its_host(host, problems, marker, adv
 @pytest.mark.parametrize("wording", [OPEN_MODULE, CLOSED_MODULE])
 def test_upgrade_without_reboot(healthy, problems, monkeypatch, wording):
     healthy.kernel_module("575.64", wording)
-    monkeypatch.setenv("STAND_IN_RESULT", "803")
+    monkeypatch.setenv("MADE_UP_RESULT", "803")
     module, cards = problems()
     assert_one([module], "error kernel module", "575.64", CURRENT, "Reboot")
     assert_one([cards], "error cards", "803")
@@ -109,7 +109,7 @@ def test_upgrade_without_reboot(healthy, problems, monkeypatch, wording):
 def test_stale_driver_on_the_library_path(healthy, problems, monkeypatch):
     healthy.driver("nixgl", NEXT)
     monkeypatch.setenv("LD_LIBRARY_PATH", str(healthy.root / "nixgl"))
-    monkeypatch.setenv("STAND_IN_RESULT", "803")
+    monkeypatch.setenv("MADE_UP_RESULT", "803")
     assert_one(problems()[:1], "error kernel module", "nixgl off LD_LIBRARY_PATH")
 
 
@@ -117,13 +117,13 @@ def test_stale_driver_on_the_library_path(healthy, problems, monkeypatch):
 def test_module_not_loaded(healthy, problems, monkeypatch, other, advice):
     healthy.path("proc/driver/nvidia/version").unlink()
     healthy.path(f"sys/module/{other}").mkdir()
-    monkeypatch.setenv("STAND_IN_RESULT", "100")
+    monkeypatch.setenv("MADE_UP_RESULT", "100")
     assert_one(problems()[:1], "error kernel module", advice)
 
 
 def test_missing_device_file(healthy, problems, monkeypatch):
     healthy.path("dev/nvidia-uvm").unlink()
-    monkeypatch.setenv("STAND_IN_RESULT", "999")
+    monkeypatch.setenv("MADE_UP_RESULT", "999")
     assert_one(problems()[:1], "error device", "nvidia-uvm is missing")
 
 
@@ -141,7 +141,7 @@ def test_older_minor_release_is_only_a_warning(host, problems, site):
 
 def test_crashing_driver_is_reported_and_judged_by_its_name(host, problems, monkeypatch):
     LAYOUTS["ubuntu"](host, OLD)
-    monkeypatch.setenv("STAND_IN_RESULT", "-1")
+    monkeypatch.setenv("MADE_UP_RESULT", "-1")
     *_, cuda, cards = problems()
     assert_one([cuda], "error CUDA", f"the driver is {OLD}")
     assert_one([cards], "error cards", "was killed (Aborted)")
@@ -159,14 +159,14 @@ def test_missing_companion(healthy, problems, no_real_driver):
 
 
 def test_hidden_cards(healthy, problems, monkeypatch):
-    monkeypatch.setenv("STAND_IN_RESULT", "100")
+    monkeypatch.setenv("MADE_UP_RESULT", "100")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     assert_one(problems(), "error cards", "CUDA_VISIBLE_DEVICES=''")
 
 
 def test_card_too_old_for_the_wheel(healthy, problems, monkeypatch):
-    monkeypatch.setenv("STAND_IN_CAPABILITY", "70")
-    assert_one(problems(), "error cards", "7.5", "Stand-in card 0")
+    monkeypatch.setenv("MADE_UP_CAPABILITY", "70")
+    assert_one(problems(), "error cards", "7.5", "Made-up card 0")
 
 
 @pytest.mark.parametrize(
@@ -278,7 +278,7 @@ def test_json_report_for_the_python_on_path(command, python, monkeypatch):
 
 
 def test_text_report_for_an_environments_folder(command, python, monkeypatch):
-    monkeypatch.setenv("STAND_IN_RESULT", "802")
+    monkeypatch.setenv("MADE_UP_RESULT", "802")
     status, out, _ = command("--python", os.path.dirname(os.path.dirname(python)))
     assert status == 1
     assert "Remedy: On a machine with NVSwitch" in out
@@ -290,7 +290,7 @@ def test_no_python_on_path_still_examines_the_driver(command, monkeypatch):
     status, out, _ = command()
     assert status == 0
     assert "no python3 is on PATH" in out
-    assert "Stand-in card 0" in out
+    assert "Made-up card 0" in out
 
 
 def test_missing_python_is_bad_usage(command):

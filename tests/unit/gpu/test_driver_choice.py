@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from stand_in_hosts import (
+from made_up_hosts import (
     CLOSED_MODULE,
     CURRENT,
     LAYOUTS,

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from stand_in_hosts import CURRENT, DECOYS, LAYOUTS, MULTIARCH, NEXT, OLD, expected_events
+from made_up_hosts import CURRENT, DECOYS, LAYOUTS, MULTIARCH, NEXT, OLD, expected_events
 from wheelmoor import driver
 
 

@@ -8,6 +8,7 @@ import io
 import json
 import random
 import re
+import ssl
 import threading
 import zipfile
 from dataclasses import dataclass
@@ -38,7 +39,7 @@ class File:
 
 
 class LoopbackIndex:
-    def __init__(self):
+    def __init__(self, certificate=None):
         self.files = {}
         self.form = "json"
         self.hashes = True
@@ -56,7 +57,11 @@ class LoopbackIndex:
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.index = self
         self.host = f"127.0.0.1:{self._server.server_port}"
-        self.url = f"http://{self.host}/simple"
+        self.url = f"http{'s' * bool(certificate)}://{self.host}/simple"
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*certificate)
+            self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
         threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
 
     def close(self):

@@ -202,7 +202,6 @@ def test_files_saved_on_windows(pin, index, encoding, nix_reads_it):
     ("old", "new", "cause"),
     [
         ('"format": 1', '"format": 3', "has pin format 3, and this wheelmoor reads formats 1 and"),
-        ('"format": 1', '"format": 2', "pins a whole project"),
         ('"format": 1', '"format": true', "has pin format true"),
         ('"format": 1,', "", 'no "format" key'),
         ('"format": 1,', '"format": 1, "format": 1,', "occurs twice"),
@@ -232,3 +231,20 @@ def test_uv_from_path_or_not_at_all(pin, index, monkeypatch):
     pin("demo")
     monkeypatch.setenv("PATH", "")
     assert "pip install uv" in pin("demo", status=1)
+
+
+def test_a_misspelt_option_shows_this_commands_usage(pin, capfd):
+    with pytest.raises(SystemExit):
+        pin("demo", "--bundel", "x")
+    assert "usage: wheelmoor pin" in capfd.readouterr().err
+
+
+def test_our_packages_names_work_outside_the_checkout(pin, index):
+    index.add("torch", "2.0")
+    assert "pytorch-bin.override { pins = ./torch-2.0.json; }" in pin("pytorch-bin")
+
+
+def test_any_other_project_gets_advice_for_the_builder(pin, index):
+    index.add("demo", "1.0", requires=["numpy"])
+    said = pin("demo")
+    assert "buildPinnedWheel { pins = ./demo-1.0.json; }" in said and "Python set: numpy" in said

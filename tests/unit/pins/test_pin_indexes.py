@@ -1,11 +1,14 @@
 """Indexes as they come: both page forms, odd links, missing features, failures and logins."""
 
+import os
 import socket
+import ssl
+import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from loopback_index import LINUX
+from loopback_index import LINUX, LoopbackIndex
 from wheelmoor.pins import transport, uv
 
 ATTEMPTS = len(transport.PAUSES) + 1
@@ -263,3 +266,28 @@ def test_uv_settings_do_not_reach_the_resolver(pin, index, other_index, members,
     Path(".python-version").write_text("3.4\n")
     pin("demo")
     assert members()["cuda-a"] == "2" and other_index.log == []
+
+
+def test_a_whole_download_resumes_after_each_cut(pin, index, load):
+    file = index.add("demo", "1.0", padding=1 << 20)
+    index.hashes = False
+    index.faults[".whl"] = ["cut"] * 8  # More than there are attempts.
+    pin("demo")
+    assert load()["wheels"][file.filename]["sha256"] == file.sha256
+    assert index.sent < len(file.content) * 1.2
+
+
+def test_ssl_cert_file_is_honoured(pin, index, monkeypatch):
+    request = "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=loopback"
+    command = ["openssl", *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(command, check=True, capture_output=True)
+    secure = LoopbackIndex(certificate=("cert", "key"))
+    try:
+        secure.add("demo", "1.0")
+        assert "SSL_CERT_FILE" in pin("demo", "--index", secure.url, status=1)
+        # As nixpkgs' OpenSSL does under Nix's profile script, the default context ignores it.
+        monkeypatch.setattr(ssl.SSLContext, "load_default_certs", lambda *_: None)
+        monkeypatch.setenv("SSL_CERT_FILE", os.path.abspath("cert"))
+        pin("demo", "--index", secure.url)
+    finally:
+        secure.close()

@@ -261,3 +261,20 @@ def test_licence(pin, index, load, fields, expected):
 def test_malformed_requirement(pin, index):
     index.add("demo", "1.0", requires=["numpy >=>1"])
     assert "malformed requirement 'numpy >=>1'" in pin("demo", status=1)
+
+
+def test_a_cuda_release_gets_its_toolkit_apart(pin, index, load, members):
+    extra = ["nvidia-cuda-runtime==13.0", "nvidia-cuda-nvcc==13.0; extra == 'nvcc'"]
+    index.add("demo", "1.0", requires=["cuda-toolkit==13.0"])
+    index.add("cuda-toolkit", "13.0", requires=extra)
+    index.add("nvidia-cuda-runtime", "13.0")
+    pin("demo")
+    assert "tools" not in load()  # The index has no nvcc.
+
+    for version in ("13.0", "13.1"):
+        index.add("nvidia-cuda-nvcc", version, requires=["nvidia-cuda-runtime"])
+    pin("demo")
+    assert members().keys() == {"demo", "cuda-toolkit", "nvidia-cuda-runtime"}
+    (nvcc,) = load()["tools"]["x86_64-linux"]["3.13"].values()
+    assert load()["wheels"][nvcc["wheel"]]["version"] == "13.0"
+    pin("--check", "demo-1.0.json")

@@ -17,7 +17,7 @@ def test_file_is_canonical_and_closed(path):
     assert pinfile.render(pin) == path.read_text()
     assert path.stem.endswith(str(pin.version))
     assert ("://" in path.read_text()) == (pin.request.index is not None)
-    used = set()
+    used = {e.wheel for by in pin.tools.values() for tools in by.values() for e in tools.values()}
     for pythons in pin.targets.values():
         for members in pythons.values():
             used |= {entry.wheel for entry in members.values()}

@@ -1,4 +1,4 @@
-"""Directory trees that hold a stand-in NVIDIA driver the way real hosts hold the real one."""
+"""Directory trees that hold a made-up NVIDIA driver the way real hosts hold the real one."""
 
 import os
 import platform
@@ -8,7 +8,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-SOURCE = Path(__file__).with_name("stand_in_driver.c")
+SOURCE = Path(__file__).with_name("made_up_driver.c")
 MULTIARCH = f"usr/lib/{platform.machine()}-linux-gnu"
 OLD, CURRENT, NEXT = "535.261.03", "580.82.07", "590.48.01"
 CLOSED_MODULE = "NVRM version: NVIDIA UNIX x86_64 Kernel Module  {}  Tue Oct  8 03:22:07 UTC 2024"

@@ -1,18 +1,18 @@
-/* Every library of a stand-in NVIDIA driver; -DROLE_* picks which, and -DVERSION labels it.
+/* Every library of a made-up NVIDIA driver; -DROLE_* picks which, and -DVERSION labels it.
  *
  * Like the real ones, they have no search path and open each other by bare name on first use.
- * What happens is appended to the file that STAND_IN_LOG names. */
+ * What happens is appended to the file that MADE_UP_LOG names. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-const char *stand_in_version(void) { return VERSION; }
+const char *made_up_version(void) { return VERSION; }
 
 #if defined ROLE_CUDA || defined ROLE_NVML
 static void record(const char *event, const char *value) {
-  const char *path = getenv("STAND_IN_LOG");
+  const char *path = getenv("MADE_UP_LOG");
   FILE *log = path ? fopen(path, "a") : NULL;
   if (log) {
     fprintf(log, "%s %s\n", event, value);
@@ -28,7 +28,7 @@ static int setting(const char *name, int otherwise) {
 #ifdef ROLE_CUDA
 static void open_by_name(const char *label, const char *name) {
   void *library = dlopen(name, RTLD_NOW);
-  const char *(*version)(void) = library ? dlsym(library, "stand_in_version") : NULL;
+  const char *(*version)(void) = library ? dlsym(library, "made_up_version") : NULL;
   record(label, version ? version() : "absent");
 }
 
@@ -38,8 +38,8 @@ int cuInit(unsigned flags) {
   open_by_name("nvvm", "libnvidia-nvvm.so.4");
   open_by_name("gpucomp", "libnvidia-gpucomp.so." VERSION);
   open_by_name("decoy", "libhostonly.so.1");
-  if (setting("STAND_IN_RESULT", 0) < 0) abort();
-  return setting("STAND_IN_RESULT", 0);
+  if (setting("MADE_UP_RESULT", 0) < 0) abort();
+  return setting("MADE_UP_RESULT", 0);
 }
 
 int cuDriverGetVersion(int *version) {
@@ -48,13 +48,13 @@ int cuDriverGetVersion(int *version) {
   return 0;
 }
 
-int cuDeviceGetCount(int *count) { return *count = setting("STAND_IN_CARDS", 3), 0; }
+int cuDeviceGetCount(int *count) { return *count = setting("MADE_UP_CARDS", 3), 0; }
 int cuDeviceGet(int *device, int ordinal) { return *device = ordinal, 0; }
 int cuDeviceGetName(char *name, int size, int device) {
-  return snprintf(name, size, "Stand-in card %d", device), 0;
+  return snprintf(name, size, "Made-up card %d", device), 0;
 }
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
-  int capability = setting("STAND_IN_CAPABILITY", 86);
+  int capability = setting("MADE_UP_CAPABILITY", 86);
   return *value = attribute == 75 ? capability / 10 : capability % 10, 0;
 }
 
@@ -78,7 +78,7 @@ int cuGetProcAddress_v2(const char *name, void **function, int version, unsigned
 int nvmlInit_v2(void) { return record("nvmlInit", VERSION), 0; }
 int nvmlInit(void) { return nvmlInit_v2(); }
 int nvmlShutdown(void) { return 0; }
-int nvmlDeviceGetCount_v2(unsigned *count) { return *count = setting("STAND_IN_CARDS", 3), 0; }
+int nvmlDeviceGetCount_v2(unsigned *count) { return *count = setting("MADE_UP_CARDS", 3), 0; }
 #endif
 
 #ifdef ROLE_DXCORE

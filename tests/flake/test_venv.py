@@ -1,0 +1,221 @@
+"""`wheelmoor venv` after real uv and pip, under a loader that sees nothing of the host."""
+
+import hashlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+import pytest
+
+# Runs some code, then makes sure that every library came from the store or the venv.
+ONLY_OURS = """
+import sys
+exec(sys.argv[1])
+mapped = {line.split(None, 5)[5] for line in open("/proc/self/maps") if ".so" in line}
+assert not [path for path in mapped if not path.startswith(("/nix/store/", sys.prefix, "/tmp/"))]
+"""
+TOKENIZE = """
+from tokenizers.normalizers import Lowercase
+assert Lowercase().normalize_str("ÄB") == "äb"
+"""
+
+
+@pytest.fixture(scope="module")
+def environment(nix, url):
+    listed = nix("develop", f"{url}#uv", "-c", "env", "-0").stdout
+    found = dict(entry.split("=", 1) for entry in listed.split("\0") if entry)
+    assert found.get("LD_LIBRARY_PATH") == os.environ.get("LD_LIBRARY_PATH")
+    gone = ("TMP", "TEMP", "NIX_BUILD_TOP", "VIRTUAL_ENV", "LD_LIBRARY_PATH")
+    return {name: value for name, value in found.items() if not name.startswith(gone)}
+
+
+class Project:
+    def __init__(self, folder, environment):
+        self.folder, self.venv, self.cache = folder, folder / ".venv", folder / "cache"
+        self.site = self.venv / "lib/python3.13/site-packages"
+        self.environment = environment | {"UV_CACHE_DIR": str(self.cache)}
+
+    def sh(self, script, status=0):
+        command = ["bash", "-ec", script]
+        done = subprocess.run(command, cwd=self.folder, env=self.environment, capture_output=True)
+        said = (done.stdout + done.stderr).decode()
+        assert done.returncode == status and "Traceback" not in said, said
+        return said
+
+    def python(self, code, **variables):
+        """The error, if the code fails with an empty PATH."""
+        command = [self.venv / "bin/python", "-c", ONLY_OURS, code]
+        variables |= {"PATH": "", "HOME": str(self.folder), "WHEELMOOR_DRIVER": "off"}
+        done = subprocess.run(command, cwd=self.folder, env=variables, capture_output=True)
+        return done.stderr.decode() if done.returncode else None
+
+    def wheel(self, name, script):
+        """Makes a wheel of the files that the script writes."""
+        tree, info = self.folder / f"tree-{name}", f"{name}-1.dist-info"
+        (tree / info).mkdir(parents=True)
+        (tree / info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
+        (tree / info / "WHEEL").write_text("Wheel-Version: 1.0\nRoot-Is-Purelib: false\n")
+        subprocess.run(["bash", "-ec", script], cwd=tree, check=True)
+        files = [str(path.relative_to(tree)) for path in tree.rglob("*") if path.is_file()]
+        with zipfile.ZipFile(self.folder / f"{name}-1-py3-none-linux_x86_64.whl", "w") as wheel:
+            for file in files:
+                wheel.write(tree / file, file)
+            wheel.writestr(
+                f"{info}/RECORD", "".join(f"{f},,\n" for f in [*files, f"{info}/RECORD"])
+            )
+        return wheel.filename
+
+
+@pytest.fixture
+def project(scratch, environment):
+    return Project(scratch, environment)
+
+
+def digests(top):
+    files = (path for path in top.rglob("*") if path.is_file() and path.suffix != ".pyc")
+    return {path: hashlib.sha256(path.read_bytes()).digest() for path in files}
+
+
+def library(path, *needs):
+    return (
+        f"echo 'int x;' | gcc -shared -xc - -xnone -Wl,--no-as-needed {' '.join(needs)} -o {path}"
+    )
+
+
+def loads(path):
+    return f"import ctypes, site; ctypes.CDLL(site.getsitepackages()[0] + '/{path}')"
+
+
+def test_uv_sync_add_and_sync_again(project, root):
+    project.sh("uv init --bare --name demo; uv add tokenizers onnxruntime ninja")
+    assert "libstdc++" in project.python(TOKENIZE + "import onnxruntime")
+    assert "wheelmoor venv" in project.sh("wheelmoor doctor --python .venv", status=1)
+
+    assert "changed" in project.sh("wheelmoor venv")
+    assert project.python(TOKENIZE + "import onnxruntime") is None
+    assert "has been mended" in project.sh("wheelmoor doctor --python .venv || true")
+    ninja = (project.venv / "bin/ninja").read_bytes()
+    assert b"/nix/store/" in ninja and b"/lib64/ld-linux" not in ninja
+    project.sh(".venv/bin/ninja --version")
+    assert "nothing to do" in project.sh("wheelmoor venv")
+
+    before = {path: path.stat().st_mtime_ns for path in project.site.rglob("*.so")}
+    project.sh("uv add opencv-python")
+    assert "of 1 packages" in project.sh("wheelmoor venv")
+    assert all(path.stat().st_mtime_ns == time for path, time in before.items())
+    use = f"import runpy; runpy.run_path('{root}/tests/corpus/media/use.py')['use_opencv_python']()"
+    assert project.python(use) is None
+    assert "verified" in project.sh("wheelmoor venv --verify")
+    said = project.sh("uv sync; uv pip check; wheelmoor venv")
+    assert "Installed" not in said and "nothing to do" in said
+
+
+@pytest.mark.parametrize("mode", ["clone", "copy", "hardlink", "symlink"])
+def test_the_cache_and_other_venvs_keep_their_bytes(project, mode):
+    wheel = project.wheel(
+        "demo", f"mkdir demo; touch demo/a.py; {library('demo/a.so', '-lstdc++')}"
+    )
+    for venv in ("other", ".venv"):
+        project.sh(f"uv venv {venv}; uv pip install -p {venv} --link-mode {mode} {wheel}")
+    before = digests(project.cache) | digests(project.folder / "other")
+    assert "libstdc++" in project.python(loads("demo/a.so"))
+    project.sh("wheelmoor venv")
+    assert project.python(loads("demo/a.so")) is None
+    assert digests(project.cache) | digests(project.folder / "other") == before
+    project.sh("uv pip uninstall demo")
+    assert not list(project.site.glob("demo*"))
+
+
+def test_pip_removes_all_that_was_added(project):
+    project.sh("python -m venv .venv")
+    empty = set(project.site.iterdir())
+    project.sh(".venv/bin/pip install nvidia-cuda-nvrtc; wheelmoor venv; .venv/bin/pip check")
+    assert list(project.site.rglob("libnvrtc-builtins.so"))
+    project.sh(".venv/bin/pip uninstall --yes nvidia-cuda-nvrtc")
+    assert set(project.site.iterdir()) == empty
+
+
+def test_one_missing_library_blocks_nothing_else_and_the_remedy_works(project):
+    project.sh(f"mkdir lib; {library('lib/librare.so', '-Wl,-soname,librare.so')}")
+    needy = project.wheel("needy", library("needy.so", f"{project.folder}/lib/librare.so"))
+    marker = "echo 'import os; os.mkdir(\"ran\")' >fine.pth"
+    fine = project.wheel("fine", f"{library('fine.so', '-lstdc++')}; {marker}")
+    project.sh(f"uv venv; uv pip install {needy} {fine}")
+    for _ in range(2):
+        said = project.sh("wheelmoor venv", status=1)
+        assert "needy: librare.so is needed" in said and "--lib" in said
+    assert not (project.folder / "ran").exists()
+    (project.site / "fine.pth").unlink()
+    assert project.python(loads("fine.so")) is None
+
+    project.sh("wheelmoor venv --allow-missing 'librare*'")
+    project.sh("WHEELMOOR_LIBS=$PWD/lib wheelmoor venv")
+    assert project.python(loads("needy.so")) is None
+
+
+def test_it_moves_to_new_libraries_and_roots_them(project, nix):
+    def build(name):
+        script = "mkdir -p $out/lib; echo 'int x;' | cc -shared -xc - -o $out/lib/librare.so"
+        expression = f'(import <nixpkgs> {{ }}).runCommandCC "{name}" {{ }} "{script}"'
+        built = nix("build", "--no-link", "--print-out-paths", "--impure", "--expr", expression)
+        return built.stdout.strip()
+
+    old, new = build("old"), build("new")
+    wheel = project.wheel("needy", library("needy.so", f"-L{old}/lib", "-lrare"))
+    project.sh(f"uv venv; uv pip install {wheel}; wheelmoor venv --lib {old}/lib; wheelmoor venv")
+    assert "alive" in nix("store", "delete", old, status=1).stderr
+    project.sh(f"wheelmoor venv --lib {new}/lib")
+    nix("store", "delete", old)
+    assert project.python(loads("needy.so")) is None
+
+
+def test_a_kill_at_any_time_is_harmless(project):
+    copies = "for n in $(seq 400); do cp 0.so $n.so; done"
+    wheel = project.wheel("many", f"mkdir many; cd many; {library('0.so', '-lstdc++')}; {copies}")
+    project.sh(f"uv venv; uv pip install --link-mode copy {wheel}")
+    original = (project.site / "many/0.so").stat().st_size
+    for watched in ("0.so", "200.so", "300.so"):
+        run = subprocess.Popen(["wheelmoor", "venv"], cwd=project.folder, env=project.environment)
+        while run.poll() is None and (project.site / "many" / watched).stat().st_size == original:
+            time.sleep(0.001)
+        run.send_signal(signal.SIGKILL)
+        run.wait()
+    project.sh("wheelmoor venv")
+    found = digests(project.site / "many")
+    assert len(found) == 401 and len(set(found.values())) == 1
+    assert project.python(loads("many/400.so")) is None
+
+
+def test_bad_venvs(project):
+    assert "uv sync" in project.sh("wheelmoor venv", status=2)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", project.venv], check=True)
+    assert "not Nix's" in project.sh("VIRTUAL_ENV=$PWD/.venv; cd /; wheelmoor venv $VIRTUAL_ENV", 1)
+    assert not (project.venv / ".wheelmoor").exists()
+
+
+@pytest.mark.full
+def test_torch_with_transformers(project, root, model):
+    project.sh("uv venv; uv pip install torch==2.16.0 transformers timm; wheelmoor venv")
+    use = f"import runpy; runpy.run_path('{root}/tests/corpus/torch/use.py')['use_%s']()"
+    assert project.python(use % "transformers", MODEL=model) is None
+    assert project.python(use % "torch", GLOO_SOCKET_IFNAME="lo") is None
+    workloads = root / "tests/workloads"
+    assert project.python(f"import runpy; runpy.run_path('{workloads}/nvrtc_headers.py')") is None
+    project.sh(f"HOME=$PWD .venv/bin/python {workloads}/driver_layouts.py torch")
+    assert b"ldconfig" not in (project.site / "triton/backends/nvidia/driver.py").read_bytes()
+
+    # After an update the edits name the new compiler, and none is made twice.
+    (settings,) = Path(project.sh("command -v wheelmoor")).parents[1].rglob("settings.json")
+    known = json.loads(settings.read_text())
+    edited = digests(project.site / "torch/utils")
+    known["toolchain"]["cxx"] = "/nix/store/00000000000000000000000000000000-newer/bin/g++"
+    (project.folder / "newer.json").write_text(json.dumps(known))
+    project.sh("wheelmoor venv --settings newer.json")
+    assert "-newer/bin/g++" in (project.site / "torch/utils/cpp_extension.py").read_text()
+    project.sh("wheelmoor venv")
+    assert digests(project.site / "torch/utils") == edited

@@ -1,0 +1,170 @@
+# buildPinnedWheel and buildPinnedEnv in real builds of tiny wheels.
+{ pkgs }:
+let
+  inherit (pkgs) lib;
+  inherit (import ./support.nix { inherit pkgs; })
+    aboutClosure
+    envWith
+    failsWith
+    sandboxed
+    ;
+  madeUp = import ./made-up.nix { inherit pkgs; };
+  ps = pkgs.python313.pkgs;
+
+  demoWith =
+    attrs:
+    ps.buildPinnedWheel (
+      {
+        pins = madeUp.release "demo" {
+          demo.requires = [ "part" ];
+          part = { };
+        };
+        src = madeUp.wheel "demo" ''
+          printf 'import part\nword = "old"\n' >demo.py
+          touch spare.txt
+        '';
+        overrides = madeUp.sources { part = madeUp.wheel "part" "echo 'word = \"old\"' >part.py"; };
+      }
+      // attrs
+    );
+  demo = demoWith { };
+  edit = file: {
+    inherit file;
+    from = "old";
+    to = "new";
+  };
+
+  # In withPackages, and from a plain PYTHONPATH.
+  prints = text: code: package: ''
+    [[ $(bare ${envWith [ package ]} -c ${lib.escapeShellArg code}) == ${text} ]]
+    [[ $(bare PYTHONPATH=${ps.makePythonPath [ package ]} ${ps.python.interpreter} -c ${lib.escapeShellArg code}) == ${text} ]]
+  '';
+  isNew = prints "new" "import demo; print(demo.word)";
+
+  answer = pkgs.runCommandCC "answer" { } ''
+    mkdir -p $out/lib
+    echo 'int answer(void) { return 42; }' | cc -shared -xc - -o $out/lib/libanswer.so.1
+  '';
+  opener =
+    attrs:
+    demoWith (
+      {
+        src = madeUp.wheel "demo" "echo 'import ctypes; library = ctypes.CDLL(\"libanswer.so.1\")' >demo.py";
+        buildInputs = [ answer ];
+      }
+      // attrs
+    );
+
+  # They require each other, and `front` links a library of `back`.
+  ring = {
+    front = madeUp.wheel "front" ''
+      mkdir front
+      library ../libback.so 'int back(void) { return 2; }'
+      library front/libfront.so 'int back(void); int front(void) { return 40 + back(); }' ../libback.so
+      cat >front/__init__.py <<EOF
+      import ctypes, back, between
+      def main(): print(ctypes.CDLL(__path__[0] + "/libfront.so").front(), between.word)
+      EOF
+      printf '[console_scripts]\nfront = front:main\n' >$info/entry_points.txt
+    '';
+    between = madeUp.wheel "between" "echo 'word = \"old\"' >between.py";
+    back = madeUp.wheel "back" ''
+      mkdir back
+      echo 'import front' >back/__init__.py
+      library back/libback.so 'int back(void) { return 2; }'
+    '';
+  };
+  ringWith =
+    more:
+    ps.buildPinnedEnv {
+      pins = madeUp.project {
+        front = {
+          requires = [ "between" ];
+          native = true;
+        };
+        between.requires = [ "back" ];
+        back = {
+          requires = [ "front" ];
+          native = true;
+        };
+      };
+      overrides = lib.composeManyExtensions [
+        (madeUp.sources ring)
+        more
+      ];
+      extraPackages = [ ps.pyyaml ];
+    };
+in
+{
+  changes-take-effect = sandboxed "changes-take-effect" ''
+    ${isNew (
+      demo.overrideAttrs (old: {
+        postFixup = old.postFixup + "\necho 'word = \"new\"' >>$out/${ps.python.sitePackages}/demo.py";
+      })
+    )}
+    ${isNew (demoWith {
+      patches = [
+        (pkgs.writeText "word.patch" ''
+          --- a/demo.py
+          +++ b/demo.py
+          @@ -1,2 +1,2 @@
+           import part
+          -word = "old"
+          +word = "new"
+        '')
+      ];
+    })}
+    ${isNew (demo.overridePythonAttrs { edits = [ (edit "demo.py") ]; })}
+    ${prints "new" "import demo; print(demo.part.word)" (
+      demo.overridePythonAttrs (old: {
+        overrides = lib.composeManyExtensions [
+          old.overrides
+          (_: prev: { part = prev.part.overridePythonAttrs { edits = [ (edit "part.py") ]; }; })
+        ];
+      })
+    )}
+    [[ -e ${demo}/${ps.python.sitePackages}/spare.txt ]]
+    [[ ! -e ${demo.overridePythonAttrs { exclude = [ "spare.*" ]; }}/${ps.python.sitePackages}/spare.txt ]]
+  '';
+
+  stale-edit-fails =
+    let
+      # Its facts know releases up to 3.9.
+      newer = ps.buildPinnedWheel {
+        pins = madeUp.release "triton" { triton.version = "99.0"; };
+        src = madeUp.wheel "triton" "mkdir triton; touch triton/__init__.py";
+      };
+    in
+    sandboxed "stale-edit-fails" ''
+      cat ${failsWith "stale-edit-is-explained" "triton 99.0 is newer than the releases" newer}
+      cat ${failsWith "stale-edit-can-be-dropped" "skipEdits = [" newer}
+      cat ${newer.overridePythonAttrs { skipEdits = [ "find-driver" "driver-advice" "link-order" "c-compiler" "c++-compiler" ]; }}/nix-support/*
+    '';
+
+  python-opens-a-library = sandboxed "python-opens-a-library" ''
+    cat ${failsWith "undeclared-library" ''wheelRepairDlopen = [ "demo.py=libanswer.so.1" ];'' (opener { })}
+    ${prints "42" "import demo; print(demo.library.answer())" (opener {
+      wheelRepairDlopen = [ "demo.py=libanswer.so.1" ];
+    })}
+  '';
+
+  only-used-libraries-stay = aboutClosure "only-used-libraries" (demoWith {
+    src = madeUp.wheel "demo" ''
+      touch demo.py
+      library libdemo.so 'int x;' -Wl,--no-as-needed -L${lib.getLib pkgs.zlib}/lib -l:libz.so.1
+      ${lib.getExe' pkgs.patchelf "patchelf"} --remove-rpath libdemo.so
+    '';
+  }) "holds zlib; lacks 'libGL|libglvnd|libx11|libxcb|glib(-[0-9]|$)'";
+
+  pinned-environment = sandboxed "pinned-environment" ''
+    [[ $(bare ${ringWith (_: _: { })}/bin/front) == "42 old" ]]
+    bare ${(ringWith (_: _: { })).interpreter} -c 'import yaml'
+    [[ $(bare ${
+      ringWith (_: prev: { between = prev.between.overridePythonAttrs { edits = [ (edit "between.py") ]; }; })
+    }/bin/front) == "42 new" ]]
+  '';
+
+  a-broken-member-fails-the-environment = failsWith "broken-member" "No module named 'absent'" (
+    ringWith (madeUp.sources { between = madeUp.wheel "between" "echo 'import absent' >between.py"; })
+  );
+}

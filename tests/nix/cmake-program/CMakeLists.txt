@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.18)
+project(sum CXX)
+find_package(Torch REQUIRED)
+add_executable(sum sum.cpp)
+target_link_libraries(sum ${TORCH_LIBRARIES})
+install(TARGETS sum)

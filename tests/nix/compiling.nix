@@ -1,0 +1,68 @@
+# C++ and CUDA code against our torch, in the sandbox. No check here needs a GPU.
+{ pkgs }:
+let
+  inherit (pkgs) lib;
+  inherit (import ./support.nix { inherit pkgs; })
+    allHold
+    envWith
+    refusedWith
+    sandboxed
+    workload
+    ;
+  ps = pkgs.python313.pkgs;
+  torch = ps.pytorch-bin;
+
+  # As if stdenv had a GCC that nvcc refuses. It still builds what is to run on the host.
+  newer =
+    more:
+    import ../../pkgs/pytorch-bin/cuda-toolkit.nix {
+      inherit lib torch;
+      attribute = "pytorch-bin";
+      builder = {
+        factsFor = import ../../pkgs/builder/facts.nix { inherit lib; } ../../pkgs/facts;
+        refuse = _: refusal: {
+          inherit refusal;
+          drvPath = throw refusal;
+        };
+      };
+      pkgs =
+        removeAttrs pkgs [ "gcc15" ]
+        // {
+          stdenv.cc = {
+            isGNU = true;
+            version = "16.2.0";
+          };
+        }
+        // more;
+    };
+  fitting = pkgs.stdenv.cc.overrideAttrs { name = "gcc-that-fits"; };
+in
+{
+  cuda-extension = pkgs.runCommandCC "cuda-extension" { nativeBuildInputs = [ torch.cudaToolkit ]; } ''
+    HOME=$PWD ${envWith [ torch ]} ${workload "cuda_extension.py"} ${../../pkgs/apps/gpu_check.py}
+    touch $out
+  '';
+
+  find-package-torch = import ./cmake-program.nix { inherit pkgs; } torch;
+
+  nvrtc-headers = sandboxed "nvrtc-headers" ''
+    bare ${envWith [ torch ]} ${workload "nvrtc_headers.py"}
+    bare PYTHONPATH=${ps.makePythonPath [ torch ]} ${ps.python.interpreter} ${workload "nvrtc_headers.py"}
+  '';
+
+  toolkit-settings =
+    let
+      given = attrs: toolkit: test: pkgs.runCommandCC "toolkit-setting" (attrs // { nativeBuildInputs = [ toolkit ]; }) "${test} && touch $out";
+    in
+    sandboxed "toolkit-settings" ''
+      cat ${given { CUDA_HOME = "/mine"; TORCH_CUDA_ARCH_LIST = "8.9"; } torch.cudaToolkit ''[[ $CUDA_HOME:$CUDACXX:$TORCH_CUDA_ARCH_LIST == /mine:/mine/bin/nvcc:8.9 ]]''}
+      cat ${given { } (newer { gcc15 = fitting; }) "[[ $CC == ${fitting}/bin/gcc ]]"}
+    '';
+
+  evaluate-toolkits = allHold "toolkits" {
+    "torch's own CUDA version" = lib.hasPrefix "13.2." torch.cudaToolkit.version;
+    "a release with no nvcc" = refusedWith [ "CUDA 13" "CUDA_HOME" ] (pkgs.python312.pkgs.pytorch-bin.override { version = "2.4.1"; }).cudaToolkit;
+    "the CPU build" = refusedWith [ "cxxdev" ] ps.pytorch-bin-cpu.cudaToolkit;
+    "no compiler that fits" = refusedWith [ "GCC 15 or older" ] (newer { });
+  };
+}

@@ -1,0 +1,71 @@
+# lib.uv2nixOverlay on an imitation of uv2nix's package set, with a lock's known traps.
+{ self, pkgs }:
+let
+  inherit (pkgs) lib;
+  inherit (import ./support.nix { inherit pkgs; }) allHold sandboxed;
+  madeUp = import ./made-up.nix { inherit pkgs; };
+  python = pkgs.python313;
+
+  locked =
+    name: src: passthru:
+    pkgs.stdenv.mkDerivation {
+      pname = name;
+      version = "1.0";
+      inherit src;
+      passthru = {
+        format = "wheel";
+        package.wheels = [ ];
+      }
+      // passthru;
+    };
+  native = name: script: (madeUp.wheel name script).overrideAttrs { name = "${name}-1.0-py3-none-linux_x86_64.whl"; };
+
+  base = final: {
+    inherit python;
+    resolveVirtualEnv = spec: map (name: final.${name}) (lib.attrNames spec);
+    mkVirtualEnv =
+      name: spec:
+      pkgs.stdenv.mkDerivation {
+        inherit name;
+        dontUnpack = true;
+        installPhase = ''
+          ${python.interpreter} -m venv --without-pip $out
+          for package in ${toString (final.resolveVirtualEnv spec)}; do
+            cp -rs --no-preserve=mode $package/lib $out
+          done
+        '';
+      };
+
+    # The library comes through an extra of a pure wheel, and leads back to its user.
+    front = locked "front" (native "front" ''
+      library ../libback.so 'int back(void) { return 2; }'
+      library libfront.so 'int back(void); int front(void) { return 40 + back(); }' ../libback.so
+      echo 'import ctypes; answer = ctypes.CDLL(__file__[:-8] + "libfront.so").front()' >front.py
+    '') { dependencies.between = [ "all" ]; };
+    between = locked "between" (madeUp.wheel "between" "touch between.py") { optional-dependencies.all.back = [ ]; };
+    back = locked "back" (native "back" "library libback.so 'int back(void) { return 2; }'") {
+      dependencies.front = [ ];
+    };
+
+    sound = locked "sound" (madeUp.wheel "sound" "") {
+      package.wheels = map (tag: {
+        file'.filename = "sound-1.0-py2.py3-none-${tag}.whl";
+        url = "file:///made-up";
+        hash = "sha256:" + lib.concatMapStrings (_: "0") (lib.range 1 64);
+      }) [ "any" "manylinux_2_28_aarch64" "manylinux_2_28_x86_64" ];
+    };
+    own = locked "own" ./. { format = "pyproject"; };
+    foreign = assert false; null;
+  };
+  set = lib.fix (lib.extends (self.lib.uv2nixOverlay pkgs) base);
+in
+{
+  uv2nix-overlay = sandboxed "uv2nix-overlay" ''
+    bare ${set.mkVirtualEnv "env" (lib.genAttrs [ "back" "between" "front" ] (_: [ ]))}/bin/python \
+      -c 'import front; assert front.answer == 42'
+    cat ${allHold "uv2nix" {
+      "the platform's wheel is taken" = lib.hasSuffix "x86_64.whl" set.sound.src.name;
+      "a source build is left alone" = set.own.drvPath == (lib.fix base).own.drvPath;
+    }}
+  '';
+}

@@ -1,0 +1,131 @@
+"""What an import alone would not show, and what must not count against a package."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs glibc's loader")
+
+
+def metadata(name, *requires):
+    lines = [f"Name: {name}", "Version: 1", *(f"Requires-Dist: {line}" for line in requires)]
+    return {f"{name}-1.dist-info/METADATA": "\n".join(lines)}
+
+
+@pytest.fixture
+def needy(shared_library, tree):
+    """Compiles with a need for libgone.so, which is nowhere to be found."""
+    gone = tree("gone", {"libgone.so": shared_library("int gone;", "-Wl,-soname,libgone.so")})
+    return ("-Wl,--no-as-needed", str(gone / "libgone.so"))
+
+
+def test_a_library_that_no_import_loads(wheelmoor, tree, shared_library, needy):
+    files = {"libgood.so": shared_library("int x;"), "libbad.so": shared_library("int y;", *needy)}
+    site = tree("site", {"lazy/__init__.py": "", **{f"lazy/{k}": v for k, v in files.items()}})
+    warned = wheelmoor("verify", "--site", site)
+    assert warned.status == 0 and "warning: library lazy/libbad.so" in warned.err
+    failed = wheelmoor("verify", "--site", site, "--deep")
+    assert failed.status == 1 and "libgone.so" in failed.err
+    excused = wheelmoor("verify", "--site", site, "--deep", "--allow-missing", "libgone.so")
+    assert excused.status == 0
+    assert "excused (needs libgone.so, which may be absent): lazy/libbad.so" in excused.out
+    assert "loaded 1 native file, and excused 1" in excused.out
+
+
+def test_an_extension_beside_a_source_file_is_the_one_imported(wheelmoor, tree, extension):
+    files = {"p/__init__.py": "", "p/fast.py": "", "p/fast.abi3.so": extension("fast", "abort()")}
+    run = wheelmoor("verify", "--site", tree("site", files), "--extensions")
+    assert run.status == 1 and "import p.fast" in run.err
+
+
+def test_a_plugin_may_need_its_hosts_symbols_and_an_extension_may_not(
+    wheelmoor, tree, shared_library, extension
+):
+    plugin = shared_library("int helper(void); int work(void) { return helper(); }")
+    site = tree("site", {"p/__init__.py": "", "p/libplugin.so": plugin})
+    run = wheelmoor("verify", "--site", site, "--deep")
+    assert run.status == 0 and "its host supplies helper" in run.out
+
+    tree("site", {"p/ext.abi3.so": extension("ext", "helper()")})
+    assert "undefined symbol: helper" in wheelmoor("verify", "--site", site, "--deep").err
+    tree("site", {"p/libhost.so": shared_library("int helper(void) { return 1; }")})
+    assert "loaded 3 native files" in wheelmoor("verify", "--site", site, "--deep").out
+
+
+@pytest.mark.parametrize(("ending", "status"), [("exit(1)", 0), ("*(volatile int *)0 = 1", 1)])
+def test_a_plugin_may_give_up_but_not_crash(wheelmoor, tree, shared_library, ending, status):
+    host = shared_library("int x;", "-Wl,-soname,libhost.so")
+    site = tree("site", {"p/__init__.py": "", "p/libhost.so": host})
+    source = f"#include <stdlib.h>\n__attribute__((constructor)) void f(void) {{ {ending}; }}"
+    flags = ("-Wl,--no-as-needed,-rpath,$ORIGIN", str(site / "p/libhost.so"))
+    tree("site", {"p/libops.so": shared_library(source, *flags)})
+    assert wheelmoor("verify", "--site", site, "--deep").status == status
+
+
+def test_programs_resolve_and_scripts_compile(wheelmoor, tree, needy):
+    prefix = tree("out", {"site/p.py": "", "bin/script": f"#!{sys.executable}\nprint 'old'\n"})
+    (prefix / "bin/script").chmod(0o755)
+    command = ["gcc", "-xc", "-", "-xnone", *needy, "-o", prefix / "bin/program"]
+    subprocess.run(command, input=b"int main(void) {}", check=True)
+    run = wheelmoor("verify", "--site", prefix / "site", "--prefix", prefix, "--deep")
+    assert run.status == 1 and "bin/script" in run.err
+    assert "program bin/program" in run.err and "libgone.so" in run.err
+
+
+def test_a_package_that_breaks_the_standard_library(wheelmoor, tree, shared_library):
+    import zlib
+
+    if not hasattr(zlib, "__file__") and "libz" not in Path("/proc/self/maps").read_text():
+        pytest.skip("this Python has zlib built in, so nothing can take its place")
+    own = shared_library("int inflate(void) { __builtin_trap(); }")
+    load = "import ctypes; ctypes.CDLL(__path__[0] + '/libown.so', ctypes.RTLD_GLOBAL)"
+    site = tree("site", {"p/__init__.py": load, "p/libown.so": own})
+    run = wheelmoor("verify", "--site", site, "--deep")
+    assert run.status == 1 and "bystander zlib" in run.err and "bz2" not in run.err
+
+
+def test_the_last_words_of_a_library_are_shown(wheelmoor, tree, extension):
+    dying = extension("dying", 'int puts(const char *); puts("no AVX here"); abort()')
+    chain = {f"p/m{n}.py": f"import p.m{n + 1}" for n in range(30)} | {"p/m30.py": "import p.dying"}
+    site = tree("site", {"p/__init__.py": "import p.m0", **chain, "p/dying.abi3.so": dying})
+    assert "no AVX here" in wheelmoor("verify", "--site", site).err
+
+
+def test_wheels_that_import_only_in_company(wheelmoor, tree, tmp_path):
+    shy = "import sys; assert 'front' in sys.modules"
+    back = tree("back", {"back.py": shy, **metadata("back")})
+    front = tree("front", {"front.py": "import back", **metadata("front", "back; extra == 'x'")})
+    assert wheelmoor("verify", "--site", back).status == 1
+    assert wheelmoor("verify", "--site", back, "--defer", tmp_path / "later").status == 0
+    together = ("verify", "--site", front, "--path", back, "--company", tmp_path / "later")
+    run = wheelmoor(*together)
+    assert run.status == 0 and "ok: import back" in run.out
+
+    tree("back", {"back.py": "raise ImportError('still broken')"})
+    run = wheelmoor(*together)
+    assert run.status == 1 and "still broken" in run.err
+
+
+def test_an_optional_side_module(wheelmoor, tree):
+    site = tree("site", {"main.py": "", "side.py": "import absent", **metadata("main")})
+    assert wheelmoor("verify", "--site", site, "--nix").err.endswith('Check = [ "main" ];\n')
+    assert wheelmoor("verify", "main", "--site", site).status == 0
+    assert "an optional module" in wheelmoor("verify", "--site", site, "--excuse-optional").out
+
+
+def test_a_builds_log_is_short_and_names_attributes(wheelmoor, tree, shared_library, needy):
+    library = shared_library("int y;", *needy)
+    site = tree("site", {f"lib{number}.so": library for number in range(200)})
+    lines = wheelmoor("repair", site, "--nix", "--optional", "libknown.so").err.splitlines()
+    assert len(lines) < 10 and not any("--" in line for line in lines)
+    assert lines[-1].strip() == 'wheelRepairAllowMissing = [ "libgone.so" ];'
+
+
+@pytest.mark.parametrize("handler", ["raise", "pass"])
+def test_a_library_that_python_opens_by_name(wheelmoor, tree, handler):
+    loader = f"import ctypes\ntry: ctypes.CDLL('libx.so.1')\nexcept OSError: {handler}\nlibrary"
+    site = tree("site", {"p/__init__.py": "import p.loader", "p/loader.py": loader})
+    said = wheelmoor("verify", "--site", site, "--nix").err
+    assert said.endswith('wheelRepairDlopen = [ "p/loader.py=libx.so.1" ];\n')

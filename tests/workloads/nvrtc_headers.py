@@ -1,0 +1,14 @@
+"""torch's NVRTC finds CUDA's headers with no toolkit and no setting."""
+
+from torch.cuda._utils import _nvrtc_compile
+from torch.utils.cpp_extension import CUDA_HOME
+
+SOURCE = """
+#include <cuda_fp16.h>
+#include <cuda/std/type_traits>
+extern "C" __global__ void twice(__half *x) { x[threadIdx.x] += x[threadIdx.x]; }
+"""
+
+assert CUDA_HOME is None
+code, _ = _nvrtc_compile(SOURCE, "twice", compute_capability="80")
+assert ".entry twice" in code and "add.f16" in code
