@@ -78,9 +78,11 @@
         dontUnpack = true;
         propagatedBuildInputs = [ package ] ++ toolkit;
         installPhase = ''
-          mkdir -p $out/nix-support
-          echo 'addToSearchPath CMAKE_PREFIX_PATH ${package}/${package.pythonModule.sitePackages}/torch' \
-            >$out/nix-support/setup-hook
+          torch=${package}/${package.pythonModule.sitePackages}/torch config=$out/lib/cmake/Torch
+          mkdir -p $config $out/nix-support
+          substitute ${./toolkit/TorchConfig.cmake} $config/TorchConfig.cmake --subst-var-by torch $torch
+          ln -s $torch/share/cmake/Torch/TorchConfigVersion.cmake $config
+          echo "addToSearchPath CMAKE_PREFIX_PATH $out" >$out/nix-support/setup-hook
         '';
       };
     };

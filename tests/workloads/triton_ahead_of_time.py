@@ -1,6 +1,6 @@
 """Compile a kernel for an H100 with triton's own ptxas, and build a launcher as triton would.
 
-Usage: triton_ahead_of_time.py CC, where CC only builds a made-up for the driver.
+Usage: triton_ahead_of_time.py CC, where CC only builds a made-up driver.
 """
 
 import os
