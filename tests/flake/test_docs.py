@@ -48,10 +48,12 @@ def test_page(page, url, scratch):
     (scratch / "project").mkdir()
     # The tests' own wheelmoor and uv must not take the place of the shell's.
     path = ":".join(p for p in os.environ["PATH"].split(":") if not p.startswith(str(ROOT)))
+    variables = {"WHEELMOOR": url, "PATH": path, "UV_CACHE_DIR": str(scratch / "uv")}
+    variables["PIP_CONSTRAINT"] = os.devnull  # A site's bound on torch would rule ours out.
     done = subprocess.run(
         ["bash", "-ec", "\n".join([PREAMBLE, *steps])],
         cwd=scratch / "project",
-        env=os.environ | {"WHEELMOOR": url, "PATH": path, "UV_CACHE_DIR": str(scratch / "uv")},
+        env=os.environ | variables,
         capture_output=True,
         text=True,
     )
