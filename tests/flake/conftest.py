@@ -64,3 +64,17 @@ def model():
     folder = Path.home() / ".cache/wheelmoor-tests" / name.partition("/")[2]
     wanted = ["config.json", "model.safetensors", "tokenizer*.json"]
     return snapshot_download(name, local_dir=folder, allow_patterns=wanted)
+
+
+@pytest.fixture(autouse=True)
+def room(request):
+    """Where the disk is short, what a slow test has added to the store goes again, if unused."""
+    store = Path("/nix/store")
+    if not (request.node.get_closest_marker("full") and store.is_dir()):
+        yield
+        return
+    before = set(store.iterdir())
+    yield
+    if shutil.disk_usage(store).free < 40 << 30:
+        added = [path for path in set(store.iterdir()) - before if path.suffix != ".lock"]
+        subprocess.run([ROOT / "tests/bootstrap/nix", "store", "delete", *added])

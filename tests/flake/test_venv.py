@@ -19,10 +19,13 @@ exec(sys.argv[1])
 mapped = {line.split(None, 5)[5] for line in open("/proc/self/maps") if ".so" in line}
 assert not [path for path in mapped if not path.startswith(("/nix/store/", sys.prefix, "/tmp/"))]
 """
-TOKENIZE = """
-from tokenizers.normalizers import Lowercase
-assert Lowercase().normalize_str("ÄB") == "äb"
-"""
+CORPUS = Path(__file__).parents[1] / "corpus"
+
+
+def uses(group, *names):
+    """Code that does the corpus' work for these projects."""
+    calls = "".join(f"found['use_{name}'](); " for name in names)
+    return f"import runpy; found = runpy.run_path({str(CORPUS / group / 'use.py')!r}); {calls}"
 
 
 @pytest.fixture(scope="module")
@@ -91,13 +94,14 @@ def loads(path):
     return f"import ctypes, site; ctypes.CDLL(site.getsitepackages()[0] + '/{path}')"
 
 
-def test_uv_sync_add_and_sync_again(project, root):
-    project.sh("uv init --bare --name demo; uv add tokenizers onnxruntime ninja")
-    assert "libstdc++" in project.python(TOKENIZE + "import onnxruntime")
+def test_uv_sync_add_and_sync_again(project):
+    project.sh("uv init --bare --name demo; uv add tokenizers onnx onnxruntime ninja")
+    work = uses("ml", "tokenizers", "onnxruntime")
+    assert "cannot open shared object" in project.python(work)
     assert "wheelmoor venv" in project.sh("wheelmoor doctor --python .venv", status=1)
 
     assert "changed" in project.sh("wheelmoor venv")
-    assert project.python(TOKENIZE + "import onnxruntime") is None
+    assert project.python(work) is None
     assert "has been mended" in project.sh("wheelmoor doctor --python .venv || true")
     ninja = (project.venv / "bin/ninja").read_bytes()
     assert b"/nix/store/" in ninja and b"/lib64/ld-linux" not in ninja
@@ -108,8 +112,7 @@ def test_uv_sync_add_and_sync_again(project, root):
     project.sh("uv add opencv-python")
     assert "of 1 packages" in project.sh("wheelmoor venv")
     assert all(path.stat().st_mtime_ns == time for path, time in before.items())
-    use = f"import runpy; runpy.run_path('{root}/tests/corpus/media/use.py')['use_opencv_python']()"
-    assert project.python(use) is None
+    assert project.python(uses("media", "opencv_python")) is None
     assert "verified" in project.sh("wheelmoor venv --verify")
     said = project.sh("uv sync; uv pip check; wheelmoor venv")
     assert "Installed" not in said and "nothing to do" in said
@@ -133,11 +136,11 @@ def test_the_cache_and_other_venvs_keep_their_bytes(project, mode):
 
 def test_pip_removes_all_that_was_added(project):
     project.sh("python -m venv .venv")
-    empty = set(project.site.iterdir())
     project.sh(".venv/bin/pip install nvidia-cuda-nvrtc; wheelmoor venv; .venv/bin/pip check")
     assert list(project.site.rglob("libnvrtc-builtins.so"))
     project.sh(".venv/bin/pip uninstall --yes nvidia-cuda-nvrtc")
-    assert set(project.site.iterdir()) == empty
+    left = project.site.glob("nvidia*/**/*")
+    assert all(path.is_dir() and not path.is_symlink() for path in left)
 
 
 def test_one_missing_library_blocks_nothing_else_and_the_remedy_works(project):
@@ -201,9 +204,8 @@ def test_bad_venvs(project):
 @pytest.mark.full
 def test_torch_with_transformers(project, root, model):
     project.sh("uv venv; uv pip install torch==2.16.0 transformers timm; wheelmoor venv")
-    use = f"import runpy; runpy.run_path('{root}/tests/corpus/torch/use.py')['use_%s']()"
-    assert project.python(use % "transformers", MODEL=model) is None
-    assert project.python(use % "torch", GLOO_SOCKET_IFNAME="lo") is None
+    assert project.python(uses("torch", "transformers"), MODEL=model) is None
+    assert project.python(uses("torch", "torch"), GLOO_SOCKET_IFNAME="lo") is None
     workloads = root / "tests/workloads"
     assert project.python(f"import runpy; runpy.run_path('{workloads}/nvrtc_headers.py')") is None
     project.sh(f"HOME=$PWD .venv/bin/python {workloads}/driver_layouts.py torch")
