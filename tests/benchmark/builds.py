@@ -1,11 +1,14 @@
 """Whole builds in Nix's sandbox, importing the result, and evaluating it."""
 
 import argparse
+import contextlib
 import itertools
 import json
+import re
 import subprocess
 import uuid
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from measure import NIX, ROOT, WHEELMOOR, Command, compare, output, realise
@@ -94,9 +97,28 @@ def _named(wheels: list[str], scratch: Path) -> list[Path]:
     return links
 
 
+def _hooks_memory() -> int:
+    """The peak, in MiB, of the hooks' processes that run now. Imports and loads are left out."""
+    peaks = [0]
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            command = (process / "cmdline").read_bytes()
+            if b"-for-hooks/" in command and not re.search(rb"(imports|load)_child", command):
+                status = (process / "status").read_text()
+                peaks += map(int, re.findall(r"VmHWM:\s*(\d+)", status))
+    return max(peaks) >> 10
+
+
 def project(options: argparse.Namespace, scratch: Path) -> None:
     uv = installer(scratch, "--no-cache", "--compile-bytecode")
-    _builds("project", "python313", OURS, options.repeats, {"`uv pip install`": uv})
+    with ThreadPoolExecutor(1) as pool:
+        baseline = {"`uv pip install`": uv}
+        done = pool.submit(_builds, "project", "python313", OURS, options.repeats, baseline)
+        peak = 0
+        while not wait([done], timeout=0.25).done:
+            peak = max(peak, _hooks_memory())
+    done.result()
+    print(f"\nwheelmoor's own largest process, sampled four times a second: {peak} MiB")
 
 
 def pinning(options: argparse.Namespace, scratch: Path) -> None:

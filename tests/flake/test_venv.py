@@ -197,8 +197,13 @@ def test_a_kill_at_any_time_is_harmless(project):
 def test_bad_venvs(project):
     assert "uv sync" in project.sh("wheelmoor venv", status=2)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", project.venv], check=True)
-    assert "not Nix's" in project.sh("VIRTUAL_ENV=$PWD/.venv; cd /; wheelmoor venv $VIRTUAL_ENV", 1)
+    assert "not Nix's" in project.sh("export VIRTUAL_ENV=$PWD/.venv; cd /; wheelmoor venv", 1)
     assert not (project.venv / ".wheelmoor").exists()
+
+    project.sh("uv venv --clear --python $(command -v python)")
+    (project.site / "x-1.dist-info").mkdir()
+    (project.site / "x-1.dist-info/RECORD").write_text('"' + "x" * 200_000)
+    assert "RECORD is damaged" in project.sh("wheelmoor venv", status=1)
 
 
 @pytest.mark.full

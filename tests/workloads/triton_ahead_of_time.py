@@ -57,3 +57,8 @@ module = compile_module_from_src(
     libraries=libraries,
 )
 assert module.status == 100
+
+# torch's CUTLASS linking asks the same question.
+from torch._inductor.codegen.cuda.compile_utils import _cuda_driver_lib_dirs  # noqa: E402
+
+assert _cuda_driver_lib_dirs() == [str(driver)]

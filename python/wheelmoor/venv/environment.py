@@ -58,6 +58,8 @@ def find(given: str | None, store: str) -> Venv:
     directory = given or os.environ.get("VIRTUAL_ENV") or ".venv"
     if (venv := at(directory)) is None:
         raise messages.not_a_venv(directory)
+    if venv.root.is_relative_to(store):
+        raise messages.in_store(venv.root)
     if not venv.is_on(store):
         raise messages.foreign_python(venv.root, os.path.realpath(venv.python))
     if not venv.python.exists():

@@ -41,6 +41,17 @@ def not_a_venv(directory: str) -> UsageError:
     )
 
 
+def in_store(root: Path) -> UsageError:
+    return UsageError(
+        f"{root} is in the store, which nothing may change. If uv2nix built it, add "
+        "wheelmoor's lib.uv2nixOverlay to its package set."
+    )
+
+
+def bad_record(record: Path, error: Exception) -> WheelmoorError:
+    return WheelmoorError(f"{record} is damaged: {error}. Install that package again.")
+
+
 def foreign_python(root: Path, python: str) -> WheelmoorError:
     return WheelmoorError(
         f"the interpreter of {root} is {python}, which is not Nix's. It would not be able to load "

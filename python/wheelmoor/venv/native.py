@@ -123,6 +123,7 @@ class Repair:
             except WheelmoorError as error:
                 outcome.problems.append((project, Finding("unwritten", "", str(error))))
         outcome.used = {entry for path in owners.keys() & paths for entry in paths[path]}
+        outcome.used.discard(self.settings.driver)
         return outcome
 
     def apply_part(self, project: Project, part: plan.Plan, outcome: Outcome) -> None:

@@ -15,7 +15,7 @@ from packaging.version import InvalidVersion, Version
 
 from wheelmoor.facts import Facts, facts_for
 from wheelmoor.repair import elf, journal, python_dlopen
-from wheelmoor.venv import state
+from wheelmoor.venv import messages, state
 
 
 @dataclass(eq=False)
@@ -69,7 +69,10 @@ def _read(record: Path) -> Project:
     except InvalidVersion:
         version = "0"
     text = os.fsdecode(record.read_bytes())
-    rows = {os.path.normpath(f"{site}/{r[0]}"): r for r in csv.reader(io.StringIO(text)) if r}
+    try:
+        rows = {os.path.normpath(f"{site}/{r[0]}"): r for r in csv.reader(io.StringIO(text)) if r}
+    except csv.Error as error:
+        raise messages.bad_record(record, error) from None
     names: list[str] = []
     with contextlib.suppress(FileNotFoundError):
         metadata = record.with_name("METADATA").read_text("utf-8", "replace")

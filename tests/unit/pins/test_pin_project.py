@@ -197,3 +197,10 @@ def test_the_two_formats_do_not_replace_each_other(pinned, pin):
     assert "whole project" in pin("core", "--output", "wheels.json", status=1)
     pin("core", "--output", "core.json")
     assert "one release" in pin("-r", "requirements.txt", "--output", "core.json", status=2)
+
+
+def test_a_long_run_shows_progress_in_a_pipe(pin, monkeypatch):
+    monkeypatch.setattr("wheelmoor.pins.session.HEARTBEAT", 0.001)
+    Path("requirements.txt").write_text("app")
+    said = pin("-r", "requirements.txt", "--output", "wheels.json", *ONE_TARGET)
+    assert "still working" in said and "x86_64-linux 3.13: 2 wheels" in said
