@@ -40,6 +40,8 @@ def contradiction(path: str) -> str | None:
     parts = [s for s in segments if s.type not in (_PT_NULL, _PT_TLS, elf.PT_GNU_STACK)]
     if any(s.address + s.memory > top for s in parts):
         return "a program header describes memory that no segment loads"
+    if any(s.type == elf.PT_PHDR and s.offset != image.segments_at for s in segments):
+        return "its program headers give two places for themselves"
     if not sections:
         return None
 

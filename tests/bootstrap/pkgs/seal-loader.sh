@@ -17,7 +17,10 @@ old=$(offsetOf /etc/ld.so.cache) new=$(offsetOf 'You have invoked')
 uses=$(od -An -v -tu1 -w1 "$loader" | awk -v old="$old" '{ b[NR] = $1 }
     b[NR - 5] == 141 && b[NR - 4] % 8 == 5 &&
     NR + b[NR - 3] + 256 * (b[NR - 2] + 256 * (b[NR - 1] + 256 * b[NR])) == old { print NR }')
-[ -n "$new" ] && [ -n "$uses" ] || { echo "this loader's layout is not the known one" >&2 && exit 1; }
+if [ -z "$new" ] || [ -z "$uses" ]; then
+    echo "this loader's layout is not the known one" >&2
+    exit 1
+fi
 printf '%s\0' "$out/etc/ld.so.cache" | put "$new"
 for end in $uses; do
     for shift in 0 8 16 24; do

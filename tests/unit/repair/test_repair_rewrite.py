@@ -165,6 +165,13 @@ def test_section_headers_that_contradict_the_dynamic_section(bench, field, value
     assert bench.refused("--json").kinds() == ["damaged"]
 
 
+def test_program_headers_that_misplace_themselves(bench):
+    tool = bench.program("pkg/tool")
+    bench.edit_segment(tool, "PT_PHDR", 8, b"\x50")
+    assert bench.run(tool) == 0
+    assert bench.refused("--json").kinds() == ["damaged"]
+
+
 def test_mutants_that_ran_still_run_or_are_refused(tmp_path, opener):
     fates, offenders = mutants.campaign(tmp_path, 400, "quick")
     assert offenders == []
