@@ -104,14 +104,18 @@ let
 
       # What can be seen only in the finished derivation.
       ignored = lib.filter (key: package.drvAttrs ? ${key}) ([ "wheels" ] ++ lib.attrNames options);
+      unfree = explainUnfree (recipe.attribute or pin.name) ([ package ] ++ members);
       lateProblem =
-        if ignored != [ ] || package.wheels != scope.wheels then
+        # It comes first, as comparing the wheels would raise nixpkgs' own refusal.
+        if unfree != null then
+          unfree
+        else if ignored != [ ] || package.wheels != scope.wheels then
           ''
             Setting `${lib.head (ignored ++ [ "wheels" ])}` there would change nothing in ${pin.name}.
             `pins`, `overrides` and `withCompiler` can be given to overridePythonAttrs. To change or swap a wheel:
               overridePythonAttrs { overrides = final: prev: { NAME = …; }; }''
         else
-          explainUnfree (recipe.attribute or pin.name) ([ package ] ++ members);
+          null;
 
       result =
         if problem == null then

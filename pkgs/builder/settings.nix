@@ -26,9 +26,12 @@ let
     let
       inherit (wheel.facts) checked;
       isNewer = lib.versionOlder "${lib.last checked}.999" wheel.version;
+      isOutside = isNewer || lib.versionOlder wheel.version (lib.head checked);
     in
-    lib.optionalString (wheel.facts ? checked && (isNewer || lib.versionOlder wheel.version (lib.head checked))) ''
-      ${wheel.name} ${wheel.version} is ${if isNewer then "newer" else "older"} than the releases that wheelmoor's edits were checked against, ${lib.concatStringsSep " to " checked}.'';
+    lib.optionalString (wheel.facts ? checked && isOutside) (
+      "${wheel.name} ${wheel.version} is ${if isNewer then "newer" else "older"} than the releases that "
+      + "wheelmoor's edits were checked against, ${lib.concatStringsSep " to " checked}."
+    );
 
   # What a wheel may take from the system. Repair refers only to those that it uses.
   systemLibraries =

@@ -28,11 +28,9 @@ let
       "macosx_.*_(${if hostPlatform.isAarch64 then "arm64" else "x86_64"}|universal2)"
     else
       "manylinux.*_${lib.removeSuffix "-linux" hostPlatform.system}";
+  fitting = ".*-((py2[.])?py3-none|${lib.removeSuffix "t" tag}-(none|${tag}))-${platform}[.]whl";
   isForPlatform =
-    wheel:
-    wheel ? url
-    && wheel ? hash
-    && builtins.match ".*-((py2[.])?py3-none|${lib.removeSuffix "t" tag}-(none|${tag}))-${platform}[.]whl" wheel.file'.filename != null;
+    wheel: wheel ? url && wheel ? hash && builtins.match fitting wheel.file'.filename != null;
   sourceOf =
     package:
     let

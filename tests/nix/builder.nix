@@ -134,11 +134,18 @@ in
         pins = madeUp.release "triton" { triton.version = "99.0"; };
         src = madeUp.wheel "triton" "mkdir triton; touch triton/__init__.py";
       };
+      skipEdits = [
+        "c++-compiler"
+        "c-compiler"
+        "driver-advice"
+        "find-driver"
+        "link-order"
+      ];
     in
     sandboxed "stale-edit-fails" ''
       cat ${failsWith "stale-edit-is-explained" "triton 99.0 is newer than the releases" newer}
       cat ${failsWith "stale-edit-can-be-dropped" "skipEdits = [" newer}
-      cat ${newer.overridePythonAttrs { skipEdits = [ "find-driver" "driver-advice" "link-order" "c-compiler" "c++-compiler" ]; }}/nix-support/*
+      ls ${newer.overridePythonAttrs { inherit skipEdits; }}
     '';
 
   python-opens-a-library = sandboxed "python-opens-a-library" ''

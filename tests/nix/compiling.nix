@@ -52,16 +52,27 @@ in
 
   toolkit-settings =
     let
-      given = attrs: toolkit: test: pkgs.runCommandCC "toolkit-setting" (attrs // { nativeBuildInputs = [ toolkit ]; }) "${test} && touch $out";
+      given =
+        attrs: toolkit: test:
+        pkgs.runCommandCC "toolkit-setting" (
+          attrs // { nativeBuildInputs = [ toolkit ]; }
+        ) "${test} && touch $out";
+      own = {
+        CUDA_HOME = "/mine";
+        TORCH_CUDA_ARCH_LIST = "8.9";
+      };
+      ownWins = "[[ $CUDA_HOME:$CUDACXX:$TORCH_CUDA_ARCH_LIST == /mine:/mine/bin/nvcc:8.9 ]]";
     in
     sandboxed "toolkit-settings" ''
-      cat ${given { CUDA_HOME = "/mine"; TORCH_CUDA_ARCH_LIST = "8.9"; } torch.cudaToolkit ''[[ $CUDA_HOME:$CUDACXX:$TORCH_CUDA_ARCH_LIST == /mine:/mine/bin/nvcc:8.9 ]]''}
+      cat ${given own torch.cudaToolkit ownWins}
       cat ${given { } (newer { gcc15 = fitting; }) "[[ $CC == ${fitting}/bin/gcc ]]"}
     '';
 
   evaluate-toolkits = allHold "toolkits" {
     "torch's own CUDA version" = lib.hasPrefix "13.2." torch.cudaToolkit.version;
-    "a release with no nvcc" = refusedWith [ "CUDA 13" "CUDA_HOME" ] (pkgs.python312.pkgs.pytorch-bin.override { version = "2.4.1"; }).cudaToolkit;
+    "a release with no nvcc" =
+      refusedWith [ "CUDA 13" "CUDA_HOME" ]
+        (pkgs.python312.pkgs.pytorch-bin.override { version = "2.4.1"; }).cudaToolkit;
     "the CPU build" = refusedWith [ "cxxdev" ] ps.pytorch-bin-cpu.cudaToolkit;
     "no compiler that fits" = refusedWith [ "GCC 15 or older" ] (newer { });
   };

@@ -113,7 +113,7 @@ in
       torch.override { pins = ../../pkgs/torchvision-wheel/pins/0.29.2.json; }
     );
     "a missing pin file" = refusedWith [ "git add" ] (torch.override { pins = ./absent.json; });
-    "unfree wheels, unless allowed" = !evaluates (setWith { config = { }; }).pytorch-bin;
+    "unfree wheels, unless allowed" = refusedWith [ "allowUnfreePredicate" ] (setWith { config = { }; }).pytorch-bin;
     "the predicate allows nothing else" =
       !evaluates (pkgs.runCommand "torch" { meta.license = lib.licenses.unfree; } "");
     "both Paddles in one environment" =

@@ -36,13 +36,16 @@ let
       [ [ ] ]
     else
       lib.concatMap (first: map (rest: [ first ] ++ rest) (permutations (lib.remove first list))) list;
-  inAnyOrder = overlays: holds: lib.all (order: holds (setOf (map (name: overlays.${name}) order))) (permutations (lib.attrNames overlays));
+  inAnyOrder =
+    overlays: holds:
+    lib.all (order: holds (setOf (map (name: overlays.${name}) order))) (
+      permutations (lib.attrNames overlays)
+    );
 
   user = projects: attrs: ps.buildPinnedWheel ({ pins = madeUp.release "demo" projects; } // attrs);
   licensed = license: user { demo = { inherit license; }; } { };
   isFree = license: evaluates (licensed license) && !(licensed license).meta.unfree;
 
-  projectPins = lib.importJSON ./project/wheels.json;
   project = ps.buildPinnedEnv { pins = ./project/wheels.json; };
   differing = other: lib.attrNames (lib.filterAttrs (name: wheel: !same wheel other.wheels.${name}) project.wheels);
 in
@@ -127,10 +130,12 @@ in
       in
       refusedWith [ "wheelmoor pin 'torchvision==0.28.*' --index" "/cpu " ] set.torchvision-wheel
       && refusedWith [ "wheelmoor pin 'torchaudio' --with torchcodec --index" ] set.torchaudio-wheel;
-    "nixpkgs' Paddle stays where we have none" = lib.all (config: same (setWith config [ default ]).paddlepaddle (setWith config [ ]).paddlepaddle) [
-      { cudaSupport = true; }
-      { system = "aarch64-linux"; }
-    ];
+    "nixpkgs' Paddle stays where we have none" =
+      lib.all (config: same (setWith config [ default ]).paddlepaddle (setWith config [ ]).paddlepaddle)
+        [
+          { cudaSupport = true; }
+          { system = "aarch64-linux"; }
+        ];
   };
 
   evaluate-replace-torch = allHold "replace-torch" {
@@ -192,7 +197,7 @@ in
     );
     "a change to a pure wheel rebuilds no other" =
       differing (project.override { overrides = _: prev: { sympy = marked prev.sympy; }; }) == [ "sympy" ];
-    "a target that was not pinned" = projectPins.targets.x86_64-linux ? "3.12" || refusedWith [ "--python" ] (
+    "a target that was not pinned" = refusedWith [ "--python" ] (
       pkgs.python312.pkgs.buildPinnedEnv { pins = ./project/wheels.json; }
     );
   };
