@@ -119,7 +119,11 @@ let
 
       result =
         if problem == null then
-          lib.extendDerivation (lib.throwIf (lateProblem != null) lateProblem true) { refusal = lateProblem; } package
+          lib.extendDerivation (lib.throwIf (lateProblem != null) lateProblem true) {
+            refusal = lateProblem;
+            # withPackages reads this before it reads the package's own path.
+            requiredPythonModules = lib.throwIf (unfree != null) unfree package.requiredPythonModules;
+          } package
         else
           refuse {
             pname = if pin.name != null then pin.name else lib.head (recipe.projects or [ "pinned-wheel" ]);
