@@ -134,7 +134,7 @@ def visit(package: str, host: Host, chroot: bool = True, **variables: str):
             raise Skipped(f"the kernel refuses a user and mount namespace: {done.stderr.strip()}")
         assert done.returncode == 0 and "wheelmoor:" not in done.stderr, done.stderr
         reached, mapped = json.loads(report.read_text())
-        outside = [path for path in mapped if not path.startswith("/nix/store/")]
+        outside = [path for path in mapped if not path.startswith(("/nix/store/", sys.prefix))]
         return reached, read_events(log), outside
 
 
