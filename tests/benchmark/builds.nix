@@ -30,7 +30,10 @@ let
     wheel:
     let
       stockOrSame = map (input: stock.${input.pname or ""} or input);
-      inputs = stockOrSame (wheel.dependencies ++ wheel.buildInputs);
+      inputs = stockOrSame (wheel.dependencies ++ wheel.buildInputs) ++ [
+        pkgs.stdenv.cc.cc.lib
+        pkgs.zlib
+      ];
     in
     ps.buildPythonPackage {
       inherit (wheel) pname version src;
