@@ -38,7 +38,9 @@ def check(venv: Venv, settings: Settings) -> verify.Report:
     report = verify.verify(request)
 
     # As in a pin, a module may need that of a project which mentions it to be imported first.
-    modules = {module.name: str(module.file) for module in contents.modules([site], top_level_only=True)}
+    modules = {
+        module.name: str(module.file) for module in contents.modules([site], top_level_only=True)
+    }
     owner = {name: p for name, file in modules.items() for p in installed if file in p.rows}
 
     def hosts(project: Project) -> list[str]:

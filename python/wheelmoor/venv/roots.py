@@ -14,7 +14,9 @@ def keep(links: Path, store: str, paths: Iterable[str], *, only: bool) -> list[s
     With `only`, earlier roots are given up.
     """
     reals = map(os.path.realpath, paths)
-    names = {Path(real).relative_to(store).parts[0] for real in reals if real.startswith(f"{store}/")}
+    names = {
+        Path(real).relative_to(store).parts[0] for real in reals if real.startswith(f"{store}/")
+    }
     links.mkdir(exist_ok=True)
     failed = [name for name in sorted(names) if not _root(links / name, Path(store, name))]
     for link in links.iterdir():

@@ -45,8 +45,12 @@ def mend(venv: Venv, settings: Settings) -> Report:
     used = [python, str(venv.python), settings.shell, *settings.toolchain.values(), *outcome.used]
     used.append(venv.configuration.get("home", python))
     links = state.home(venv) / "roots"
-    if unrooted := roots.keep(links, settings.store, filter(os.path.isabs, used), only=not report.problems):
+    if unrooted := roots.keep(
+        links, settings.store, filter(os.path.isabs, used), only=not report.problems
+    ):
         report.notes.append(messages.unrooted(unrooted))
     elif not report.problems:
-        state.remember(venv, settings, {**state.stamps(venv), **{str(p.record): p.stamp for p in installed}})
+        state.remember(
+            venv, settings, {**state.stamps(venv), **{str(p.record): p.stamp for p in installed}}
+        )
     return report
