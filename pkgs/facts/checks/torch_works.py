@@ -1,10 +1,11 @@
 """Run in every build: the first things that fail in a torch that merely imports."""
 
+import torch  # First, so that the script shares the import's process.
+
+# isort: split
 import subprocess
 import sys
 from importlib.util import find_spec
-
-import torch
 
 if sys.platform == "linux":
     # torch preloads whatever it finds on sys.path, which would hide wrong search paths.

@@ -1,7 +1,9 @@
 """Run in every build: torchvision imports even when its native operators fail to load."""
 
+import torchvision  # First, so that the script shares the import's process.
+
+# isort: split
 import torch
-import torchvision
 
 boxes = torch.tensor([[0.0, 0, 2, 2], [0, 0, 2, 2.1], [5, 5, 6, 6]])
 assert torchvision.ops.nms(boxes, torch.tensor([0.9, 0.8, 0.7]), 0.5).tolist() == [0, 2]

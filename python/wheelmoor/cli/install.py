@@ -4,8 +4,9 @@ import argparse
 import os
 from pathlib import Path, PurePosixPath
 
+from wheelmoor import install
 from wheelmoor.errors import UsageError
-from wheelmoor.install import Changes, bytecode, edits, install
+from wheelmoor.install import Changes, bytecode, edits
 from wheelmoor.target import interpreter
 
 
@@ -73,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
     if args.wheel is not None:
         wanted, files = edits.read(list(map(Path, args.changes)))
         wanted = edits.without(wanted, args.skip_edit)
-        summary = install(
+        summary = install.install(
             args.wheel,
             args.prefix,
             str(site),

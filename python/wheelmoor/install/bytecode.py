@@ -11,7 +11,7 @@ from wheelmoor.install import messages
 from wheelmoor.target.interpreter import Interpreter, child_command, neutral_environment
 
 # Source bytes for one fork of the compiler: enough to hide the fork, few enough to share out.
-BATCH_BYTES = 256 * 1024
+BATCH_BYTES = 1024 * 1024
 
 
 def compile_site(site: Path, python: Interpreter, jobs: int) -> int:

@@ -1,7 +1,8 @@
 """Imports one module, or runs one script, and writes down what happened as a Python literal.
 
-Arguments: SCRATCH_DIRECTORY (import|script) TARGET FIRST WANTED SITE_DIRECTORY... FIRST lists
+Arguments: SCRATCH_DIRECTORY (import|script) TARGET FIRST THEN WANTED SITE_DIRECTORY... FIRST lists
 modules to import before the target, and WANTED any of `libraries` and `bystanders`, with commas.
+THEN, unless empty, is a script to run after the target.
 
 Until the target has run, this loads nothing that a plain interpreter would not have loaded:
 an import that works only after some other import must fail here too.
@@ -199,8 +200,8 @@ def bystanders() -> "dict[str, str]":
 
 
 def main() -> int:
-    scratch, kind, target, first, wanted, *directories = sys.argv[1:]
-    sys.argv[:] = [target if kind == "script" else "-c"]
+    scratch, kind, target, first, then, wanted, *directories = sys.argv[1:]
+    sys.argv[:] = [target if kind == "script" else then or "-c"]
     # Apart from the output, where a long stack would push out a library's last words.
     stack = os.open(f"{scratch}/stack", os.O_WRONLY | os.O_CREAT)
     faulthandler.enable(stack)
@@ -215,10 +216,12 @@ def main() -> int:
             except Exception:  # It has a check of its own.
                 pass
         report = run_script(target) if kind == "script" else import_module(target)
-        if "libraries" in wanted:
-            report["libraries"] = mapped_libraries()
         if "bystanders" in wanted and sys.platform == "linux" and os.getpid() == process:
             report["bystanders"] = bystanders()
+        if then:
+            run_script(then)
+        if "libraries" in wanted:
+            report["libraries"] = mapped_libraries()
     except BaseException as error:
         if os.getpid() != process:
             raise

@@ -4,11 +4,13 @@ import ast
 import os
 import shutil
 import subprocess
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from wheelmoor.errors import UsageError, WheelmoorError
+from wheelmoor.target.interpreter_child import markers
 
 OLDEST = (3, 7)
 
@@ -47,6 +49,8 @@ def inspect(program: str) -> Interpreter:
     if found is None:
         raise UsageError(f"{program} is not a program; give --python the package's interpreter")
     path = os.path.abspath(found)
+    if path == sys.executable:
+        return Interpreter(path, path, sys.version_info[:2], sys.abiflags, markers())
     refusal = (
         f"{program} does not run as Python {OLDEST[0]}.{OLDEST[1]} or later; "
         "give --python the package's interpreter"
@@ -64,12 +68,12 @@ def inspect(program: str) -> Interpreter:
     except (OSError, subprocess.TimeoutExpired) as error:
         raise UsageError(f"{refusal}\n  {error}") from None
     try:
-        executable, version, abiflags, markers = ast.literal_eval(answer.stdout.splitlines()[-1])
+        executable, version, abiflags, values = ast.literal_eval(answer.stdout.splitlines()[-1])
     except (IndexError, SyntaxError, TypeError, ValueError):
         raise UsageError("\n  ".join([refusal, *answer.stderr.splitlines()[-3:]])) from None
     if version < OLDEST:
         raise UsageError(refusal)
-    return Interpreter(path, executable or path, version, abiflags, markers)
+    return Interpreter(path, executable or path, version, abiflags, values)
 
 
 def syntax_errors(python: Interpreter, sources: Mapping[str, bytes]) -> dict[str, str]:

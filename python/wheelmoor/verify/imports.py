@@ -1,5 +1,7 @@
 """Each import and script runs in a fresh process that sees only the package's closure."""
 
+import ast
+import contextlib
 import functools
 import re
 from collections.abc import Sequence
@@ -18,11 +20,13 @@ class Target:
     name: str
     after: Sequence[str] = ()
     """Modules to import first."""
+    then: str = ""
+    """A script to run in the same process, after the import."""
 
 
 def run(targets: Sequence[Target], jobs: int) -> list[tuple[Result, list[Result]]]:
     """For each target, its own result and those of the bystanders that it broke."""
-    results = _attempt(targets, jobs)
+    results = _with_shared_imports(targets, jobs)
     hosts = functools.cache(_hosts)
     again = {
         index: replace(target, after=after)
@@ -35,6 +39,36 @@ def run(targets: Sequence[Target], jobs: int) -> list[tuple[Result, list[Result]
         if not result[0].problem:
             results[index] = result
     return results
+
+
+def _with_shared_imports(targets: Sequence[Target], jobs: int) -> list[tuple[Result, list[Result]]]:
+    """A script that begins with a module's import shares that import's process.
+
+    It would do just the same in one of its own. Should they fail, each runs alone to show which.
+    """
+    imports = {(t.request.site, t.name): at for at, t in enumerate(targets) if t.kind == "import"}
+    shared = list(targets)
+    for at, target in enumerate(targets):
+        opening = _opening_import(target.name) if target.kind == "script" else None
+        if opening and (other := imports.pop((target.request.site, opening), None)) is not None:
+            shared[at] = shared[other] = replace(targets[other], then=target.name)
+    results = [
+        (replace(result, kind=target.kind, name=target.name), broken)
+        for target, (result, broken) in zip(targets, _attempt(shared, jobs), strict=True)
+    ]
+    failed = [at for at, target in enumerate(shared) if target.then and results[at][0].problem]
+    for at, result in zip(failed, _attempt([targets[at] for at in failed], jobs), strict=True):
+        results[at] = result
+    return results
+
+
+def _opening_import(script: str) -> str | None:
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        tree = ast.parse(Path(script).read_bytes())
+        match tree.body[ast.get_docstring(tree) is not None :]:
+            case [ast.Import(names=[first, *_]), *_]:
+                return first.name
+    return None
 
 
 def _hosts(site: Path, company: Sequence[Path]) -> list[str]:
@@ -55,7 +89,9 @@ def _attempt(targets: Sequence[Target], jobs: int) -> list[tuple[Result, list[Re
     timeout = max(target.request.timeout for target in targets)
     # Wheels that share a package ask for the same import.
     wanted = [(tuple(job.arguments), job) for job in map(_job, targets)]
-    distinct = dict(wanted)
+    # Scripts first: they take longest.
+    brief = [target.kind == "import" and not target.then for target in targets]
+    distinct = dict(wanted[at] for at in sorted(range(len(targets)), key=brief.__getitem__))
     with children.run(list(distinct.values()), jobs, timeout) as finished:
         done = dict(zip(distinct, finished, strict=True))
         return [_results(t, done[key]) for t, (key, _) in zip(targets, wanted, strict=True)]
@@ -69,8 +105,8 @@ def _job(target: Target) -> children.Job:
         wanted.append("bystanders")
     own = [] if request.merged else [request.site]
     closure = map(str, dict.fromkeys([*own, *request.paths]))
-    arguments = [target.kind, target.name, ",".join(target.after), ",".join(wanted), *closure]
-    return children.Job(request, "imports_child.py", arguments)
+    arguments = [target.kind, target.name, ",".join(target.after), target.then, ",".join(wanted)]
+    return children.Job(request, "imports_child.py", [*arguments, *closure])
 
 
 def _is_native(site: Path) -> bool:

@@ -62,6 +62,18 @@ class Result:
 
 
 @dataclass(frozen=True)
+class PythonFindings:
+    """The part of a report that comes of requirements, imports and scripts."""
+
+    results: list[Result] = field(default_factory=list)
+    bystanders: list[Result] = field(default_factory=list)
+    requirements_checked: int = 0
+    excused: dict[str, str] = field(default_factory=dict)
+    skips_used: set[str] = field(default_factory=set)
+    unused: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Report:
     results: list[Result]
     """Every import and script, and whatever else failed."""

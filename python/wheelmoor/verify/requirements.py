@@ -49,11 +49,12 @@ def distributions(site: Path) -> list[Distribution]:
             continue
         try:
             source = metadata.PathDistribution(path)
+            fields = source.metadata  # Each use parses the file again.
             name, version, python = (
-                (source.metadata.get_all(key) or [""])[0]
-                for key in ("Name", "Version", "Requires-Python")
+                (fields.get_all(key) or [""])[0] for key in ("Name", "Version", "Requires-Python")
             )
-            found.append(Distribution(name, version, tuple(source.requires or ()), python))
+            requires = fields.get_all("Requires-Dist") or source.requires or ()
+            found.append(Distribution(name, version, tuple(requires), python))
         except UnicodeDecodeError:
             raise WheelmoorError(f"the metadata in {path} is not UTF-8; re-encode it") from None
     return found

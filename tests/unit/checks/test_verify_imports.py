@@ -325,6 +325,33 @@ def test_scripts(verify, tree):
     ]
 
 
+@pytest.mark.parametrize(
+    ("script", "imports"),
+    [
+        ('"""Its purpose."""\nimport pkg\nnote("ran")', ["import", "ran"]),
+        ("import os, pkg\nnote('ran')", ["import", "import", "ran"]),
+    ],
+)
+def test_a_script_that_begins_with_the_import_shares_it(verify, tree, tmp_path, script, imports):
+    log = tmp_path / "log"
+    package = f"""
+        import builtins
+        builtins.note = lambda word: open({str(log)!r}, "a").write(word + " ")
+        note("import")
+    """
+    top = tree("scripts", {"check.py": script})
+    found = problems(verify({"pkg.py": package}, f"--script={top}/check.py", "--json"))
+    assert found == {"pkg": "", f"{top}/check.py": ""}
+    assert sorted(log.read_text().split()) == imports
+
+
+@pytest.mark.parametrize("fault", ["assert False", "import os; os.abort()"])
+def test_a_script_that_fails_leaves_the_import_unblamed(verify, tree, fault):
+    top = tree("scripts", {"check.py": f"import pkg\n{fault}"})
+    found = problems(verify({"pkg.py": ""}, f"--script={top}/check.py", "--json"))
+    assert found["pkg"] == "" and found[f"{top}/check.py"]
+
+
 @linux_only
 def test_a_library_mapped_from_outside_the_store_fails(verify, tree, shared_library):
     library = shared_library("int plain;")

@@ -1,0 +1,102 @@
+"""The Python of some packages: their requirements, their imports and their scripts."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from wheelmoor.verify import imports, messages, names, requirements
+from wheelmoor.verify.imports import Target
+from wheelmoor.verify.request import PythonFindings, Request, Result
+
+
+def check(requests: Sequence[Request]) -> list[PythonFindings]:
+    read = functools.cache(requirements.distributions)  # The packages of a pin share their paths.
+    packages = [_Package(request) for request in requests]
+    for package in packages:
+        if package.request.only != "files":
+            package.examine(read)
+    targets = [target for package in packages for target in package.targets]
+    outcomes = iter(imports.run(targets, requests[0].jobs))
+    return [package.findings([next(outcomes) for _ in package.targets]) for package in packages]
+
+
+@dataclass
+class _Package:
+    request: Request
+    targets: list[Target] = field(default_factory=list)
+    needs: requirements.Findings = field(default_factory=requirements.Findings)
+    skips_used: set[str] = field(default_factory=set)
+    projects: list[str] = field(default_factory=list)
+
+    def examine(self, read: Callable[[Path], list[requirements.Distribution]]) -> None:
+        request = self.request
+        own = read(request.site)
+        self.projects = [distribution.name for distribution in own]
+        modules, self.skips_used = names.to_import(request)
+        self.targets = [Target(request, "script", str(path)) for path in request.scripts]
+        self.targets += [Target(request, "import", name) for name in modules]
+        if not self.targets and not own:
+            raise messages.nothing_installed(request.site)
+        self.needs = requirements.check(
+            own,
+            [found for path in request.paths for found in read(path)],
+            request.python.markers,
+            relax=request.relax,
+            ignore=request.ignore,
+        )
+
+    def findings(self, outcomes: list[tuple[Result, list[Result]]]) -> PythonFindings:
+        results = [
+            Result("requirement", u.requirement, u.problem, u.remedy, settings=u.settings)
+            for u in self.needs.unmet
+        ]
+        imported = [result for result, _ in outcomes]
+        optional = self.optional(imported)
+        results += self.with_advice([r for r in imported if r.name not in optional])
+        bystanders = {found.name: found for _, broken in reversed(outcomes) for found in broken}
+        return PythonFindings(
+            results,
+            list(bystanders.values()),
+            self.needs.checked,
+            optional,
+            self.skips_used,
+            self.unused(),
+        )
+
+    def optional(self, results: list[Result]) -> dict[str, str]:
+        """Side modules that fail as they would under pip: for want of an undeclared package."""
+        request = self.request
+        if not request.excuse_optional or request.modules or all(r.problem for r in results):
+            return {}
+        tops = {result.name.partition(".")[0] for result in results}
+        return {
+            r.name: f"an optional module: it imports {r.missing}, which is not required"
+            for r in results
+            if r.kind == "import"
+            and r.missing
+            and r.missing.partition(".")[0] not in tops
+            and not any(requirements.matches(r.name, name) for name in self.projects)
+        }
+
+    def with_advice(self, results: list[Result]) -> list[Result]:
+        """A module that nobody named may be optional. Naming the others gets past it."""
+        passed = [("MODULE", r.name) for r in results if r.kind == "import" and not r.problem]
+        if self.request.modules or not passed:
+            return results
+        return [
+            replace(r, remedy=r.remedy + messages.OPTIONAL_MODULE, settings=passed)
+            if r.kind == "import" and r.problem and not r.settings
+            else r
+            for r in results
+        ]
+
+    def unused(self) -> list[str]:
+        request = self.request
+        options = {"--relax": request.relax, "--ignore-requirement": request.ignore}
+        return [
+            f"{option} {glob}"
+            for option, globs in options.items()
+            for glob in globs
+            if not any(requirements.matches(name, glob) for name in {*self.needs.named, "python"})
+        ]
