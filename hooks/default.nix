@@ -30,15 +30,16 @@ let
     inherit (python) sitePackages;
   };
 in
-{
+rec {
   program = wheelmoor;
+  driverLink = pkgs.addDriverRunpath.driverLink or "/run/opengl-driver";
 
   wheelRepairHook = makeHook "wheel-repair-hook" "Points prebuilt ELF files at the store" {
     enabled = lib.optionalString isLinux "1";
     patchelf = lib.optionalString isLinux (lib.getExe' buildPackages.patchelf "patchelf");
     # For builds with no compiler, where NIX_BINTOOLS does not name the loader and libc.
     bintools = lib.optionalString isLinux "${pkgs.stdenv.cc.bintools}";
-    driverLink = pkgs.addDriverRunpath.driverLink or "/run/opengl-driver";
+    inherit driverLink;
   };
 
   wheelInstallHook =
@@ -55,4 +56,12 @@ in
     makeHook "python-unshadow-hook" "Moves aside the source that would hide an installed package" (
       forPython python
     );
+
+  # What every wheel gets, in this order: bytecode is compiled after repair. `choose` is given the
+  # name of each hook that a Python set has too, and ours.
+  forWheels = python: choose: [
+    (choose "wheelRepairHook" wheelRepairHook)
+    (choose "pythonVerifyImportsHook" (pythonVerifyImportsHook python))
+    (wheelInstallHook python)
+  ];
 }

@@ -23,12 +23,7 @@ let
     inherit (hooks) program;
     pythonPackages = final;
     wheelmoor = sibling "wheelmoor";
-    # In this order: bytecode is compiled after repair.
-    hooks = [
-      (sibling "wheelRepairHook")
-      (sibling "pythonVerifyImportsHook")
-      (hooks.wheelInstallHook python)
-    ];
+    hooks = hooks.forWheels python (name: _: sibling name);
   };
 
   # callPackage fills in any argument that is named like a package, even one with a default. Ours
@@ -75,6 +70,7 @@ let
         venvSettings = import ./venv/settings.nix {
           inherit factsFor;
           inherit (final) pkgs;
+          inherit (hooks) driverLink;
         };
       };
     };

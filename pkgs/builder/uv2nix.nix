@@ -10,11 +10,7 @@ let
   hooks = import ../../hooks { inherit pkgs; };
   settings = import ./settings.nix {
     inherit lib pkgs;
-    hooks = [
-      hooks.wheelRepairHook
-      (hooks.pythonVerifyImportsHook python)
-      (hooks.wheelInstallHook python)
-    ];
+    hooks = hooks.forWheels python (_: ours: ours);
   };
 
   # uv2nix throws for a package that has nothing for this platform, which no one may ever ask for.

@@ -1,5 +1,9 @@
 # What `wheelmoor venv` knows of the store: see python/wheelmoor/venv/settings.py.
-{ factsFor, pkgs }:
+{
+  driverLink,
+  factsFor,
+  pkgs,
+}:
 let
   inherit (pkgs) lib;
   settings = import ../builder/settings.nix {
@@ -12,6 +16,6 @@ in
   inherit (settings) toolchain;
   store = builtins.storeDir;
   libraries = settings.systemLibraries (factsFor.every "libraries");
-  driver = "${pkgs.addDriverRunpath.driverLink or "/run/opengl-driver"}/lib";
+  driver = "${driverLink}/lib";
   shell = pkgs.runtimeShell;
 }

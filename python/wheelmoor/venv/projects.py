@@ -11,10 +11,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from wheelmoor.facts import Facts, facts_for
-from wheelmoor.repair import elf, journal, python_dlopen
+from wheelmoor.repair import elf, journal, python_dlopen, tree
 from wheelmoor.venv import messages, state
 
 
@@ -57,10 +58,6 @@ def write(path: str, content: bytes) -> None:
     python_dlopen.replace(path, content)
 
 
-def _normalised(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
-
-
 def _read(record: Path) -> Project:
     stamp, site = state.stamp(record), str(record.parent.parent)
     name, _, version = record.parent.stem.partition("-")
@@ -77,9 +74,8 @@ def _read(record: Path) -> Project:
     with contextlib.suppress(FileNotFoundError):
         metadata = record.with_name("METADATA").read_text("utf-8", "replace")
         names = re.findall(r"^Requires-Dist: *([\w.-]+)", metadata, re.MULTILINE)
-    return Project(
-        _normalised(name), version, record, stamp, rows, frozenset(map(_normalised, names))
-    )
+    mentions = frozenset(map(canonicalize_name, names))
+    return Project(canonicalize_name(name), version, record, stamp, rows, mentions)
 
 
 def installed(site: Path, system: str) -> list[Project]:
@@ -106,7 +102,7 @@ def detach(projects: Sequence[Project], root: Path) -> None:
         if not project.record.with_name("METADATA").is_symlink():
             continue
         links = [p for p in project.rows if os.path.islink(p) and is_inside(p, root)]
-        links = [p for p in links if os.path.isfile(p) and ".wheelmoor-links" not in p]
+        links = [p for p in links if os.path.isfile(p) and tree.LINKS not in p]
         if any(map(elf.is_elf, project.rows)):
             # METADATA last: after a kill it shows that more is to do.
             for link in sorted(links, key=lambda path: path.endswith("/METADATA")):
