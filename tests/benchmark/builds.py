@@ -16,6 +16,7 @@ from measure import NIX, ROOT, WHEELMOOR, Command, compare, output, realise
 PROJECT = ROOT / "tests/nix/project"
 OURS = {"wheelmoor, with its checks": "wheelmoor"}
 BESIDE_STOCK = {"the stock way": "stock", **OURS, "floor: `unzip` into the store": "unzip"}
+BESIDE_UV = {**OURS, "floor: uv in a derivation for each wheel": "uv"}
 
 
 def _builds(
@@ -113,7 +114,7 @@ def project(options: argparse.Namespace, scratch: Path) -> None:
     uv = installer(scratch, "--no-cache", "--compile-bytecode")
     with ThreadPoolExecutor(1) as pool:
         baseline = {"`uv pip install`": uv}
-        done = pool.submit(_builds, "project", "python313", OURS, options.repeats, baseline)
+        done = pool.submit(_builds, "project", "python313", BESIDE_UV, options.repeats, baseline)
         peak = 0
         while not wait([done], timeout=0.25).done:
             peak = max(peak, _hooks_memory())
