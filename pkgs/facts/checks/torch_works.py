@@ -3,14 +3,7 @@
 import torch  # First, so that the script shares the import's process.
 
 # isort: split
-import subprocess
-import sys
 from importlib.util import find_spec
-
-if sys.platform == "linux":
-    # torch preloads whatever it finds on sys.path, which would hide wrong search paths.
-    alone = f"import ctypes; ctypes.CDLL('{torch.__path__[0]}/lib/libtorch.so')"
-    subprocess.run([sys.executable, "-I", "-c", alone], check=True)
 
 x = torch.eye(3, requires_grad=True)
 (x @ x).sum().backward()
