@@ -14,8 +14,6 @@
   setuptools,
   # What `wheelmoor venv` knows of the store: see python/wheelmoor/venv/settings.py.
   venvSettings,
-  # Accepted for the flakes that set it. The hooks have a program of their own.
-  forHooks ? false,
 }:
 let
   inherit (builtins.fromTOML (builtins.readFile ../pyproject.toml)) project;

@@ -5,19 +5,18 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from wheelmoor.cli import pin_output
 from wheelmoor.errors import UsageError, WheelmoorError
-from wheelmoor.pins import catalog, check, pinfile, targets, urls
+from wheelmoor.pins import catalog, check, indexes, pinfile, project, release, targets, urls
 from wheelmoor.pins.catalog import Stored
-from wheelmoor.pins.project import file as project_file
-from wheelmoor.pins.project import update as project
-from wheelmoor.pins.request import parse_wanted
+from wheelmoor.pins.request import Options, parse, parse_wanted
 from wheelmoor.pins.session import Session
-from wheelmoor.pins.update import Options, update
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +32,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=Path,
         action="append",
         metavar="FILE",
-        help="pin a whole project: requirements.txt, pyproject.toml, uv.lock or pylock.toml",
+        help="pin a whole project: requirements files, pyproject.toml, setup.py, uv.lock or "
+        "pylock.toml; repeatable",
     )
     for option, metavar, summary in (
         ("--system", "SYSTEM", "pin only for this Nix system"),
@@ -47,7 +47,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--index",
         "--index-url",
         metavar="URL",
-        help="a simple index to use instead of the default one; a login in it is never recorded",
+        help="an index to use instead of the default one. Later pins keep it, but not its login, "
+        "and '' forgets it",
     )
     parser.add_argument(
         "--bundle",
@@ -70,12 +71,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="forget an earlier --with; with -r, leave this project to the Python set",
+        help="forget an earlier --with; with -r, leave this project to the Python set too, and "
+        "'' forgets the earlier ones",
     )
     parser.add_argument(
         "--upgrade",
         action="store_true",
-        help="take the newest bundled dependencies that fit, not the ones already pinned",
+        help="take the newest dependencies that fit, not the ones already pinned",
+    )
+    parser.add_argument(
+        "-P",
+        "--upgrade-package",
+        action="append",
+        metavar="NAME",
+        help="the same for this dependency alone; repeatable",
     )
     parser.add_argument(
         "--prune", action="store_true", help="drop pinned targets whose wheels are gone"
@@ -84,21 +93,33 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--check",
         action="store_true",
-        help="write nothing; fail on vanished or changed files, and report newer releases",
+        help="write nothing; fail on vanished or changed files, and report newer releases. With "
+        "-r, fail if pinning would change the pin",
     )
 
 
 def run(args: argparse.Namespace) -> int:
+    try:
+        return _run(args)
+    except WheelmoorError as error:  # uv and libraries quote URLs as they are.
+        error.args = (urls.redact(str(error)),)
+        raise
+
+
+def _run(args: argparse.Namespace) -> int:
     options = Options(
-        index=None if args.index is None else urls.parse_address(args.index, "--index"),
-        bundle=args.bundle,
-        added=tuple(args.added),
-        dropped=tuple(args.dropped),
-        output=args.output,
-        upgrade=args.upgrade,
-        prune=args.prune,
+        index=args.index and urls.checked_index(args.index, "--index"),
         systems=_given(args.system),
         pythons=_given(args.python, lambda word: re.sub(r"^(?:python)?3\.?(\d+)", r"3.\1", word)),
+        extras=_given(args.extra, canonicalize_name),
+        groups=_given(args.group, canonicalize_name),
+        bundle=args.bundle,
+        added=tuple(args.added),
+        without=tuple(map(_name, args.dropped)),
+        output=args.output,
+        upgrade=args.upgrade,
+        upgrade_packages=tuple(map(_name, args.upgrade_package or ())),
+        prune=args.prune,
     )
     for system in options.systems or targets.SYSTEMS[:1]:
         for python in options.pythons or ["3.13"]:
@@ -111,13 +132,19 @@ def run(args: argparse.Namespace) -> int:
         return (_check if args.check else _pin)(session, args.names, options)
 
 
+def _name(word: str) -> str:
+    if word and parse(word).specifier:
+        raise UsageError(f"{word} is more than a name. Versions go into the requirements.")
+    return word and canonicalize_name(parse(word).name)
+
+
 def _given(words: list[str] | None, tidy: Callable[[str], str] = str) -> list[str] | None:
     return None if words is None else sorted({tidy(w.strip().lower()) for w in words} - {""})
 
 
 def _say(line: str) -> None:
     sys.stdout.flush()  # Keeps the order where both streams go to one log.
-    sys.stderr.write(f"{line}\n")  # One write, so that threads' lines do not mix.
+    sys.stderr.write(f"{urls.redact(line)}\n")  # One write, so that threads' lines do not mix.
 
 
 def _is_file(word: str) -> bool:
@@ -143,36 +170,29 @@ def _pin(session: Session, words: list[str], options: Options) -> int:
         raise UsageError("a pin file holds one release. Give --output one name at a time.")
     for item in wanted:
         known = catalog.load(catalog.paths(), lambda fault: _say(f"warning: {fault}"))
-        pin_output.release(update(session, item, options, known))
-    _say(session.traffic)
+        known = [stored for stored in known if stored.pin.format == pinfile.RELEASE]
+        outcome = release.make(session, item, options, known)
+        written = pinfile.write(outcome.path, outcome.pin)
+        pin_output.release(outcome, written, catalog.beside(outcome.path, known))
     return 0
 
 
 def _pin_project(session: Session, args: argparse.Namespace, options: Options) -> int:
-    if args.names or args.check or args.added or args.bundle or args.requirement[1:]:
+    if args.names or args.added or args.bundle:
         raise UsageError(
-            "-r takes one file, and no names, --with, --bundle or --check. "
-            "Put what else you want into the file, or into one that includes it."
+            "-r takes no names, --with or --bundle. Put what else you want into a requirements "
+            "file, and give the pin file to --output."
         )
     output = options.output or Path("wheels.json")
-    chosen = {
-        "systems": options.systems,
-        "pythons": options.pythons,
-        "extras": _given(args.extra, canonicalize_name),
-        "groups": _given(args.group, canonicalize_name),
-        "without": _given(args.dropped or None, canonicalize_name),
-    }
-    outcome = project.update(
-        session,
-        args.requirement[0],
-        output,
-        chosen,
-        index=options.index,
-        upgrade=options.upgrade,
-        prune=options.prune,
-    )
-    pin_output.project(output, outcome)
-    _say(session.traffic)
+    previous = pinfile.existing(output)
+    if args.check and not previous:
+        raise WheelmoorError(f"there is no {output} to check. Pin without --check first.")
+    options = replace(options, prune=options.prune or args.check)
+    pin = project.make(session, args.requirement, output, previous, options)
+    if not (args.check and previous):
+        pin_output.project(output, pin, previous, pinfile.write(output, pin))
+    elif not pin_output.compared(output, pin, previous):
+        raise WheelmoorError(f"{output} is out of date. Run the same command without --check.")
     return 0
 
 
@@ -180,38 +200,25 @@ def _check(session: Session, words: list[str], options: Options) -> int:
     if options != Options(index=options.index):
         raise UsageError("--check writes nothing. It takes only names, pin files and --index.")
     unreadable: list[str] = []
-    projects = [word for word in words if _is_file(word) and _holds_project(Path(word))]
-    rest = [word for word in words if word not in projects]
-    chosen, known = _select(session, rest, options, unreadable) if rest or not words else ([], [])
-    if options.index:
-        session.recorded(options.index)
+    chosen, known = _select(words, options, unreadable)
+    session.configure(session.uv, options.index or session.site[1].urls[0])  # For the logins.
     for fault in unreadable:
-        print(fault)
+        print(urls.redact(fault))
     failed = len(unreadable)
-    releases = {item.path: item for item in chosen}
-    for path in (*releases, *map(Path, projects)):
+    for item in chosen:
         try:
-            failed += not _check_one(session, path, releases.get(path), known)
+            failed += not _check_one(session, item, known)
         except WheelmoorError as error:
-            print(f"{path}: not checked: {error}")
+            print(f"{item.path}: not checked: {urls.redact(str(error))}")
             failed += 1
     sys.stdout.flush()
     if failed:
-        raise WheelmoorError(
-            f"{failed} of {len([*chosen, *projects, *unreadable])} pin files failed."
-        )
+        raise WheelmoorError(f"{failed} of {len(chosen) + len(unreadable)} pin files failed.")
     return 0
 
 
-def _holds_project(path: Path) -> bool:
-    try:
-        return project_file.holds_project(path)
-    except WheelmoorError:
-        return False
-
-
 def _select(
-    session: Session, words: list[str], options: Options, unreadable: list[str]
+    words: list[str], options: Options, unreadable: list[str]
 ) -> tuple[list[Stored], list[Stored]]:
     """The pins to check, and all those of the checkout."""
     known = catalog.load(catalog.paths(), (lambda _: None) if words else unreadable.append)
@@ -232,25 +239,20 @@ def _select(
     if not chosen and not unreadable:
         raise UsageError("there is no pkgs/*/pins/*.json here. Name the pin files to check.")
     if options.index and chosen:
-        recorded = session.recorded(options.index)
-        chosen = [item for item in chosen if item.pin.request.index == recorded]
+        url = urls.public(options.index)
+        recorded = None if url == indexes.built_in() else url
+        chosen = [x for x in chosen if not x.pin.name or x.pin.request.get("index") == recorded]
         if not chosen:
-            raise UsageError(f"none of these pins is from {options.index.url}. Drop --index.")
+            raise UsageError(f"none of these pins is from {url}. Drop --index.")
     return list({item.path.resolve(): item for item in chosen}.values()), known
 
 
-def _check_one(session: Session, path: Path, item: Stored | None, known: list[Stored]) -> bool:
-    """`item` is None for a project's pin."""
-    if encoding := pinfile.foreign_encoding(path):
-        raise WheelmoorError(f"it is saved as {encoding}, which Nix cannot read. Save it as UTF-8.")
-    pin = item.pin if item else project_file.read(path)
-    sound = pin_output.checked(path, len(pin.wheels), check.examine(session, pin))
-    if item is None:
-        return sound
-    folder = item.path.resolve().parent
-    pinned = {other.pin.version for other in known if other.path.resolve().parent == folder}
-    if item.pin.version >= max(pinned, default=item.pin.version) and (
-        newer := check.newer_release(session, item.pin)
-    ):
+def _check_one(session: Session, item: Stored, known: list[Stored]) -> bool:
+    if b"\0" in item.path.read_bytes():
+        raise WheelmoorError("it is saved as UTF-16, which Nix cannot read. Save it as UTF-8.")
+    sound = pin_output.checked(item.path, item.pin, check.examine(session, item.pin))
+    others = [Version(other.pin.version or "0") for other in catalog.beside(item.path, known)]
+    is_newest = item.pin.name and all(other <= Version(item.pin.version) for other in others)
+    if is_newest and (newer := check.newer_release(session, item.pin)):
         print(f"  newer: {item.pin.name} {newer} is available")
     return sound

@@ -4,51 +4,87 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from packaging.version import Version
+
 from wheelmoor import facts
-from wheelmoor.pins import check, update
-from wheelmoor.pins.pinfile import Pin, Targets
-from wheelmoor.pins.project import update as projects
+from wheelmoor.pins import check, pinfile
+from wheelmoor.pins.catalog import Stored
+from wheelmoor.pins.pinfile import Pin, Record
+from wheelmoor.pins.release import Outcome
 
 
-def release(outcome: update.Outcome) -> None:
+def release(outcome: Outcome, written: bool, siblings: Sequence[Stored]) -> None:
+    """`siblings` are the pins that the package's folder held; none for a user's own file."""
     pin, path = outcome.pin, outcome.path
-    _heading(
-        outcome.written, path, f"{pin.name} {pin.version}, {_count(len(pin.wheels))}", pin.targets
-    )
+    _heading(written, path, f"{pin.name} {pin.version}, {_count(pin)}", pin)
+    if outcome.previous:
+        _print_changes(pin, outcome.previous)
     if outcome.previous and outcome.previous.version == pin.version:
         for filename in sorted(outcome.previous.wheels.keys() - pin.wheels.keys()):
             print(f"  no longer pinned: {filename}")
-    if not outcome.siblings:
+    if not siblings:
         print(f"Add the file to git and use it as: {_builder(pin)} {{ pins = {_nix_path(path)}; }}")
-        if ordinary := _ordinary(pin.targets):
+        if ordinary := _ordinary(pin):
             print(f"It takes these from the Python set: {ordinary}.")
             print("If the set lacks one or has the wrong version, pin it too: --with NAME.")
-    elif all(item.pin.version < pin.version for item in outcome.siblings):
+    elif all(Version(item.pin.version) < Version(pin.version) for item in siblings):
         print(f"{pin.version} is newer than the other pins, but not yet the default version.")
         print("To make it so, add the file to git and set the package's `defaultVersion`.")
 
 
-def project(path: Path, outcome: projects.Outcome) -> None:
-    pin = outcome.pin
-    _heading(outcome.written, path, _count(len(pin.wheels)), pin.targets)
-    if outcome.previous is None:
+def project(path: Path, pin: Pin, previous: Pin | None, written: bool) -> None:
+    _heading(written, path, _count(pin), pin)
+    if previous:
+        _print_changes(pin, previous)
+    else:
         print(
             f"Add the file to git and use it as: ps.buildPinnedEnv {{ pins = {_nix_path(path)}; }}"
         )
-    else:
-        old, new = (
-            {(w.name, w.version) for w in p.wheels.values()} for p in (outcome.previous, pin)
-        )
-        for name, version in sorted(old ^ new):
-            print(f"  {'added' if (name, version) in new else 'dropped'}: {name} {version}")
-    if ordinary := _ordinary(pin.targets):
+    if ordinary := _ordinary(pin):
         print(f"It takes these from the Python set: {ordinary}.")
+    if local := sorted({s["name"] for s in pin.sources.values() if s["kind"] == "local"}):
+        print(f"These are built only when buildPinnedEnv gets `src`: {', '.join(local)}.")
 
 
-def checked(path: Path, wheels: int, findings: Sequence[check.Finding]) -> bool:
+def compared(path: Path, pin: Pin, previous: Pin) -> bool:
+    """Whether the old pin says the same. A folder's version is left aside: git may move it."""
+    is_same = all(
+        getattr(pin, key) == getattr(previous, key) for key in ("targets", "parts", "builds")
+    ) and set(pin.request["without"]) == set(previous.request.get("without", ()))
+    print(f"{path}: {'ok' if is_same else 'OUT OF DATE'} ({_count(previous)})")
+    if not is_same and not _print_changes(pin, previous):
+        print("  the versions stay, but targets, files, requirements, extras or groups differ")
+    return is_same
+
+
+def _print_changes(pin: Pin, previous: Pin) -> bool:
+    """Whether there are any."""
+    old, new = _versions(previous), _versions(pin)
+    changed = sorted(name for name in {*old, *new} if old.get(name) != new.get(name))
+    for name in changed:
+        if name in old and name in new:
+            print(f"  {name} {old[name]} -> {new[name]}")
+        else:
+            print(f"  {'added' if name in new else 'dropped'}: {name} {(old | new)[name]}")
+    return bool(changed)
+
+
+def _versions(pin: Pin) -> dict[str, str]:
+    def label(record: Record) -> str:
+        return (
+            f"{record['version']} ({record['rev'][:12]})" if "rev" in record else record["version"]
+        )
+
+    found: dict[str, set[str]] = {}
+    for record in (*pin.wheels.values(), *pin.sources.values()):
+        found.setdefault(record["name"], set()).add(label(record))
+    return {name: ", ".join(sorted(versions)) for name, versions in found.items()}
+
+
+def checked(path: Path, pin: Pin, findings: Sequence[check.Finding]) -> bool:
     """Whether the pin is sound."""
     sound = not any(finding.breaks_builds for finding in findings)
-    print(f"{path}: {'ok' if sound else 'BROKEN'} ({_count(wheels)})")
+    print(f"{path}: {'ok' if sound else 'BROKEN'} ({_count(pin)})")
     for finding in findings:
         print(f"  {finding.kind}: {finding.detail}")
     if not sound:
@@ -57,9 +93,9 @@ def checked(path: Path, wheels: int, findings: Sequence[check.Finding]) -> bool:
     return sound
 
 
-def _heading(written: bool, path: Path, summary: str, targets: Targets) -> None:
+def _heading(written: bool, path: Path, summary: str, pin: Pin) -> None:
     print(f"{'wrote' if written else 'unchanged:'} {path} ({summary})")
-    for system, pythons in targets.items():
+    for system, pythons in pin.targets.items():
         print(f"  {system}: {' '.join(pythons)}")
 
 
@@ -68,20 +104,19 @@ def _builder(pin: Pin) -> str:
     ours = {
         index: name for name, (project, index) in facts.packages().items() if project == pin.name
     }
-    package = ours.get(pin.request.index) or ours.get(None)
+    package = ours.get(pin.request["index"]) or ours.get(None)
     return f"ps.{package}.override" if package else "ps.buildPinnedWheel"
 
 
-def _ordinary(targets: Targets) -> str:
+def _ordinary(pin: Pin) -> str:
     names = {
         name
-        for pythons in targets.values()
-        for members in pythons.values()
+        for _, members in pinfile.each(pin.targets)
         for entry in members.values()
-        for name in entry.requires
+        for name in entry["requires"]
         if name not in members
     }
-    return ", ".join(sorted(names))
+    return ", ".join(sorted(names.union(pin.request.get("without", ()))))
 
 
 def _nix_path(path: Path) -> str:
@@ -93,5 +128,6 @@ def _nix_path(path: Path) -> str:
     return f'{base}. + "/{escaped}"'
 
 
-def _count(wheels: int) -> str:
-    return f"{wheels} wheel{'' if wheels == 1 else 's'}"
+def _count(pin: Pin) -> str:
+    counts = [(len(pin.wheels), "wheel"), *[(len(pin.sources), "source")] * bool(pin.sources)]
+    return ", ".join(f"{number} {noun}{'s' * (number != 1)}" for number, noun in counts)

@@ -1,6 +1,5 @@
-"""The maintainers' updater: turns a release on a package index into a pin file for Nix.
+"""`wheelmoor pin`: uv chooses, and a pin records its choice for Nix. See docs/pins.md.
 
-`update` and `check` are the two entry points. docs/pins.md describes the file.
+`project`, `release` and `check` are the entry points. They get `Package`s from uv (`resolve`) or
+from a lock (`locks`), `records` describes those, and `pinfile` writes the result.
 """
-
-__all__: list[str] = []

@@ -39,6 +39,11 @@ def load(files: list[Path], complain: Callable[[str], None]) -> list[Stored]:
     return stored
 
 
+def beside(path: Path, catalog: list[Stored]) -> list[Stored]:
+    """The pins in the same folder as this file."""
+    return [item for item in catalog if item.path.resolve().parent == path.resolve().parent]
+
+
 def folder_name(stored: Stored) -> str:
     return stored.path.resolve().parent.parent.name
 

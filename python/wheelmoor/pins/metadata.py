@@ -1,94 +1,96 @@
-"""What a wheel's METADATA file says about its requirements and its licence."""
+"""What a wheel or a source says of itself: requirements, licence, and the libraries it holds."""
 
 import re
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO
 
 from packaging.metadata import RawMetadata, parse_email
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.specifiers import SpecifierSet
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
 from wheelmoor.errors import WheelmoorError
-from wheelmoor.pins import urls
-from wheelmoor.pins.index import Link, python_range
+from wheelmoor.pins.pinfile import Record
 
-LARGEST = 16 << 20
+_LARGEST = 16 << 20
 _SHORT_LICENSE = 80
+_LIBRARY = re.compile(r"(^|/)(lib[^/]*\.(so|dylib)|[^/]+\.so(\.\d+)+)$")
+# Extension modules, and the copies that auditwheel and delocate make for one wheel's own use.
+_PRIVATE = re.compile(r"\.(cpython-[^/]*|abi3)\.so$|-[0-9a-f]{8}\.[^/]*$|/\.dylibs/")
 
 
 @dataclass(frozen=True)
 class Metadata:
-    requires: tuple[Requirement, ...]
-    requires_python: SpecifierSet
-    extras: tuple[str, ...]
-    license: str | None
-    license_hints: tuple[str, ...] = ()
+    fields: RawMetadata
+    libraries: bool = False
+    """Whether the wheel holds libraries that others can link."""
+
+    @property
+    def requires(self) -> list[Requirement]:
+        return [self._requirement(line) for line in self.fields.get("requires_dist", [])]
+
+    @property
+    def requires_python(self) -> SpecifierSet:
+        return python_range(self.fields.get("requires_python", ""))
+
+    @property
+    def licence(self) -> Record:
+        """A record's `license`, and `license_hints` where that is no SPDX expression."""
+        if expression := self.fields.get("license_expression"):
+            return {"license": expression.strip()}
+        hints = sorted(c for c in self.fields.get("classifiers", []) if c.startswith("License ::"))
+        named = ", ".join(sorted(line.rpartition("::")[2].strip() for line in hints))
+        title, _, rest = self.fields.get("license", "").strip().partition("\n")
+        if len(title) <= _SHORT_LICENSE and rest:
+            hints.append(title.strip())
+        elif len(title) <= _SHORT_LICENSE and title not in ("", "UNKNOWN"):
+            named = title
+        return {"license": named or None} | ({"license_hints": hints} if hints else {})
+
+    def _requirement(self, line: str) -> Requirement:
+        line = " ".join(line.split())
+        # Old releases have bounds such as `>=5.1.*`, which uv reads without the star.
+        for text in (line, re.sub(r"([<>~]=?\s*[\d.]+)\.\*", r"\1", line)):
+            try:
+                return Requirement(text)
+            except InvalidRequirement:
+                continue
+        raise WheelmoorError(
+            f"{self.fields.get('name')} {self.fields.get('version')} has the malformed "
+            f"requirement {line!r}. Pin another release."
+        )
 
 
-def extract(link: Link, wheel: IO[bytes]) -> bytes:
-    """The METADATA file of the wheel itself, not that of anything that it vendors."""
+def python_range(text: str) -> SpecifierSet:
+    """Read a Requires-Python value. Like installers, take a malformed one as no limit."""
+    try:
+        return SpecifierSet(text)
+    except InvalidSpecifier:
+        return SpecifierSet()
+
+
+def parse(text: bytes) -> Metadata:
+    return Metadata(parse_email(text.decode("utf-8-sig", errors="replace"))[0])
+
+
+def of_wheel(name: str, where: str, wheel: IO[bytes]) -> Metadata:
+    """That of the project `name` itself, not of anything that its wheel vendors."""
     try:
         with zipfile.ZipFile(wheel) as archive:
-            for member in archive.infolist():
-                match = re.fullmatch(r"([^/]+)-[^/-]+\.dist-info/METADATA", member.filename)
-                if match and canonicalize_name(match[1]) == link.name:
-                    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                        raise ValueError("its METADATA is neither stored nor deflated")
-                    with archive.open(member) as file:
-                        text = file.read(LARGEST + 1)
-                    if len(text) <= LARGEST:
-                        return text
-        fault = "it has no usable .dist-info/METADATA"
+            files = archive.namelist()
+            for path in files:
+                match = re.fullmatch(r"([^/]+)-[^/-]+\.dist-info/METADATA", path)
+                if match and canonicalize_name(match[1]) == name:
+                    with archive.open(path) as file:
+                        found = parse(file.read(_LARGEST))
+                    found.fields.pop("description", None)  # Long, and of no use here.
+                    libraries = any(_LIBRARY.search(f) and not _PRIVATE.search(f) for f in files)
+                    return replace(found, libraries=libraries)
+        fault = "it has no .dist-info/METADATA"
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         fault = str(error)
     raise WheelmoorError(
-        f"{link.public_url} is not a valid wheel: {fault}. "
-        "Pin another release, or tell the index's operator."
+        f"{where} is not a valid wheel: {fault}. Pin another release, or tell its publisher."
     )
-
-
-def parse(link: Link, text: bytes) -> Metadata:
-    raw, unparsed = parse_email(text.decode("utf-8-sig", errors="replace"))
-    if canonicalize_name(raw.get("name", "")) != link.name:
-        raise WheelmoorError(
-            f"the metadata of {link.public_url} is not that of {link.name}. "
-            "Pin another release, or tell the index's operator."
-        )
-    requires = []
-    for line in raw.get("requires_dist", []):
-        try:
-            requires.append(Requirement(" ".join(line.split())))
-        except InvalidRequirement:
-            raise WheelmoorError(
-                f"{link.filename} has the malformed requirement {urls.redact(line)!r}. "
-                "Pin another release."
-            ) from None
-    return Metadata(
-        requires=tuple(requires),
-        requires_python=python_range(raw.get("requires_python")),
-        extras=tuple(sorted({canonicalize_name(name) for name in raw.get("provides_extra", [])})),
-        license=_license(raw, unparsed),
-        license_hints=_hints(raw),
-    )
-
-
-def _license(raw: RawMetadata, unparsed: dict[str, list[str]]) -> str | None:
-    # packaging knows this field from 24.2 on.
-    if expression := raw.get("license_expression") or unparsed.get("license-expression", [""])[0]:
-        return expression.strip()
-    text = raw.get("license", "").strip()
-    if text not in ("", "UNKNOWN") and "\n" not in text and len(text) <= _SHORT_LICENSE:
-        return text
-    classifiers = [line for line in raw.get("classifiers", []) if line.startswith("License ::")]
-    return ", ".join(sorted(line.rpartition("::")[2].strip() for line in classifiers)) or None
-
-
-def _hints(raw: RawMetadata) -> tuple[str, ...]:
-    if raw.get("license_expression"):
-        return ()
-    classifiers = sorted(c for c in raw.get("classifiers", []) if c.startswith("License ::"))
-    title, _, rest = raw.get("license", "").strip().partition("\n")
-    return (*classifiers, *([title.strip()] if rest and len(title) <= _SHORT_LICENSE else []))

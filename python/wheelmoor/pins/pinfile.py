@@ -1,94 +1,88 @@
-"""The pin file: its records, a strict reader, and a writer that is sorted and atomic."""
+"""The pin file: a strict reader, and a writer that is sorted and atomic."""
 
-import codecs
-import contextlib
 import json
 import os
 import re
 import secrets
 import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from wheelmoor.errors import WheelmoorError
+from wheelmoor.errors import UsageError, WheelmoorError
 from wheelmoor.pins import urls
-from wheelmoor.pins.request import Request
+from wheelmoor.pins.targets import Target
 
-FORMAT = 1
+RELEASE, PROJECT = 1, 2
+"""The two formats."""
 
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Wheel:
-    """One file. It has a `path` on the default index, or else a `url`."""
-
-    name: str
-    version: str
-    sha256: str
-    size: int | None
-    license: str | None
-    path: str | None = None
-    url: str | None = None
-    license_hints: tuple[str, ...] | None = None
-    """Where `license` is no SPDX expression: the classifiers, and the title of a licence's text."""
-    index: str | None = None
-    """In a project's pin, the index that lists a wheel with a `url`."""
-
-
-@dataclass(frozen=True)
-class Entry:
-    wheel: str
-    requires: tuple[str, ...]
-
-
-Targets = Mapping[str, Mapping[str, Mapping[str, Entry]]]
-"""System, then Python version, then project."""
+Record = dict[str, Any]
+"""One object of the file. docs/pins.md lists the keys of each."""
+ByTarget = dict[str, dict[str, Record]]
+"""System, then Python version."""
 
 
 @dataclass(frozen=True)
 class Pin:
-    name: str
-    version: Version
-    request: Request
-    wheels: Mapping[str, Wheel]
-    targets: Targets
-    tools: Targets = field(default_factory=dict)
-    """Wheels that only compiling against the release takes."""
+    """The fields are the file's keys."""
+
+    format: int
+    request: Record
+    wheels: dict[str, Record]
+    targets: ByTarget
+    name: str = ""
+    version: str = ""
+    sources: dict[str, Record] = field(default_factory=dict)
+    tools: ByTarget = field(default_factory=dict)
+    parts: ByTarget = field(default_factory=dict)
+    builds: ByTarget = field(default_factory=dict)
+
+    def record(self, entry: Record) -> Record:
+        """The wheel or source that a member of a target stands for."""
+        return self.wheels[entry["wheel"]] if "wheel" in entry else self.sources[entry["source"]]
+
+    def records(self, members: Mapping[str, Record]) -> dict[str, Record]:
+        return {name: self.record(entry) for name, entry in members.items()}
+
+
+def at(table: ByTarget, target: Target) -> Record:
+    return table.get(target.system, {}).get(target.python, {})
+
+
+def each(table: ByTarget) -> Iterator[tuple[str, Record]]:
+    """Each target's name and content."""
+    for system, pythons in table.items():
+        for python, content in pythons.items():
+            yield f"{system} {python}", content
+
+
+def nested(found: Mapping[Target, Record]) -> ByTarget:
+    table: ByTarget = {}
+    for target in sorted(found):
+        table.setdefault(target.system, {})[target.python] = found[target]
+    return table
+
+
+def every_target(pin: Pin) -> Iterator[tuple[str, Record]]:
+    """All that has the shape of a target: the targets, the tools and the builds."""
+    yield from each(pin.targets)
+    yield from each(pin.tools)
+    for where, by_source in each(pin.builds):
+        yield from ((where, members) for members in by_source.values())
 
 
 def render(pin: Pin) -> str:
-    request = pin.request
-    limits = {"systems": request.systems, "pythons": request.pythons}
-    recorded = {"index": request.index, "bundle": request.bundle, "with": request.added}
-    recorded |= {key: value for key, value in limits.items() if value}
-    head = {"format": FORMAT, "name": pin.name, "version": str(pin.version), "request": recorded}
-    return dump(head | ({"tools": pin.tools} if pin.tools else {}), pin.wheels, pin.targets)
-
-
-def dump(head: Mapping[str, object], wheels: Mapping[str, Wheel], targets: Targets) -> str:
-    records = {
-        filename: {
-            k: v for k, v in asdict(wheel).items() if v is not None or k in ("size", "license")
-        }
-        for filename, wheel in wheels.items()
-    }
-    whole = {**head, "wheels": records, "targets": targets}
-    return json.dumps(whole, indent=2, sort_keys=True, default=asdict) + "\n"
+    keys = {key: value for key, value in vars(pin).items() if value or key == "wheels"}
+    return json.dumps(keys, indent=2, sort_keys=True) + "\n"
 
 
 def write(path: Path, pin: Pin) -> bool:
-    return write_text(path, render(pin))
-
-
-def write_text(path: Path, text: str) -> bool:
     """Replace the file in one step, or leave it as it was. False if it already says this."""
-    content = text.encode()
+    content = render(pin).encode()
     real = Path(os.path.realpath(path))
     scratch = real.with_name(f".{real.name}.{secrets.token_hex(4)}.tmp")
     try:
@@ -112,57 +106,42 @@ def write_text(path: Path, text: str) -> bool:
     return True
 
 
+def existing(path: Path) -> Pin | None:
+    """The pin about to be replaced. Only a pin is ever overwritten, an empty file aside."""
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{path} is not a regular file. Give --output the name of a file.")
+    return read(path) if path.exists() and path.stat().st_size else None
+
+
 def read(path: Path) -> Pin:
-    """Read a release's pin file."""
-    found = document(path)
-    if found["format"] != FORMAT:
-        raise WheelmoorError(f"{path} pins a whole project. Write it with `wheelmoor pin -r FILE`.")
-    with blaming(path):
-        return _pin(found)
-
-
-def document(path: Path) -> dict[str, Any]:
-    """A pin file of a known format, in any Unicode encoding, with any line ends."""
     try:
-        found = json.loads(path.read_bytes(), object_pairs_hook=_no_repeats)
+        document = json.loads(path.read_bytes(), object_pairs_hook=_no_repeats)
+        if not isinstance(document, dict) or "format" not in document:
+            raise ValueError('it has no "format" key')
+        if type(document["format"]) is not int or document["format"] not in (RELEASE, PROJECT):
+            raise WheelmoorError(
+                f"{path} has pin format {json.dumps(document['format'])}, and this wheelmoor "
+                "reads formats 1 and 2. Update wheelmoor, or move the file away and pin again."
+            )
+        required = {key: document[key] for key in ("request", "wheels", "targets")}
+        pin = Pin(**required | {k: v for k, v in document.items() if k in Pin.__annotations__})
+        _validate(pin)
+        return pin
     except OSError as error:
         raise WheelmoorError(f"cannot read {path}: {error.strerror}.") from None
-    except (ValueError, RecursionError) as error:
-        raise _damaged(path, f"it is not valid JSON ({error})") from None
-    if not isinstance(found, dict) or "format" not in found:
-        raise _damaged(path, 'it has no "format" key')
-    if type(found["format"]) is not int or found["format"] not in (1, 2):
-        raise WheelmoorError(
-            f"{path} has pin format {json.dumps(found['format'])}, and this wheelmoor reads "
-            "formats 1 and 2. Update wheelmoor, or move the file away and pin again."
-        )
-    return found
-
-
-@contextlib.contextmanager
-def blaming(path: Path) -> Iterator[None]:
-    """A ValueError within is the file's fault."""
-    try:
-        yield
+    except KeyError as error:
+        fault = f"an entry lacks {error}"
+    except (TypeError, AttributeError, RecursionError):
+        fault = "a value is of the wrong type"
     except ValueError as error:
-        raise _damaged(path, urls.redact(str(error).partition("\n")[0])) from None
-
-
-def foreign_encoding(path: Path) -> str | None:
-    """The name of the file's encoding, if it is one that only Python reads and Nix does not."""
-    encoding = json.detect_encoding(path.read_bytes())
-    return None if encoding in ("utf-8", "utf-8-sig") else codecs.lookup(encoding).name.upper()
-
-
-def _damaged(path: Path, fault: str) -> WheelmoorError:
-    return WheelmoorError(
-        f"{path} is not a usable pin file: {fault}. "
-        "Restore it, or move it away and pin the release again."
+        fault = str(error).partition("\n")[0]
+    raise WheelmoorError(
+        f"{path} is not a usable pin file: {fault}. Restore it, or move it away and pin again."
     )
 
 
-def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+def _no_repeats(pairs: list[tuple[str, Any]]) -> Record:
+    found: Record = {}
     for key, value in pairs:
         if key in found:
             raise ValueError(f'the key "{key}" occurs twice')
@@ -170,104 +149,38 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def get(record: Mapping[str, Any], key: str, kind: type[T], where: str) -> T:
-    value = record.get(key)
-    if type(value) is not kind:
-        noun = {dict: "an object", list: "a list", str: "a string", int: "a whole number"}
-        raise ValueError(f'"{key}" in {where} is missing or is not {noun[kind]}')
-    return value
-
-
-def _optional(record: Mapping[str, Any], key: str, kind: type[T], where: str) -> T | None:
-    return None if record.get(key) is None else get(record, key, kind, where)
-
-
-def strings(record: Mapping[str, Any], key: str, where: str) -> tuple[str, ...]:
-    values = get(record, key, list, where)
-    if not all(isinstance(value, str) for value in values):
-        raise ValueError(f'"{key}" in {where} is not a list of strings')
-    return tuple(values)
-
-
-def _name(record: Mapping[str, Any], where: str) -> str:
-    name = get(record, "name", str, where)
-    if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name):
-        raise ValueError(f'"name" in {where} is {name!r}, which is not a normalised project name')
-    return name
-
-
-def contents(document: dict[str, Any]) -> tuple[dict[str, Wheel], Targets]:
-    listed = get(document, "wheels", dict, "the file")
-    wheels = {file: _wheel(get(listed, file, dict, "wheels"), file) for file in listed}
-    if not (targets := _targets(document, "targets", wheels)):
-        raise ValueError("it has no targets")
-    return wheels, targets
-
-
-def _targets(document: dict[str, Any], key: str, wheels: Mapping[str, Wheel]) -> Targets:
-    targets: dict[str, dict[str, dict[str, Entry]]] = {}
-    for system in (systems := get(document, key, dict, "the file")):
-        for python in (pythons := get(systems, system, dict, key)):
-            where = f"the target {system} {python}"
-            members = get(pythons, python, dict, system)
-            if not re.fullmatch(r"3\.\d{1,2}t?", python):
-                raise ValueError(f"{where} names no Python version")
-            targets.setdefault(system, {})[python] = {
-                member: _entry(get(members, member, dict, where), wheels, where)
-                for member in members
-            }
-    return targets
-
-
-def _pin(document: dict[str, Any]) -> Pin:
-    name = _name(document, "the file")
-    wheels, targets = contents(document)
-    for system, pythons in targets.items():
-        if python := next((python for python in pythons if name not in pythons[python]), None):
-            raise ValueError(f"the target {system} {python} lacks {name}")
-    version = Version(get(document, "version", str, "the file"))
-    if any(Version(item.version) != version for item in wheels.values() if item.name == name):
-        raise ValueError(f'"version" is {version}, which is not that of its {name} wheels')
-    request = _request(get(document, "request", dict, "the file"))
-    tools = _targets(document, "tools", wheels) if "tools" in document else {}
-    return Pin(name, version, request, wheels, targets, tools)
-
-
-def _request(record: dict[str, Any]) -> Request:
-    index = _optional(record, "index", str, "request")
-    if index is not None and not (urls.is_web(index) and urls.public(index) == index):
-        raise ValueError('"index" in request is not a plain http or https URL with no login')
-    added = strings(record, "with", "request")
-    for line in added:
+def _validate(pin: Pin) -> None:
+    """Raises ValueError, or the error that using a missing or mistyped value gives."""
+    for key in ("bundle", "extras", "groups", "pythons", "systems", "with", "without"):
+        _strings(pin.request.get(key, []), f'"{key}" in request')
+    for line in pin.request.get("with", []):
         Requirement(line)
-    limits = [strings(record, k, "request") if k in record else () for k in ("systems", "pythons")]
-    bundle = strings(record, "bundle", "request")
-    return Request(index and index.rstrip("/"), bundle, added, *limits)
+    if (index := pin.request.get("index")) and (not urls.is_web(index) or urls.login(index)):
+        raise ValueError('"index" in request is not a plain http or https URL with no login')
+
+    for key, record in (*pin.wheels.items(), *pin.sources.items()):
+        Requirement(f"{record['name']}=={Version(record['version'])}")
+        if key in pin.wheels or record["kind"] == "sdist":
+            if not re.fullmatch(r"[0-9a-fA-F]{64}", record["sha256"]):
+                raise ValueError(f'"sha256" in {key} is not 64 hexadecimal digits')
+            if ("path" in record) == ("url" in record):
+                raise ValueError(f'{key} needs either "path" or "url"')
+
+    if not pin.targets:
+        raise ValueError("it has no targets")
+    for where, members in every_target(pin):
+        if not re.fullmatch(r"\S+ 3\.\d{1,2}t?", where):
+            raise ValueError(f"the target {where} names no Python version")
+        for name, entry in members.items():
+            _strings(entry["requires"], f'"requires" of {name}')
+            table, key = (pin.wheels, "wheel") if "wheel" in entry else (pin.sources, "source")
+            if entry[key] not in table:
+                raise ValueError(f'the target {where} uses {entry[key]}, which "{key}s" lacks')
+    for where, members in each(pin.targets) if pin.format == RELEASE else ():
+        if Version(pin.record(members[pin.name])["version"]) != Version(pin.version):
+            raise ValueError(f'"version" is {pin.version}, which is not that of {where}')
 
 
-def _wheel(record: dict[str, Any], filename: str) -> Wheel:
-    wheel = Wheel(
-        name=_name(record, filename),
-        version=str(Version(get(record, "version", str, filename))),
-        sha256=get(record, "sha256", str, filename).lower(),
-        size=_optional(record, "size", int, filename),
-        license=_optional(record, "license", str, filename),
-        path=_optional(record, "path", str, filename),
-        url=_optional(record, "url", str, filename),
-        license_hints=strings(record, hints, filename)
-        if (hints := "license_hints") in record
-        else None,
-        index=_optional(record, "index", str, filename),
-    )
-    if not re.fullmatch(r"[0-9a-f]{64}", wheel.sha256):
-        raise ValueError(f'"sha256" in {filename} is not 64 hexadecimal digits')
-    if (wheel.path is None) == (wheel.url is None):
-        raise ValueError(f'{filename} needs either "path" or "url"')
-    return wheel
-
-
-def _entry(record: dict[str, Any], wheels: Mapping[str, Wheel], where: str) -> Entry:
-    entry = Entry(get(record, "wheel", str, where), strings(record, "requires", where))
-    if entry.wheel not in wheels:
-        raise ValueError(f'{where} uses {entry.wheel}, which "wheels" does not list')
-    return entry
+def _strings(values: object, what: str) -> None:
+    if not (isinstance(values, list) and all(isinstance(value, str) for value in values)):
+        raise ValueError(f"{what} is not a list of strings")

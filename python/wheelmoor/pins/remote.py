@@ -1,140 +1,131 @@
-"""Learn a remote wheel's hash, size and metadata while fetching as little of it as possible.
+"""Our only HTTP: parts of a wheel, or a whole file where parts won't do."""
 
-In order of preference: the index's metadata file, byte ranges of the wheel, the whole wheel.
-"""
-
-import hashlib
+import functools
 import io
+import os
 import re
-import tempfile
+import ssl
+import threading
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import IO, cast
+from typing import IO, TypeVar
 
-from wheelmoor.pins import messages, metadata
-from wheelmoor.pins.index import Link
-from wheelmoor.pins.once import Once
-from wheelmoor.pins.transport import Client, Reply, StatusError
+import httpx
 
-_BLOCK = 64 << 10
-_RANGE_REFUSED = (400, 405, 416, 501)
+from wheelmoor.errors import WheelmoorError
+from wheelmoor.pins.logins import Logins
 
+T = TypeVar("T")
 
-@dataclass(frozen=True)
-class Download:
-    sha256: str
-    size: int
-    metadata: bytes
+PAUSES = (0.5, 2.0, 4.0)
+"""Seconds before each further attempt."""
+_TIMEOUT = 60.0
+_BLOCK = 128 << 10
 
 
-class _NoRanges(Exception):
+class Refused(WheelmoorError):
+    """The server said no, in a way that another attempt would not change."""
+
+    def __init__(self, url: str, status: int) -> None:
+        remedy = "Give uv its login: see docs/pins.md." if status in (401, 403) else "Is it gone?"
+        super().__init__(f"{url} answered HTTP {status}. {remedy}")
+        self.status = status
+
+
+class NoRanges(Exception):
     """The server does not serve parts of this file."""
 
 
-class Wheels:
-    """Answers questions about remote wheels, each at most once in a run."""
+class Client:
+    """Makes requests from any thread."""
 
-    def __init__(self, client: Client, say: Callable[[str], None]) -> None:
-        self._client = client
-        self._say = say
-        self._download = Once(self._fetch_whole)
-        self.served_size = Once(self._probe)
-        self.metadata = Once(self._read_metadata)
+    def __init__(self, logins: Logins) -> None:
+        self._logins = logins
+        self._lock = threading.Lock()
+        self.cancelled = False
 
-    def sha256(self, link: Link) -> str:
-        return link.sha256 or self._download(link).sha256
+    def part(self, url: str, start: int, end: int) -> tuple[bytes | None, int | None]:
+        """The bytes from `start` up to `end`, or None if no parts are served; and the size."""
 
-    def size(self, link: Link) -> int | None:
-        if not link.sha256:
-            return self._download(link).size
-        return link.size or self.served_size(link)
+        def use(response: httpx.Response) -> tuple[bytes | None, int | None]:
+            span = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", response.headers.get("Content-Range", ""))
+            if response.status_code == 206 and span and int(span[1]) == start:
+                return response.read(), int(span[2])
+            return None, int(response.headers.get("Content-Length", 0)) or None
 
-    def _read_metadata(self, link: Link) -> metadata.Metadata:
-        text = self._metadata_file(link) if link.has_metadata else None
-        if text is None and link.sha256 and (size := self.size(link)):
-            try:
-                text = metadata.extract(link, cast(IO[bytes], Ranges(self._client, link, size)))
-            except _NoRanges:
-                text = None
-        return metadata.parse(link, self._download(link).metadata if text is None else text)
-
-    def _metadata_file(self, link: Link) -> bytes | None:
-        """None unless it is there and intact: mirrors often advertise files that they lack."""
-        path, mark, query = link.url.partition("?")
         try:
-            text = self._client.get(
-                f"{path}.metadata{mark}{query}", {}, lambda reply: reply.read(metadata.LARGEST)
+            return self._get(url, {"Range": f"bytes={start}-{end - 1}"}, use)
+        except Refused as error:
+            if error.status in (400, 405, 416, 501):
+                return None, None
+            raise
+
+    def download(self, url: str, file: IO[bytes]) -> None:
+        def use(response: httpx.Response) -> None:
+            file.truncate(file.seek(0))
+            for chunk in response.iter_bytes():
+                if self.cancelled:
+                    raise WheelmoorError("cancelled")
+                file.write(chunk)
+
+        self._get(url, {}, use)
+
+    def _get(self, url: str, headers: dict[str, str], use: Callable[[httpx.Response], T]) -> T:
+        with self._lock:
+            client = self._client
+        for pause in (0, *PAUSES):
+            time.sleep(pause)
+            try:
+                with client.stream("GET", url, headers=headers) as response:
+                    if response.is_success:
+                        return use(response)
+                if response.status_code not in (408, 429, 500, 502, 503, 504):
+                    raise Refused(url, response.status_code)
+                cause = f"HTTP {response.status_code}"
+            except (httpx.RequestError, httpx.InvalidURL) as error:
+                cause = str(error) or "timed out"
+        remedy = "Check the address and the network, or try again later."
+        if "CERTIFICATE" in cause:
+            remedy = "Set SSL_CERT_FILE to a bundle that holds the issuer of its certificate."
+        raise WheelmoorError(f"gave up on {url}: {cause}. {remedy}")
+
+    @functools.cached_property
+    def _client(self) -> httpx.Client:
+        def log_in(request: httpx.Request) -> None:
+            """Each request, a redirected one too, gets the login of its own origin."""
+            request.headers.pop("Authorization", None)
+            if header := self._logins.header(str(request.url)):
+                request.headers["Authorization"] = header
+
+        try:
+            context = ssl.create_default_context()
+            # Python 3.13 refuses many a company's CA, which curl, pip and uv accept.
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+            # nixpkgs' OpenSSL ignores this variable where NIX_SSL_CERT_FILE is set.
+            if bundle := os.environ.get("SSL_CERT_FILE"):
+                context.load_verify_locations(bundle)
+            if certificate := os.environ.get("SSL_CLIENT_CERT"):
+                context.load_cert_chain(certificate)
+            return httpx.Client(
+                verify=context,
+                follow_redirects=True,
+                timeout=_TIMEOUT,
+                headers={"User-Agent": "wheelmoor", "Accept-Encoding": "identity"},
+                event_hooks={"request": [log_in]},
             )
-        except StatusError:
-            return None
-        return text if link.metadata_sha256 in (None, hashlib.sha256(text).hexdigest()) else None
-
-    def _probe(self, link: Link) -> int | None:
-        """The size that the server states for the file, at the cost of one byte."""
-
-        def total(reply: Reply) -> int | None:
-            if reply.status != 206:
-                return reply.length
-            span = _content_range(reply)
-            return span[2] if span else None
-
-        try:
-            return self._client.get(link.url, {"Range": "bytes=0-0"}, total)
-        except StatusError as error:
-            if error.status not in _RANGE_REFUSED:
-                raise
-        return self._client.get(link.url, {}, total)
-
-    def _fetch_whole(self, link: Link) -> Download:
-        lack = "serves no byte ranges" if link.sha256 else "gives no sha256"
-        self._say(f"downloading all of {link.filename}: the index {lack}")
-
-        headers: dict[str, str] = {}
-
-        def save(reply: Reply) -> None:
-            """After a cut it asks for the rest, and takes the whole if it is sent that."""
-            span = _content_range(reply) if reply.status == 206 else None
-            file.truncate(file.seek(min(span[0], file.tell()) if span else 0))
-            try:
-                if not span or span[0] == file.tell():
-                    file.writelines(reply.chunks())
-                if file.tell() < (span[2] if span else 0 if reply.delimited else link.size or 0):
-                    raise ConnectionError("the connection was cut")
-            finally:
-                headers["Range"] = f"bytes={file.tell()}-"
-                if (tag := reply.headers.get("ETag", "")).startswith('"'):
-                    headers["If-Range"] = tag
-
-        with tempfile.TemporaryFile() as file:
-            try:
-                self._client.get(link.url, headers, save)
-            except StatusError as error:
-                if error.status not in _RANGE_REFUSED or not headers:
-                    raise
-                headers.clear()
-                self._client.get(link.url, {}, save)
-            size = file.tell()
-            file.seek(0)
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-            if link.sha256 not in (None, digest):
-                raise messages.other_hash(link.public_url, digest, link.sha256)
-            return Download(digest, size, metadata.extract(link, file))
-
-
-def _content_range(reply: Reply) -> tuple[int, int, int] | None:
-    match = re.fullmatch(r"bytes (\d+)-(\d+)/(\d+)", reply.headers.get("Content-Range", ""))
-    return (int(match[1]), int(match[2]), int(match[3])) if match else None
+        except (OSError, ImportError, ValueError, httpx.InvalidURL) as error:
+            raise WheelmoorError(
+                f"SSL_CERT_FILE, SSL_CLIENT_CERT or a proxy variable can't be used ({error}). "
+                "Correct or unset it."
+            ) from None
 
 
 class Ranges(io.RawIOBase):
     """A remote file that zipfile can seek in. It holds the part that it fetched last."""
 
-    def __init__(self, client: Client, link: Link, size: int) -> None:
-        self._client = client
-        self._link = link
-        self._size = size
-        self._position = 0
-        self._start = 0
+    def __init__(self, client: Client, url: str, size: int) -> None:
+        self._client, self._url, self._size = client, url, size
+        self._position = self._start = 0
         self._held = b""
 
     def seekable(self) -> bool:
@@ -150,26 +141,11 @@ class Ranges(io.RawIOBase):
         if end <= start:
             return b""
         if start < self._start or end > self._start + len(self._held):
-            self._start = max(0, min(start, self._size - _BLOCK))
-            self._held = self._fetch(self._start, min(max(end, start + _BLOCK), self._size))
+            # A block to each side: the metadata usually lies just before the list of files.
+            self._start = max(0, start - _BLOCK)
+            held, size_served = self._client.part(self._url, self._start, end + _BLOCK)
+            if held is None or size_served != self._size:
+                raise NoRanges
+            self._held = held
         self._position = end
         return self._held[start - self._start : end - self._start]
-
-    def _fetch(self, start: int, end: int) -> bytes:
-        def part(reply: Reply) -> bytes:
-            span = _content_range(reply) if reply.status == 206 else None
-            if span and span[2] != self._size:
-                raise messages.other_size(self._link.public_url, span[2], self._size)
-            if span != (start, end - 1, self._size):
-                raise _NoRanges
-            body = reply.read(end - start)
-            if len(body) < end - start:
-                raise ConnectionError("the connection was cut")
-            return body
-
-        try:
-            return self._client.get(self._link.url, {"Range": f"bytes={start}-{end - 1}"}, part)
-        except StatusError as error:
-            if error.status in _RANGE_REFUSED:
-                raise _NoRanges from None
-            raise

@@ -1,9 +1,9 @@
-"""What the user asked for: a project, its versions, and which dependencies to pin with it."""
+"""What the user asked for on the command line."""
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
@@ -36,25 +36,31 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class Request:
-    """All that is needed, beside name and version, to make the same pin again."""
+class Options:
+    """The command's options. None, or nothing, leaves the choice to the existing pin."""
 
-    index: str | None = None
-    bundle: tuple[str, ...] = GPU_RUNTIMES
-    added: tuple[str, ...] = ()
-    systems: tuple[str, ...] = ()
-    """With `pythons`, the targets to keep to. Empty means all."""
-    pythons: tuple[str, ...] = ()
-    left_out: tuple[str, ...] = ()
-    """Projects that are never pinned."""
+    index: str | None = field(default=None, repr=False)
+    systems: Sequence[str] | None = None
+    pythons: Sequence[str] | None = None
+    extras: Sequence[str] | None = None
+    groups: Sequence[str] | None = None
+    bundle: Sequence[str] | None = None
+    added: Sequence[str] = ()
+    without: Sequence[str] = ()
+    output: Path | None = None
+    upgrade: bool = False
+    upgrade_packages: Sequence[str] = ()
+    prune: bool = False
 
-    def bundles(self, name: str) -> bool:
-        """Whether this normalised name is pinned, as opposed to left to the Python set."""
-        if name in self.left_out:
-            return False
-        return any(fnmatchcase(name, glob) for glob in self.bundle) or any(
-            project(Requirement(line)) == name for line in self.added
-        )
+    @property
+    def for_uv(self) -> list[str]:
+        """What makes uv read the index anew for the upgrades, in spite of its cache."""
+        packages = [f"--refresh-package={name}" for name in self.upgrade_packages]
+        return ["--refresh"] if self.upgrade else packages
+
+    def moves(self, name: str) -> bool:
+        """Whether this project may leave the version that is pinned."""
+        return self.upgrade or name in self.upgrade_packages
 
 
 def project(requirement: Requirement) -> str:
@@ -73,7 +79,7 @@ def parse_wanted(words: Sequence[str]) -> list[Wanted]:
             raise UsageError(f"{word} is a version. Name the project too: NAME=={word}")
     wanted = []
     for word in joined:
-        requirement = _parse(re.sub(rf"^([\w.-]+)\s*[=@ ]\s*({_VERSION})$", r"\1==\2", word))
+        requirement = parse(re.sub(rf"^([\w.-]+)\s*[=@ ]\s*({_VERSION})$", r"\1==\2", word))
         if requirement.extras or requirement.marker:
             raise UsageError(
                 f"{word!r}: a release is pinned for all targets and without extras. Give "
@@ -83,32 +89,32 @@ def parse_wanted(words: Sequence[str]) -> list[Wanted]:
     return wanted
 
 
-def normalise_globs(globs: Iterable[str]) -> tuple[str, ...]:
+def normalise_globs(globs: Iterable[str]) -> list[str]:
     """Globs match normalised names, so they are normalised alike. Empty ones are dropped."""
     found = {re.sub(r"[-_.]+", "-", glob.strip()).lower() for glob in globs} - {""}
     for glob in sorted(found):
         if not re.fullmatch(r"[a-z0-9*?\[\]!-]+", glob):
             raise UsageError(
-                f"--bundle {urls.redact(glob)!r} can match no project name. Give one name or "
+                f"--bundle {glob!r} can match no project name. Give one name or "
                 "glob, such as 'prefix-*', to each --bundle; versions go with --with."
             )
-    return tuple(sorted(found))
+    return sorted(found)
 
 
-def merge_added(kept: Iterable[str], new: Iterable[str], dropped: Iterable[str]) -> tuple[str, ...]:
+def merge_added(kept: Iterable[str], new: Iterable[str], dropped: Iterable[str]) -> list[str]:
     """The recorded --with requirements, less those dropped or given anew, plus the new ones."""
-    old, fresh = [_parse(line) for line in kept], [_parse(line) for line in new]
-    gone = {project(_parse(name)) for name in dropped}
+    old, fresh = [parse(line) for line in kept], [parse(line) for line in new]
+    gone = {project(parse(name)) for name in dropped}
     if stale := gone - {project(requirement) for requirement in old}:
         raise UsageError(f"--without {min(stale)}: no earlier --with added it. Leave it out.")
     gone |= {project(requirement) for requirement in fresh}
     merged = [requirement for requirement in old if project(requirement) not in gone] + fresh
     for requirement in merged:
         requirement.name = project(requirement)
-    return tuple(sorted({str(requirement) for requirement in merged}))
+    return sorted({str(requirement) for requirement in merged})
 
 
-def _parse(text: str) -> Requirement:
+def parse(text: str) -> Requirement:
     if urls.resembles_url(text):
         raise UsageError("a URL is not a project. Give NAME[==VERSION], and the index to --index.")
     try:

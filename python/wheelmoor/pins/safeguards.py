@@ -1,39 +1,62 @@
-"""What a new pin may not do to an old one."""
+"""What a new pin may not hold, and may not do to an old one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from wheelmoor.errors import UsageError
-from wheelmoor.pins import messages
-from wheelmoor.pins.pinfile import Targets, Wheel
+from wheelmoor.errors import WheelmoorError
+from wheelmoor.pins import pinfile, urls
+from wheelmoor.pins.pinfile import Pin
+from wheelmoor.pins.request import Options
 
 
-def holds_something(path: Path) -> bool:
-    """Whether there is a file to replace. Only a pin is ever overwritten, an empty file aside."""
-    if path.exists() and not path.is_file():
-        raise UsageError(f"{path} is not a regular file. Give --output the name of a file.")
-    return path.exists() and path.stat().st_size > 0
+def refuse(*faults: Iterable[str]) -> None:
+    if found := sorted({line for lines in faults for line in lines}):
+        raise WheelmoorError("\n".join([*found, "Nothing was written."]))
 
 
-def refuse_lost_targets(new: Targets, old: Targets, path: Path) -> None:
-    lost = [
-        f"{system} {python}"
-        for system, pythons in old.items()
-        for python in pythons
-        if python not in new.get(system, {})
-    ]
-    if lost:
-        raise messages.lost_targets(path, lost)
+def secrets(pin: Pin, variables: Collection[str]) -> Iterator[str]:
+    """`variables` are those that the user's files put into the path of a URL."""
+    for url in urls.WEB_URL.findall(pinfile.render(pin)):
+        if urls.is_web(url):
+            for name in urls.secrets_in(url, variables):
+                yield (
+                    f"the pin would hold the value of {name}, which is in the path of a URL. Give "
+                    "a token as the login, as in https://USER:${TOKEN}@HOST/PATH. If the value is "
+                    "no secret, write it into the URL."
+                )
 
 
-def refuse_new_hashes(
-    wheels: Mapping[str, Wheel], earlier: Iterable[tuple[Path, Mapping[str, Wheel]]]
-) -> None:
-    changed = {
-        f"{filename}: {path} has {old.sha256}, the index has {new.sha256}"
-        for path, pinned in earlier
-        for filename, old in pinned.items()
-        if (new := wheels.get(filename)) and new.sha256 != old.sha256
-    }
-    if changed:
-        raise messages.new_hashes(changed)
+def lost_targets(new: Pin, old: Pin, path: Path) -> Iterator[str]:
+    kept = dict(pinfile.each(new.targets))
+    if lost := [where for where, _ in pinfile.each(old.targets) if where not in kept]:
+        yield (
+            f"{path} would lose {', '.join(lost)}: they are not asked for, or wheels that they "
+            "need are gone or yanked. Pass --prune to drop these targets."
+        )
+
+
+def new_hashes(new: Pin, old: Pin, path: Path) -> Iterator[str]:
+    now = new.wheels | new.sources
+    for file, record in (old.wheels | old.sources).items():
+        before, after = record.get("sha256", "").lower(), now.get(file, {}).get("sha256")
+        if before and after and before != after:
+            yield (
+                f"{file} has new bytes: {path} has sha256 {before}, the index has {after}. Find "
+                f"out why from its publisher. To accept them, delete {path} and pin it again."
+            )
+
+
+def lost_indexes(new: Pin, old: Pin, path: Path, options: Options) -> Iterator[str]:
+    """A forgotten setting must not swap a private package for a public one of the same name."""
+    now = dict(pinfile.each(new.targets))
+    for where, members in pinfile.each(old.targets) if options.index is None else ():
+        for name, after in new.records(now.get(where, {})).items():
+            before = old.record(members[name]) if name in members else {}
+            is_same = before.get("sha256") == after.get("sha256")
+            is_swapped = "index" in before and "path" in after and not is_same
+            if is_swapped and name not in options.upgrade_packages:
+                yield (
+                    f"{path} has {name} from {before['index']}, but uv now takes it from the "
+                    "default index. Give that index again, or accept the change with "
+                    f"`--upgrade-package {name}`."
+                )

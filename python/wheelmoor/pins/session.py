@@ -1,19 +1,28 @@
-"""What the steps of one run share: the connection, its caches and the worker threads."""
+"""What the steps of one run share: uv, logins, the connection, threads and a scratch folder."""
 
+import functools
+import tempfile
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self
+from dataclasses import replace
+from pathlib import Path
+from typing import Self, TypeVar
 
-from wheelmoor.pins import urls, uv
-from wheelmoor.pins.index import Index
-from wheelmoor.pins.once import Once
-from wheelmoor.pins.remote import Wheels
-from wheelmoor.pins.transport import Client
+from wheelmoor.errors import WheelmoorError
+from wheelmoor.pins import indexes, settings
+from wheelmoor.pins.logins import Logins
+from wheelmoor.pins.remote import Client
+from wheelmoor.pins.uv import Failed, Uv
 
-_WORKERS = 8
+A = TypeVar("A")
+T = TypeVar("T")
+
 HEARTBEAT = 10.0
 """Seconds between the lines that show progress."""
+RESOLVERS, REQUESTS = 4, 16
+"""How many run at once."""
 
 
 class Session:
@@ -21,34 +30,96 @@ class Session:
 
     def __init__(self, say: Callable[[str], None]) -> None:
         self.say = say
-        self.client = Client()
-        self.wheels = Wheels(self.client, say)
-        self.pool = ThreadPoolExecutor(_WORKERS)
-        self.index = Once(self._open)
+        self.warn: Callable[[str], None] = functools.cache(say)  # Each warning once.
+        self.logins = Logins()
+        self.client = Client(self.logins)
+        self._scratch = tempfile.TemporaryDirectory(prefix="wheelmoor-")
         self._ended = threading.Event()
-
-    @property
-    def traffic(self) -> str:
-        return f"fetched {self.client.received / 2**20:.1f} MiB in {self.client.requests} requests"
+        self._progress = "starting"
+        # setuptools would leave an .egg-info folder in each local project that it reads.
+        elsewhere = self.folder() / "setuptools.cfg"
+        elsewhere.write_text(f"[egg_info]\negg_base = {elsewhere.parent}\n")
+        self.uv = Uv(self.warn, variables={"DIST_EXTRA_CONFIG": str(elsewhere)})
 
     def __enter__(self) -> Self:
         def beat() -> None:
+            start = time.monotonic()
             while not self._ended.wait(HEARTBEAT):
-                self.say(f"still working: {self.client.received >> 20} MiB so far")
+                self.say(f"still working after {time.monotonic() - start:.0f} s: {self._progress}")
 
         threading.Thread(target=beat, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._ended.set()
-        self.client.close()
-        self.pool.shutdown(cancel_futures=True)
+        self._scratch.cleanup()
 
-    def recorded(self, address: urls.Address) -> str | None:
-        """Take the address's login, and return the index as a pin file names it."""
-        self.client.log_in(address)
-        return None if address.url == uv.built_in_index().url else address.url
+    def folder(self) -> Path:
+        """A new empty folder, which only this user can read and which goes when the run ends."""
+        return Path(tempfile.mkdtemp(dir=self._scratch.name)).resolve()
 
-    def _open(self, recorded: str | None) -> Index:
-        address = uv.site_index() if recorded is None else urls.Address(recorded)
-        return Index(self.client, address, is_default=recorded is None)
+    def is_scratch(self, path: Path) -> bool:
+        return path.is_relative_to(Path(self._scratch.name).resolve())
+
+    def each(self, doing: str, work: Callable[[A], T], items: Iterable[A], at_once: int) -> list[T]:
+        """The work's result for each item. One error tells of all that went wrong."""
+        pool = ThreadPoolExecutor(at_once)
+        try:
+            futures = [pool.submit(work, item) for item in items]
+            results, faults = [], []
+            for done, future in enumerate(futures):
+                self._progress = f"{doing}, {done} of {len(futures)} done"
+                try:
+                    results.append(future.result())
+                except WheelmoorError as error:
+                    faults.append(str(error))
+        except BaseException:
+            self.client.cancelled = True
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+        if faults:
+            raise WheelmoorError("\n".join(dict.fromkeys(faults)))
+        return results
+
+    @functools.cached_property
+    def site(self) -> tuple[Uv, indexes.Indexes]:
+        """uv with this machine's settings and no project's, and the indexes that it has then."""
+        uv = replace(self.uv, project=self.folder())
+        uv, found = indexes.with_pips_mirror(uv, indexes.in_use(uv))
+        self.logins.learn("\n".join(found.lines))
+        return uv, found
+
+    def is_default(self, index: str | None) -> bool:
+        """Whether this is the default index, or the site's mirror of it."""
+        return index is not None and (index in self.site[1].urls[:1] or index == indexes.built_in())
+
+    def only(self, index: str | None) -> Uv:
+        """uv for questions about one index, whatever a project says. None is the default one."""
+        uv, found = self.site
+        return indexes.with_only(uv, self.logins.added_to(index or found.urls[0]))
+
+    def workspace(self, uv: Uv) -> Path:
+        """The root of the workspace that `uv` works in, or else its folder."""
+        try:
+            return Path(uv.run("workspace", "dir").removesuffix("\n"))
+        except Failed:
+            return uv.project or Path.cwd()
+
+    def configure(
+        self, uv: Uv, index: str | None, files: Iterable[str] = (), stdin: bytes = b""
+    ) -> tuple[Uv, indexes.Indexes, list[settings.Table]]:
+        """uv with `index` as its default, if given; its indexes with `files`; and its settings."""
+        self.logins.learn(index or "")
+        site = self.site[1]
+        uv_alone = indexes.in_use(uv, list(files), stdin)  # uv finds fault with its files here.
+        self.logins.learn("\n".join(uv_alone.lines))
+        tables = settings.tables(self.workspace(uv))
+        self.logins.learn_settings([settings.tool(uv.project or Path(), "uv"), *tables])
+        if index:
+            uv = indexes.with_default(uv, self.logins.added_to(index))
+            return uv, indexes.Indexes((f"--index-url {index}", *uv_alone.lines[1:])), tables
+        uv, found = indexes.with_pips_mirror(uv, uv_alone)
+        if found.urls == site.urls[:1] and not any(table.get("index") for table in tables):
+            indexes.refuse_what_only_pip_knows(found)
+        return uv, found, tables

@@ -3,16 +3,16 @@
 import functools
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from packaging import tags
 from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import InvalidVersion
 
 from wheelmoor.errors import UsageError, WheelmoorError
-from wheelmoor.pins.index import Link
 
 SYSTEMS = ("aarch64-darwin", "aarch64-linux", "x86_64-darwin", "x86_64-linux")
 OLDEST_PYTHON = 7
@@ -20,7 +20,8 @@ _FIRST_FREE_THREADED = 13
 _NEWEST_GLIBC = 42
 _OLD_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 _PREFERRED_MACOS = 14
-_NEWEST_MACOS = 27
+NEWEST_MACOS = 27
+_LAST_PATCH = 99
 
 
 @dataclass(frozen=True, order=True)
@@ -28,6 +29,8 @@ class Target:
     system: str
     minor: int
     free_threaded: bool = False
+    patch: int = field(default=_LAST_PATCH, compare=False)
+    """A pin serves a whole series, and nixpkgs ships its latest patch release."""
 
     def __str__(self) -> str:
         return f"{self.system} {self.python}"
@@ -39,22 +42,31 @@ class Target:
 
     @property
     def full_version(self) -> str:
-        """A pin serves a whole series, and nixpkgs ships its latest patch release."""
-        return f"3.{self.minor}.99"
+        return f"3.{self.minor}.{self.patch}"
 
-    def runs(self, requires_python: SpecifierSet) -> bool:
-        return requires_python.contains(self.full_version)
+    @property
+    def uv_options(self) -> list[str]:
+        machine, _, kernel = self.system.partition("-")
+        platform = "apple-darwin" if kernel == "darwin" else "manylinux_2_40"  # uv's newest.
+        return [f"--python-version={self.full_version}", f"--python-platform={machine}-{platform}"]
 
-    def best(self, links: Iterable[Link]) -> Link | None:
+    def within(self, requires_python: SpecifierSet) -> "Target | None":
+        """The target at the last patch release that is allowed, if any is."""
+        patched = (replace(self, patch=patch) for patch in range(self.patch, -1, -1))
+        return next((t for t in patched if requires_python.contains(t.full_version)), None)
+
+    def best(self, filenames: Iterable[str]) -> str | None:
         """Among one release's wheels, the one that an installer would take here."""
         ranks = _tag_ranks(self)
-        fitting = [
-            (not link.yanked, -min(found), link.build, link.filename, link)
-            for link in links
-            if (found := [ranks[tag] for tag in link.tags if tag in ranks])
-            and self.runs(link.requires_python)
-        ]
-        return max(fitting, key=lambda entry: entry[:-1])[-1] if fitting else None
+        fitting = []
+        for filename in filenames:
+            try:
+                _, _, build, offered = parse_wheel_filename(filename)
+            except InvalidWheelFilename:
+                continue
+            if found := [ranks[tag] for tag in offered if tag in ranks]:
+                fitting.append((-min(found), build, filename))
+        return max(fitting)[-1] if fitting else None
 
     def needs(self, requirement: Requirement, extra: str = "") -> bool:
         """Whether the requirement's marker holds here when `extra` is asked for."""
@@ -100,12 +112,10 @@ def parse(system: str, python: str) -> Target:
     return Target(system, int(match[1]), bool(match[2]))
 
 
-def candidates(links: Iterable[Link], newest_minor: int) -> list[Target]:
+def candidates(filenames: Iterable[str], newest_minor: int) -> list[Target]:
     """Every target up to Python 3.`newest_minor`, or to a later one that a wheel names."""
-    for link in links:
-        for tag in link.tags:
-            if match := re.fullmatch(r"cp3(\d{1,2})", tag.interpreter):
-                newest_minor = max(newest_minor, int(match[1]))
+    named = re.findall(r"-cp3(\d{1,2})-", " ".join(filenames))
+    newest_minor = max([newest_minor, *map(int, named)])
     return [
         Target(system, minor, free_threaded)
         for system in SYSTEMS
@@ -121,7 +131,7 @@ def _platforms(system: str) -> list[str]:
     if kernel == "darwin":
         # A wheel for the oldest macOS that nixpkgs supports serves everyone; later ones follow.
         machine = "arm64" if machine == "aarch64" else machine
-        releases = range(_PREFERRED_MACOS, _NEWEST_MACOS + 1)
+        releases = range(_PREFERRED_MACOS, NEWEST_MACOS + 1)
         found = (tag for major in releases for tag in tags.mac_platforms((major, 0), machine))
         return list(dict.fromkeys(found))
     platforms = []
@@ -132,7 +142,7 @@ def _platforms(system: str) -> list[str]:
     return [*platforms, f"linux_{machine}"]
 
 
-@functools.cache
+@functools.lru_cache(maxsize=16)
 def _tag_ranks(target: Target) -> dict[tags.Tag, int]:
     version, interpreter = (3, target.minor), f"cp3{target.minor}"
     abi = interpreter + ("t" if target.free_threaded else "m" if target.minor < 8 else "")
@@ -142,3 +152,11 @@ def _tag_ranks(target: Target) -> dict[tags.Tag, int]:
         *tags.compatible_tags(version, interpreter, platforms),
     ]
     return {tag: rank for rank, tag in enumerate(dict.fromkeys(ordered))}
+
+
+def grouped(reasons: Iterable[tuple[Target, str]]) -> list[str]:
+    """Each reason once, after the targets that it holds for."""
+    alike: dict[str, list[str]] = {}
+    for target, reason in reasons:
+        alike.setdefault(reason, []).append(str(target))
+    return [f"{', '.join(where)}: {reason}" for reason, where in alike.items()]

@@ -1,28 +1,27 @@
-"""URLs with their secrets taken out, so that they can be written and printed."""
+"""URLs and messages with their secrets taken out, so that they can be written and printed."""
 
+import os
 import re
-from dataclasses import dataclass, field
-from urllib.parse import quote, unquote, urlsplit, urlunsplit
+from collections.abc import Collection
+from urllib.parse import unquote, urlsplit, urlunsplit
 
 from wheelmoor.errors import UsageError
 
 Origin = tuple[str, str, int]
 Login = tuple[str, str]
 
-
-@dataclass(frozen=True)
-class Address:
-    """An index's URL, with no login and no final slash, and the login that came with it."""
-
-    url: str
-    login: Login | None = field(default=None, repr=False)
+WEB_URL = re.compile(r"""https?://[^\s`"]+""")
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+"""How a requirements file refers to an environment variable."""
+_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|_KEY")
+_SHORTEST_SECRET = 8
+_DEFAULT_LAYOUT = re.compile(r"/packages/([0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}/[^/]+)$")
 
 
 def is_web(url: str) -> bool:
     """Whether this is a well-formed http or https URL."""
     try:
         scheme, host, _ = origin(url)
-        host.encode("idna")
     except ValueError:
         return False
     return scheme in ("http", "https") and bool(host) and not re.search(r"[\x00-\x20]", host)
@@ -39,33 +38,70 @@ def origin(url: str) -> Origin:
     return parts.scheme, parts.hostname or "", parts.port or (80 if parts.scheme == "http" else 443)
 
 
-def split_login(url: str) -> tuple[str, Login | None]:
-    """The URL to request, escaped and with no fragment, and the login that it held."""
+def login(url: str) -> Login | None:
     parts = urlsplit(url)
-    login = None
-    if parts.username or parts.password:
-        login = unquote(parts.username or ""), unquote(parts.password or "")
-    path, query = (quote(text, safe="%/:=&?~+!$,;'@()*[]") for text in (parts.path, parts.query))
-    return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], path, query, "")), login
+    found = unquote(parts.username or ""), unquote(parts.password or "")
+    return found if any(found) else None
 
 
 def public(url: str) -> str:
-    """The URL with no login, query or fragment. Signed links keep their token in the query."""
-    return split_login(url)[0].partition("?")[0]
+    """The URL with no login, query, fragment or final slash."""
+    parts = urlsplit(url)
+    user = f"{parts.username}@" if parts.scheme == "ssh" and parts.username else ""  # No secret.
+    host = parts.netloc.rpartition("@")[2]
+    return urlunsplit((parts.scheme, user + host, parts.path.rstrip("/"), "", ""))
+
+
+def of_file(url: str) -> str:
+    """A file's URL as a pin records it. Object stores read a bare "+" as a space."""
+    folder, _, file = public(url).rpartition("/")
+    return f"{folder}/{file.replace('+', '%2B')}"
+
+
+def content_path(url: str) -> str | None:
+    """The file's place in the default index's layout, if the URL follows that layout."""
+    match = _DEFAULT_LAYOUT.search(of_file(url))
+    return match[1] if match else None
+
+
+def expand(text: str) -> str:
+    return VARIABLE.sub(lambda match: os.environ.get(match[1], match[0]), text)
+
+
+def secrets_in(url: str, used: Collection[str]) -> list[str]:
+    """The variables whose values are in the URL's path: `used` ones, or those named as secrets."""
+    path = unquote(urlsplit(url).path)
+    return [
+        name
+        for name, value in os.environ.items()
+        if value and value in path
+        if name in used or (_SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET)
+    ]
 
 
 def redact(text: str) -> str:
-    """Free text with the login of every URL in it removed."""
-    return re.sub(r"(?<=://)\S*@", "", text)
+    """Free text with no login or query in any URL, and no variable's value in its path."""
+
+    def clean(match: re.Match[str]) -> str:
+        words = match[0].partition("?")[0].split("/")
+        for name, value in os.environ.items():
+            if len(value) >= _SHORTEST_SECRET:
+                words[3:] = [word.replace(value, f"${{{name}}}") for word in words[3:]]
+            elif len(value) > 3:
+                words[3:] = [f"${{{name}}}" if word == value else word for word in words[3:]]
+        return "/".join(words)
+
+    # uv quotes a malformed line, where a password may hold anything and the scheme may be broken.
+    text = re.sub(r"(?<=//)[^\s/@]+(:[^\n@]*)?@(\S*@)?(?=\S)|(?<!\S)[^\s/:]+:(?!//)\S+@", "", text)
+    return WEB_URL.sub(clean, text)
 
 
-def parse_address(text: str, source: str) -> Address:
-    """Read an index's URL as a user gave it. Errors name `source` and never echo the text."""
+def checked_index(text: str, source: str) -> str:
+    """An index's URL as a user gave it. The error names `source` and never echoes the text."""
     text = text.strip()
     if not is_web(text) or re.search(r"[?#]|://[^/]*/[^/]*@", text):
         raise UsageError(
             f"{source} is not an index URL of the form http[s]://[USER:PASSWORD@]HOST/PATH. "
             "It takes no query, and any of / ? # @ in a password must be percent-encoded."
         )
-    url, login = split_login(text)
-    return Address(url.rstrip("/"), login)
+    return text

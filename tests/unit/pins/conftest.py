@@ -1,13 +1,14 @@
 """Each test runs in an empty folder, with a loopback server standing in for the default index."""
 
+import importlib.metadata
 import json
 import os
 from pathlib import Path
 
 import pytest
-from loopback_index import LoopbackIndex
+from loopback_index import PURE, LoopbackIndex
 from wheelmoor.cli import main
-from wheelmoor.pins import transport
+from wheelmoor.pins import remote
 
 
 @pytest.fixture
@@ -25,14 +26,23 @@ def other_index():
 
 
 @pytest.fixture
-def pin(index, tmp_path, monkeypatch, capfd):
+def uv_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("uv-cache")
+
+
+@pytest.fixture
+def pin(index, uv_cache, tmp_path, monkeypatch, capfd):
     """Runs `wheelmoor pin ARGS`, and insists on the exit status."""
     for name in list(os.environ):
-        if name.startswith(("UV_", "PIP_")) or name.lower().endswith("_proxy"):
+        if name.startswith(("UV_", "PIP_", "SSL_")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("UV_DEFAULT_INDEX", index.url)
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
-    monkeypatch.setattr(transport, "PAUSES", (0.0,) * len(transport.PAUSES))
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("UV_CACHE_DIR", str(uv_cache))
+    monkeypatch.setenv("UV_HTTP_RETRIES", "0")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setattr(remote, "PAUSES", (0.0,) * len(remote.PAUSES))
     (tmp_path / ".git").mkdir()
     monkeypatch.chdir(tmp_path)
 
@@ -44,6 +54,26 @@ def pin(index, tmp_path, monkeypatch, capfd):
         return text
 
     return run
+
+
+@pytest.fixture(scope="session")
+def setuptools_files():
+    """The installed setuptools, as the files of a wheel."""
+    found = importlib.metadata.distribution("setuptools")
+    kept = [f for f in found.files if ".dist-info" not in f.parts[0] and f.suffix != ".pyc"]
+    files = {str(file): file.read_binary() for file in kept}
+    files[f"setuptools-{found.version}.dist-info/entry_points.txt"] = found.read_text(
+        "entry_points.txt"
+    )
+    return found.version, files
+
+
+@pytest.fixture
+def setuptools(index, setuptools_files):
+    """Puts the real setuptools on the default index, and gives its version."""
+    version, files = setuptools_files
+    index.add("setuptools", version, PURE, files=files)
+    return version
 
 
 @pytest.fixture
@@ -58,6 +88,7 @@ def members(load):
     def read(system="x86_64-linux", python="3.13", path="demo-1.0.json"):
         document = load(path)
         entries = document["targets"][system][python]
-        return {name: document["wheels"][x["wheel"]]["version"] for name, x in entries.items()}
+        records = document["wheels"] | document.get("sources", {})
+        return {n: records[x.get("wheel") or x["source"]]["version"] for n, x in entries.items()}
 
     return read

@@ -9,12 +9,14 @@ import json
 import random
 import re
 import ssl
+import tarfile
 import threading
 import zipfile
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote, unquote
 
+PURE = "py3-none-any"
 LINUX = "cp313-cp313-manylinux_2_28_x86_64"
 MAC = "cp313-cp313-macosx_14_0_arm64"
 
@@ -27,6 +29,7 @@ class File:
     metadata: bytes
     yanked: bool
     requires_python: str | None
+    uploaded: str = "2020-01-01T00:00:00Z"
 
     @property
     def sha256(self):
@@ -36,6 +39,44 @@ class File:
     def path(self):
         digest = hashlib.blake2b(self.content, digest_size=32).hexdigest()
         return f"{digest[:2]}/{digest[2:4]}/{digest[4:]}/{quote(self.filename)}"
+
+
+def _metadata(name, version, requires, fields):
+    extras = {extra for line in requires for extra in re.findall(r"extra == '(.+?)'", line)}
+    lines = ["Metadata-Version: 2.4", f"Name: {name}", f"Version: {version}", *fields]
+    lines += [f"Requires-Dist: {line}" for line in requires]
+    lines += [f"Provides-Extra: {extra}" for extra in sorted(extras)]
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+BACKEND = """
+import pathlib, tomllib
+
+def get_requires_for_build_wheel(config_settings=None):
+    return tomllib.loads(pathlib.Path("pyproject.toml").read_text()).get("tool", {}).get("asks", [])
+
+def get_requires_for_build_editable(config_settings=None):
+    return ["linker"]
+
+def prepare_metadata_for_build_wheel(folder, config_settings=None):
+    name = tomllib.loads(pathlib.Path("pyproject.toml").read_text())["project"]["name"]
+    info = pathlib.Path(folder, f"{name}-7.5.dist-info")
+    info.mkdir()
+    text = f"Metadata-Version: 2.4\\nName: {name}\\nVersion: 7.5\\nRequires-Dist: core\\n"
+    (info / "METADATA").write_text(text + "License-Expression: Zlib\\n")
+    return info.name
+
+prepare_metadata_for_build_editable = prepare_metadata_for_build_wheel
+"""
+"""A made-up build back end. It asks for `tool.asks`, and finds version 7.5, which needs core."""
+MAKER = '[build-system]\nrequires = ["maker"]\nbuild-backend = "maker"\n'
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128  # uv opens dozens of connections at once.
+
+    def handle_error(self, *_):
+        """uv drops the requests that it made ahead and no longer needs."""
 
 
 class LoopbackIndex:
@@ -51,10 +92,12 @@ class LoopbackIndex:
         self.pages = {}  # Path to body, in place of the generated one.
         self.redirects = {}  # Path prefix to its replacement.
         self.faults = {}  # Part of a path to what its next requests get: a status or a name.
-        self.retry_after = None
+        self.absent = 404  # The status for a project that it lacks.
+        self.signature = None  # What a file's link must have as its query.
         self.log = []
+        self.asked_by_us = []  # The paths that wheelmoor itself requested, not uv.
         self.sent = 0
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.index = self
         self.host = f"127.0.0.1:{self._server.server_port}"
         self.url = f"http{'s' * bool(certificate)}://{self.host}/simple"
@@ -68,22 +111,45 @@ class LoopbackIndex:
         self._server.shutdown()
         self._server.server_close()
 
-    def add(self, name, version, tag=LINUX, *, requires=(), fields=(), padding=0, **listing):
+    def add(self, name, version, tag=LINUX, *, requires=(), fields=(), padding=0, files=(), **rest):
         stem = f"{name.replace('-', '_')}-{version}"
-        extras = {extra for line in requires for extra in re.findall(r"extra == '(.+?)'", line)}
-        lines = ["Metadata-Version: 2.4", f"Name: {name}", f"Version: {version}", *fields]
-        lines += [f"Requires-Dist: {line}" for line in requires]
-        lines += [f"Provides-Extra: {extra}" for extra in sorted(extras)]
-        metadata = "".join(f"{line}\n" for line in lines).encode()
+        metadata = _metadata(name, version, requires, fields)
+        tags = "-".join(tag.split("-")[-3:])
+        contents = {
+            f"{stem}.dist-info/METADATA": metadata,
+            f"{stem}.dist-info/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tags}\n",
+            **dict(files),
+        }
+        if padding:
+            contents["vendored/other-1.dist-info/METADATA"] = "Name: other"
+            contents["payload"] = random.Random(0).randbytes(padding)
+        record = f"{stem}.dist-info/RECORD"
+        contents[record] = "".join(f"{path},,\n" for path in [*contents, record])
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as wheel:
-            wheel.writestr(zipfile.ZipInfo("vendored/other-1.dist-info/METADATA"), "Name: other")
-            wheel.writestr(zipfile.ZipInfo(f"{stem}.dist-info/METADATA"), metadata)
-            wheel.writestr(zipfile.ZipInfo("payload"), random.Random(0).randbytes(padding))
+            for path, content in contents.items():
+                wheel.writestr(zipfile.ZipInfo(path), content)
+        return self._list(name, f"{stem}-{tag}.whl", buffer.getvalue(), metadata, rest)
+
+    def add_source(self, name, version, *, requires=(), fields=(), files=(), **rest):
+        stem = f"{name.replace('-', '_')}-{version}"
+        metadata = _metadata(name, version, requires, fields)
+        buffer = io.BytesIO()
+        with tarfile.open(fileobj=buffer, mode="w") as archive:
+            for path, text in {"PKG-INFO": metadata.decode(), **dict(files)}.items():
+                entry = tarfile.TarInfo(f"{stem}/{path}")
+                entry.size = len(text.encode())
+                archive.addfile(entry, io.BytesIO(text.encode()))
+        content = gzip.compress(buffer.getvalue(), mtime=0)
+        return self._list(name, f"{stem}.tar.gz", content, metadata, rest)
+
+    def _list(self, name, filename, content, metadata, listing):
         listing = {"yanked": False, "requires_python": None} | listing
-        file = File(name, f"{stem}-{tag}.whl", buffer.getvalue(), metadata, **listing)
-        self.files[file.filename] = file
-        return file
+        self.files[filename] = File(name, filename, content, metadata, **listing)
+        return self.files[filename]
+
+    def link(self, file):
+        return f"{self.url.removesuffix('/simple')}/direct/{quote(file.filename)}"
 
     def requests(self, part):
         return [path for path, _ in self.log if part in path]
@@ -105,6 +171,7 @@ class LoopbackIndex:
             "url": self.href(file),
             "hashes": {"sha256": file.sha256} if self.hashes else {},
             "size": len(file.content),
+            "upload-time": file.uploaded,
             "yanked": file.yanked and "broken",
             "requires-python": file.requires_python,
             "core-metadata": bool(self.metadata_files) and {"sha256": digest},
@@ -127,20 +194,22 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         index = self.server.index
         index.log.append((self.path, self.headers.get("Authorization")))
+        if self.headers.get("User-Agent") == "wheelmoor":
+            index.asked_by_us.append(self.path)
         fault = next((x.pop(0) for part, x in index.faults.items() if part in self.path and x), 0)
         if fault == "hang up":
             return
         if fault and isinstance(fault, int):
-            status, body = fault, b""
-            headers = {"Retry-After": index.retry_after} if index.retry_after else {}
+            status, headers, body = fault, {}, b""
         else:
             status, headers, body = self._answer(index)
         self.send_response(status)
         for name, value in headers.items():
             self.send_header(name, value)
-        if fault != "cut, no length":
-            self.send_header("Content-Length", str(len(body)))
-        if fault in ("cut", "cut, no length"):
+        self.send_header("Content-Length", str(len(body)))
+        if self.command == "HEAD":
+            body = b""
+        if fault == "cut":
             body = body[: len(body) // 2]
         index.sent += len(body)
         try:
@@ -148,6 +217,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body)
         except ConnectionError:
             pass
+
+    do_HEAD = do_GET
 
     def _answer(self, index):
         path = self.path.partition("?")[0]
@@ -161,12 +232,14 @@ class _Handler(BaseHTTPRequestHandler):
         if match := re.fullmatch(r"/simple/([^/]+)/", path):
             body = index.pages.get(path) or index.page(match[1])
             if body is None:
-                return 404, {}, b""
+                return index.absent, {}, b""
             kind = "application/vnd.pypi.simple.v1+json" if index.form == "json" else "text/html"
             if index.gzip:
                 return 200, {"Content-Type": kind, "Content-Encoding": "gzip"}, gzip.compress(body)
             return 200, {"Content-Type": kind}, body
 
+        if index.signature and self.path.partition("?")[2] != index.signature:
+            return 403, {}, b""
         filename = unquote(path.rpartition("/")[2])
         file = index.files.get(filename.removesuffix(".metadata"))
         if file is None:
@@ -182,4 +255,4 @@ class _Handler(BaseHTTPRequestHandler):
             start, end = int(span[1]), min(int(span[2] or 1 << 60), len(file.content) - 1)
             headers = {"Content-Range": f"bytes {start}-{end}/{len(file.content)}"}
             return 206, headers, file.content[start : end + 1]
-        return 200, {}, file.content
+        return 200, {"Accept-Ranges": "bytes"} if index.ranges is True else {}, file.content
