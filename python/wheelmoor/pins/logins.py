@@ -1,12 +1,15 @@
 """The logins that uv would use, for the few requests that are our own."""
 
 import base64
+import contextlib
 import json
 import netrc
 import os
 import re
+import shutil
+import subprocess
 from collections.abc import Iterable
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from wheelmoor.errors import WheelmoorError
 from wheelmoor.pins import urls
@@ -60,19 +63,21 @@ class Logins:
     def ask(self, uv: Uv, url: str, index: str | None) -> bool:
         """After a refusal: whether `uv auth login` or a keyring holds a login for the URL."""
         origin = urls.origin(url)
-        user = self._known.get(origin, ("", ""))[0]
         for place in (url, index) if index and urls.origin(index) == origin else (url,):
-            try:
-                if user:
-                    token = uv.run("auth", "token", f"--username={user}", place).strip()
-                    self._known[origin] = user, token
-                else:
-                    question = json.dumps({"uri": place}).encode()
-                    answer = uv.run("auth", "helper", "--protocol=bazel", "get", stdin=question)
-                    self._stored[origin] = json.loads(answer)["headers"]["Authorization"][0]
+            with contextlib.suppress(Failed, KeyError):
+                question = json.dumps({"uri": place}).encode()
+                answer = uv.run("auth", "helper", "--protocol=bazel", "get", stdin=question)
+                self._stored[origin] = json.loads(answer)["headers"]["Authorization"][0]
                 return True
-            except (Failed, KeyError):
-                continue
+        user, password = self._known.get(origin, ("", ""))
+        if user and not password and shutil.which("keyring"):  # As uv's `keyring-provider` does.
+            for place in (index or url, urlsplit(url).netloc):
+                done = subprocess.run(
+                    ["keyring", "get", place, user], capture_output=True, text=True
+                )
+                if done.returncode == 0:
+                    self._known[origin] = user, done.stdout.strip()
+                    return True
         return False
 
 

@@ -48,7 +48,7 @@ def make(
             found = reader.solve(target, preferred, options.for_uv)
         except uv.NoSolution as error:
             return str(error)
-        session.say(f"{target}: {len(found.packages)} packages")
+        session.say(f"{target}: {len(found.packages)} package{'s' * (len(found.packages) != 1)}")
         return found
 
     candidates = _targets(named, reader, request)

@@ -1,11 +1,13 @@
 """Requirements files and a project with no lock: uv resolves them for each target."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 from wheelmoor.errors import UsageError, WheelmoorError
 from wheelmoor.pins import resolve, settings
@@ -70,7 +72,9 @@ class Unlocked:
         self._question = replace(self._question, lines=[f"-e {f.as_uri()}" for f in editable])
 
         self.requires_python = SpecifierSet(document.get("project", {}).get("requires-python", ""))
-        limits = settings.tool(self._session.workspace(uv), "uv").get("environments", [])
+        shared = settings.tool(self._session.workspace(uv), "uv")
+        _refuse_unheeded_sources(shared, document.get("project", {}))
+        limits = shared.get("environments", [])
         self.environments = [limits] if isinstance(limits, str) else limits
 
     def _asking(self, parts: Sequence[Part]) -> Question:
@@ -103,6 +107,26 @@ class Unlocked:
             *(INTERPRETER, *target.uv_options),
             *["--require-hashes"] * self._inputs.must_have_hashes,
             stdin=self._inputs.stdin,
+        )
+
+
+def _refuse_unheeded_sources(shared: settings.Table, declared: settings.Table) -> None:
+    """Only `uv lock` gives an override or a constraint its source. We would get a namesake."""
+
+    def names(*lists: Sequence[str]) -> set[str]:
+        return {
+            canonicalize_name(re.split(r"[^\w.-]", x.strip())[0]) for lines in lists for x in lines
+        }
+
+    direct = names(
+        declared.get("dependencies", ()), *declared.get("optional-dependencies", {}).values()
+    )
+    limited = names(shared.get("override-dependencies", ()))
+    limited |= names(shared.get("constraint-dependencies", ())) - direct
+    if found := limited & names(shared.get("sources", ())):
+        raise WheelmoorError(
+            f"tool.uv.sources applies to the override or constraint of {', '.join(sorted(found))} "
+            "only in a lock. Run `uv lock`, and pin again: uv.lock is then followed."
         )
 
 

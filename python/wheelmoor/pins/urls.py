@@ -92,7 +92,8 @@ def redact(text: str) -> str:
         return "/".join(words)
 
     # uv quotes a malformed line, where a password may hold anything and the scheme may be broken.
-    text = re.sub(r"(?<=//)[^\s/@]+(:[^\n@]*)?@(\S*@)?(?=\S)|(?<!\S)[^\s/:]+:(?!//)\S+@", "", text)
+    text = re.sub(r"(?<=//)[^\s/@]+(:[^\n@]*)?@(\S*@)?(?=\S)", "", text)
+    text = re.sub(r"(?<![^\s/])[^\s/:]+:(?!/)\S+@", "", text)
     return WEB_URL.sub(clean, text)
 
 

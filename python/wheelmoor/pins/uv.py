@@ -38,7 +38,6 @@ class NoSolution(Failed):
     """uv read everything, and found nothing that fits."""
 
 
-@functools.cache
 def executable() -> str:
     """uv from the Python package if that is installed, else from PATH."""
     try:

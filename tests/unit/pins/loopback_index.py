@@ -9,6 +9,7 @@ import json
 import random
 import re
 import ssl
+import subprocess
 import tarfile
 import threading
 import zipfile
@@ -72,6 +73,19 @@ prepare_metadata_for_build_editable = prepare_metadata_for_build_wheel
 MAKER = '[build-system]\nrequires = ["maker"]\nbuild-backend = "maker"\n'
 
 
+def company_certificate(folder):
+    """A CA whose basic constraints are not critical; and a certificate and key for loopback."""
+    (folder / "empty.cnf").touch()
+    new = "openssl req -config empty.cnf -x509 -newkey rsa:2048 -nodes".split()
+    for options in (
+        "-keyout ca.key -out ca.pem -subj /CN=company -addext basicConstraints=CA:TRUE",
+        "-keyout key.pem -out cert.pem -subj /CN=loopback -CA ca.pem -CAkey ca.key"
+        " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
+    ):
+        subprocess.run([*new, *options.split()], cwd=folder, check=True, capture_output=True)
+    return folder / "ca.pem", folder / "cert.pem", folder / "key.pem"
+
+
 class _Server(ThreadingHTTPServer):
     request_queue_size = 128  # uv opens dozens of connections at once.
 
@@ -86,12 +100,12 @@ class LoopbackIndex:
         self.hashes = True
         self.ranges = True
         self.gzip = False
-        self.metadata_files = None  # Or "served", "missing", "corrupt".
+        self.metadata_files = None  # Or "served".
         self.login = None
         self.href = lambda file: f"../../packages/{file.path}"
         self.pages = {}  # Path to body, in place of the generated one.
         self.redirects = {}  # Path prefix to its replacement.
-        self.faults = {}  # Part of a path to what its next requests get: a status or a name.
+        self.faults = {}  # Part of a path to what our next requests get: a status or a name.
         self.absent = 404  # The status for a project that it lacks.
         self.signature = None  # What a file's link must have as its query.
         self.log = []
@@ -178,7 +192,11 @@ class LoopbackIndex:
         }
 
     def _anchor(self, file):
-        fragment = f"#sha256={file.sha256}" if self.hashes else "#md5=" + "0" * 32
+        fragment = (
+            f"#sha256={file.sha256}"
+            if self.hashes
+            else f"#md5={hashlib.md5(file.content).hexdigest()}"
+        )
         more = " data-yanked" if file.yanked else ""
         if file.requires_python:
             more += f' data-requires-python="{html.escape(file.requires_python)}"'
@@ -196,7 +214,9 @@ class _Handler(BaseHTTPRequestHandler):
         index.log.append((self.path, self.headers.get("Authorization")))
         if self.headers.get("User-Agent") == "wheelmoor":
             index.asked_by_us.append(self.path)
-        fault = next((x.pop(0) for part, x in index.faults.items() if part in self.path and x), 0)
+        fault = 0
+        if self.headers.get("User-Agent") == "wheelmoor" or self.path.startswith("/simple/"):
+            fault = next((x.pop(0) for key, x in index.faults.items() if key in self.path and x), 0)
         if fault == "hang up":
             return
         if fault and isinstance(fault, int):
@@ -245,9 +265,7 @@ class _Handler(BaseHTTPRequestHandler):
         if file is None:
             return 404, {}, b""
         if filename.endswith(".metadata"):
-            bodies = {"served": file.metadata, "corrupt": b"Name: wrong"}
-            body = bodies.get(index.metadata_files)
-            return (200, {}, body) if body else (404, {}, b"")
+            return 200, {}, file.metadata
         span = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
         if span and index.ranges == "refused":
             return 501, {}, b""

@@ -1,12 +1,14 @@
 """Each edit fits each release that the facts call checked. Only the edited files are fetched."""
 
 import zipfile
+from pathlib import Path
 
 import pytest
 from packaging.version import Version
 from wheelmoor.facts import facts_for
 from wheelmoor.install import edits
-from wheelmoor.pins import remote, targets
+from wheelmoor.pins import release, remote, targets
+from wheelmoor.pins.records import Records
 from wheelmoor.pins.session import Session
 
 pytestmark = pytest.mark.full
@@ -24,15 +26,14 @@ def session():
         yield opened
 
 
-def newest(session, project, wanted):
-    links = [link for link in session.index(None).wheels(project) if wanted(link.version)]
-    version = max(link.version for link in links)
-    return targets.parse(SYSTEM, "3.12").best(link for link in links if link.version == version)
+def newest(session, requirement):
+    wheels = release.newest(session, session.only(None), requirement)
+    return wheels[targets.parse(SYSTEM, "3.12").best(wheels)]
 
 
 def edited_files(session, link, name):
-    facts = facts_for(name, str(link.version), SYSTEM, ["compiler", "cuda"])
-    ranges = remote.Ranges(session.client, link, session.wheels.size(link))
+    facts = facts_for(name, link.version, SYSTEM, ["compiler", "cuda"])
+    ranges = remote.Ranges(session.client, link.location, link.size)
     with zipfile.ZipFile(ranges) as wheel:
 
         def original(file):
@@ -46,9 +47,10 @@ def edited_files(session, link, name):
 
 @pytest.mark.parametrize("minor", minors("torch"))
 def test_torch_and_its_triton(session, minor):
-    torch = newest(session, "torch", lambda v: f"{v.major}.{v.minor}" == minor and not v.local)
+    torch = newest(session, f"torch=={minor}.*")
     assert edited_files(session, torch, "torch") >= 3
-    (needed,) = [r for r in session.wheels.metadata(torch).requires if r.name == "triton"]
-    triton = newest(session, "triton", needed.specifier.contains)
+    requires = Records(session, None, Path()).metadata(torch).requires
+    (needed,) = [r for r in requires if r.name == "triton"]
+    triton = newest(session, f"triton{needed.specifier}")
     for name in ("triton", "pytorch-triton", "pytorch-triton-rocm"):
         assert edited_files(session, triton, name) == 2

@@ -153,13 +153,13 @@ def test_names_as_typed(pin, index, words):
 def test_suggestions_come_from_the_pins_at_hand(pin, index, checkout, name):
     index.log.clear()
     assert "Did you mean demo?" in pin(name, status=1)
-    assert index.requests("/") == [f"/simple/{name.lower()}/"]
+    assert set(index.requests("/")) == {f"/simple/{name.lower()}/"}
 
 
 def test_a_placeholder_project_with_no_pins_at_hand(pin, index):
-    index.pages["/simple/pydemo/"] = b'{"files": [{"url": "pydemo-1.0.tar.gz"}]}'
+    index.add_source("pydemo", "1.0")
     text = pin("PyDemo", status=1)
-    assert "has no wheels of pydemo" in text and "may be demo" in text
+    assert "pydemo has no wheel to pin" in text and "may be demo" in text
 
 
 @pytest.mark.parametrize(
@@ -208,7 +208,7 @@ def test_files_saved_on_windows(pin, index, encoding, nix_reads_it):
         ('"format": 1,', "<<<<<<< HEAD", "line 2"),
         ('"sha256": "', '"sha256": "sha256-', "64 hexadecimal digits"),
         ('"path"', '"place"', 'either "path" or "url"'),
-        ('"wheel": "', '"wheel": "x', "does not list"),
+        ('"wheel": "', '"wheel": "x', 'which "wheels" lacks'),
         ('"3.13"', '"latest"', "names no Python version"),
         ('"with": []', '"with": "a"', "is not a list"),
         ('"index": null', '"index": "http://a:s3cret@127.0.0.1/"', "with no login"),

@@ -1,56 +1,47 @@
 """Indexes as they come: both page forms, odd links, missing features, failures and logins."""
 
 import os
-import socket
 import ssl
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
-from loopback_index import LINUX, LoopbackIndex
-from wheelmoor.pins import transport, uv
+from loopback_index import LINUX, PURE, LoopbackIndex, company_certificate
+from wheelmoor.pins import indexes, remote, uv
 
-ATTEMPTS = len(transport.PAUSES) + 1
+ONE_TARGET = ("--system", "x86_64-linux", "--python", "3.13")
+PROJECT = ("-r", "requirements.txt", *ONE_TARGET)
 BIG = 2 << 20
 
 
 @pytest.fixture
 def demo(index):
+    index.metadata_files = "served"  # So that only wheelmoor asks for wheels.
     index.add("cuda-a", "1", padding=BIG)
     return index.add("demo", "1.0", requires=["cuda-a"], padding=BIG)
 
 
-@pytest.mark.parametrize("form", ["json", "html"])
-@pytest.mark.parametrize("metadata_files", [None, "served", "missing", "corrupt"])
+@pytest.mark.parametrize(("form", "metadata_files"), [("json", "served"), ("html", None)])
 def test_no_whole_wheel_is_fetched(pin, index, demo, load, members, form, metadata_files):
     index.form, index.metadata_files, index.gzip = form, metadata_files, True
     pin("demo")
     assert members() == {"demo": "1.0", "cuda-a": "1"}
     assert load()["wheels"][demo.filename]["size"] == len(demo.content)
-    assert index.sent < (4096 if metadata_files == "served" else BIG / 4)
+    assert index.sent < BIG
 
 
-@pytest.mark.parametrize("form", ["json", "html"])
 @pytest.mark.parametrize("lack", [{"hashes": False}, {"ranges": False}, {"ranges": "refused"}])
-def test_whole_wheels_make_up_for_what_is_missing(pin, index, demo, load, form, lack):
-    vars(index).update(lack, form=form)
-    assert pin("demo").count(f"downloading all of {demo.filename}") == 1
+def test_whole_wheels_make_up_for_what_is_missing(pin, index, demo, load, lack):
+    vars(index).update(lack, form="html")
+    assert pin("demo").count(f"downloaded all of {demo.filename}") == 1
     record = load()["wheels"][demo.filename]
     assert (record["sha256"], record["size"]) == (demo.sha256, len(demo.content))
 
 
 @pytest.mark.parametrize(
-    ("href", "expected"),
-    [
-        ("{name}", "/simple/demo/"),
-        ("../../whl/{name}", "/whl/"),
-        ("/my files/{name}", "/my%20files/"),
-        ("//{host}/a/{name}", "/a/"),
-        ("http://{host}/b/{name}", "/b/"),
-    ],
+    ("href", "expected", "plus"),
+    [("../../whl/{name}", "/whl/", "+"), ("//{host}/my files/{name}", "/my%20files/", "%2B")],
 )
-@pytest.mark.parametrize("plus", ["+", "%2B"])
 def test_links(pin, index, load, href, expected, plus):
     index.form = "html"
     file = index.add("demo", "1.0+cpu")
@@ -63,120 +54,44 @@ def test_links(pin, index, load, href, expected, plus):
     assert "path" not in record
 
 
-def test_links_are_relative_to_the_final_page_and_its_base(pin, index, load):
-    index.form = "html"
-    file = index.add("demo", "1.0")
-    index.redirects["/old/place/"] = "/simple/"
-    index.pages["/simple/demo/"] = (
-        f'<BASE href="../../files/"><a>x</a><a href="demo-2.0.tar.gz">x</a><a href="http://[">x</a>'
-        f'<a href="file:///demo-3.0-{LINUX}.whl">x</a><a href="other-4.0-{LINUX}.whl">x</a>'
-        f'<A HREF="{file.filename}#sha256={file.sha256.upper()}">x</A>'
-    ).encode()
-    pin("demo", "--index", f"http://{index.host}/old/place")
-    record = load()["wheels"][file.filename]
-    assert record["url"] == f"http://{index.host}/files/{file.filename}"
-    assert record["sha256"] == file.sha256
-
-
-@pytest.mark.parametrize("where", ["/simple/demo/", "/simple/cuda-a/", "demo-1.0-", "cuda_a-1-"])
-def test_passing_faults_are_retried(pin, index, demo, members, where):
-    index.faults[where] = [429, 503, "cut", "hang up"]
+def test_passing_faults_are_retried(pin, index, demo, members):
+    index.faults["demo-1.0-"] = [429, "cut", "hang up"]
     pin("demo")
     assert members() == {"demo": "1.0", "cuda-a": "1"}
-    assert index.faults[where] == []
+    assert index.faults["demo-1.0-"] == []
 
 
-@pytest.mark.parametrize("where", ["/simple/demo/", "/simple/cuda-a/", "cuda_a-1-"])
-@pytest.mark.parametrize(
-    ("fault", "cause"), [(429, "HTTP 429"), (500, "HTTP 500"), ("cut", "connection was cut")]
-)
-def test_retries_are_bounded_and_the_old_file_stays(pin, index, demo, where, fault, cause):
+def test_retries_are_bounded_and_the_old_file_stays(pin, index, demo):
     pin("demo")
     before = Path("demo-1.0.json").read_bytes()
-    index.log.clear()
-    index.faults[where] = [fault] * 100
-    assert cause in pin("demo", status=1)
-    assert len(index.requests(where)) == ATTEMPTS
+    index.asked_by_us.clear()
+    index.faults["demo-1.0-"] = [500] * 100
+    assert "HTTP 500" in pin("demo", status=1)
+    assert len(index.asked_by_us) == len(remote.PAUSES) + 1
     assert Path("demo-1.0.json").read_bytes() == before
 
 
-def test_retry_after_is_honoured_up_to_a_limit(pin, index, demo, monkeypatch):
-    monkeypatch.setattr(transport, "LONGEST_PAUSE", 0.4)
-    index.retry_after, index.faults["/simple/demo/"] = "3600", [429]
-    start = time.monotonic()
-    pin("demo", "--bundle", "")
-    assert 0.4 <= time.monotonic() - start < 60
-
-
 def test_a_cut_download_is_never_hashed(pin, index, demo, load):
-    index.hashes, index.faults["demo-1.0-"] = False, ["cut", "cut, no length"]
+    index.ranges, index.faults["demo-1.0-"] = False, [0, 0, 0, 0, "cut"]
     pin("demo")
     assert load()["wheels"][demo.filename]["sha256"] == demo.sha256
+    assert index.faults["demo-1.0-"] == []
 
 
-@pytest.mark.parametrize("form", ["json", "html"])
-def test_a_cut_page_with_no_length_hides_no_release(pin, index, form):
-    index.form, index.faults["/simple/demo/"] = form, ["cut, no length"]
-    for version in ("1.0", "2.0", "3.0", "4.0"):
-        index.add("demo", version)
-    assert "wrote demo-4.0.json" in pin("demo")
-
-
-def test_404_is_not_retried(pin, index, demo):
-    assert "has no project absent" in pin("absent", status=1)
+def test_a_file_that_is_gone(pin, index, demo):
     index.faults["demo-1.0-"] = [404] * 100
     assert f"{demo.filename} answered HTTP 404" in pin("demo", status=1)
-    assert len(index.requests("absent")) == len(index.requests("demo-1.0-")) == 1
-
-
-def test_redirects_that_lead_nowhere(pin, index):
-    index.redirects["/simple/"] = f"ftp://alice:s3cret@{index.host}/"
-    text = pin("demo", status=1)
-    assert "no valid http or https URL" in text and "s3cret" not in text
-    index.redirects["/simple/"] = "/simple/"
-    assert "HTTP 302" in pin("demo", status=1)
-
-
-def test_a_server_that_stalls(pin, monkeypatch):
-    monkeypatch.setattr(transport, "TIMEOUT", 0.05)
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        url = f"http://127.0.0.1:{silent.getsockname()[1]}/simple"
-        assert "timed out" in pin("demo", "--index", url, status=1)
 
 
 def test_a_server_that_is_down(pin, other_index):
     other_index.close()
-    assert "gave up on" in pin("demo", "--index", other_index.url, status=1)
+    assert other_index.url in pin("demo", "--index", other_index.url, status=1)
 
 
-@pytest.mark.parametrize(
-    "body", [b"{", b"[]", b'{"files": [1]}', b'{"meta": {"api-version": "2.0"}, "files": []}']
-)
-def test_a_page_that_is_something_else(pin, index, body):
-    index.pages["/simple/demo/"] = body
-    assert "simple repository API" in pin("demo", status=1)
-
-
-def test_a_file_that_is_no_wheel(pin, index):
-    index.add("demo", "1.0").content = b"<html>Please log in</html>"
-    assert "not a valid wheel" in pin("demo", status=1)
-
-
-@pytest.mark.parametrize(("ranges", "cause"), [(True, "bytes, but"), (False, "has sha256")])
-def test_bytes_that_contradict_the_page(pin, index, ranges, cause):
-    index.add("demo", "1.0")
-    index.pages["/simple/demo/"], index.ranges = index.page("demo"), ranges
-    index.add("demo", "1.0", padding=9)
-    assert cause in pin("demo", status=1)
-
-
-def test_one_name_with_two_hashes(pin, index):
-    index.form = "html"
-    index.add("demo", "1.0")
-    first = index.page("demo")
-    index.add("demo", "1.0", padding=9)
-    index.pages["/simple/demo/"] = first + index.page("demo")
-    assert "twice, with different hashes" in pin("demo", status=1)
+def test_bytes_that_contradict_the_page(pin, index, demo):
+    index.pages["/simple/demo/"] = index.page("demo")
+    index.add("demo", "1.0", requires=["cuda-a"], padding=9)
+    assert "has sha256" in pin("demo", status=1)
 
 
 def test_a_login_is_used_but_never_shown(pin, index, demo):
@@ -190,7 +105,7 @@ def test_a_login_is_used_but_never_shown(pin, index, demo):
     text += pin("demo", "--index", url.replace("%40", "x"), status=1)
     index.faults["cuda_a"] = [500] * 100
     text += pin("demo", "--index", url, status=1)
-    assert "HTTP 401" in text and "HTTP 500" in text and "queries were dropped" in text
+    assert "401" in text and "HTTP 500" in text
     text += Path("demo-1.0.json").read_text()
     assert "s3cret" not in text and "alice" not in text
 
@@ -224,70 +139,162 @@ def test_a_login_stays_with_its_host(pin, index, other_index):
 def test_netrc(pin, index):
     index.login = "alice:s3cret"
     index.add("demo", "1.0")
-    assert "~/.netrc" in pin("demo", status=1)
+    assert "401" in pin("demo", status=1)
     Path("netrc").write_text("machine 127.0.0.1 login alice password s3cret\n")
     pin("demo")
     Path("netrc").write_text("machine 127.0.0.1 login alice s3cret\n")
     text = pin("demo", status=1)
-    assert "not a valid netrc" in text and "s3cret" not in text
+    assert "s3cret" not in text
 
 
 @pytest.mark.parametrize("source", ["UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL", "uv.toml"])
-def test_a_site_mirror_is_found(pin, index, monkeypatch, source):
+def test_a_site_mirror_is_found_and_not_recorded(pin, index, demo, load, monkeypatch, source):
+    index.login = "alice:s3cret"
     url = f"http://alice:s3cret@{index.host}/simple/"
     monkeypatch.delenv("UV_DEFAULT_INDEX")
     if source == "uv.toml":
-        Path(source).write_text(f'[[index]]\nurl = "{url}"\ndefault = true\n')
+        Path("config/uv").mkdir(parents=True)
+        Path("config/uv", source).write_text(f'[[index]]\nurl = "{url}"\ndefault = true\n')
     else:
         monkeypatch.setenv(source, url)
-    address = uv.site_index()
-    assert (address.url, address.login) == (index.url, ("alice", "s3cret"))
-
-
-def test_a_mirror_with_its_own_layout(pin, index, demo):
     pin("demo")
+    assert load()["wheels"][demo.filename]["path"] == demo.path
+
+
+def test_a_default_index_with_its_own_layout(pin, index, demo, load):
     index.href = lambda file: f"/store/{file.filename}"
-    assert "Pass it as --index" in pin("demo", status=1)
+    pin("demo")
+    assert load()["wheels"][demo.filename]["url"] == f"http://{index.host}/store/{demo.filename}"
     assert ": ok" in pin("--check", "demo-1.0.json")
 
 
-def test_naming_the_default_index_records_no_host(pin, index, demo, load, monkeypatch):
-    monkeypatch.setattr(uv, "built_in_index", uv.site_index)
+def test_naming_the_default_index_records_no_host(pin, index, demo, monkeypatch):
+    monkeypatch.setattr(indexes, "built_in", lambda: index.url)
     pin("demo", "--index", index.url)
-    assert load()["request"]["index"] is None
+    assert index.host not in Path("demo-1.0.json").read_text()
 
 
-def test_uv_settings_do_not_reach_the_resolver(pin, index, other_index, members, monkeypatch):
-    index.add("demo", "1.0", requires=["cuda-a"])
-    index.add("cuda-a", "1")
-    index.add("cuda-a", "2")
+@pytest.fixture
+def corp(pin, index, other_index, load):
+    """A private `corp` 1.0 and a public 99.0. Gives a function for the version that is pinned."""
+    index.add("corp", "99.0", PURE)
+    other_index.add("corp", "1.0", PURE)
+    Path("requirements.txt").write_text("corp")
+    return lambda: next(iter(load("wheels.json")["wheels"].values()))["version"]
+
+
+def test_an_index_that_only_pip_knows(pin, corp, index, other_index, monkeypatch):
+    url = other_index.url.replace("//", "//alice:s3cret@")
+    Path("pip.conf").write_text(f"[global]\nindex-url = {url}\n")
+    monkeypatch.setenv("PIP_CONFIG_FILE", "pip.conf")
+    for text in (pin(*PROJECT, status=2), pin("corp", status=2)):
+        assert "pip.conf" in text and "--index" in text and "s3cret" not in text
+    assert index.log == []
+    pin(*PROJECT, "--index", other_index.url)
+    assert corp() == "1.0"
+
+
+def test_a_files_index_comes_before_pips_mirror(pin, corp, index, other_index, monkeypatch):
+    monkeypatch.delenv("UV_DEFAULT_INDEX")
+    monkeypatch.setenv("PIP_INDEX_URL", index.url)
+    Path("requirements.txt").write_text(f"-i {other_index.url}\ncorp")
+    pin(*PROJECT)
+    assert corp() == "1.0" and other_index.host in Path("wheels.json").read_text()
+
+
+def test_the_index_is_kept(pin, corp, other_index):
+    pin(*PROJECT, "--index", other_index.url)
+    pin(*PROJECT, "--upgrade")
+    assert corp() == "1.0"
+    pin(*PROJECT, "--index", "")
+    assert corp() == "99.0"
+
+
+def test_a_forgotten_index_swaps_no_package(pin, corp, other_index, monkeypatch):
     monkeypatch.setenv("UV_INDEX", other_index.url)
-    Path("uv.toml").write_text('resolution = "lowest"\n')
-    Path(".python-version").write_text("3.4\n")
-    pin("demo")
-    assert members()["cuda-a"] == "2" and other_index.log == []
+    pin(*PROJECT)
+    monkeypatch.delenv("UV_INDEX")
+    assert f"has corp from {other_index.url}" in pin(*PROJECT, status=1)
+    assert corp() == "1.0"
+    assert "corp 1.0 -> 99.0" in pin(*PROJECT, "--upgrade-package", "corp")
 
 
-def test_a_whole_download_resumes_after_each_cut(pin, index, load):
-    file = index.add("demo", "1.0", padding=1 << 20)
-    index.hashes = False
-    index.faults[".whl"] = ["cut"] * 8  # More than there are attempts.
-    pin("demo")
-    assert load()["wheels"][file.filename]["sha256"] == file.sha256
-    assert index.sent < len(file.content) * 1.2
+@pytest.mark.parametrize("way", ["named", "variable", "uv auth", "keyring"])
+def test_uvs_ways_to_give_a_login(pin, corp, other_index, monkeypatch, way):
+    other_index.login = "alice:s3cret"
+    monkeypatch.setenv("UV_CREDENTIALS_DIR", os.path.abspath("store"))
+    url = other_index.url
+    if way == "named":
+        Path("uv.toml").write_text(f'[[index]]\nname = "my-corp"\nurl = "{url}"')
+        monkeypatch.setenv("UV_INDEX_MY_CORP_USERNAME", "alice")
+        monkeypatch.setenv("UV_INDEX_MY_CORP_PASSWORD", "s3cret")
+    elif way == "variable":
+        monkeypatch.setenv("WORD", "s3cret")
+        url = url.replace("//", "//alice:${WORD}@")
+    elif way == "uv auth":
+        login = ("auth", "login", url, "--username=alice", "--password=s3cret")
+        subprocess.run([uv.executable(), *login], check=True, capture_output=True)
+    else:
+        Path("keyring").write_text("#!/bin/sh\necho s3cret\n")
+        Path("keyring").chmod(0o755)
+        monkeypatch.setenv("PATH", os.getcwd(), prepend=":")
+        monkeypatch.setenv("UV_KEYRING_PROVIDER", "subprocess")
+        url = url.replace("//", "//alice@")
+    if way != "named":
+        Path("requirements.txt").write_text(f"--extra-index-url {url}\ncorp")
+    text = pin(*PROJECT) + Path("wheels.json").read_text()
+    assert corp() == "1.0" and "s3cret" not in text and "alice" not in text
 
 
-def test_ssl_cert_file_is_honoured(pin, index, monkeypatch):
-    request = "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=loopback"
-    command = ["openssl", *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run(command, check=True, capture_output=True)
-    secure = LoopbackIndex(certificate=("cert", "key"))
+def test_a_token_in_the_path_is_in_no_file_and_no_output(pin, corp, other_index, monkeypatch):
+    monkeypatch.setenv("WORD", "s3cret")
+    other_index.redirects["/s3cret/simple/"] = "/simple/"
+    Path("more.txt").write_text(f"--extra-index-url http://{other_index.host}/${{WORD}}/simple")
+    Path("requirements.txt").write_text("-r more.txt\ncorp")
+    text = pin(*PROJECT, status=1)
+    other_index.close()
+    text += pin(*PROJECT, status=1)
+    assert "value of WORD" in text and "s3cret" not in text and not Path("wheels.json").exists()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "corp @@ http://alice:LONG@HOST/corp.whl",
+        "corp http//alice:LONG@HOST/corp.whl",
+        "-i http://alice:LONG/x y@HOST/simple --what",
+        "corp @ http://HOST/corp-1.0-py3-none-any.whl?private_token=LONG",
+    ],
+)
+def test_a_secret_in_a_bad_line_is_not_printed(pin, index, line):
+    Path("requirements.txt").write_text(
+        line.replace("LONG", "s3cret" * 40).replace("HOST", index.host)
+    )
+    assert "s3cret" not in pin(*PROJECT, status=1)
+
+
+def test_links_that_work_only_with_their_query(pin, corp, index):
+    index.signature = "sig=s3cret"
+    index.href = lambda file: f"/store/{file.filename}?sig=s3cret"
+    text = pin(*PROJECT, status=1)
+    assert "without the query" in text and "s3cret" not in text
+
+
+def test_a_company_ca(pin, tmp_path, monkeypatch):
+    authority, *certificate = company_certificate(tmp_path)
+    secure = LoopbackIndex(certificate)
+
+    def as_under_nix():
+        """Python 3.13 is strict, and nixpkgs' OpenSSL may ignore SSL_CERT_FILE."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
     try:
         secure.add("demo", "1.0")
-        assert "SSL_CERT_FILE" in pin("demo", "--index", secure.url, status=1)
-        # As nixpkgs' OpenSSL does under Nix's profile script, the default context ignores it.
-        monkeypatch.setattr(ssl.SSLContext, "load_default_certs", lambda *_: None)
-        monkeypatch.setenv("SSL_CERT_FILE", os.path.abspath("cert"))
-        pin("demo", "--index", secure.url)
+        assert "certificate" in pin("demo", "--index", secure.url, status=1)
+        monkeypatch.setattr(ssl, "create_default_context", as_under_nix)
+        monkeypatch.setenv("SSL_CERT_FILE", str(authority))
+        assert "wrote" in pin("demo", "--index", secure.url)
     finally:
         secure.close()

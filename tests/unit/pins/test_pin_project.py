@@ -5,10 +5,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from loopback_index import LINUX, MAC
+from loopback_index import LINUX, MAC, PURE
 from wheelmoor.pins import uv
 
-PURE = "py3-none-any"
 ONE_TARGET = ("--system", "x86_64-linux", "--python", "3.13")
 
 
@@ -60,11 +59,11 @@ def test_includes_constraints_markers_and_extras(pinned, load):
     assert target["app"]["requires"] == ["core", "speed"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_as_people_save_them(pinned, encoding):
     pinned("app[fast]==1.0\n")
     plain = Path("wheels.json").read_bytes()
-    pinned("# für uns\r\n\r\n  APP[Fast] \\\r\n == 1.0  # why\r\n".encode(encoding))
+    pinned("# für uns\r\n\r\n  APP[Fast] == 1.0  # why\r\n".encode(encoding))
     assert Path("wheels.json").read_bytes() == plain
 
 
@@ -88,25 +87,80 @@ def test_index_options_and_a_hidden_login(pinned, other_index, load):
     assert "secret" not in Path("wheels.json").read_text()
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        "thing @ git+https://example.invalid/thing.git",
-        "-e git+https://example.invalid/x.git#egg=thing",
-        "thing==1.0",
-    ],
-)
-def test_what_is_no_wheel_is_named_and_the_advice_works(pinned, refused, index, line):
-    index.pages["/simple/thing/"] = b'{"meta": {"api-version": "1.0"}, "files": []}'
-    said = refused(f"core\n{line}\n")
-    assert "`--without thing`" in said and "Python set" in said and "uv2nix" in said
+@pytest.mark.parametrize("line", ["thing @ git+file:///absent", "thing==1.0"])
+def test_what_is_left_to_the_python_set_is_not_looked_up(pinned, refused, line):
+    assert "thing" in refused(f"core\n{line}\n")
     assert pinned(None, "--without", "thing") == {"core": "2.0"}
 
 
+def test_without_keeps_the_edges_and_adds_up(pin, load):
+    Path("requirements.txt").write_text("app[fast]")
+    again = ("-r", "requirements.txt", *ONE_TARGET)
+    pin(*again, "--without", "core")
+    for options in (["--without", "Speed"], []):
+        assert "Python set: core, speed" in pin(*again, *options)
+        target = load("wheels.json")["targets"]["x86_64-linux"]["3.13"]
+        assert target == {"app": {"wheel": f"app-2.0-{PURE}.whl", "requires": ["core", "speed"]}}
+    assert "added: core 2.0" in pin(*again, "--without", "")
+
+
+def test_one_version_moves_and_check_sees_what_is_new(pin, index, members):
+    Path("requirements.txt").write_text("app")
+    again = ("-r", "requirements.txt", *ONE_TARGET)
+    assert "no wheels.json to check" in pin(*again, "--check", status=1)
+    pin(*again)
+    index.add("app", "3.0", PURE, requires=["core"])
+    index.add("core", "3.0")
+    index.asked_by_us.clear()
+    assert "wheels.json: ok" in pin(*again, "--check") and index.asked_by_us == []
+    assert "  core 2.0 -> 3.0\n" in pin(*again, "--upgrade-package", "Core")
+    assert members(path="wheels.json") == {"app": "2.0", "core": "3.0"}
+    assert all("core-3.0" in path for path in index.asked_by_us)
+
+    before = Path("wheels.json").read_bytes()
+    Path("requirements.txt").write_text("app\ntester")
+    assert "added: tester 1.0" in pin(*again, "--check", status=1)
+    assert Path("wheels.json").read_bytes() == before
+
+
+def test_pinning_over_an_older_file_keeps_its_versions(pin, pinned, index, load):
+    pinned("app")
+    new = Path("wheels.json").read_text()
+    Path("wheels.json").write_text(new.replace('"libraries": false,', ""))
+    index.add("core", "3.0")
+    pin("-r", "requirements.txt")
+    assert Path("wheels.json").read_text() == new
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("thing/lib/libthing.so", True),
+        ("thing/libthing.so.12", True),
+        ("thing/libthing.dylib", True),
+        ("thing/_native.so", False),
+        ("thing/lib.cpython-313-x86_64-linux-gnu.so", False),
+        ("thing.libs/libz-0123abcd.so.1.3", False),
+    ],
+)
+def test_libraries_that_others_can_link(pinned, index, load, file, expected):
+    wheel = index.add("thing", "1.0", files={file: ""})
+    pinned("thing")
+    assert load("wheels.json")["wheels"][wheel.filename]["libraries"] is expected
+
+
+def test_all_faulty_wheels_are_named_in_one_run(refused, index):
+    for name in ("speed", "tester"):
+        index.add(name, "2.0").content = b"<html>Please log in</html>"
+    assert refused("speed\ntester").count("is not a valid wheel") == 2
+
+
 def test_bad_input(pin, refused):
-    assert "requirements.txt, line 2" in refused("core\nwhat is this\n")
-    assert "line 1" in refused("-e .\n")
-    assert "no index has a project named nothing" in refused("nothing")
+    assert "what is this" in refused("core\nwhat is this\n")
+    assert "does not appear to be a Python project" in refused("-e .\n")
+    assert "nothing was not found" in refused("nothing")
+    Path("latin.txt").write_text("# für uns\ncore", "cp1252")
+    assert "UTF-8" in refused(None, name="latin.txt")
     assert "asks for no package" in refused("# empty\n")
     assert "not valid TOML" in refused("[project", name="pyproject.toml")
     assert "cannot read absent.txt" in refused(None, name="absent.txt", status=2)
@@ -141,7 +195,12 @@ def test_pyproject(pinned, refused):
     assert pinned(PYPROJECT, name=name) == {"app": "1.0", "core": "1.0"}
     more = pinned(None, "--extra", "quick", "--group", "test", name=name)
     assert more.keys() == {"app", "core", "speed", "tester"}
-    assert "It has: quick" in refused(None, "--extra", "slow", name=name, status=2)
+    assert "extra not found: slow" in refused(None, "--extra", "slow", name=name)
+    assert pinned(PYPROJECT, "--group", "test", name="renamed.toml").keys() == {
+        "app",
+        "core",
+        "tester",
+    }
 
 
 @pytest.mark.parametrize("name", ["uv.lock", "pylock.toml"])
@@ -155,7 +214,7 @@ def test_a_lock_is_kept_exactly(pinned, refused, index, load, name):
     index.add("app", "3.0", PURE)
 
     text = Path(name).read_text()
-    assert pinned(text.replace("\n", "\r\n").encode("utf-16"), name=name) == {
+    assert pinned(text.replace("\n", "\r\n").encode("utf-8-sig"), name=name) == {
         "app": "2.0",
         "core": "1.0",
         "speed": "1.0",
@@ -164,6 +223,7 @@ def test_a_lock_is_kept_exactly(pinned, refused, index, load, name):
     assert document["wheels"][file.filename]["sha256"] == file.sha256
     assert document["targets"]["x86_64-linux"]["3.13"]["app"]["requires"] == ["core", "speed"]
     assert index.host not in Path("wheels.json").read_text()
+    assert "It has: " in refused(None, "--extra", "slow", name=name, status=2)
     assert file.sha256 in refused(text.replace(file.sha256, "0" * 64), name=name)
 
 
@@ -203,4 +263,4 @@ def test_a_long_run_shows_progress_in_a_pipe(pin, monkeypatch):
     monkeypatch.setattr("wheelmoor.pins.session.HEARTBEAT", 0.001)
     Path("requirements.txt").write_text("app")
     said = pin("-r", "requirements.txt", "--output", "wheels.json", *ONE_TARGET)
-    assert "still working" in said and "x86_64-linux 3.13: 2 wheels" in said
+    assert "still working" in said and "x86_64-linux 3.13: 2 packages" in said

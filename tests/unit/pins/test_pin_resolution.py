@@ -26,6 +26,7 @@ def test_whole_file(pin, index, load):
                 "size": len(file.content),
                 "path": file.path,
                 "license": licence,
+                "libraries": False,
             }
             for file, version, licence in [(demo, "1.0", "MIT"), (blas, "2", None)]
         },
@@ -168,8 +169,9 @@ def test_no_solution_anywhere(pin, index):
 def test_a_bundled_project_that_the_index_lacks(pin, index):
     index.add("demo", "1.0", LINUX, requires=["triton"])
     index.add("demo", "1.0", MAC)
-    assert "has no project triton" in pin("demo", status=1)
-    pin("demo", "--bundle", "")
+    text = pin("demo")
+    assert "left out x86_64-linux 3.13" in text and "triton was not found" in text
+    assert "x86_64-linux: 3.13" in pin("demo", "--bundle", "")
 
 
 def test_a_bundled_requirement_by_url(pin, index):
@@ -206,18 +208,16 @@ def test_dependencies_stay_until_upgraded(pin, index, members):
 
 
 @pytest.mark.parametrize("form", ["json", "html"])
-def test_yanked_files(pin, index, members, load, form):
+def test_yanked_files(pin, index, members, form):
     index.form = form
     index.add("demo", "1.0", LINUX, requires=["cuda-a"])
-    index.add("demo", "1.0", MAC, yanked=True)
     index.add("demo", "2.0", requires=["cuda-a==2"], yanked=True)
     index.add("cuda-a", "1")
     index.add("cuda-a", "2", yanked=True)
     pin("demo")
     assert members() == {"demo": "1.0", "cuda-a": "1"}
-    assert list(load()["targets"]) == ["x86_64-linux"]
-    assert "name it: demo==2.0" in pin("demo>1.0", status=1)
-    assert f"demo-2.0-{LINUX}.whl has been yanked" in pin("demo==2.0")
+    assert "demo==2.0 was yanked" in pin("demo>1.0", status=1)
+    assert "`demo==2.0` is yanked" in pin("demo==2.0")
     assert members(path="demo-2.0.json") == {"demo": "2.0", "cuda-a": "2"}
 
 
@@ -229,18 +229,16 @@ def test_newest_release_is_final_and_usable(pin, index):
     assert "wrote demo-1.9.json" in pin("demo<1.10")
     assert "wrote demo-2.0rc1.json" in pin("demo==2.0rc1")
     assert "no CPython wheel" in pin("demo==1.11", status=1)
-    text = pin("demo==1.5", status=1)
-    assert "deleted" in text and "2.0rc1, 1.10, 1.9" in text
+    assert "no version of demo==1.5" in pin("demo==1.5", status=1)
 
 
 def test_builds_of_one_version(pin, index):
     index.add("demo", "1.0+cpu")
     index.add("demo", "1.0", MAC)
-    text = pin("demo==1.0")
-    assert "wrote demo-1.0+cpu.json" in text and "demo===1.0" in text
+    assert "wrote demo-1.0+cpu.json" in pin("demo==1.0")
     assert "wrote demo-1.0.json" in pin("demo===1.0")
     index.add("demo", "1.0+cu130")
-    assert "1.0+cpu, 1.0+cu130" in pin("demo", status=2)
+    assert "wrote demo-1.0+cu130.json" in pin("demo==1.0+cu130")
 
 
 @pytest.mark.parametrize(
@@ -268,8 +266,9 @@ def test_a_cuda_release_gets_its_toolkit_apart(pin, index, load, members):
     index.add("demo", "1.0", requires=["cuda-toolkit==13.0"])
     index.add("cuda-toolkit", "13.0", requires=extra)
     index.add("nvidia-cuda-runtime", "13.0")
-    pin("demo")
-    assert "tools" not in load()  # The index has no nvcc.
+    text = pin("demo")
+    assert "no compiler toolkit is pinned" in text and "nvidia-cuda-nvcc was not found" in text
+    assert "tools" not in load()
 
     for version in ("13.0", "13.1"):
         index.add("nvidia-cuda-nvcc", version, requires=["nvidia-cuda-runtime"])
