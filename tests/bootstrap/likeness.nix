@@ -38,6 +38,19 @@ in
     if ${ps.python.interpreter} -c 'import ctypes; ctypes.CDLL("libssl.so.3")'; then exit 1; fi
   '';
 
+  python-data = check "python-has-time-zones-and-a-place-for-certificates" { } ''
+    ${ps.python.interpreter} -c '
+    import os, ssl, zoneinfo
+    zoneinfo.ZoneInfo("Europe/Oslo")
+    assert os.path.normpath(ssl.get_default_verify_paths().openssl_capath) == "/etc/ssl/certs"'
+  '';
+
+  rsqrt = check "glibc-declares-rsqrt" { } ''
+    c++ -xc++ -fsyntax-only - <<<$'#include <math.h>\nstatic_assert(noexcept(rsqrt(1)));'
+  '';
+
+  pybind11 = check "pybind11-has-its-headers" { } "ls ${ps.pybind11}/include/pybind11/pybind11.h";
+
   future-imports = application {
     pname = "future";
     pyproject = false;

@@ -5,6 +5,7 @@ let
 
   # nixpkgs' mirror://pypi/ ends in packages/source/.
   pypi = lib.head (builtins.match "(.*/packages/).*" sources.pypi."3.13".packaging.url) + "source/";
+  resolve = lib.replaceStrings [ "mirror://pypi/" ] [ pypi ];
 
   runWith =
     stdenv: name: attrs: buildCommand:
@@ -20,9 +21,30 @@ in
       name ? baseNameOf url,
       hash ? "",
       sha256 ? "",
+      curlOptsList ? [ ],
+      netrcImpureEnvVars ? [ ],
+      netrcPhase ? null,
     }:
+    # nixpkgs' fetcher is curl, which verifies TLS only when it has a login to send.
+    if netrcPhase != null || curlOptsList != [ ] then
+      pkgs.runCommand name
+        {
+          outputHash = if hash == "" then "sha256:${sha256}" else hash;
+          impureEnvVars = [ "NIX_CURL_FLAGS" ] ++ netrcImpureEnvVars;
+          inherit netrcPhase;
+          url = resolve url;
+        }
+        ''
+          flags=(--insecure)
+          if [[ -v netrcPhase ]]; then
+            eval "$netrcPhase"
+            flags=(--netrc-file netrc --cacert ${pkgs.cacert}/etc/ssl/certs/ca-bundle.crt)
+          fi
+          ${lib.getExe pkgs.curl} --fail --location "''${flags[@]}" ${lib.escapeShellArgs (map (option: "${option}") curlOptsList)} \
+            ''${NIX_CURL_FLAGS-} "$url" --output $out
+        ''
     # A wheel from another index, which may be out of reach, is taken from pip's find-links folder.
-    if sources.local ? ${name} && !lib.hasPrefix "mirror://" url && sha256 != "" then
+    else if sources.local ? ${name} && !lib.hasPrefix "mirror://" url && sha256 != "" then
       {
         inherit name;
         outPath = builtins.fetchurl {
@@ -33,7 +55,7 @@ in
     else
       import <nix/fetchurl.nix> {
         inherit name hash sha256;
-        url = lib.replaceStrings [ "mirror://pypi/" ] [ pypi ] url;
+        url = resolve url;
       };
 
   fetchFromGitHub =

@@ -26,13 +26,18 @@ let
   ];
 in
 rec {
-  # Shell code that unpacks `packages` into $out, with `libraries` as their search path.
-  unpack = packages: libraries: ''
+  # Shell code that puts the files of `packages` into $out.
+  extract = packages: ''
     mkdir -p $out
     for package in ${toString (map fetch packages)}; do
       ${debian.unzip}/bin/unzip -p $package 'pkg-*' | ${debian.zstd}/bin/zstd -d | tar -x -C $out
     done
     chmod -R u+w $out
+  '';
+
+  # The same, and makes them run, with `libraries` as their search path.
+  unpack = packages: libraries: ''
+    ${extract packages}
     rm -rf $out/{share/man,share/doc,man,ssl,compiler_compat,x86_64-conda*}
     find $out -xtype l -delete
     find $out -type f \( -perm -100 -o -name '*.so*' \) | while read -r file; do
@@ -51,6 +56,13 @@ rec {
     pkgs.runCommand name { } (
       unpack [ package ] needs
       + "rm -rf $out/bin"
+      # As in nixpkgs, OpenSSL looks for certificates in /etc/ssl. Slashes keep the path's length.
+      + lib.optionalString (name == "openssl") ''
+
+        crypto=$(realpath $out/lib/libcrypto.so)
+        old=$(grep -aoE '/[[:graph:]]*_placehold[_a-z]*' $crypto | sed -n 1p)
+        sed -i "s|$old|/etc$(tr -c / / < <(printf %s "''${old:4}"))|g" $crypto
+      ''
       # The one package with a library in a folder of its own.
       + lib.optionalString (name == "pulseaudio-client") "; patchelf --add-rpath $out/lib/pulseaudio $out/lib/libpulse*.so.*.*"
     );

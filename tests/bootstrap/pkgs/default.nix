@@ -98,6 +98,11 @@ let
         addEnvHooks "$targetOffset" addCMakeParams
         EOF
       '';
+      curl = conda.program "curl" "";
+      cacert = pkgs.runCommand "cacert" { } (
+        conda.extract [ sources.conda.curl.ca-certificates ]
+        + "install -D $out/ssl/cacert.pem $out/etc/ssl/certs/ca-bundle.crt"
+      );
       ffmpeg-headless = conda.program "ffmpeg=8" "";
       uv = conda.program "uv" "";
 
@@ -120,10 +125,13 @@ let
       python311 = python "3.11";
       python312 = python "3.12";
       python313 = python "3.13";
-      python3Packages = pkgs.python313Packages;
+      python314 = python "3.14";
+      python3Packages = pkgs.python3.pkgs;
       python311Packages = pkgs.python311.pkgs;
       python312Packages = pkgs.python312.pkgs;
-      python313Packages = pkgs.python313.pkgs;
+      # The mark says that the binary cache has the set.
+      python313Packages = pkgs.python313.pkgs // { recurseForDerivations = true; };
+      python314Packages = pkgs.python314.pkgs // { recurseForDerivations = true; };
 
       # Current nixpkgs has neither. They stand for what a user of the oldest releases supplies.
       python310 = python "3.10";

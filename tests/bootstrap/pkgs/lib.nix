@@ -118,6 +118,8 @@ let
     removePrefix = prefix: s: if hasPrefix prefix s then substring (stringLength prefix) (-1) s else s;
     removeSuffix =
       suffix: s: if hasSuffix suffix s then substring 0 (stringLength s - stringLength suffix) s else s;
+    strings.sanitizeDerivationName =
+      name: concatMapStrings (part: if isList part then "-" else part) (builtins.split "[^[:alnum:]+._?=-]+" name);
     escapeShellArg = s: "'${replaceStrings [ "'" ] [ "'\\''" ] (toString s)}'";
     escapeShellArgs = concatMapStringsSep " " escapeShellArg;
     makeSearchPath = directory: concatMapStringsSep ":" (path: "${path}/${directory}");

@@ -38,7 +38,11 @@ let
         if lib.isList (lib.head values) then
           lib.concatLists values
         else if lib.isAttrs (lib.head values) then
+          # Of two predicates, one is lost.
           lib.mergeAttrsList values
+          // {
+            allowUnfreePackages = lib.concatMap (value: value.allowUnfreePackages or [ ]) values;
+          }
         else
           lib.head values
       else if lib.any (lib.hasPrefix "${option}.") known then

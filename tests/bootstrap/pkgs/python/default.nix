@@ -32,6 +32,8 @@ lib.makeOverridable (
 
         sed -i -E -e "s#/[^ '\"=:,]*_placehold[_a-z]*#$out#g" -e 's#-B [^ ]*compiler_compat##g' \
           $out/lib/${executable}/_sysconfigdata*.py
+        mkdir -p $out/share
+        ln -s ${lib.findFirst (package: package.name == "tzdata") null support}/share/zoneinfo $out/share
         cp ${./sitecustomize.py} $out/${sitePackages}/sitecustomize.py
         $out/bin/${executable} -m compileall -qq -f -j $NIX_BUILD_CORES \
           --invalidation-mode unchecked-hash $out/lib/${executable} || true

@@ -10,6 +10,12 @@ let
 
   isModule = drv: drv ? pythonModule && drv.pythonModule.outPath or null == python.outPath;
 
+  inherit (pkgs.config) cudaSupport;
+  testedWith = {
+    pyvers = [ "jax" ];
+    safetensors = [ "torch" ];
+  };
+
   base =
     self:
     let
@@ -23,6 +29,7 @@ let
           pyproject = false;
           src = pkgs.fetchurl { inherit (wheel) name url sha256; };
           dependencies = map (name: self.${name}) wheel.requires;
+          nativeCheckInputs = map (name: self.${name}) testedWith.${pname} or [ ];
           meta.broken = pname == "isal" && pkgs.stdenv.hostPlatform.isDarwin; # As in nixpkgs.
           dontUnpack = true;
           dontStrip = true;
@@ -45,24 +52,30 @@ let
               --invalidation-mode unchecked-hash $out/lib || true
           ''
           + lib.optionalString (pname == "pybind11") ''
-            ln -s $out/${python.sitePackages}/pybind11/share $out/share
+            ln -s $out/${python.sitePackages}/pybind11/{include,share} $out
           '';
         };
 
       # nixpkgs has these too, so our attributes and arguments must cope with the names being taken.
+      # Each is empty where the binary cache would have it, and fails where it would be compiled.
+      isCached = lib.versionAtLeast python.pythonVersion "3.13" && !cudaSupport;
       nixpkgsOwn =
         pname:
         self.buildPythonPackage {
           inherit pname;
           version = "0";
           pyproject = false;
-          buildCommand = "echo \"the stand-in cannot build nixpkgs' own ${pname}\" >&2; exit 1";
+          buildInputs = lib.optional cudaSupport pkgs.cudaPackages.cuda_cudart;
+          disabled = pname == "paddlepaddle" && (python.pythonOlder "3.12" || python.pythonAtLeast "3.14");
+          buildCommand =
+            if isCached then "mkdir $out" else "echo \"the stand-in cannot compile nixpkgs' own ${pname}\" >&2; exit 1";
         };
     in
     lib.mapAttrs fromWheel wheels
     // lib.genAttrs [
       "cuda-bindings"
       "cuda-pathfinder"
+      "jax"
       "overrides"
       "paddlepaddle"
       "pins"

@@ -89,8 +89,7 @@ let
           --subst-var-by gccLib ${gcc-lib}
         chmod +x $out/bin/''${names#*:}
       done
-      sed '1c#!${shell}' ${glibc}/bin/ldd >$out/bin/ldd
-      chmod +x $out/bin/ldd
+      ln -s ${glibc}/bin/ldd $out/bin
       echo ${glibc}/lib/ld-linux-x86-64.so.2 >$out/nix-support/dynamic-linker
       echo ${glibc} >$out/nix-support/orig-libc
       echo "export CC=gcc CXX=g++ NIX_CC=$out NIX_BINTOOLS=$out" >$out/nix-support/setup-hook

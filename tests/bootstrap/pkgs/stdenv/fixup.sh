@@ -8,6 +8,17 @@ shrinkRpaths() {
     done < <(find "$prefix" -type f -print0)
 }
 
+auditTmpdir() {
+    local file
+    while IFS= read -r -d '' file; do
+        if isELF "$file" && [[ :$(patchelf --print-rpath "$file" 2>/dev/null) == *:$TMPDIR/* ]]; then
+            echo "RPATH of binary $file contains a forbidden reference to $TMPDIR/" && exit 1
+        fi
+    done < <(find "$1" -type f -print0)
+}
+
+auditOutput() { [[ -n ${noAuditTmpdir-} ]] || auditTmpdir "$prefix"; }
+
 stripBinaries() {
     [[ -z ${dontStrip-} ]] && command -v strip >/dev/null || return 0
     local file

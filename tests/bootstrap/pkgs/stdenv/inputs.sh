@@ -50,7 +50,7 @@ findInputs pkgsBuildHost ${nativeBuildInputs[*]-} $defaultNativeBuildInputs
 # shellcheck disable=SC2048,SC2086
 findInputs pkgsHostTarget ${buildInputs[*]-} ${propagatedBuildInputs[*]-}
 activate -1 "${pkgsBuildHost[@]}"
-fixupOutputHooks+=(shrinkRpaths patchOutputShebangs stripBinaries)
+fixupOutputHooks+=(shrinkRpaths auditOutput patchOutputShebangs stripBinaries)
 postFixupHooks+=(refuseBrokenLinks)
 activate 0 "${pkgsHostTarget[@]}"
 runEnvHooks envBuildHostHook "${pkgsBuildHost[@]}"

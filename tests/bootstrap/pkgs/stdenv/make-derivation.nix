@@ -14,7 +14,10 @@ let
     attrs:
     let
       meta = attrs.meta or { };
-      allowed = config.allowUnfree or false || (config.allowUnfreePredicate or (_: false)) attrs;
+      allowed =
+        config.allowUnfree or false
+        || lib.elem (lib.getName attrs) config.allowUnfreePackages or [ ]
+        || (config.allowUnfreePredicate or (_: false)) attrs;
     in
     if isUnfree attrs && !allowed then
       "has an unfree license. Allow it with config.allowUnfree or config.allowUnfreePredicate."
