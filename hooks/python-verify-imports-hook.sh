@@ -57,11 +57,7 @@ pythonVerifyImportsPhase() {
     _wheelmoorOptions flags --dlopen wheelRepairDlopen
     if [[ -n ${pythonVerifyExtensions-} ]]; then flags+=(--extensions); fi
     if [[ -n ${pythonVerifyStoreOnly-} ]]; then flags+=(--store-only "--store=$NIX_STORE"); fi
-    case ${pythonVerifyDeep-unset} in
-    unset) ;;
-    "") flags+=(--shallow) ;;
-    *) flags+=(--deep) ;;
-    esac
+    if [[ -z ${pythonVerifyDeep-1} ]]; then flags+=(--shallow); fi
     if [[ -n ${pinMember-} ]]; then flags+=("--defer=$prefix/nix-support/deferred-imports.json"); fi
     concatTo flags pythonVerifyFlags
     _wheelmoor verify "${modules[@]}" "${flags[@]}"

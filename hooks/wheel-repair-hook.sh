@@ -52,18 +52,29 @@ wheelRepair() {
 }
 
 _wheelRepairOutputs() {
-    if [[ -n ${dontWheelRepair:-} || -n ${dontAutoPatchelf:-} ]]; then return 0; fi
-    local output
+    local output path
     local -a paths=()
     for output in $(getAllOutputNames); do
         if [[ $output != debug && -e ${!output} && ! -L ${!output} ]]; then paths+=("${!output}"); fi
     done
-    if ((${#paths[@]})); then wheelRepair "${paths[@]}"; fi
+    if [[ -z ${dontWheelRepair:-}${dontAutoPatchelf:-} ]] && ((${#paths[@]})); then
+        wheelRepair "${paths[@]}"
+    fi
+    if [[ -n ${_wheelRepairAuditsTmpdir:-} ]] && declare -F auditTmpdir >/dev/null; then
+        for path in "${paths[@]}"; do auditTmpdir "$path"; done
+    fi
 }
 
-# Some builders add autoPatchelfHook themselves. It would undo our work, so we take its place.
+# Makes repair the only writer of ELF files.
 _wheelRepairTakeOver() {
     if [[ -n ${dontWheelRepair:-} ]]; then return 0; fi
+    # strip drops the signature or archive at a file's end, and breaks files that were edited
+    # before. Shrinking drops the directories of libraries that are opened at run time.
+    # shellcheck disable=SC2034 # stdenv reads them.
+    dontStrip=1 dontPatchELF=1
+    # stdenv's search for the build directory would fail on entries that repair is about to drop.
+    if [[ -z ${noAuditTmpdir:-} ]]; then noAuditTmpdir=1 _wheelRepairAuditsTmpdir=1; fi
+    # Some builders add autoPatchelfHook themselves.
     # shellcheck disable=SC2317,SC2329 # It stays in postFixupHooks.
     autoPatchelfPostFixup() { :; }
 }

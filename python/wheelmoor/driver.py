@@ -12,8 +12,6 @@ from __future__ import annotations
 import os
 import sys
 
-__all__ = ["find_directory", "find_library", "load"]
-
 VARIABLE = "WHEELMOOR_DRIVER"
 CUDA = "libcuda.so.1"
 NVML = "libnvidia-ml.so.1"

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-__all__ = ["UsageError", "WheelmoorError"]
-
 Setting = tuple[str, str]
 """An option and its value."""
 

@@ -1,15 +1,14 @@
-"""What each release offered must go on working. A release is a folder here, named by its commit.
+"""What a release's docs showed must go on working. Each has a folder here, named by its commit.
 
 tests/nix/released.nix does the same for the flake's outputs and the packages' options.
 """
 
-import functools
+import argparse
 import importlib
 import json
 import subprocess
 from pathlib import Path
 
-import interface
 import pytest
 from wheelmoor.pins import pinfile
 
@@ -25,44 +24,22 @@ def recorded(file, key):
     ]
 
 
-def accepts_old_calls(old, new):
-    positional = [[p.rstrip("=") for p in side if p[0] != "*"] for side in (old, new)]
-    optional = {p.strip("*=") for p in new if p.endswith("=")}
-    return (
-        positional[1][: len(positional[0])] == positional[0]
-        and {p.strip("*=") for p in old} <= {p.strip("*=") for p in new}
-        and {p.strip("*=") for p in new} - {p.strip("*") for p in old} <= optional
-    )
+@pytest.mark.parametrize(("command", "flags"), recorded("commands.json", "flags"))
+def test_commands_and_flags(command, flags):
+    """Each option or operand is recorded with how many values it takes."""
+    parser = argparse.ArgumentParser(add_help=False)
+    importlib.import_module(f"wheelmoor.cli.{command}").configure(parser)
+    present = {
+        name: "repeated" if isinstance(action, argparse._AppendAction) else action.nargs
+        for action in parser._actions
+        for name in action.option_strings or [action.dest]
+    }
+    assert flags.items() <= present.items()
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "fine"),
-    [
-        ("a b=", "a b= c= *d=", True),
-        ("a *b", "a b=", True),
-        ("a b=", "a b", False),
-        ("a b", "b a", False),
-        ("a", "a *b", False),
-        ("a *b=", "a", False),
-    ],
+    "path", sorted(HERE.glob("835c4cd/*.pin.json")), ids=lambda path: path.name
 )
-def test_the_comparison_of_signatures(old, new, fine):
-    assert accepts_old_calls(old.split(), new.split()) == fine
-
-
-@pytest.mark.parametrize(("module", "names"), recorded("interface.json", "modules"))
-def test_python_names(module, names):
-    for name, old in names.items():
-        value = functools.reduce(getattr, name.split("."), importlib.import_module(module))
-        assert old is None or accepts_old_calls(old.split(), interface.parameters(value)), name
-
-
-@pytest.mark.parametrize(("command", "flags"), recorded("interface.json", "commands"))
-def test_commands_and_flags(command, flags):
-    assert flags.items() <= interface.flags(command).items()
-
-
-@pytest.mark.parametrize("path", sorted(HERE.glob("*/*.pin.json")), ids=lambda path: path.name)
 def test_pin_files_open_whole(path):
     assert json.loads(pinfile.render(pinfile.read(path))) == json.loads(path.read_text())
 

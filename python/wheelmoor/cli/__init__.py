@@ -14,8 +14,6 @@ from collections.abc import Sequence
 from wheelmoor.cli import voice
 from wheelmoor.errors import WheelmoorError
 
-__all__ = ["main"]
-
 COMMANDS = {
     "install": "unpack a wheel into a prefix and compile its bytecode",
     "repair": "point ELF files at the libraries and the loader that they need",

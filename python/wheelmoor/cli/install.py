@@ -4,9 +4,8 @@ import argparse
 import os
 from pathlib import Path, PurePosixPath
 
-from wheelmoor import install
 from wheelmoor.errors import UsageError
-from wheelmoor.install import Changes, bytecode, edits
+from wheelmoor.install import bytecode, edits
 from wheelmoor.target import interpreter
 
 
@@ -72,9 +71,11 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"--site {args.site} must be a relative directory below the prefix")
 
     if args.wheel is not None:
+        from wheelmoor.install.wheel import install  # Slow to import, and compiling does without.
+
         wanted, files = edits.read(list(map(Path, args.changes)))
         wanted = edits.without(wanted, args.skip_edit)
-        summary = install.install(
+        summary = install(
             args.wheel,
             args.prefix,
             str(site),
@@ -82,7 +83,7 @@ def run(args: argparse.Namespace) -> int:
             exclude=args.exclude,
             exclude_if_present=args.exclude_if_present,
             jobs=args.jobs,
-            changes=Changes(wanted, files, args.relax, args.remove_requirement),
+            changes=edits.Changes(wanted, files, args.relax, args.remove_requirement),
         )
         excluded = f"; excluded {summary.excluded}" if summary.excluded else ""
         print(f"installed {summary.files} files ({summary.size / 1e6:.1f} MB){excluded}")

@@ -8,7 +8,8 @@ from collections import Counter
 from wheelmoor.cli import audit, elf_options
 from wheelmoor.cli.elf_options import add_list
 from wheelmoor.errors import UsageError
-from wheelmoor.repair import Outcome, plan, repair, searchpath, write
+from wheelmoor.repair import plan, searchpath, write
+from wheelmoor.repair.run import Outcome, repair
 
 _AS_AUDIT = {"command": "audit", "alone": True}
 

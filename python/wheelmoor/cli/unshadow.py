@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from wheelmoor import unshadow
 from wheelmoor.errors import UsageError, WheelmoorError
-from wheelmoor.unshadow import stash
+from wheelmoor.unshadow import search, stash
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
         if not (args.source / root).is_dir():
             raise UsageError(f"--root {root} is not a directory; name it relative to --source")
 
-    plan = unshadow.plan(args.source, args.site, args.root, keep=args.keep, forward=args.forward)
+    plan = search.plan(args.source, args.site, args.root, keep=args.keep, forward=args.forward)
     for root in plan.skipped:
         print(f"note: {root} leads out of the source tree and is left alone")
     if not plan.moves:
@@ -60,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
         _list("would move", plan.moves, plan.source)
         _list("would write a forwarder as", plan.forwarders, plan.source)
         return 0
-    kept_in = unshadow.apply(plan).relative_to(plan.source)
+    kept_in = search.apply(plan).relative_to(plan.source)
     _list("moved", plan.moves, plan.source)
     _list("wrote a forwarder as", plan.forwarders, plan.source)
     undo = shlex.join(["wheelmoor", "unshadow", "--restore", "--source", str(plan.source)])

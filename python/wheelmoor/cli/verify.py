@@ -9,13 +9,15 @@ import signal
 import sys
 from pathlib import Path
 
-from wheelmoor import verify
 from wheelmoor.cli import verify_output, voice
 from wheelmoor.errors import UsageError
 from wheelmoor.target import interpreter
+from wheelmoor.verify.request import Request
+from wheelmoor.verify.run import verify_all
 
 # What the wheels of a pin have in common. The rest is each one's own.
-_SHARED = {"path", "python", "store", "store_only", "jobs", "json", "defer", "company", "merged"}
+_SHARED = {"path", "python", "store", "store_only", "jobs", "json", "defer", "company"}
+_SHARED |= {"merged", "unsettled"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -38,8 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     repeatable("--relax", "NAME", "a requirement whose version bound does not count")
     repeatable("--ignore-requirement", "NAME", "a requirement that need not be installed")
     repeatable("--env", "NAME=VALUE", "a variable for the imports and scripts")
-    add("--deep", action="store_const", const=True, help="fail on native files and bystanders too")
-    add("--shallow", action="store_const", const=False, dest="deep", help="do not examine those")
+    add("--deep", action="store_true", default=True, help="examine native files and commands too")
+    add("--shallow", action="store_false", dest="deep", help="do not examine those")
     repeatable("--allow-missing", "GLOB", "a library name that may be absent, as for repair")
     repeatable("--optional", "GLOB", "the same, but advice does not repeat it")
     repeatable("--exclude", "GLOB", "a native file that repair left alone")
@@ -52,10 +54,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--defer", metavar="FILE", help="import nothing now; write down what --company is to do")
     repeatable("--company", "FILE", "import this other wheel of the pin too, as --defer wrote it")
     add("--merged", action="store_true", help="--site only links the company's sites together")
+    repeatable("--unsettled", "NAME", "with --merged, check the requirements on this project")
     add(
         "--timeout",
         type=float,
-        default=verify.Request.timeout,
+        default=Request.timeout,
         metavar="SECONDS",
         help="the limit for each import or script (default: %(default)s)",
     )
@@ -75,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
     store = _directory("--store", args.store) if args.store_only else None
     paths = [_directory("--path", path) for path in args.path]
     site = _directory("--site", args.site)
-    shared = verify.Request(site, site, interpreter.inspect(args.python), paths, store=store)
+    shared = Request(site, site, interpreter.inspect(args.python), paths, store=store)
     members = [_member(args, path) for path in args.company]
     sites = [_directory("--site", member.site) for member in members]
     shared = dataclasses.replace(shared, company=sites and [site, *sites], jobs=args.jobs)
@@ -84,7 +87,7 @@ def run(args: argparse.Namespace) -> int:
     paths = [site] if args.merged else list(dict.fromkeys([site, *paths, *sites]))
     shared = dataclasses.replace(shared, paths=paths, only="python", merged=args.merged)
     if args.merged:
-        shared = dataclasses.replace(shared, company=sites)
+        shared = dataclasses.replace(shared, company=sites, unsettled=args.unsettled)
     requests += [_request(member, shared) for member in members]
     if not requests:
         raise UsageError("--merged needs a --company")
@@ -94,7 +97,7 @@ def run(args: argparse.Namespace) -> int:
     for number in endings:
         signal.signal(number, signal.default_int_handler)
     try:
-        reports = verify.verify_all(requests)
+        reports = verify_all(requests)
     finally:
         for number in endings:
             signal.signal(number, signal.SIG_DFL)
@@ -121,7 +124,7 @@ def _member(args: argparse.Namespace, path: str) -> argparse.Namespace:
         raise UsageError(f"--company {path} is not a file that --defer wrote") from None
 
 
-def _request(args: argparse.Namespace, shared: verify.Request) -> verify.Request:
+def _request(args: argparse.Namespace, shared: Request) -> Request:
     for name in args.modules:
         if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", name):
             raise UsageError(f"{name!r} is not a module name; give what follows `import`")
@@ -146,6 +149,8 @@ def _request(args: argparse.Namespace, shared: verify.Request) -> verify.Request
         environment=dict(setting.split("=", 1) for setting in args.env),
         timeout=args.timeout,
         deep=args.deep,
+        # In a project pip is the judge, and it installs commands that can't start.
+        commands=not (args.merged and args.excuse_optional),
         allow_missing=[*args.allow_missing, *args.optional],
         exclude=args.exclude,
         excuse_optional=args.excuse_optional,

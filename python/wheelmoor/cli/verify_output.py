@@ -4,11 +4,10 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from wheelmoor.cli.voice import Voice
-from wheelmoor.verify import Report, Result
+from wheelmoor.verify.request import Report, Result
 
 DEFERRED = "verified its files; its modules are imported with the rest of the pin"
 _SHOWN_LINES = 40
-_OPT_IN = "These are warnings. To make them fail, pass --deep."
 
 
 def show(reports: Sequence[tuple[Voice, Report]]) -> None:
@@ -16,10 +15,7 @@ def show(reports: Sequence[tuple[Voice, Report]]) -> None:
         _show_passes(voice, report)
     sys.stdout.flush()
     for voice, report in reports:
-        _show_faults(voice, "warning", report.warnings)
-        if report.warnings:
-            print(voice.say(_OPT_IN), file=sys.stderr)
-        _show_faults(voice, "FAILED", report.failures)
+        _show_faults(voice, report.failures)
 
     if failed := [result.name for _, report in reports for result in report.failures]:
         checked = _checked([report for _, report in reports])
@@ -37,6 +33,7 @@ def _checked(reports: Sequence[Report]) -> str:
     counts = {
         "import": kinds.count("import"),
         "script": kinds.count("script"),
+        "command": kinds.count("command"),
         "requirement": sum(report.requirements_checked for report in reports),
     }
     return ", ".join(_count(number, kind) for kind, number in counts.items())
@@ -69,7 +66,7 @@ def _show_passes(voice: Voice, report: Report) -> None:
         print(voice.say(f"note: {setting} matches nothing"))
 
 
-def _show_faults(voice: Voice, label: str, results: Iterable[Result]) -> None:
+def _show_faults(voice: Voice, results: Iterable[Result]) -> None:
     """Files that fail alike share a paragraph."""
     groups: dict[tuple[str, ...], list[Result]] = {}
     for result in results:
@@ -77,7 +74,7 @@ def _show_faults(voice: Voice, label: str, results: Iterable[Result]) -> None:
         groups.setdefault((result.kind, result.problem, result.remedy, apart), []).append(result)
     for (kind, problem, remedy, _), alike in groups.items():
         names = _some([result.name for result in alike], 3)
-        print(f"{label}: {kind} {names}: {problem}", file=sys.stderr)
+        print(f"FAILED: {kind} {names}: {problem}", file=sys.stderr)
         _quote(alike[0].output)
         _quote(alike[0].traceback)
         print(f"  remedy: {voice.say(remedy)}", file=sys.stderr)

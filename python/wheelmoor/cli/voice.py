@@ -23,7 +23,6 @@ _REPAIR = {
 _VERIFY = {
     **_REPAIR,
     "MODULE": ("pythonImportsCheck", ""),
-    "--deep": ("pythonVerifyDeep", ""),
     "--ignore-requirement": ("pythonVerifyIgnoreDeps", "ignore_requirement"),
     "--jobs": ("NIX_BUILD_CORES", ""),
     "--path": ("dependencies", ""),

@@ -5,8 +5,6 @@ import sys
 from wheelmoor.doctor import cards, compiler, host, library_path, packages, probe, venv
 from wheelmoor.doctor.finding import Finding
 
-__all__ = ["Finding", "examine"]
-
 
 def examine(python: str | None, root: str = "") -> list[Finding]:
     """Every finding, causes before effects. `root` is a prefix for the host's fixed paths."""

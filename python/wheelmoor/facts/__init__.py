@@ -10,8 +10,6 @@ from typing import Any
 
 from packaging.version import Version
 
-__all__ = ["facts_for"]
-
 DATA = Path(__file__).with_name("data")
 _CONDITIONS = {"before", "local", "projects", "since", "systems", "when"}
 

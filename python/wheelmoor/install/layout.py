@@ -20,7 +20,7 @@ from installer.utils import Scheme
 
 from wheelmoor.install import unzip
 from wheelmoor.install.source import Member, contained
-from wheelmoor.target import Interpreter
+from wheelmoor.target.interpreter import Interpreter
 
 _LONGEST_SHEBANG = 127  # What Linux before 5.1 reads.
 

@@ -21,8 +21,7 @@ from wheelmoor.install.edits import Changes
 from wheelmoor.install.layout import File
 from wheelmoor.install.place import place
 from wheelmoor.install.source import Source, contained
-from wheelmoor.target import Interpreter
-from wheelmoor.target.interpreter import syntax_errors
+from wheelmoor.target.interpreter import Interpreter, syntax_errors
 
 
 @dataclass(frozen=True)

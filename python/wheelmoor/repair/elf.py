@@ -24,7 +24,7 @@ SHT_NULL, SHT_DYNAMIC, SHT_NOBITS, SHT_DYNSYM = 0, 6, 8, 11
 SHF_ALLOC, SHF_EXECINSTR = 2, 4
 DT_NEEDED, DT_STRTAB, DT_STRSZ, DT_SONAME, DT_RPATH, DT_DEBUG, DT_RUNPATH = 1, 5, 10, 14, 15, 21, 29
 DT_VERSYM, DT_FLAGS_1, DT_VERDEF, DT_VERNEED = 0x6FFFFFF0, 0x6FFFFFFB, 0x6FFFFFFC, 0x6FFFFFFE
-DT_FILTER = 0x7FFFFFFF
+DT_AUXILIARY, DT_FILTER = 0x7FFFFFFD, 0x7FFFFFFF
 DF_1_PIE = 0x08000000
 VER_FLG_WEAK = 2
 NT_FDO_DLOPEN_METADATA = 0x407C0C0A
@@ -72,7 +72,7 @@ class Section(NamedTuple):
 
 
 class DlopenNote(NamedTuple):
-    """One `.note.dlopen` entry: any one of `names` will do."""
+    """One entry of `.note.dlopen`, or a DT_AUXILIARY. Any one of `names` will do."""
 
     names: tuple[str, ...]
     required: bool
@@ -328,6 +328,8 @@ def _describe(image: Image) -> Elf:
         executable_stack = bool(stack.flags & PF_X)
     else:  # On x86 the loader takes a library's silence for a request.
         executable_stack = not program and image.arch.machine in (EM_386, EM_X86_64)
+    opened = [note for s in segments if s.type == PT_NOTE for note in _dlopen_notes(image, s)]
+    opened += [DlopenNote((text(v),), required=False) for t, v in tags if t == DT_AUXILIARY]
     return Elf(
         kind="program" if program else "library",
         interpreter=interpreter,
@@ -338,7 +340,7 @@ def _describe(image: Image) -> Elf:
         versions_needed={text(name): frozenset(found) for name, found in needs.items()},
         versions_defined=frozenset(map(text, defined)),
         has_version_table=DT_VERSYM in value,
-        dlopen=tuple(n for s in segments if s.type == PT_NOTE for n in _dlopen_notes(image, s)),
+        dlopen=tuple(opened),
         executable_stack=executable_stack,
         misaligned=any((s.address - s.offset) % mmap.PAGESIZE for s in loads),
         trailing_data=image.has_trailing_data(segments, sections),

@@ -158,7 +158,9 @@ class _Planner:
         return entry
 
     def resolve(self, file: File) -> _Wants:
-        kept = (self.sound(file, entry) for entry in file.elf.search_path)
+        # An entry with `$PLATFORM` is followed by its plain form, which holds on every processor.
+        old = (form for e in file.elf.search_path for form in (e, searchpath.with_platform(e)))
+        kept = (self.sound(file, entry) for entry in dict.fromkeys(old))
         wants = _Wants(list(dict.fromkeys(entry for entry in kept if entry)))
         own = self.places(file, wants.entries)
         for name in file.elf.needed:

@@ -73,15 +73,20 @@ def prepare(
         return library.finish()
 
 
-def has_code_in_front(path: str) -> bool:
-    """Whether code lies where patchelf would put further program headers of a movable file."""
+def is_safer_here(path: str) -> bool:
+    """Whether a program is better edited here than by patchelf, going by what follows its headers.
+
+    If that is code, patchelf would move it. If it is free room, as in Go's programs, nothing at
+    all need move, and patchelf would still rearrange the file.
+    """
     with open(path, "rb", buffering=0) as file:
         image = Image(path, file.fileno())
         sections = image.sections()
         count = len(image.segments()) + 2 + sum(s.type == _SHT_NOTE for s in sections)
         end = image.segments_at + count * image.segment_size
-        in_front = any(s.flags & elf.SHF_EXECINSTR and s.offset < end for s in sections)
-        return image.type == elf.ET_DYN and in_front
+    in_front = [s for s in sections if s.size and s.type != elf.SHT_NOBITS and s.offset < end]
+    has_code = any(s.flags & elf.SHF_EXECINSTR for s in in_front)
+    return not in_front or (has_code and image.type == elf.ET_DYN)
 
 
 def _stack_flag(image: Image, segments: list[Segment], index: int) -> tuple[int, bytes]:
@@ -97,8 +102,8 @@ class _Library:
     """A library's tables, changed in memory; `finish` turns the changes into writes."""
 
     def __init__(self, image: Image, segments: list[Segment]) -> None:
-        if image.arch not in _ARCHES or image.type != elf.ET_DYN:
-            raise Unsupported("it is not a 64-bit x86 or Arm library")
+        if image.arch not in _ARCHES:
+            raise Unsupported("it is not for 64-bit x86 or Arm")
         self.image, self.segments, self.sections = image, segments, image.sections()
         self.loads = [s for s in segments if s.type == elf.PT_LOAD]
         self.old_segments, self.old_sections = list(segments), list(self.sections)
@@ -214,7 +219,9 @@ class _Library:
         # in the order of the section headers, which we keep, so it must find the room free.
         spare = (1 + sum(s.type == _SHT_NOTE for s in self.sections)) * _SEGMENT.size
         is_program = any(s.type == elf.PT_INTERP for s in self.segments)
-        way = None if self.interpreter else self._in_the_way(image.segments_at + table_size + spare)
+        way = self._in_the_way(image.segments_at + table_size + spare)
+        if way is None and image.type != elf.ET_DYN:
+            raise Unsupported("its program headers have no room to grow")
         low, high = way or (0, 0)
         align = max(4096, *(s.align for s in self.loads))
         top = _round_up(max(s.address + s.memory for s in self.loads), align)

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable
 from fnmatch import fnmatchcase
 
 _ORIGIN = re.compile(r"\$ORIGIN(?![A-Za-z0-9_])|\$\{ORIGIN\}")
+_PLATFORM = re.compile(r"\$PLATFORM(?![A-Za-z0-9_])|\$\{PLATFORM\}")
 _TOKEN = re.compile(r"\$(ORIGIN|LIB|PLATFORM)(?![A-Za-z0-9_])|\$\{(ORIGIN|LIB|PLATFORM)\}")
 _LOADER = re.compile(r"(ld-linux[-\w]*|ld64|ld)\.so\.\d")
 _GLIBC = re.compile(
@@ -44,7 +45,12 @@ def from_origin(entry: str) -> str | None:
 
 
 def expand(entry: str, origin: str) -> str:
-    return _ORIGIN.sub(lambda _: origin, entry) if "$" in entry else entry
+    return _ORIGIN.sub(lambda _: origin, with_platform(entry)) if "$" in entry else entry
+
+
+def with_platform(entry: str) -> str:
+    """`$PLATFORM` as the kernel names it. On some processors the loader says `haswell` instead."""
+    return _PLATFORM.sub(os.uname().machine, entry)
 
 
 def relative_entry(directory: str, origin: str) -> str:

@@ -44,7 +44,7 @@ def prepare(edit: Edit, use_patchelf: bool) -> Step:
         if use_patchelf:
             return Step(edit, None, "--use-patchelf was given")
         is_program = edit.file.elf.kind == "program" or edit.changes_interpreter
-        if is_program and not rewrite.has_code_in_front(edit.file.path):
+        if is_program and not rewrite.is_safer_here(edit.file.path):
             return Step(edit, None, "it is a program")
     path = ":".join(edit.search_path) if edit.changes_path else None
     loader = edit.interpreter if edit.changes_interpreter else None

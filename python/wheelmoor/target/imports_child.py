@@ -1,8 +1,8 @@
-"""Imports one module, or runs one script, and writes down what happened as a Python literal.
+"""Imports one module or command, or runs one script, and writes down what happened.
 
-Arguments: SCRATCH_DIRECTORY (import|script) TARGET FIRST THEN WANTED SITE_DIRECTORY... FIRST lists
-modules to import before the target, and WANTED any of `libraries` and `bystanders`, with commas.
-THEN, unless empty, is a script to run after the target.
+Arguments: SCRATCH_DIRECTORY (import|command|script) TARGET FIRST THEN WANTED SITE_DIRECTORY...
+FIRST lists modules to import before the target, and WANTED any of `libraries` and `bystanders`,
+with commas. THEN, unless empty, is a script to run after the target.
 
 Until the target has run, this loads nothing that a plain interpreter would not have loaded:
 an import that works only after some other import must fail here too.
@@ -75,6 +75,15 @@ def import_module(name: str) -> "dict[str, object]":
         file = None if found else getattr(sys.modules.get(step), "__file__", None)
         place = found or ({"origin": file} if isinstance(file, str) else place)
     return place
+
+
+def import_command(function: str) -> "dict[str, object]":
+    module, _, names = function.partition(":")
+    __import__(module)
+    found: object = sys.modules[module]
+    for name in filter(None, names.split(".")):
+        found = getattr(found, name)
+    return {}
 
 
 def run_script(path: str) -> "dict[str, object]":
@@ -215,7 +224,8 @@ def main() -> int:
                 __import__(module)
             except Exception:  # It has a check of its own.
                 pass
-        report = run_script(target) if kind == "script" else import_module(target)
+        actions = {"import": import_module, "command": import_command, "script": run_script}
+        report = actions[kind](target)
         if "bystanders" in wanted and sys.platform == "linux" and os.getpid() == process:
             report["bystanders"] = bystanders()
         if then:

@@ -14,6 +14,9 @@ import ctypes
 import os
 import signal
 
+# Has the loader list a program's libraries and bind every symbol, and then not run it.
+TRACE = {"LD_TRACE_LOADED_OBJECTS": "1", "LD_WARN": "1", "LD_BIND_NOW": "1"}
+
 
 def mapped() -> "set[str]":
     with open("/proc/self/maps", "rb") as maps:
@@ -37,6 +40,8 @@ def listed(output: str, status: int) -> "dict[str, object]":
     """What a loader printed instead of running a program."""
     lines = [line.strip() for line in output.splitlines()]
     faults = [line for line in lines if "not found" in line]
+    if not faults:  # A missing library takes its symbols with it.
+        faults = [line.split("\t")[0] for line in lines if line.startswith("undefined symbol")]
     if faults:
         return {"error": "; ".join(faults[:8])}
     if status:
@@ -55,7 +60,7 @@ def attempt(scratch: str, seconds: float, task: str) -> "tuple[str, dict[str, ob
                 os.dup2(output.fileno(), 2)
                 signal.setitimer(signal.ITIMER_REAL, seconds)
                 if kind == "program":
-                    os.execve(interpreter, [interpreter, "--list", path], {})
+                    os.execve(interpreter, [interpreter, path], TRACE)
                 answer.write(ascii(load(path, hosts)))
                 answer.flush()
             except OSError as error:

@@ -1,3 +1,1 @@
 """`wheelmoor venv`: gives the wheels in a virtual environment what a build would give them."""
-
-__all__: list[str] = []

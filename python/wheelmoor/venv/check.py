@@ -4,16 +4,17 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from wheelmoor import verify
 from wheelmoor.target import contents, interpreter
 from wheelmoor.venv import environment, projects
 from wheelmoor.venv.environment import Venv
 from wheelmoor.venv.projects import Project
 from wheelmoor.venv.settings import Settings
 from wheelmoor.verify import imports
+from wheelmoor.verify.request import Report, Request
+from wheelmoor.verify.run import verify
 
 
-def check(venv: Venv, settings: Settings) -> verify.Report:
+def check(venv: Venv, settings: Settings) -> Report:
     _, site = environment.program(venv)
     installed = projects.installed(site, settings.system)
 
@@ -21,7 +22,7 @@ def check(venv: Venv, settings: Settings) -> verify.Report:
         return list(dict.fromkeys(item for p in installed for item in p.facts.get(key, ())))
 
     below = site.relative_to(venv.root)
-    request = verify.Request(
+    request = Request(
         site,
         venv.root,
         interpreter.inspect(str(venv.python)),
@@ -30,12 +31,12 @@ def check(venv: Venv, settings: Settings) -> verify.Report:
         ignore=["*"],  # `pip check` does that.
         environment={"WHEELMOOR_DRIVER": "off"},
         jobs=os.cpu_count() or 1,
-        deep=True,
+        commands=False,
         allow_missing=[*every("optional"), *settings.allow_missing],
         exclude=[*(f"{below}/{glob}" for glob in every("exclude")), *settings.exclude],
         excuse_optional=True,
     )
-    report = verify.verify(request)
+    report = verify(request)
 
     # As in a pin, a module may need that of a project which mentions it to be imported first.
     modules = {

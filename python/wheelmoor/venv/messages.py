@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from wheelmoor.errors import UsageError, WheelmoorError
 
 if TYPE_CHECKING:
-    from wheelmoor.repair import Finding
+    from wheelmoor.repair.findings import Finding
 
 _ADD = "to the shell's `libraries`, or pass its folder of libraries as --lib"
 

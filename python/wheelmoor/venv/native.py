@@ -8,8 +8,9 @@ from pathlib import Path
 
 from wheelmoor.errors import WheelmoorError
 from wheelmoor.facts import family
-from wheelmoor.repair import Finding, elf, journal, plan, searchpath, tree, write
+from wheelmoor.repair import elf, journal, plan, searchpath, tree, write
 from wheelmoor.repair.choose import usable
+from wheelmoor.repair.findings import Finding
 from wheelmoor.repair.libraries import Libraries
 from wheelmoor.venv import messages
 from wheelmoor.venv.projects import Project

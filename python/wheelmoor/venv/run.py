@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wheelmoor.repair import Finding
+from wheelmoor.repair.findings import Finding
 from wheelmoor.venv import changes, environment, messages, native, projects, roots, state
 from wheelmoor.venv.environment import Venv
 from wheelmoor.venv.settings import Settings

@@ -22,6 +22,8 @@ class Target:
     """Modules to import first."""
     then: str = ""
     """A script to run in the same process, after the import."""
+    function: str = ""
+    """What a command calls, as `module:name`."""
 
 
 def run(targets: Sequence[Target], jobs: int) -> list[tuple[Result, list[Result]]]:
@@ -101,11 +103,12 @@ def _job(target: Target) -> children.Job:
     request = target.request
     wanted = ["libraries"] if request.store else []
     # Without a library of its own, a package can break the standard library only by intent.
-    if target.kind == "import" and request.deep is not False and _is_native(request.site):
+    if target.kind == "import" and request.deep and _is_native(request.site):
         wanted.append("bystanders")
     own = [] if request.merged else [request.site]
     closure = map(str, dict.fromkeys([*own, *request.paths]))
-    arguments = [target.kind, target.name, ",".join(target.after), target.then, ",".join(wanted)]
+    what = target.function or target.name
+    arguments = [target.kind, what, ",".join(target.after), target.then, ",".join(wanted)]
     return children.Job(request, "imports_child.py", [*arguments, *closure])
 
 
@@ -115,9 +118,12 @@ def _is_native(site: Path) -> bool:
 
 def _results(target: Target, done: children.Done) -> tuple[Result, list[Result]]:
     request, report = target.request, done.report()
-    result = Result(target.kind, target.name, seconds=round(done.outcome.seconds, 2))
+    seconds = round(done.outcome.seconds, 2)
+    result = Result(target.kind, target.name, seconds=seconds, status=done.outcome.status)
     fault = judge.judge(request, target.kind, target.name, done.outcome, report, done.scratch)
     if fault:
+        if target.kind == "command":
+            fault = messages.broken_command(target.name, fault)
         traceback = (report or {}).get("traceback") or _stack(done.read("stack"))
         missing = (report or {}).get("missing") or ""
         result = replace(result, traceback=traceback, output=done.outcome.output, missing=missing)

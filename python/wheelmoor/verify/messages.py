@@ -89,6 +89,7 @@ def raised(error: str) -> Fault:
     )
 
 
+NEWER_PROCESSOR = "it needs instructions that this processor lacks"
 OPTIONAL_MODULE = " If this module is optional, name the others (`pythonImportsCheck` in Nix)."
 
 
@@ -151,6 +152,11 @@ def unloadable(file: str, cause: str) -> Fault:
 def unrunnable(file: str, cause: str) -> Fault:
     remedy = "Patch the script or leave it out. If nobody runs it, excuse it with --skip-extension."
     return Fault(cause, remedy, [("--skip-extension", file)])
+
+
+def broken_command(name: str, fault: Fault) -> Fault:
+    remedy = f"{fault.remedy} If nobody runs this command, excuse it with --skip-extension."
+    return Fault(fault.problem, remedy, fault.settings or [("--skip-extension", name)])
 
 
 def malformed_requirement(who: str, name: str, cause: str) -> Fault:

@@ -16,6 +16,7 @@ from wheelmoor.verify.request import Request, Result
 
 _MISSING = re.compile(r"([^\s:/]+)(?:: cannot open shared object file| => not found)")
 _UNDEFINED = re.compile(r"undefined symbol: ([^\s,]+)")
+_ONLY_AT_START = re.compile(r"static TLS|cannot be dlopen\(\)ed")
 _TAG = re.compile(r"\.cpython-(\d+[a-z]*)-[^/]*\.so$")
 _MOST_HOSTS = 8
 
@@ -39,8 +40,8 @@ def shown(request: Request, path: str) -> str:
     return os.path.relpath(path, top.resolve())
 
 
-def skipped_by(request: Request, path: str) -> set[str]:
-    name = shown(request, path)
+def skipped_by(request: Request, name: str) -> set[str]:
+    """The settings that excuse the file which `shown` calls `name`."""
     dotted = os.path.join(os.path.dirname(name), os.path.basename(name).partition(".")[0])
     spellings = (name, dotted.replace("/", "."))
     return {
@@ -61,7 +62,10 @@ class _Loader:
             if why != "excluded" or elf.is_elf(path):
                 self.findings.excused[shown(self.request, path)] = why
         for finding in self.tree.damaged:
-            self.fail(finding.file, finding.message)
+            if reason := self.excuse(finding.file):
+                self.findings.excused[shown(self.request, finding.file)] = reason
+            else:
+                self.fail(finding.file, finding.message)
         # Each file, with the libraries that must be loaded before it.
         pending: dict[str, list[str]] = {}
         for path in self.tree.files:
@@ -76,7 +80,7 @@ class _Loader:
 
     def excuse(self, path: str) -> str | None:
         request = self.request
-        if skips := skipped_by(request, path):
+        if skips := skipped_by(request, shown(request, path)):
             self.findings.skips_used |= skips
             return "skipped on request"
         if "/stubs/" in f"/{shown(request, path)}":
@@ -120,9 +124,14 @@ class _Loader:
         missing = _MISSING.findall(error)
         if missing and all(self.may_be_absent(name, path) for name in missing):
             reason = f"needs {missing[0]}, which may be absent"
+        elif self.tree.files[path].elf.kind == "program":
+            pass  # It has no host.
+        elif answer.get("status") == -signal.SIGILL:
+            # Its symbols were bound before any of its code ran, so nothing is left to prove.
+            reason = messages.NEWER_PROCESSOR
         elif self.refuses_company(path, answer.get("status")):
             reason = "a plugin: it ends any process but its host's"
-        elif "static TLS" in error and not contents.is_extension(Path(path)):
+        elif _ONLY_AT_START.search(error) and not contents.is_extension(Path(path)):
             reason = "can only be loaded as a program starts"
         elif (symbol := _UNDEFINED.search(error)) and "status" not in answer:
             host = next((h for h in self.definers(symbol[1]) if h not in (path, *hosts)), None)
@@ -130,7 +139,8 @@ class _Loader:
             if host and record and record.kind == "library" and len(hosts) < _MOST_HOSTS:
                 hosts.append(host)
                 return True
-            if host or hosts or not self.must_stand_alone(path):
+            is_hosts_fault = hosts and not error.startswith(path)
+            if host or is_hosts_fault or not self.must_stand_alone(path):
                 reason = f"a plugin: its host supplies {symbol[1]}"
         if reason:
             self.findings.excused[shown(request, path)] = reason

@@ -1,11 +1,12 @@
 """The Python of some packages: their requirements, their imports and their scripts."""
 
 import functools
+import signal
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from wheelmoor.verify import imports, messages, names, requirements
+from wheelmoor.verify import commands, imports, messages, names, requirements
 from wheelmoor.verify.imports import Target
 from wheelmoor.verify.request import PythonFindings, Request, Result
 
@@ -28,6 +29,7 @@ class _Package:
     needs: requirements.Findings = field(default_factory=requirements.Findings)
     skips_used: set[str] = field(default_factory=set)
     projects: list[str] = field(default_factory=list)
+    excused: dict[str, str] = field(default_factory=dict)
 
     def examine(self, read: Callable[[Path], list[requirements.Distribution]]) -> None:
         request = self.request
@@ -36,6 +38,11 @@ class _Package:
         modules, self.skips_used = names.to_import(request)
         self.targets = [Target(request, "script", str(path)) for path in request.scripts]
         self.targets += [Target(request, "import", name) for name in modules]
+        if request.deep and request.commands:
+            found = commands.to_import(request)
+            self.targets += found.targets
+            self.excused |= found.excused
+            self.skips_used |= found.skips_used
         if not self.targets and not own:
             raise messages.nothing_installed(request.site)
         self.needs = requirements.check(
@@ -44,6 +51,7 @@ class _Package:
             request.python.markers,
             relax=request.relax,
             ignore=request.ignore,
+            only=request.unsettled,
         )
 
     def findings(self, outcomes: list[tuple[Result, list[Result]]]) -> PythonFindings:
@@ -52,17 +60,24 @@ class _Package:
             for u in self.needs.unmet
         ]
         imported = [result for result, _ in outcomes]
-        optional = self.optional(imported)
-        results += self.with_advice([r for r in imported if r.name not in optional])
+        excused = self.optional(imported) | self.for_newer_processors(imported)
+        results += self.with_advice([r for r in imported if r.name not in excused])
         bystanders = {found.name: found for _, broken in reversed(outcomes) for found in broken}
         return PythonFindings(
-            results,
-            list(bystanders.values()),
+            [*results, *bystanders.values()],
             self.needs.checked,
-            optional,
+            self.excused | excused,
             self.skips_used,
             self.unused(),
         )
+
+    def for_newer_processors(self, results: list[Result]) -> dict[str, str]:
+        """Extensions inside a package that only --extensions imports, and that this CPU can't."""
+        illegal = [r.name for r in results if r.kind == "import" and r.status == -signal.SIGILL]
+        if not illegal:
+            return {}
+        essential, _ = names.to_import(replace(self.request, extensions=False))
+        return {name: messages.NEWER_PROCESSOR for name in illegal if name not in essential}
 
     def optional(self, results: list[Result]) -> dict[str, str]:
         """Side modules that fail as they would under pip: for want of an undeclared package."""

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from wheelmoor.errors import Setting
-from wheelmoor.target import Interpreter
+from wheelmoor.target.interpreter import Interpreter
 
-Kind = Literal["import", "script", "requirement", "library", "program", "bystander"]
+Kind = Literal["import", "script", "command", "requirement", "library", "program", "bystander"]
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,10 @@ class Request:
     environment: Mapping[str, str] = field(default_factory=dict)
     timeout: float = 300
     jobs: int = 1
-    deep: bool | None = None
-    """Whether faults in native files, programs and bystanders fail. None: they are warnings."""
+    deep: bool = True
+    """Whether to examine native files, programs, commands and bystanders."""
+    commands: bool = True
+    """Whether each entry point that is a command must import."""
     allow_missing: Sequence[str] = ()
     exclude: Sequence[str] = ()
     excuse_optional: bool = False
@@ -43,6 +45,8 @@ class Request:
     """The sites of the same pin. A module may need one of them to be imported before it."""
     merged: bool = False
     """`paths` is a tree of links that has the package too. It is imported from there."""
+    unsettled: Sequence[str] | None = None
+    """If set, a resolver has chosen every project but these, and only these are checked."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,8 @@ class Result:
     """Options that would get past the problem."""
     missing: str = ""
     """The module whose absence is the problem."""
+    status: int | None = 0
+    """How its process ended: minus the number of a fatal signal, or None at the time limit."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +72,6 @@ class PythonFindings:
     """The part of a report that comes of requirements, imports and scripts."""
 
     results: list[Result] = field(default_factory=list)
-    bystanders: list[Result] = field(default_factory=list)
     requirements_checked: int = 0
     excused: dict[str, str] = field(default_factory=dict)
     skips_used: set[str] = field(default_factory=set)
@@ -80,7 +85,6 @@ class Report:
     requirements_checked: int
     unused: list[str]
     """Settings that matched nothing."""
-    warnings: list[Result] = field(default_factory=list)
     loaded: int = 0
     """How many native files were loaded."""
     excused: Mapping[str, str] = field(default_factory=dict)

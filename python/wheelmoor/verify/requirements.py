@@ -77,10 +77,12 @@ def check(
     *,
     relax: Sequence[str] = (),
     ignore: Sequence[str] = (),
+    only: Sequence[str] | None = None,
 ) -> Findings:
     """Check the requirements of `own`, and those that the extras they ask for bring in.
 
-    A dependency's unconditional requirements are the business of its own build.
+    A dependency's unconditional requirements are the business of its own build. With `only`,
+    so are the requirements on any other project.
     """
     installed = {canonicalize_name(d.name): d for d in reversed([*own, *dependencies])}
     findings = Findings()
@@ -92,11 +94,14 @@ def check(
         distribution, extra = pending.popleft()
         who = f"{distribution.name}[{extra}]" if extra else distribution.name
         for text in distribution.requires:
+            name = _leading_name(text)
+            findings.named.add(name)
+            if any(matches(name, glob) for glob in ignore):
+                continue
+            if only is not None and not any(matches(name, other) for other in only):
+                continue
             try:
                 requirement = Requirement(text)
-                findings.named.add(requirement.name)
-                if any(matches(requirement.name, glob) for glob in ignore):
-                    continue
                 if not _applies(requirement, markers, extra):
                     continue
             except (
@@ -105,11 +110,8 @@ def check(
                 UndefinedComparison,
                 UndefinedEnvironmentName,
             ) as error:
-                if not any(matches(_leading_name(text), glob) for glob in ignore):
-                    cause = str(error).splitlines()[0]
-                    fault = messages.malformed_requirement(who, _leading_name(text), cause)
-                    findings.unmet.append(Unmet(text, *fault))
-                findings.named.add(_leading_name(text))
+                fault = messages.malformed_requirement(who, name, str(error).splitlines()[0])
+                findings.unmet.append(Unmet(text, *fault))
                 continue
             findings.checked += 1
             provider = installed.get(canonicalize_name(requirement.name))

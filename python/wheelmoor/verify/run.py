@@ -23,7 +23,7 @@ def verify_all(requests: Sequence[Request]) -> list[Report]:
 
 
 def _files(request: Request) -> native.Findings:
-    if request.only == "python" or request.deep is False:
+    if request.only == "python" or not request.deep:
         return native.Findings()
     findings = native.check(request)
     scripts.check(request, findings)
@@ -31,14 +31,12 @@ def _files(request: Request) -> native.Findings:
 
 
 def _report(request: Request, files: native.Findings, python: PythonFindings) -> Report:
-    deeper = [*files.faults, *python.bystanders]
     used = files.skips_used | python.skips_used
     unused = [f"--skip-extension {glob}" for glob in request.skip_extensions if glob not in used]
     return Report(
-        python.results + deeper if request.deep else python.results,
+        python.results + files.faults,
         python.requirements_checked,
         [] if request.only else unused + python.unused,  # The other half may have used them.
-        warnings=[] if request.deep else deeper,
         loaded=files.loaded,
         excused=files.excused | python.excused,
     )

@@ -22,10 +22,10 @@ def check(request: Request, findings: native.Findings) -> None:
             shebang = _SHEBANG.match(file.read(4096))
         if shebang is None:
             continue
-        if skips := native.skipped_by(request, str(path)):
+        name, interpreter = native.shown(request, str(path)), os.fsdecode(shebang[1])
+        if skips := native.skipped_by(request, name):
             findings.skips_used |= skips
             continue
-        name, interpreter = native.shown(request, str(path)), os.fsdecode(shebang[1])
         language = os.path.basename(shebang[2] if interpreter.endswith("/env") else shebang[1])
         if not interpreter.endswith("/env") and not os.access(interpreter, os.X_OK):
             faults[name] = f"its interpreter, {interpreter}, does not exist"

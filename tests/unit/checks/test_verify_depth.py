@@ -1,5 +1,6 @@
 """What an import alone would not show, and what must not count against a package."""
 
+import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -24,10 +25,9 @@ def needy(shared_library, tree):
 def test_a_library_that_no_import_loads(wheelmoor, tree, shared_library, needy):
     files = {"libgood.so": shared_library("int x;"), "libbad.so": shared_library("int y;", *needy)}
     site = tree("site", {"lazy/__init__.py": "", **{f"lazy/{k}": v for k, v in files.items()}})
-    warned = wheelmoor("verify", "--site", site)
-    assert warned.status == 0 and "warning: library lazy/libbad.so" in warned.err
-    failed = wheelmoor("verify", "--site", site, "--deep")
-    assert failed.status == 1 and "libgone.so" in failed.err
+    assert wheelmoor("verify", "--site", site, "--shallow").status == 0
+    failed = wheelmoor("verify", "--site", site)
+    assert failed.status == 1 and "library lazy/libbad.so: libgone.so" in failed.err
     excused = wheelmoor("verify", "--site", site, "--deep", "--allow-missing", "libgone.so")
     assert excused.status == 0
     assert "excused (needs libgone.so, which may be absent): lazy/libbad.so" in excused.out
@@ -72,6 +72,88 @@ def test_programs_resolve_and_scripts_compile(wheelmoor, tree, needy):
     run = wheelmoor("verify", "--site", prefix / "site", "--prefix", prefix, "--deep")
     assert run.status == 1 and "bin/script" in run.err
     assert "program bin/program" in run.err and "libgone.so" in run.err
+
+
+def test_one_host_does_not_excuse_a_second_symbol(wheelmoor, tree, shared_library, extension):
+    files = {
+        "p/__init__.py": "",
+        "p/libhost.so": shared_library("int helper(void) { return 1; }"),
+        "p/one.abi3.so": extension("one", "int a(void); a(); helper()"),
+        "p/two.abi3.so": extension("two", "helper(); int z(void); z()"),
+    }
+    said = wheelmoor("verify", "--site", tree("site", files)).err
+    assert "undefined symbol: a" in said and "undefined symbol: z" in said
+
+
+def program_with(prefix, library, source):
+    command = ["gcc", "-xc", "-", "-xnone", library, f"-Wl,-rpath,{library.parent}"]
+    subprocess.run([*command, "-o", prefix / "program"], input=source, text=True, check=True)
+
+
+def test_a_program_whose_library_lacks_a_symbol(wheelmoor, tree, shared_library, tmp_path):
+    soname = "-Wl,-soname,libpart.so"
+    prefix = tree("out", {"site/p.py": "", "libpart.so": shared_library("void f() {}", soname)})
+    ran = tmp_path / "ran"
+    source = f'int mkdir(); void f(); int main(int n) {{ mkdir("{ran}", 448); if (n > 9) f(); }}'
+    program_with(prefix, prefix / "libpart.so", source)
+    verify = ("verify", "--site", prefix / "site", "--prefix", prefix)
+    assert wheelmoor(*verify).status == 0
+
+    # Another library has the symbol, but the program does not load that one.
+    tree("out", {"libother.so": shared_library("void f() {}")})
+    tree("out", {"libpart.so": shared_library("void g() {}", soname)})
+    run = wheelmoor(*verify)
+    assert run.status == 1 and "program program: undefined symbol: f" in run.err
+    assert not ran.exists()
+
+
+def test_a_library_that_only_a_program_can_load(wheelmoor, tree, shared_library):
+    library = shared_library("void f() {}", "-Wl,-z,nodlopen,-soname,libpart.so")
+    prefix = tree("out", {"site/p.py": "", "libpart.so": library})
+    program_with(prefix, prefix / "libpart.so", "void f(); int main() { f(); }")
+    run = wheelmoor("verify", "--site", prefix / "site", "--prefix", prefix)
+    assert run.status == 0 and "as a program starts): libpart.so" in run.out
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="a trap is SIGILL only on x86")
+def test_a_variant_for_a_newer_processor(wheelmoor, tree, shared_library):
+    def variant(name, body=""):
+        illegal = "__attribute__((constructor)) void start(void) { __builtin_trap(); }"
+        return shared_library(f"{illegal} void helper(); void PyInit_{name}(void) {{ {body}; }}")
+
+    site = tree("site", {"p/__init__.py": "", "p/wide.abi3.so": variant("wide")})
+    run = wheelmoor("verify", "--site", site, "--extensions")
+    assert run.status == 0 and "this processor lacks): p.wide, p/wide.abi3.so" in run.out
+    assert wheelmoor("verify", "p.wide", "--site", site, "--extensions").status == 1
+
+    tree("site", {"p/wide.abi3.so": variant("wide", "helper()")})
+    assert "undefined symbol: helper" in wheelmoor("verify", "--site", site).err
+
+
+@pytest.mark.parametrize("group", ["console_scripts", "gui_scripts"])
+@pytest.mark.parametrize(
+    ("function", "problem"),
+    [
+        ("p.cli:App.main", ""),
+        ("p.gone:main", "No module named 'p.gone'"),
+        ("p.cli:gone", "has no attribute 'gone'"),
+        ("p.web:main", "No module named 'undeclared'"),
+        ("p.web:main [web]", ""),
+    ],
+)
+def test_commands_are_imported_and_not_called(wheelmoor, tree, group, function, problem):
+    files = {
+        "p/__init__.py": "",
+        "p/cli.py": "class App: main = lambda: 1 / 0",
+        "p/web.py": "import undeclared",
+        "p-1.dist-info/entry_points.txt": f"[{group}]\nrun = {function}\n[other]\nx = gone:x",
+    }
+    site = tree("site", files | metadata("p"))
+    run = wheelmoor("verify", "--site", site, "--nix")
+    assert run.status == bool(problem) and problem in run.err
+    if problem:
+        assert run.err.endswith('pythonVerifySkipExtensions = [ "bin/run" ];\n')
+        assert wheelmoor("verify", "--site", site, "--skip-extension", "bin/run").status == 0
 
 
 def test_a_package_that_breaks_the_standard_library(wheelmoor, tree, shared_library):

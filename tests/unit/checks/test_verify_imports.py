@@ -158,7 +158,7 @@ def test_default_names_are_the_top_level_modules(verify, extension, shared_libra
 
 
 def test_wheels_without_modules_pass_on_their_requirements(verify, shared_library):
-    assert verify(METADATA).out == "verified 0 imports, 0 scripts, 0 requirements\n"
+    assert verify(METADATA).out == "verified 0 imports, 0 scripts, 0 commands, 0 requirements\n"
     libraries = {"ns/lib/libplain.so": shared_library("int plain;"), "ns/include/plain.h": ""}
     assert verify(libraries, "--extensions").status == 0
 
@@ -290,9 +290,9 @@ def test_extensions_are_loaded_on_request(verify, extension, shared_library, tre
         "pkg/cut.abi3.so": extension("good")[:20],
         "pkg/lib/libplain.so": shared_library("int plain;"),
     }
-    assert verify(files).status == 0
+    assert verify(files, "--shallow").status == 0
 
-    result = verify(files, "--extensions")
+    result = verify(files, "--extensions", "--shallow")
     assert "failed: pkg.cut, pkg.lazy.needy\n" in result.err
     assert "libhelper.so.1: cannot open" in result.err
     assert "wheelmoor repair" in result.err

@@ -1,5 +1,6 @@
 """Which library each file gets, judged by the real loader."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -286,3 +287,22 @@ def test_a_self_contained_tree_can_be_moved(bench):
     bench.library("pkg/mod/main.so", needs=[dep])
     bench.repair()
     assert bench.load(Path(shutil.move(bench.pkg, bench.root / "moved"), "mod/main.so")) == 2
+
+
+def test_platform_in_a_search_path_chooses_among_copies(bench):
+    right = bench.library(f"pkg/by-cpu/{os.uname().machine}/libdep.so", 1)
+    bench.library("pkg/by-cpu/another/libdep.so", 2)
+    top = bench.library("pkg/libtop.so", 10, needs=[right], runpath="$ORIGIN/by-cpu/$PLATFORM")
+    assert bench.audit("--alone").status == 0
+    bench.repair()
+    assert (bench.load(top), bench.audit("--alone").status) == (11, 0)
+    assert f"$ORIGIN/by-cpu/{os.uname().machine}" in bench.search_path(top)
+
+
+def test_an_auxiliary_library_is_found_and_may_be_absent(bench):
+    top = bench.library("pkg/libtop.so", 1, flags=["-Wl,--auxiliary,libfast.so"])
+    bench.repair()
+    assert bench.load(top) == 1
+    bench.library("input/libfast.so", 7)
+    bench.repair("--lib", bench.root / "input")
+    assert bench.load(top) == 7

@@ -137,7 +137,7 @@ def code_first(tmp_path):
 def test_a_library_whose_code_follows_its_headers(bench, code_first):
     dep = bench.library("lib/libdep.so", 2)
     main = bench.library("pkg/main.so", 1, needs=[dep], flags=code_first("-shared"))
-    assert rewrite.has_code_in_front(str(main))
+    assert rewrite.is_safer_here(str(main))
     assert "--exclude" in bench.refused("--lib", dep.parent, "--use-patchelf").err
     assert (method(bench, "--lib", dep.parent), bench.load(main)) == ("append", 3)
     bench.repair("--lib", dep.parent, "--append-rpath", bench.root / ("long" * 40))
@@ -147,7 +147,7 @@ def test_a_library_whose_code_follows_its_headers(bench, code_first):
 def test_a_program_whose_code_follows_its_headers(bench, code_first):
     dep = bench.library("lib/libdep.so", 2)
     tool = bench.program("pkg/tool", needs=[dep], flags=code_first("-pie"))
-    assert rewrite.has_code_in_front(str(tool))
+    assert rewrite.is_safer_here(str(tool))
     for name in ("loader.so", "a-much-longer-name-for-the-loader.so"):
         (bench.root / name).symlink_to(bench.loader)
         assert method(bench, "--lib", dep.parent, "--interpreter", bench.root / name) == "append"
@@ -223,3 +223,16 @@ def test_the_reader_agrees_with_pyelftools(bench, flags):
     assert (record.needed, record.soname) == ((tags["DT_NEEDED"].needed,), tags["DT_SONAME"].soname)
     assert ":".join(record.search_path) == tags["DT_RPATH"].rpath
     assert (record.runpath, record.executable_stack) == (False, True)
+
+
+def test_a_program_with_room_behind_its_headers_needs_no_patchelf(bench):
+    """Go's linker lays programs out so, at a fixed address."""
+    dep = bench.library("pkg/lib/libdep.so", 5)
+    default = subprocess.check_output(["ld", "--verbose"], text=True).split("=" * 50)[1]
+    script = bench.root / "room.ld"
+    script.write_text(default.replace("+ SIZEOF_HEADERS", "+ SIZEOF_HEADERS + 0x800"))
+    tool = bench.program("pkg/bin/tool", [dep], ["-no-pie", f"-Wl,-T,{script}"])
+    loader = bench.root / "a-longer-name-for-the-loader"
+    loader.symlink_to(bench.loader)
+    bench.repair("--interpreter", loader, "--patchelf", "absent")
+    assert bench.run(tool) == 5 and str(loader) in bench.readelf("-l", tool)
