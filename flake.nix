@@ -20,7 +20,7 @@
       perSystem = output: lib.mapAttrs (_: pkgs: (import ./pkgs/outputs.nix pkgs).${output}) pkgsFor;
     in
     {
-      inherit (wheelmoor) lib overlays;
+      inherit (wheelmoor) lib nixosModules overlays;
 
       packages = perSystem "packages";
       legacyPackages = perSystem "legacyPackages";
@@ -28,10 +28,14 @@
       devShells = perSystem "devShells";
 
       # The checks have been run on this system only.
-      checks.x86_64-linux = import ./tests/nix {
-        inherit self nixpkgs;
-        pkgs = pkgsFor.x86_64-linux;
-      };
+      checks.x86_64-linux = lib.mergeAttrsList (
+        lib.attrValues (
+          import ./tests/nix/checks.nix {
+            inherit self;
+            pkgs = pkgsFor.x86_64-linux;
+          }
+        )
+      );
 
       templates = import ./templates;
     };

@@ -1,5 +1,5 @@
 # Our packages, by name: each folder here but `builder` that has a default.nix. It may also hold
-#   extension.nix  what else it changes in a Python set: { lib, prev, package } -> attributes
+#   extension.nix  what else it changes in a Python set: { final, prev, package } -> attributes
 #   output.nix     how the flake offers it: { python ? ; systems ? ; options ? ; }
 let
   entries = builtins.readDir ./.;

@@ -26,8 +26,7 @@ let
         added: name:
         added
         // catalogue.${name}.extension or (_: { }) {
-          inherit (final) lib;
-          inherit prev;
+          inherit final prev;
           package = ours.${name};
         };
     in
@@ -44,8 +43,16 @@ let
   pythonExtension = extensionFor everyName;
   only = name: extensionFor [ name ];
 in
-{
+rec {
   inherit everyName;
+
+  # NixOS joins every module's list of names, but would keep only one module's predicate.
+  nixosModules.default =
+    { lib, ... }:
+    {
+      nixpkgs.overlays = [ overlays.default ];
+      nixpkgs.config.allowUnfreePackages = (import ./builder/facts.nix { inherit lib; } ./facts).unfreeNames;
+    };
 
   lib = {
     inherit pythonExtension;

@@ -29,6 +29,7 @@ let
     if output ? options then package.override output.options else package;
 
   torchOnly = pkgs.python313.withPackages (ps: [ ps.pytorch-bin ]);
+  withTensordict = pkgs.python313.withPackages (ps: [ ps.tensordict ]);
   everyday = pkgs.python313.withPackages (ps: [
     ps.pytorch-bin
     ps.tensordict
@@ -61,6 +62,7 @@ in
     venv = app "venv" "Mend a virtual environment" "${lib.getExe pkgs.wheelmoor} venv";
     doctor = app "doctor" "Explain why a GPU is not found" "${lib.getExe pkgs.wheelmoor} doctor";
     python = app "python" "Python with torch, torchvision and tensordict" everyday.interpreter;
+    try = app "try" "Train for a few steps" "${withTensordict.interpreter} ${./apps/train.py}";
     gpu-check =
       app "gpu-check" "Compute on the GPU"
         "${lib.getExe' pkgs.coreutils "env"} WHEELMOOR_PROGRAM=${lib.getExe pkgs.wheelmoor} ${torchOnly.interpreter} ${./apps/gpu_check.py}";

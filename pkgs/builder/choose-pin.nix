@@ -58,7 +58,7 @@ pin
     if choiceProblem != null then
       choiceProblem
     else if pin.name != null && projects != null && !lib.elem pin.name projects then
-      "${toString pins} pins ${pin.name}, but ${attribute} needs pins for ${list projects}."
+      "${pin.label} pins ${pin.name}, but ${attribute} needs pins for ${list projects}."
     else if pin.name != null && version != null && version != pin.version && version != public pin.version then
       "`version` is ${version}, but `pins` is for ${pin.name} ${pin.version}. Leave `version` out."
     else if pin.lacksTarget && directory != null then

@@ -61,6 +61,7 @@ in
 {
   inherit (releases) buildRelease refuse;
   inherit factsFor settings;
+  untested = import ./untested.nix pythonPackages;
   buildPinnedWheel = releases.buildRelease { };
   buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit read verifyMerged; }));
 

@@ -13,6 +13,7 @@
   # Packages of the Python set: a list, or a function from the set to one.
   extraPackages ? [ ],
   withCompiler ? true,
+  fetchArgs ? { },
 }:
 let
   inherit (import ./names.nix { inherit lib; }) projectOf;
@@ -23,7 +24,7 @@ let
     command = "wheelmoor pin -r FILE";
   };
   scope = scopeOf {
-    inherit overrides pin withCompiler;
+    inherit fetchArgs overrides pin withCompiler;
     standalone = false;
   };
   members = scope.take (lib.attrNames scope.wheels);
@@ -38,13 +39,16 @@ let
     extraLibs = map (module: module // { requiredPythonModules = [ ]; }) (members ++ others);
     # As with pip, wheels may overlap. The imports below are made in the merged tree.
     ignoreCollisions = true;
-    postBuild = verifyMerged members;
+    postBuild = verifyMerged {
+      inherit members;
+      unsettled = map projectOf (foreign ++ scope.fromOutside);
+    };
   };
 
   refusal = lib.findFirst (problem: problem != null) null [
     pin.problem
     scope.problem
-    (explainUnfree (toString pins) members)
+    (explainUnfree pin.label members)
   ];
   checked = lib.throwIf (refusal != null) refusal;
 in

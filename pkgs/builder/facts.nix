@@ -101,4 +101,13 @@ in
   __functor = _: factsFor;
   # All that any case lists under a key.
   every = key: lib.unique (lib.concatMap (case: case.${key} or [ ]) cases);
+
+  # The projects to which some case gives an unfree licence, each with its names for a CUDA version.
+  unfreeNames =
+    let
+      isUnfree = case: lib.any (name: !lib.licenses.${name}.free) (case.license or [ ] ++ case.alsoLicenses or [ ]);
+      names = lib.filter (name: !lib.hasInfix "*" name) (lib.concatMap (case: case.projects) (lib.filter isUnfree cases));
+      variants = name: lib.optionals (lib.hasPrefix "nvidia-" name) (map (n: "${name}-cu${toString n}") (lib.range 11 13));
+    in
+    lib.unique (names ++ lib.concatMap variants names);
 }

@@ -5,7 +5,7 @@
 # the wheels that only compiling against the release takes.
 { lib }:
 {
-  file,
+  file, # A path, or what importJSON makes of one.
   system,
   python, # "3.13", or "3.14t" for a free-threaded build.
   # For messages: the command that writes such a file.
@@ -13,23 +13,25 @@
 }:
 let
   list = lib.concatStringsSep ", ";
-  data = lib.importJSON file;
+  isParsed = file ? format;
+  data = if isParsed then file else lib.importJSON file;
+  label = if isParsed then "The pin" else toString file;
   target = data.targets.${system}.${python};
   tools = data.tools.${system}.${python} or { };
   isRelease = data.format == 1;
 
-  damaged = fault: "${toString file} ${fault}. Restore it, or write it again with `${command}`.";
+  damaged = fault: "${label} ${fault}. Restore it, or write it again with `${command}`.";
 
   fileProblem =
-    if !(builtins.isPath file || lib.isString file || lib.isDerivation file) then
+    if !(isParsed || builtins.isPath file || lib.isString file || lib.isDerivation file) then
       "`pins` must be the path of a pin file, such as ./pins.json."
-    else if !builtins.pathExists file then
-      "The pin file ${toString file} does not exist. In a flake, `git add` it."
+    else if !isParsed && !builtins.pathExists file then
+      "The pin file ${label} does not exist. In a flake, `git add` it."
     else if !lib.isAttrs data || !data ? format then
-      "${toString file} is not a pin file: it has no `format`. Write one with `${command}`."
+      "${label} is not a pin file: it has no `format`. Write one with `${command}`."
     else if data.format != 1 && data.format != 2 then
       ''
-        ${toString file} is in format ${builtins.toJSON data.format}, and this wheelmoor reads formats 1 and 2.
+        ${label} is in format ${builtins.toJSON data.format}, and this wheelmoor reads formats 1 and 2.
         Update wheelmoor, or write the file again with `${command}`.''
     else if !(lib.isAttrs data.targets or null && lib.isAttrs data.wheels or null) then
       damaged "lacks `targets` or `wheels`"
@@ -66,7 +68,7 @@ let
   noTarget = lib.concatStringsSep "\n" (
     [
       "${
-        if isRelease then "${data.name} ${data.version}" else toString file
+        if isRelease then "${data.name} ${data.version}" else label
       } has no wheel for Python ${python} on ${system}. It has wheels for:"
     ]
     ++ map (system: "  ${system}: Python ${list (pythonsOn system)}") (lib.attrNames data.targets)
@@ -94,6 +96,8 @@ let
       url = wheel.url or "mirror://pypi/../${wheel.path}";
     };
 
+  sources = lib.attrNames (lib.filterAttrs (_: entry: entry ? source) target);
+
   readable = fileProblem == null;
   lacksTarget = readable && !data.targets ? ${system}.${python};
   problem =
@@ -101,16 +105,20 @@ let
       fileProblem
     else if lacksTarget then
       noTarget
+    else if sources != [ ] then
+      "${label} needs ${list sources}, which must be built from source. wheelmoor builds only wheels."
     else if faults != [ ] then
       damaged (lib.head faults)
     else
       null;
 in
 {
-  inherit lacksTarget problem readable;
+  inherit label lacksTarget problem readable;
   name = if readable && isRelease then data.name else null;
   version = if readable && isRelease then data.version else null;
   index = if readable then data.request.index or null else null;
+  # What the user left to the Python set.
+  without = lib.optionals readable data.request.without or [ ];
   systems = lib.optionals readable (lib.attrNames data.targets);
   wheels = lib.optionalAttrs (problem == null) (lib.mapAttrs describe target);
   tools = lib.optionalAttrs (problem == null) (lib.mapAttrs describe tools);

@@ -17,6 +17,7 @@ let
     pins = null;
     overrides = _: _: { };
     withCompiler = true;
+    fetchArgs = { };
   };
 
   merge =
@@ -57,7 +58,7 @@ let
         pin:
         scopeOf {
           inherit pin;
-          inherit (attrs) overrides withCompiler;
+          inherit (attrs) fetchArgs overrides withCompiler;
           ownOverrides = recipe.overrides or options.overrides;
           provided =
             lib.listToAttrs (map (package: lib.nameValuePair (projectOf package) package) given.dependencies or [ ])
@@ -98,7 +99,7 @@ let
         if problems != [ ] then
           lib.concatStringsSep "\n" problems
         else if pin.name == null then
-          "${toString attrs.pins} pins a whole project, not one release. Give it to buildPinnedEnv."
+          "${pin.label} pins a whole project, not one release. Give it to buildPinnedEnv."
         else
           scope.problem;
 
@@ -112,7 +113,7 @@ let
         else if ignored != [ ] || package.wheels != scope.wheels then
           ''
             Setting `${lib.head (ignored ++ [ "wheels" ])}` there would change nothing in ${pin.name}.
-            `pins`, `overrides` and `withCompiler` can be given to overridePythonAttrs. To change or swap a wheel:
+            `pins`, `overrides`, `withCompiler` and `fetchArgs` can be given to overridePythonAttrs. To change or swap a wheel:
               overridePythonAttrs { overrides = final: prev: { NAME = …; }; }''
         else
           null;

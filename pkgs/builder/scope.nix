@@ -12,6 +12,8 @@
   # The recipe's own, which come before the user's.
   ownOverrides ? _: _: { },
   withCompiler,
+  # Further arguments for fetchurl, or a function from a member's `name` and `url` to those.
+  fetchArgs ? { },
   # Packages to take in place of the set's, by project.
   provided ? { },
   # Requirements that the release does without.
@@ -35,7 +37,9 @@ let
 
   isRemoved = if removed == true then _: true else matchesAny (map normalise removed);
   kept = wheel: lib.filter (name: !(wheel.name == root && isRemoved name));
-  ordinary = lib.genAttrs (lib.concatMap (wheel: kept wheel wheel.ordinary) (lib.attrValues graph));
+  # What was left to the Python set belongs to a project even if no wheel requires it.
+  leftToSet = lib.filter (name: !graph ? ${name} && pythonPackages ? ${name}) pin.without;
+  ordinary = lib.genAttrs (lib.concatMap (wheel: kept wheel wheel.ordinary) (lib.attrValues graph) ++ leftToSet);
 
   # A package of ours brings its own wheels, and no second build of one can stand beside it.
   lent = lib.mergeAttrsList (
@@ -55,7 +59,7 @@ let
   attrsFor =
     wheel:
     let
-      attrs = wheelAttrs pin.systems wheel;
+      attrs = wheelAttrs pin.systems fetchArgs wheel;
     in
     attrs
     // {

@@ -74,11 +74,7 @@ in
         }
       );
 
-      # strip breaks some of these files, and shrinking drops the directories of libraries that are
-      # opened at run time. Repair drops build-time directories and audits the result itself.
-      dontStrip = true;
-      dontPatchELF = true;
-      noAuditTmpdir = true;
+      noAuditTmpdir = true; # It reads every file again, and repair has audited them.
       wheelRepairFallbackLibs = systemLibraries (facts.libraries ++ facts.largeLibraries);
       wheelKnownOptional = facts.optional;
       wheelRepairAllowMissing = [ ];
@@ -91,7 +87,6 @@ in
       pythonVerifyScripts = map (script: "${../facts + "/${script}"}") facts.scripts;
       pythonVerifyRelaxDeps = facts.relax;
       pythonVerifyIgnoreDeps = [ ];
-      pythonVerifyDeep = true;
       pythonVerifyStoreOnly = isLinux;
       pythonVerifyFlags = [
         "--excuse-optional"

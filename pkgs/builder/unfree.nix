@@ -15,10 +15,9 @@ if refused == [ ] || !config.allowNonSource or true then
 else if others == [ ] then
   ''
     ${label} holds unfree code: NVIDIA's CUDA libraries or Intel's MKL.
-    To allow wheelmoor's wheels and nothing else, set this in nixpkgs' `config`
-    (on NixOS, `nixpkgs.config`):
+    To allow wheelmoor's wheels and nothing else, set this in nixpkgs' `config`:
       allowUnfreePredicate = wheelmoor.lib.allowUnfreePredicate;
-    `allowUnfree = true;` works too.
+    On NixOS, import wheelmoor.nixosModules.default instead. `allowUnfree = true;` works too.
   ''
 else
   ''

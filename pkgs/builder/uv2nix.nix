@@ -80,7 +80,6 @@ let
         src = sourceOf package;
         buildInputs = old.buildInputs or [ ] ++ ours.buildInputs ++ inputs;
         pythonPath = inputs;
-        pythonVerifyIgnoreDeps = [ "*" ]; # The lock has settled them.
         pythonVerifyFlags = old.pythonVerifyFlags or [ ] ++ ours.pythonVerifyFlags ++ [
           "--defer=${placeholder "out"}/nix-support/deferred-imports.json"
         ];
@@ -98,6 +97,6 @@ lib.mapAttrs (name: package: if isWheel package then mend name package else pack
     name: spec:
     (prev.mkVirtualEnv name spec).overrideAttrs {
       doInstallCheck = true;
-      installCheckPhase = verifyMerged (final.resolveVirtualEnv spec);
+      installCheckPhase = verifyMerged { members = final.resolveVirtualEnv spec; };
     };
 }

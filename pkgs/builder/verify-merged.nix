@@ -5,7 +5,12 @@
   program, # The hooks' wheelmoor.
   python,
 }:
-members: ''
+{
+  members,
+  # Projects that the resolver did not choose. Only requirements on these are checked.
+  unsettled ? [ ],
+}:
+''
   company=()
   for member in ${toString members}; do
     if [[ -f $member/nix-support/deferred-imports.json ]]; then
@@ -14,6 +19,7 @@ members: ''
   done
   if ((''${#company[@]})); then
     ${program} verify --nix --merged "--site=$out/${python.sitePackages}" "''${company[@]}" \
+      ${lib.escapeShellArgs (map (name: "--unsettled=${name}") unsettled)} \
       "--python=$out/bin/${python.executable}" "--jobs=''${NIX_BUILD_CORES:-1}" \
       ${lib.optionalString pkgs.stdenv.hostPlatform.isLinux ''--store-only "--store=$NIX_STORE"''}
   fi

@@ -9,6 +9,7 @@
 }:
 let
   inherit (import ./licenses.nix { inherit lib; }) recognise;
+  storeName = lib.strings.sanitizeDerivationName; # A version may have an epoch: 1!2.0
   named = map (name: lib.licenses.${name});
 
   # What the facts say of a release for `meta`, its licences aside.
@@ -18,7 +19,7 @@ let
       lib.filterAttrs (key: _: lib.elem key [ "changelog" "description" "homepage" "mainProgram" ]) facts
     );
 in
-systems: wheel:
+systems: fetchArgs: wheel:
 let
   inherit (wheel) facts;
   declared = recognise wheel;
@@ -33,14 +34,18 @@ settings.forWheel wheel
 // {
   pname = wheel.name;
   inherit (wheel) version;
+  name = storeName "${wheel.name}-${wheel.version}";
   pyproject = false;
   __structuredAttrs = true; # `edits` and `addFiles` are no strings.
   edits = [ ];
 
-  src = pkgs.fetchurl {
-    name = wheel.file;
-    inherit (wheel) url sha256;
-  };
+  src = pkgs.fetchurl (
+    {
+      name = storeName wheel.file;
+      inherit (wheel) url sha256;
+    }
+    // lib.toFunction fetchArgs { inherit (wheel) name url; }
+  );
 
   passthru = {
     # The ready predicate goes by this: the facts, and so the docs, state its licence.

@@ -1,25 +1,38 @@
 {
-  lib,
+  final,
   prev,
   package,
 }:
+let
+  inherit (final) lib;
+
+  cpu = package.override { cudaSupport = false; };
+  instead = note: lib.extendDerivation (lib.warn "`paddlepaddle` ${note}\n${package.refusal}" true);
+in
 {
-  # The overlay must not take away a package that worked, as nixpkgs' does on more targets.
   paddlepaddle =
-    if package.lacksTarget or false && prev ? paddlepaddle then
-      lib.extendDerivation (lib.warn ''
-        `paddlepaddle` is nixpkgs' own here, neither repaired nor checked by wheelmoor.
-        ${package.refusal}'' true) { inherit (package) override; } prev.paddlepaddle
+    if !package.lacksTarget or false then
+      package
+    # The overlay must not take away a package that worked, as nixpkgs' does on more targets.
+    else if prev ? paddlepaddle && (builtins.tryEval prev.paddlepaddle.drvPath).success then
+      instead "is nixpkgs' own here, neither repaired nor checked by wheelmoor." {
+        inherit (package) override;
+      } prev.paddlepaddle
+    else if !cpu.lacksTarget or false then
+      instead "computes on the CPU only here, in spite of `cudaSupport`." { } cpu
     else
       package;
 
-  # withPackages gathers its modules through this. The result stays as it is, but the one clash is
-  # explained. No file in the packages can do that: buildEnv reports whichever it happens on first.
+  # withPackages gathers its modules through this. No file in the packages could settle these two
+  # clashes: buildEnv reports whichever it happens on first.
   requiredPythonModules =
     drvs:
     let
       modules = prev.requiredPythonModules drvs;
       variants = builtins.catAttrs "paddleVariant" modules;
+      # Paddle's safetensors gives way to the set's own.
+      givesWay =
+        module: module ? isUntested && lib.any (other: !other ? isUntested && other.name == module.name) modules;
     in
     if builtins.elem "paddlepaddle" variants && builtins.elem "paddlepaddle-gpu" variants then
       throw ''
@@ -28,5 +41,5 @@
         paddlepaddle, give it `.override { paddlepaddle = paddlepaddle-gpu; }`.
       ''
     else
-      modules;
+      lib.filter (module: !givesWay module) modules;
 }

@@ -6,6 +6,7 @@
   stdenv,
   builder,
   setuptools,
+  safetensors ? null,
 
   cudaSupport ? alwaysGpu || pkgs.config.cudaSupport or false,
   version ? null,
@@ -72,7 +73,12 @@ else
       projects = [ attribute ];
       directory = if cudaSupport then ../paddlepaddle-gpu/pins else ./pins;
       defaultVersion = if cudaSupport then "2.6.2" else "3.3.1";
-      provided = { inherit setuptools; } // requirements;
+      provided = {
+        inherit setuptools;
+      }
+      # It tests with torch.
+      // lib.optionalAttrs (safetensors != null) { safetensors = builder.untested safetensors; }
+      // requirements;
       overrides = renameNccl;
     }
     (final: {

@@ -2,6 +2,6 @@
 import ../pytorch-bin/recipe.nix {
   attribute = "pytorch-bin-cpu";
   defaultVersion = "2.13.0+cpu";
-  pinDirectory = ./pins;
+  directory = ./pins;
   cpuOnly = true;
 }

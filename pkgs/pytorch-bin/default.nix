@@ -1,5 +1,5 @@
 import ./recipe.nix {
   attribute = "pytorch-bin";
   defaultVersion = "2.16.0";
-  pinDirectory = ./pins;
+  directory = ./pins;
 }

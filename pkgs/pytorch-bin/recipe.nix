@@ -19,12 +19,11 @@ variant:
   rocmSupport ? false,
   vulkanSupport ? false,
 
-  attribute ? variant.attribute,
-  pinDirectory ? variant.pinDirectory,
-  # Not named above, or callPackage would fill them in: see for-dependants.nix.
+  # The rest are not named, or callPackage would fill them in: see for-dependants.nix.
   ...
 }@args:
 let
+  inherit (variant) attribute;
   dependants = import ./for-dependants.nix { inherit lib pkgs; };
   unknown = lib.subtractLists dependants.arguments (
     lib.attrNames (removeAttrs args (lib.attrNames (lib.functionArgs (import ./recipe.nix variant))))
@@ -57,9 +56,8 @@ in
 builder.buildRelease
   {
     inherit attribute problem version;
-    inherit (variant) defaultVersion;
+    inherit (variant) defaultVersion directory;
     projects = [ "torch" ];
-    directory = pinDirectory;
     provided = { inherit numpy setuptools; };
   }
   (final: {

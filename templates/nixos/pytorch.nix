@@ -1,13 +1,14 @@
+{ pkgs, wheelmoor, ... }:
 {
-  lib,
-  pkgs,
-  wheelmoor,
-  ...
-}:
-{
-  nixpkgs.overlays = [ wheelmoor.overlays.default ];
-  nixpkgs.config.allowUnfreePredicate =
-    pkg: wheelmoor.lib.allowUnfreePredicate pkg || lib.hasPrefix "nvidia-" (lib.getName pkg);
+  # The overlay, and leave for wheelmoor's unfree wheels.
+  imports = [ wheelmoor.nixosModules.default ];
+
+  # NVIDIA's driver is unfree too. This list adds to whatever your other modules allow.
+  nixpkgs.config.allowUnfreePackages = [
+    "nvidia-kernel-modules"
+    "nvidia-settings"
+    "nvidia-x11"
+  ];
 
   # These put NVIDIA's driver into /run/opengl-driver, with or without a desktop.
   hardware.graphics.enable = true;

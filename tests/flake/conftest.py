@@ -24,7 +24,7 @@ def nix():
     def run(*arguments, cwd=ROOT, status=0, input=""):
         command = [ROOT / "tests/bootstrap/nix", *arguments]
         result = subprocess.run(command, cwd=cwd, input=input, capture_output=True, text=True)
-        assert result.returncode == status, result.stdout + result.stderr
+        assert status in (None, result.returncode), result.stdout + result.stderr
         return result
 
     return run

@@ -49,6 +49,7 @@ def test_page(page, url, scratch):
     # The tests' own wheelmoor and uv must not take the place of the shell's.
     path = ":".join(p for p in os.environ["PATH"].split(":") if not p.startswith(str(ROOT)))
     variables = {"WHEELMOOR": url, "PATH": path, "UV_CACHE_DIR": str(scratch / "uv")}
+    variables["XDG_DATA_HOME"] = str(scratch / "data")
     variables["PIP_CONSTRAINT"] = os.devnull  # A site's bound on torch would rule ours out.
     done = subprocess.run(
         ["bash", "-ec", "\n".join([PREAMBLE, *steps])],
@@ -58,6 +59,7 @@ def test_page(page, url, scratch):
         text=True,
     )
     assert done.returncode == 0, done.stderr[-5000:]
+    assert not list((scratch / "project").glob("*.key")), "`git add .` would commit it"
 
 
 def test_links_lead_somewhere():

@@ -16,4 +16,11 @@ for name in CHECKS:
 @pytest.mark.full
 @pytest.mark.parametrize("checks", RELEASES.values(), ids=RELEASES)
 def test_release(nix, checks):
-    nix("build", "--no-link", "--keep-going", "--file", "tests/nix/full.nix", *checks)
+    nix(
+        "build",
+        "--no-link",
+        "--keep-going",
+        "--file",
+        "tests/nix",
+        *(f"releases.{c}" for c in checks),
+    )

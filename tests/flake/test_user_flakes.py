@@ -1,5 +1,7 @@
 import json
+import re
 import shutil
+import subprocess
 
 import pytest
 
@@ -110,3 +112,25 @@ def test_with_no_card_gpu_check_fails_and_the_doctor_says_why(nix, monkeypatch):
 def test_pin_app_checks_a_file(nix):
     result = nix("run", ".#pin", "--", "--check", "pkgs/tensordict/pins/0.15.7.json")
     assert "tensordict" in result.stdout
+
+
+@pytest.mark.parametrize("command", ["flake show", "flake check --no-build"])
+def test_on_a_fresh_store_with_few_imports_of_nixpkgs(nix, scratch, monkeypatch, command):
+    monkeypatch.setenv("NIX_COUNT_CALLS", "1")
+    monkeypatch.setenv("NIX_SHOW_STATS", "1")
+    monkeypatch.setenv("NIX_SHOW_STATS_PATH", str(scratch / "stats.json"))
+    nix(*command.split(), "--store", scratch / "store", "--no-eval-cache")
+    called = json.loads((scratch / "stats.json").read_text())["functions"]
+    (imports,) = (
+        function["count"]
+        for function in called
+        if re.search(r"-source/default\.nix$", function.get("file", "")) and function["line"] == 2
+    )
+    assert imports <= 3
+
+
+@pytest.mark.parametrize("template", ["nixos", "project", "requirements", "uv"])
+def test_git_passes_over_a_templates_result(nix, url, tmp_path, template):
+    init(nix, url, tmp_path, template)
+    subprocess.run(["git", "init", "--quiet"], cwd=tmp_path, check=True)
+    assert subprocess.run(["git", "check-ignore", "result"], cwd=tmp_path).returncode == 0

@@ -1,5 +1,5 @@
 # buildPinnedWheel and buildPinnedEnv in real builds of tiny wheels.
-{ pkgs }:
+{ pkgs, ... }:
 let
   inherit (pkgs) lib;
   inherit (import ./support.nix { inherit pkgs; })
@@ -154,6 +154,30 @@ in
       wheelRepairDlopen = [ "demo.py=libanswer.so.1" ];
     })}
   '';
+
+  # The controls: what repair does is needed here.
+  fails-without-repair =
+    let
+      native =
+        flags: attrs:
+        demoWith (
+          {
+            src = madeUp.wheel "demo" ''
+              echo 'import ctypes; ctypes.CDLL(__file__[:-7] + "libdemo.so")' >demo.py
+              library libdemo.so 'int x;' ${flags}
+              ${lib.getExe' pkgs.patchelf "patchelf"} --remove-rpath libdemo.so
+            '';
+          }
+          // attrs
+        );
+      needy = native "-Wl,--no-as-needed -lstdc++";
+      stack = native "-z execstack";
+    in
+    sandboxed "fails-without-repair" ''
+      ls ${needy { }} ${stack { }}
+      cat ${failsWith "unrepaired" "cannot open shared object file" (needy { dontWheelRepair = true; })}
+      cat ${failsWith "executable-stack" "cannot enable executable stack" (stack { wheelRepairKeepExecStack = [ "*.so" ]; })}
+    '';
 
   only-used-libraries-stay = aboutClosure "only-used-libraries" (demoWith {
     src = madeUp.wheel "demo" ''

@@ -1,5 +1,5 @@
-# C++ and CUDA code against our torch, in the sandbox. No check here needs a GPU.
-{ pkgs }:
+# C++ and CUDA code against our packages, in the sandbox. No check here needs a GPU.
+{ pkgs, ... }:
 let
   inherit (pkgs) lib;
   inherit (import ./support.nix { inherit pkgs; })
@@ -36,8 +36,21 @@ let
         // more;
     };
   fitting = pkgs.stdenv.cc.overrideAttrs { name = "gcc-that-fits"; };
+  run = name: file: sandboxed name "bare ${envWith [ torch ]} ${workload file}";
 in
 {
+  torch-compile = run "torch-compile" "torch_compile.py";
+  torch-extension = run "torch-extension" "torch_extension.py";
+  torch-own-compiler = run "torch-own-compiler" "torch_own_compiler.py";
+
+  triton-ahead-of-time = sandboxed "triton-ahead-of-time" ''
+    bare ${envWith [ torch ]} ${workload "triton_ahead_of_time.py"} ${pkgs.stdenv.cc}/bin/cc
+  '';
+
+  paddle-custom-operator = sandboxed "paddle-custom-operator" ''
+    bare ${envWith [ ps.paddlepaddle ]} ${workload "paddle_custom_op.py"}
+  '';
+
   cuda-extension = pkgs.runCommandCC "cuda-extension" { nativeBuildInputs = [ torch.cudaToolkit ]; } ''
     HOME=$PWD ${envWith [ torch ]} ${workload "cuda_extension.py"} ${../../pkgs/apps/gpu_check.py}
     touch $out

@@ -1,22 +1,15 @@
-# The flake's checks. full.nix holds those that take longer.
-{
-  self,
-  nixpkgs,
-  pkgs,
-}:
-pkgs.lib.mergeAttrsList (
-  map (file: import file { inherit pkgs; }) [
-    ./builder.nix
-    ./compiling.nix
-    ./python-hooks.nix
-    ./repair-hook.nix
-    ./tensordict-source.nix
-    ./torch.nix
-  ]
-)
-// import ./driver.nix { inherit self pkgs; }
-// import ./evaluation.nix { inherit self nixpkgs pkgs; }
-// import ./overrides.nix { inherit self nixpkgs pkgs; }
-// import ./paddle.nix { inherit self pkgs; }
-// import ./released.nix { inherit self pkgs; }
-// import ./uv2nix.nix { inherit self pkgs; }
+# Every group of checks, for `tests/bootstrap/nix build --file tests/nix GROUP`.
+let
+  nixpkgs = builtins.getFlake (toString <nixpkgs>);
+  self = (import ../../flake.nix).outputs { inherit self nixpkgs; };
+  pkgs = import ./nixpkgs.nix nixpkgs;
+in
+import ./checks.nix { inherit self pkgs; }
+// {
+  # These are not among the flake's checks. They import the package set many times,
+  configurations = import ./configurations.nix { inherit self nixpkgs pkgs; };
+  # need namespaces inside the sandbox,
+  layouts = import ./driver-layouts.nix { inherit self pkgs; };
+  # or need what only the stand-in has, such as Python 3.10.
+  releases = import ./releases.nix { inherit pkgs; };
+}

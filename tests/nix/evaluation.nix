@@ -1,44 +1,22 @@
 # What must hold at evaluation: on other systems, and for bad requests.
-{
-  self,
-  nixpkgs,
-  pkgs,
-}:
+{ self, pkgs }:
 let
   inherit (pkgs) lib;
   inherit (import ./support.nix { inherit pkgs; }) allHold evaluates refusedWith;
 
-  nixpkgsWith =
-    args:
-    import nixpkgs (
-      {
-        system = "x86_64-linux";
-        overlays = [ self.overlays.default ];
-        config = { inherit (self.lib) allowUnfreePredicate; };
-      }
-      // args
-    );
-  setWith = args: (nixpkgsWith args).python313.pkgs;
-
   ps = pkgs.python313.pkgs;
   ps312 = pkgs.python312.pkgs;
   torch = ps.pytorch-bin;
-  arm = setWith { system = "aarch64-linux"; };
-  mac = setWith { system = "aarch64-darwin"; };
+  arm = self.legacyPackages.aarch64-linux.python313Packages;
+  mac = self.legacyPackages.aarch64-darwin.python313Packages;
 
-  withPins =
-    change:
-    torch.override {
-      pins = builtins.toFile "pins.json" (
-        builtins.toJSON (change (lib.importJSON ../../pkgs/pytorch-bin/pins/2.16.0.json))
-      );
-    };
+  withPins = change: torch.override { pins = change (lib.importJSON ../../pkgs/pytorch-bin/pins/2.16.0.json); };
 
   fromSource = set: set.tensordict.override { fromSource = true; };
   oldSource =
     system:
     let
-      set = (nixpkgsWith { inherit system; }).python312.pkgs;
+      set = self.legacyPackages.${system}.python312Packages;
     in
     set.tensordict.override {
       fromSource = true;
@@ -59,6 +37,11 @@ in
       "the flake's GPU Paddle takes nothing else of the Python 3.12 set" = lib.all (
         module: module ? pinMember || module.pname == "python3"
       ) self.packages.x86_64-linux.paddlepaddle-gpu.requiredPythonModules;
+      "Paddle's LAPACK is tried where it needs no Homebrew" =
+        let
+          triesLapack = set: lib.any (lib.hasSuffix "paddle_lapack.py") set.paddlepaddle.pythonVerifyScripts;
+        in
+        triesLapack ps && !triesLapack mac;
       "platforms follow the pins" = ps312.paddlepaddle-gpu.meta.platforms == [ "x86_64-linux" ];
     }
   );
@@ -108,12 +91,12 @@ in
     "an unpinned CPU version keeps to its index" = refusedWith [ "torch==2.9.0 --index" "/cpu " ] (
       ps.pytorch-bin-cpu.override { version = "2.9.0"; }
     );
-    "a file that holds no pins" = refusedWith [ "not a pin file" ] (withPins (_: [ ]));
+    "a file that holds no pins" = refusedWith [ "not a pin file" ] (torch.override { pins = ../../flake.lock; });
     "another project's pins" = refusedWith [ "pins torchvision" ] (
       torch.override { pins = ../../pkgs/torchvision-wheel/pins/0.29.2.json; }
     );
     "a missing pin file" = refusedWith [ "git add" ] (torch.override { pins = ./absent.json; });
-    "unfree wheels, unless allowed" = refusedWith [ "allowUnfreePredicate" ] (setWith { config = { }; }).pytorch-bin;
+    "Paddle on Python 3.14" = refusedWith [ "Python 3.14" "3.12, 3.13" ] pkgs.python314.pkgs.paddlepaddle;
     "the predicate allows nothing else" =
       !evaluates (pkgs.runCommand "torch" { meta.license = lib.licenses.unfree; } "");
     "both Paddles in one environment" =
@@ -127,7 +110,7 @@ in
 
   evaluate-tags = allHold "tags" {
     "tensordict's tags, on each system" = lib.all (
-      system: evaluates (fromSource (setWith { inherit system; })) && evaluates (oldSource system)
+      system: evaluates (fromSource self.legacyPackages.${system}.python313Packages) && evaluates (oldSource system)
     ) (lib.attrNames self.packages);
   };
 }

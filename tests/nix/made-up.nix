@@ -12,28 +12,24 @@ rec {
         name: project:
         "${name}-${project.version or "1.0"}-py3-none-${if project.native or false then "linux_x86_64" else "any"}.whl";
     in
-    builtins.toFile "pins.json" (
-      builtins.toJSON (
-        head
-        // {
-          targets.x86_64-linux."3.13" = lib.mapAttrs (name: project: {
-            wheel = file name project;
-            requires = project.requires or [ ];
-          }) projects;
-          wheels = lib.mapAttrs' (
-            name: project:
-            lib.nameValuePair (file name project) {
-              inherit name;
-              version = project.version or "1.0";
-              license = project.license or "MIT";
-              license_hints = project.license_hints or [ ];
-              sha256 = lib.concatMapStrings (_: "0") (lib.range 1 64);
-              url = "file:///made-up";
-            }
-          ) projects;
+    head
+    // {
+      targets.x86_64-linux."3.13" = lib.mapAttrs (name: project: {
+        wheel = file name project;
+        requires = project.requires or [ ];
+      }) projects;
+      wheels = lib.mapAttrs' (
+        name: project:
+        lib.nameValuePair (file name project) {
+          inherit name;
+          version = project.version or "1.0";
+          license = project.license or "MIT";
+          license_hints = project.license_hints or [ ];
+          sha256 = lib.concatMapStrings (_: "0") (lib.range 1 64);
+          url = "file:///made-up";
         }
-      )
-    );
+      ) projects;
+    };
   release =
     name: projects:
     pin {

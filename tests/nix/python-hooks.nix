@@ -1,8 +1,11 @@
 # pythonVerifyImportsHook and pythonUnshadowHook in real builds. Each fault has a control.
-{ pkgs }:
+{
+  pkgs,
+  ps ? pkgs.python313.pkgs,
+  ...
+}:
 let
   inherit (pkgs) lib;
-  ps = pkgs.python313.pkgs;
   inherit (ps) pytestCheckHook pythonUnshadowHook pythonVerifyImportsHook;
 
   # Builds if all of `builds` do.
@@ -259,6 +262,45 @@ in
       pythonVerifyStoreOnly = true;
     }
   );
+
+  verify-is-strict =
+    let
+      faulty =
+        attrs:
+        package "faulty"
+          (
+            {
+              "faulty/__init__.py" = "";
+              "faulty/cli.py" = "import undeclared";
+              "faulty-1.0.dist-info/entry_points.txt" = "[console_scripts]\nfaulty = faulty.cli:main";
+            }
+            // metadata "faulty" [ ]
+          )
+          (
+            {
+              preFixup = ''
+                install -D /dev/null $out/bin/faulty
+                echo 'int absent(void); int PyInit_lazy(void) { return absent(); }' |
+                  $CC -shared -fPIC -xc - -o $out/${ps.python.sitePackages}/faulty/lazy.abi3.so
+              '';
+            }
+            // attrs
+          );
+    in
+    all "verify-is-strict" [
+      (failsWith [
+        "undefined symbol: absent"
+        "FAILED: command bin/faulty"
+        ''pythonVerifySkipExtensions = [ "bin/faulty" "faulty/lazy.abi3.so" ];''
+      ] (faulty { }))
+      (faulty {
+        pythonVerifySkipExtensions = [
+          "bin/faulty"
+          "faulty/lazy.abi3.so"
+        ];
+      })
+      (faulty { pythonVerifyDeep = false; })
+    ];
 
   verify-before-tests = failsWith [ "FAILED: import misspelt" ] (sample {
     # Without pythonUnshadowHook the tests would fail, and end the build, if they came first.

@@ -1,8 +1,8 @@
-# What release 835c4cd offered to flakes. tests/released holds the rest of its interface.
+# What the releases offered to flakes. tests/released holds the rest of their interface.
 { self, pkgs }:
 let
   inherit (pkgs) lib;
-  inherit (import ./support.nix { inherit pkgs; }) allHold evaluates;
+  inherit (import ./support.nix { inherit pkgs; }) allHold evaluates sandboxed;
 
   has = set: lib.all (name: set ? ${name});
   ps = pkgs.python313.pkgs;
@@ -42,6 +42,11 @@ let
   torch24 = ps312.pytorch-bin.override { version = "2.4.1"; };
 in
 {
+  released-project-pin = sandboxed "released-project-pin" ''
+    bare ${(ps.buildPinnedEnv { pins = ../released/1ed630c/project.pin.json; }).interpreter} \
+      -c 'import click, iniconfig, jinja2, yaml'
+  '';
+
   released-outputs = allHold "released-outputs" {
     packages =
       onEachSystem (system: has self.packages.${system} everywhere)

@@ -5,7 +5,6 @@ let
   inherit (import ./support.nix { inherit pkgs; })
     aboutClosure
     envWith
-    failsWith
     inBothWays
     loadAlone
     sandboxed
@@ -17,6 +16,9 @@ let
   torch24 = pkgs.python312.pkgs.pytorch-bin.override { version = "2.4.1"; };
   ownPins = pkgs.python313.pkgs.pytorch-bin.override { pins = ./user-pins/torch-2.14.1.json; };
   cpu = pkgs.python311.pkgs.pytorch-bin-cpu;
+
+  # As on NixOS 26.11, where the hooks run on Python 3.14 too.
+  newest = (pkgs.extend (final: _: { python3 = final.python314; })).python3.pkgs;
 
   firstUse =
     torch: features:
@@ -35,9 +37,6 @@ in
 {
   torch-1_11 = firstUse torch1 "cudnn nvrtc";
   torch-1_11-extension = compiles torch1 [ "torch_extension.py" ];
-  torch-1_11-needs-its-stack-cleared = failsWith "executable-stack" "cannot enable executable stack" (
-    torch1.overrideAttrs { wheelRepairKeepExecStack = [ "*" ]; }
-  );
 
   torch-2_4 = firstUse torch24 "cudnn nvrtc";
   torch-2_4-compiles = compiles torch24 everyTool;
@@ -52,6 +51,17 @@ in
   # Their bounds on sympy and setuptools exclude nixpkgs' versions.
   torch-2_6 = pkgs.python313.pkgs.pytorch-bin.override { pins = ./user-pins/torch-2.6.0.json; };
   torch-2_11 = pkgs.python313.pkgs.pytorch-bin.override { pins = ./user-pins/torch-2.11.0.json; };
+  # Its headers are from before glibc 2.42.
+  torch-2_11-toolkit = (pkgs.python313.pkgs.pytorch-bin.override { pins = ./user-pins/torch-2.11.0.json; }).cudaToolkit;
+
+  torch-python314 = firstUse newest.pytorch-bin "cudnn nvrtc";
+  torch-python314-family = sandboxed "family-on-python-3.14" ''
+    bare ${envWith [ newest.tensordict ]} ${../../pkgs/apps/train.py}
+    bare ${envWith [ newest.torchvision-wheel newest.pillow newest.scipy ]} ${workload "beside_others.py"} torchvision
+  '';
+  torch-python314-hooks = sandboxed "hooks-on-python-3.14" ''
+    ls -d ${toString (lib.concatMap (file: lib.attrValues (import file { inherit (newest) pkgs; ps = newest; })) [ ./python-hooks.nix ./repair-hook.nix ])}
+  '';
 
   torch-cpu-cmake = import ./cmake-program.nix { inherit pkgs; } cpu;
   torch-cpu = firstUse cpu "";

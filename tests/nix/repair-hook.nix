@@ -1,5 +1,5 @@
 # wheelRepairHook in plain mkDerivation. The real loader judges each result, in the sandbox.
-{ pkgs }:
+{ pkgs, ... }:
 let
   inherit (pkgs) lib;
 
@@ -28,7 +28,6 @@ let
         inherit pname;
         version = "1";
         dontUnpack = true;
-        dontStrip = true;
         nativeBuildInputs = [ pkgs.wheelRepairHook ];
         buildInputs = [ dep ];
         installPhase = ''
@@ -120,6 +119,40 @@ in
     ))
   ]);
 
+  # stdenv would strip and shrink these before repair sees them.
+  repair-hook-is-the-only-writer = bothWays "repair-hook-is-the-only-writer" (
+    build:
+    let
+      keeps = file: passes "cmp $subject/lib/${file} ${release}/extra/${file}";
+      signed = name: attrs: build name ({ extras = [ "libsigned.so" ]; } // attrs);
+      inBuild = "patchelf --set-rpath $TMPDIR/build $out/lib/libstack.so";
+    in
+    [
+      (failsWith [ "has data after its ELF contents" "wheelRepairExclude = [" ] (signed "signed" { }))
+      (keeps "libsigned.so" (signed "signed-excluded" { wheelRepairExclude = [ "libsigned.so" ]; }))
+      (keeps "libsealed.so" (build "sealed" { extras = [ "libsealed.so" ]; }))
+      (keeps "libstack.so" (
+        build "excluded" {
+          extras = [ "libstack.so" ];
+          wheelRepairExclude = [ "libstack.so" ];
+        }
+      ))
+      (works (
+        build "build-directory" {
+          extras = [ "libstack.so" ];
+          postInstall = inBuild;
+        }
+      ))
+      (failsWith [ "forbidden reference" ] (
+        build "build-directory-excluded" {
+          extras = [ "libstack.so" ];
+          postInstall = inBuild;
+          wheelRepairExclude = [ "libstack.so" ];
+        }
+      ))
+    ]
+  );
+
   repair-hook-options = bothWays "repair-hook-options" (build: [
     (passes
       ''
@@ -154,7 +187,6 @@ in
       build "use-patchelf" {
         extras = [ "libstack.so" ];
         wheelRepairUsePatchelf = true;
-        dontPatchELF = true;
         preFixup = "before=$(stat -c %i $out/lib/libcore.so)";
         doInstallCheck = true;
         installCheckPhase = "[[ $(stat -c %i $out/lib/libcore.so) != $before ]]";
@@ -163,6 +195,7 @@ in
     (untouched (
       build "switched-off" {
         dontWheelRepair = true;
+        dontStrip = true;
         dontPatchELF = true;
       }
     ))
@@ -192,7 +225,6 @@ in
     (untouched (
       build "dont" {
         dontAutoPatchelf = true;
-        dontPatchELF = true;
       }
     ))
     (works (

@@ -72,10 +72,24 @@ rec {
     let
       broken = lib.attrNames (lib.filterAttrs (_: holds: !holds) facts);
     in
-    assert lib.assertMsg (broken == [ ]) "${name}: not true: ${lib.concatStringsSep "; " broken}";
-    sandboxed name "echo ${toString (lib.length (lib.attrNames facts))} facts hold";
+    # Inside the script, so that listing the checks evaluates no fact.
+    sandboxed name (
+      assert lib.assertMsg (broken == [ ]) "${name}: not true: ${lib.concatStringsSep "; " broken}";
+      "echo ${toString (lib.length (lib.attrNames facts))} facts hold"
+    );
 
   evaluates = drv: (builtins.tryEval drv.drvPath).success;
+  same = a: b: a.drvPath == b.drvPath;
+  marked = package: package.overridePythonAttrs { mark = "1"; };
+
+  # Whether `wanted` is the only build of its project that `drvs` bring.
+  hasOnly =
+    wanted: drvs:
+    let
+      builds = lib.filter (m: m.pname or "" == wanted.pname) (wanted.pythonModule.pkgs.requiredPythonModules drvs);
+    in
+    lib.unique (map (m: m.drvPath) builds) == [ wanted.drvPath ];
+
   refusedWith = texts: drv: !evaluates drv && lib.all (text: lib.hasInfix text drv.refusal) texts;
 
   # Loads each library of `packages` alone.

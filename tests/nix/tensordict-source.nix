@@ -1,5 +1,5 @@
 # The source recipe, on a tree put together from the pure-Python wheel: GitHub may be out of reach.
-{ pkgs }:
+{ pkgs, ... }:
 let
   inherit (pkgs.python313.pkgs) tensordict;
 
@@ -15,8 +15,6 @@ let
   '';
 in
 {
-  inherit tensordict;
-
   tensordict-from-source = tensordict.override {
     fromSource = true;
     src = tree;

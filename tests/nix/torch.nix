@@ -1,10 +1,9 @@
-# PyTorch at work, in the sandbox.
-{ pkgs }:
+# PyTorch and tensordict at work, in the sandbox.
+{ self, pkgs }:
 let
   inherit (pkgs) lib;
   inherit (import ./support.nix { inherit pkgs; })
     aboutClosure
-    failsWith
     inBothWays
     loadAlone
     sandboxed
@@ -13,23 +12,18 @@ let
 
   torch = pkgs.python313.pkgs.pytorch-bin;
   env = pkgs.python313.withPackages (_: [ torch ]);
-  run = name: file: sandboxed name "bare ${env.interpreter} ${workload file}";
 in
 {
   torch-first-use = inBothWays "torch-first-use" torch "torch_first_use.py" "2.16.0 cudnn nvrtc";
   torch-cuda-bindings = inBothWays "torch-cuda-bindings" torch "cuda_bindings.py" "";
   torch-libraries-load-alone = loadAlone "torch-libraries" ([ torch ] ++ lib.attrValues torch.wheels);
 
-  torch-fails-without-repair =
-    failsWith "torch-fails-without-repair" "cannot open shared object file"
-      (torch.overrideAttrs { dontWheelRepair = true; });
+  inherit (pkgs.python313.pkgs) tensordict;
+  training = sandboxed "training" "bare ${self.apps.x86_64-linux.try.program}";
 
-  torch-compile = run "torch-compile" "torch_compile.py";
-  torch-extension = run "torch-extension" "torch_extension.py";
-  torch-own-compiler = run "torch-own-compiler" "torch_own_compiler.py";
-
-  triton-ahead-of-time = sandboxed "triton-ahead-of-time" ''
-    bare ${env.interpreter} ${workload "triton_ahead_of_time.py"} ${pkgs.stdenv.cc}/bin/cc
+  torch-finds-a-named-driver = import ./driver.nix { inherit pkgs; } "named" "torch" torch;
+  gpu-check-arithmetic = sandboxed "gpu-check-arithmetic" ''
+    bare ${env.interpreter} ${../workloads/gpu_check_on_cpu.py} ${../../pkgs/apps/gpu_check.py}
   '';
 
   torchrun = sandboxed "torchrun" ''
@@ -37,8 +31,6 @@ in
       --master-addr 127.0.0.1 --master-port 29517 ${workload "torch_all_reduce.py"}
     [[ $(cat rank-0 rank-1) == 33 ]]
   '';
-
-  torchaudio-files = inBothWays "torchaudio-files" pkgs.python313.pkgs.torchaudio-wheel "torchaudio_files.py" "";
 
   torch-data-loader = sandboxed "torch-data-loader" ''
     for strategy in file_descriptor file_system; do

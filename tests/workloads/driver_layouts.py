@@ -1,7 +1,8 @@
-"""`python driver_layouts.py torch|paddle`: the real package finds a made-up driver on each host.
+"""`python driver_layouts.py torch|paddle hosts|named`: the real package finds a made-up driver.
 
-Run it with Nix's Python and `cc` on PATH. Each import happens in a fresh process whose root
-directory is the made-up host, so the package sees the real paths and has no test setting.
+Run it with Nix's Python and `cc` on PATH. For `hosts`, each import happens in a fresh process whose
+root directory is a made-up host, so the package sees the real paths and has no test setting. That
+takes a namespace. For `named`, WHEELMOOR_DRIVER names the driver's folder.
 """
 
 import ctypes
@@ -113,10 +114,6 @@ def use_nothing() -> bool:
         return False
 
 
-class Skipped(Exception):
-    pass
-
-
 def visit(package: str, host: Host, chroot: bool = True, **variables: str):
     """Use the package. Gives whether it reached a driver, the log, and what it mapped."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -130,8 +127,7 @@ def visit(package: str, host: Host, chroot: bool = True, **variables: str):
             text=True,
             timeout=600,
         )
-        if done.returncode == REFUSED:
-            raise Skipped(f"the kernel refuses a user and mount namespace: {done.stderr.strip()}")
+        assert done.returncode != REFUSED, f"the kernel refuses a namespace: {done.stderr.strip()}"
         assert done.returncode == 0 and "wheelmoor:" not in done.stderr, done.stderr
         reached, mapped = json.loads(report.read_text())
         outside = [path for path in mapped if not path.startswith(("/nix/store/", sys.prefix))]
@@ -163,14 +159,15 @@ def switched_off(package: str, host: Host, layout: str) -> None:
 
 
 def pointed_at(package: str, host: Host, layout: str) -> None:
-    """Needs no namespace, so something is tested everywhere."""
     outcome = visit(package, host, chroot=False, WHEELMOOR_DRIVER=str(host.root / MULTIARCH))
     assert_reached(outcome, layout, CURRENT)
 
 
-def main(package: str) -> None:
+def main(package: str, which: str) -> None:
     cases = [(f"{name}{', then upgraded' * (name == 'fedora')}", found, name) for name in LAYOUTS]
-    cases += [("off", switched_off, "fedora"), ("WHEELMOOR_DRIVER", pointed_at, "ubuntu")]
+    cases += [("off", switched_off, "fedora")]
+    if which == "named":
+        cases = [("WHEELMOOR_DRIVER", pointed_at, "ubuntu")]
     with tempfile.TemporaryDirectory() as scratch:
         workshop = Workshop(Path(scratch, "workshop"))
         hosts = [Host(Path(scratch, str(index)), workshop) for index in range(len(cases))]
@@ -181,8 +178,6 @@ def main(package: str) -> None:
             (title, test, layout), start = case, time.monotonic()
             try:
                 test(package, host, layout)
-            except Skipped as reason:
-                return f"SKIPPED {title}: {reason}"
             except AssertionError as error:
                 return f"FAILED  {title}: {error}"
             return f"ok      {title} ({time.monotonic() - start:.1f} s)"
@@ -196,7 +191,7 @@ def main(package: str) -> None:
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--child"]:
         child(*sys.argv[2:])
-    elif sys.argv[1:] in (["torch"], ["paddle"]):
-        main(sys.argv[1])
+    elif sys.argv[2:] in (["hosts"], ["named"]):
+        main(*sys.argv[1:])
     else:
         sys.exit(__doc__)

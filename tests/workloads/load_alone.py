@@ -13,9 +13,9 @@ import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
-# These take symbols from the library that loads them without naming it. The loader gets as far as
-# symbols only after it has found every library.
-UNDERLINKED = {"libtorch_nvshmem.so"}
+# These take symbols from a library beside them without naming it. Alone, they must get as far as
+# the symbols, which comes after finding every library. Then they must load after that host.
+HOSTS = {"libtorch_nvshmem.so": "libtorch_cuda.so"}
 
 
 class SearchPath(ctypes.Structure):
@@ -52,7 +52,7 @@ def is_library(file):
 
 
 def main(plan):
-    loaded, excused, failed = 0, 0, []
+    loaded, hosted, excused, failed = 0, 0, 0, []
     for package in json.loads(Path(plan).read_text()):
         for file in filter(is_library, sorted(Path(package["path"]).rglob("*.so*"))):
             edges = [edge.split("=") for edge in package["opens"]]
@@ -65,11 +65,13 @@ def main(plan):
             elif absent and any(fnmatch(absent[1], glob) for glob in package["optional"]):
                 excused += 1
                 print(f"{file.name} needs the optional {absent[1]}")
-            elif file.name in UNDERLINKED and "undefined symbol" in result.stderr:
-                loaded += 1
+            elif file.name in HOSTS and "undefined symbol" in result.stderr:
+                preload = {"LD_PRELOAD": str(file.with_name(HOSTS[file.name]))}
+                subprocess.run(command, env=preload, check=True)
+                hosted += 1
             else:
                 failed.append(f"{file}: exit {result.returncode}: {result.stderr.strip()}")
-    print(f"{loaded} libraries loaded alone; {excused} need the driver or an optional library")
+    print(f"{loaded} loaded alone, {hosted} after a host; {excused} need an optional library")
     assert loaded
     sys.exit("\n".join(failed) or None)
 

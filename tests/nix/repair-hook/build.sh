@@ -17,7 +17,10 @@ library late/liblate.so.2 300
 library stubs/libgpu.so.1 0
 library lib/libcore.so 'libdep() + 20' dep/libdep.so.1
 library extra/libplugin.so 0 -Wl,--no-as-needed stubs/libgpu.so.1
-library extra/libstack.so 4 -z execstack
+library extra/libstack.so 4 -z execstack -g
+library extra/libsigned.so 'libdep()' dep/libdep.so.1
+library extra/libsealed.so 5
+echo 'a signature' | tee -a extra/libsigned.so >>extra/libsealed.so
 
 mkdir bin
 # shellcheck disable=SC2154 # The derivation sets it.
