@@ -57,6 +57,7 @@ let
       "relax"
       "requires"
       "scripts"
+      "unchecked"
     ] (_: [ ])
     // {
       files = { };

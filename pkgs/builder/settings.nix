@@ -85,6 +85,7 @@ in
       dontUsePythonImportsCheck = true;
       pythonImportsCheck = facts.imports;
       pythonVerifyScripts = map (script: "${../facts + "/${script}"}") facts.scripts;
+      pythonVerifySkipExtensions = facts.unchecked;
       pythonVerifyRelaxDeps = facts.relax;
       pythonVerifyIgnoreDeps = [ ];
       pythonVerifyStoreOnly = isLinux;
