@@ -60,7 +60,9 @@ let
   expression =
     text:
     let
-      terms = map term (split "[()]* (AND|OR|and|or) [(]*|, | ?/ ?|^[(]+|[)]+$" text);
+      terms = map term (
+        split "[()]* (AND|OR|and|or) [(]*|, | ?/ ?|^[(]+|[)]+$" (lib.replaceStrings [ ", Version" ] [ "" ] text)
+      );
       known = lib.remove null terms;
       free = lib.filter (license: license.free) known;
       isChoice = lib.hasInfix " or " (lib.toLower text) && !lib.hasInfix " and " (lib.toLower text);

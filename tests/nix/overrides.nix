@@ -82,6 +82,7 @@ in
       "MIT"
       "BSD License"
       "Apache 2.0"
+      "MIT License, Apache License, Version 2.0"
       "Apache-2.0 WITH LLVM-exception"
       "BSD-3-Clause AND (MIT OR Apache-2.0)"
     ];
