@@ -55,6 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     repeatable("--company", "FILE", "import this other wheel of the pin too, as --defer wrote it")
     add("--merged", action="store_true", help="--site only links the company's sites together")
     repeatable("--unsettled", "NAME", "with --merged, check the requirements on this project")
+    add("--own", action="store_true", help="the user's own package: --merged checks its commands")
     add(
         "--timeout",
         type=float,
@@ -150,7 +151,7 @@ def _request(args: argparse.Namespace, shared: Request) -> Request:
         timeout=args.timeout,
         deep=args.deep,
         # In a project pip is the judge, and it installs commands that can't start.
-        commands=not (args.merged and args.excuse_optional),
+        commands=args.own or not args.merged,
         allow_missing=[*args.allow_missing, *args.optional],
         exclude=args.exclude,
         excuse_optional=args.excuse_optional,

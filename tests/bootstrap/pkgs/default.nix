@@ -57,6 +57,7 @@ let
         libxcb-util
         libxcb-wm
         libxkbcommon
+        libyaml
         patchelf
         unzip
         wayland
@@ -64,6 +65,15 @@ let
         zlib
         zstd
         ;
+      gitMinimal = debian.git;
+      pkg-config = pkgs.runCommand "pkg-config" { } ''
+        mkdir -p $out/{bin,nix-support}
+        ln -s ${debian.pkg-config}/bin/pkgconf $out/bin/pkg-config
+        cat >$out/nix-support/setup-hook <<'EOF'
+        addPkgConfigPath() { addToSearchPath PKG_CONFIG_PATH "$1/lib/pkgconfig"; }
+        addEnvHooks "$targetOffset" addPkgConfigPath
+        EOF
+      '';
       bashInteractive = pkgs.bash;
       runtimeShell = "${pkgs.bash}/bin/bash";
       addDriverRunpath.driverLink = "/run/opengl-driver";

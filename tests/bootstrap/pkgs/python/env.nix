@@ -3,10 +3,17 @@
 {
   extraLibs ? [ ],
   ignoreCollisions ? false,
+  makeWrapperArgs ? [ ],
   postBuild ? "",
 }:
 let
   paths = toString (python.pkgs.requiredPythonModules extraLibs);
+
+  # Of makeWrapper's options, only `--prefix PATH : DIRECTORIES` is imitated.
+  onPath = pkgs.lib.optionalString (makeWrapperArgs != [ ]) (
+    assert toString makeWrapperArgs == "--prefix PATH : ${pkgs.lib.last makeWrapperArgs}";
+    "PATH=${pkgs.lib.last makeWrapperArgs}:$PATH "
+  );
 
   env =
     pkgs.runCommand "${python.name}-env"
@@ -31,7 +38,7 @@ let
             command="NIX_PYTHONPREFIX=$out NIX_PYTHONPATH=$out/${python.sitePackages}"
             command+=" NIX_PYTHONEXECUTABLE=$out/bin/${python.executable} exec $program"
           fi
-          printf '#!%s\nPYTHONNOUSERSITE=true %s "$@"\n' $SHELL "$command" >$out/bin/''${program##*/}
+          printf '#!%s\n${onPath}PYTHONNOUSERSITE=true %s "$@"\n' $SHELL "$command" >$out/bin/''${program##*/}
         done
         chmod +x $out/bin/*
         ${postBuild}

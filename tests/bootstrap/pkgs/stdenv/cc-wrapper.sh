@@ -6,6 +6,8 @@ flags=(--sysroot=/nonexistent -B@glibc@/lib -B@binutils@/bin
 # The linker must follow the search paths of the libraries that it is given, and no default ones.
 link=("-Wl,--sysroot=/,-nostdlib" -L@glibc@/lib -L@gccLib@/lib "-Wl,-rpath,@glibc@/lib:@gccLib@/lib")
 loader=("-Wl,-dynamic-linker,@glibc@/lib/ld-linux-x86-64.so.2")
+read -ra includes <<<"${NIX_CFLAGS_COMPILE-}"
+for argument in $NIX_LDFLAGS; do link+=("$argument" "-Wl,-rpath,${argument#-L}"); done
 has_input=
 for argument in "$@"; do
     case $argument in
@@ -16,4 +18,4 @@ for argument in "$@"; do
     esac
 done
 [[ -n $has_input && -z ${compile_only-} ]] || link=() loader=()
-exec @compiler@ "${flags[@]}" "$@" "${link[@]}" "${loader[@]}"
+exec @compiler@ "${flags[@]}" "$@" "${includes[@]}" "${link[@]}" "${loader[@]}"

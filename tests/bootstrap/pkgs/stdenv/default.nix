@@ -93,6 +93,13 @@ let
       echo ${glibc}/lib/ld-linux-x86-64.so.2 >$out/nix-support/dynamic-linker
       echo ${glibc} >$out/nix-support/orig-libc
       echo "export CC=gcc CXX=g++ NIX_CC=$out NIX_BINTOOLS=$out" >$out/nix-support/setup-hook
+      cat >>$out/nix-support/setup-hook <<'EOF'
+      addCompilerPaths() {
+        if [[ -d $1/include ]]; then export NIX_CFLAGS_COMPILE+=" -isystem $1/include"; fi
+        if [[ $(echo "$1"/lib/lib*) == /* ]]; then export NIX_LDFLAGS+=" -L$1/lib"; fi
+      }
+      addEnvHooks "$targetOffset" addCompilerPaths
+      EOF
     '';
   };
 in

@@ -2,7 +2,13 @@
 # shellcheck shell=bash disable=SC2154
 unpackPhase() {
     runHook preUnpack
-    if [[ -d $src ]]; then cp -r "$src" "$(stripHash "$src")"; else tar -xf "$src"; fi
+    if [[ -d $src ]]; then
+        cp -r "$src" "$(stripHash "$src")"
+    elif [[ $src == *.zip ]]; then
+        unzip -q "$src"
+    else
+        tar -xf "$src"
+    fi
     local directories=(*/)
     sourceRoot=${sourceRoot:-${directories[0]}}
     chmod -R u+w "$sourceRoot"
