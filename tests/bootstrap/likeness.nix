@@ -46,7 +46,7 @@ in
   '';
 
   rsqrt = check "glibc-declares-rsqrt" { } ''
-    c++ -xc++ -fsyntax-only - <<<$'#include <math.h>\nstatic_assert(noexcept(rsqrt(1)));'
+    c++ -xc++ -fsyntax-only - <<<$'#include <math.h>\nstatic_assert(noexcept(rsqrt(1)) && __GLIBC_PREREQ(2, 42));'
   '';
 
   pybind11 = check "pybind11-has-its-headers" { } "ls ${ps.pybind11}/include/pybind11/pybind11.h";

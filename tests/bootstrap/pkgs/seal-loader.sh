@@ -6,9 +6,10 @@ rm -r "$out/lib/gconv"
 find "$out/bin" ! -type d ! -name ldd -exec rm {} +
 sed -i -E "s#(/usr)?/lib(64|/x86_64-linux-gnu)/#$out/lib/#g" "$out/lib/libc.so" "$out/lib/libm.so"
 sed -i -e '1c#!/bin/sh' -e 's/\$"/"/g' -e "s#^RTLDLIST=.*#RTLDLIST=$loader#" "$out/bin/ldd"
-# glibc 2.42 declares this function, which older CUDA headers declare differently.
+# Its headers pass for those of 2.42, with the function that older CUDA headers declare differently.
 sed -i '/^__MATHCALL (exp2m1,/a __MATHCALL (rsqrt,, (_Mdouble_ __x));' \
     "$out/include/x86_64-linux-gnu/bits/mathcalls.h"
+sed -i -E 's/^(#define\s+__GLIBC_MINOR__\s+)41/\142/' "$out/include/features.h"
 
 # It gets a cache of its own. The path is too long for the old one's place, so it overwrites part
 # of the help text, and each `lea REG, [rip + N]` that led to the old one is pointed there.

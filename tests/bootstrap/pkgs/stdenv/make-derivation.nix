@@ -31,7 +31,7 @@ let
   build =
     attrs: overrideAttrs:
     let
-      name = attrs.name or "${attrs.pname}-${attrs.version}";
+      name = lib.strings.sanitizeDerivationName attrs.name or "${attrs.pname}-${attrs.version}";
       outputs = attrs.outputs or [ "out" ];
       inputs = key: map (x: if lib.isDerivation x then lib.getDev x else x) (attrs.${key} or [ ]);
       checkInputs =
