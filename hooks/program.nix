@@ -15,6 +15,7 @@ let
     "doctor"
     "driver"
     "facts"
+    "init"
     "pin"
     "pin_output"
     "pins"

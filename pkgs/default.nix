@@ -66,6 +66,8 @@ rec {
 
     # For nixpkgs' config: allows the unfree wheels that docs/packages.md names, and nothing else.
     allowUnfreePredicate = pkg: pkg.passthru.isWheelmoorWheel or false;
+    # The same for every wheel that a pin holds, whatever its licence.
+    allowPinnedPredicate = pkg: pkg ? passthru.isWheelmoorWheel;
   };
 
   overlays = setOf (attrNames catalogue) (name: overlayFor [ (only name) ]) // {

@@ -58,6 +58,9 @@ in
   );
 
   apps = {
+    init =
+      app "init" "Give a project its pin and its flake"
+        "${lib.getExe' pkgs.coreutils "env"} WHEELMOOR_COPY=${../.} ${lib.getExe pkgs.wheelmoor} init";
     pin = app "pin" "Pin a release's wheels" "${lib.getExe pkgs.wheelmoor} pin";
     venv = app "venv" "Mend a virtual environment" "${lib.getExe pkgs.wheelmoor} venv";
     doctor = app "doctor" "Explain why a GPU is not found" "${lib.getExe pkgs.wheelmoor} doctor";

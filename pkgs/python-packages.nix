@@ -23,6 +23,7 @@ let
     inherit (hooks) program;
     pythonPackages = final;
     wheelmoor = sibling "wheelmoor";
+    toolsFor = import ./pytorch-bin/for-builds.nix { inherit builder lib; inherit (final) pkgs; };
     hooks = hooks.forWheels python (name: _: sibling name);
   };
 

@@ -9,9 +9,6 @@ in
 rec {
   default = project;
   project = template ./project "A project whose development shell has PyTorch" "run `nix develop`";
-  requirements =
-    template ./requirements "A project that is built from its requirements"
-      "run `nix run .#pin -- -r requirements.txt --output wheels.json`, `git add` that file, and run `nix develop`";
   uv = template ./uv "A shell in which uv and pip work" "run `nix develop`, `uv add NAME` and `wheelmoor venv`";
   nixos =
     template ./nixos "A NixOS configuration with PyTorch and NVIDIA's driver"

@@ -7,6 +7,7 @@
   hooks, # The setup hooks that every wheel gets.
   program, # The wheelmoor that they run.
   wheelmoor, # The whole one.
+  toolsFor, # What compiling against a source's build requirements takes, beyond a compiler.
 }:
 let
   inherit (pythonPackages) lib pkgs python;
@@ -35,6 +36,7 @@ let
 
   shared = {
     inherit lib pythonPackages;
+    merge = import ./merge.nix { inherit lib pythonPackages; };
     explainUnfree = import ./unfree.nix {
       inherit lib;
       inherit (pkgs) config;
@@ -45,13 +47,16 @@ let
         lib
         packageFor
         pythonPackages
+        toolsFor
         ;
-      wheelAttrs = import ./wheel.nix { inherit lib pkgs settings; };
+      inherit (shared) merge scopeOf;
+      originOf = import ./origin.nix { inherit lib pkgs; };
+      wheelAttrs = import ./wheel.nix { inherit lib settings; };
     };
   };
 
   releases = import ./release.nix (
-    shared
+    removeAttrs shared [ "merge" ]
     // {
       inherit wheelmoor;
       readPin = import ./choose-pin.nix { inherit lib read; };
@@ -63,7 +68,7 @@ in
   inherit factsFor settings;
   untested = import ./untested.nix pythonPackages;
   buildPinnedWheel = releases.buildRelease { };
-  buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit read verifyMerged; }));
+  buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit program read verifyMerged; }));
 
   # A pin's wheels as packages that can each be used alone, by project.
   wheelsOf =

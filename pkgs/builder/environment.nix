@@ -1,59 +1,145 @@
-# buildPinnedEnv: an interpreter with everything in a pin.
+# buildPinnedEnv: an interpreter with a pin's members. docs/builder.md describes the arguments.
 {
   lib,
   pythonPackages,
+  program,
   read,
   scopeOf,
+  merge,
   explainUnfree,
   verifyMerged,
 }:
 {
   pins,
+  src ? null,
+  extras ? null,
+  groups ? null,
+  libraries ? { },
+  programs ? [ ],
   overrides ? _: _: { },
-  # Packages of the Python set: a list, or a function from the set to one.
   extraPackages ? [ ],
   withCompiler ? true,
   fetchArgs ? { },
 }:
 let
-  inherit (import ./names.nix { inherit lib; }) projectOf;
-  inherit (pythonPackages) python;
+  # It stops at the first, as the later ones may not evaluate then.
+  firstProblem = lib.foldl' (found: problem: if found != null then found else problem) null;
 
   pin = read {
     file = pins;
     command = "wheelmoor pin -r FILE";
   };
+  local = import ./local.nix { inherit lib; } { inherit pins src; };
   scope = scopeOf {
-    inherit fetchArgs overrides pin withCompiler;
+    inherit
+      fetchArgs
+      libraries
+      local
+      overrides
+      pin
+      withCompiler
+      ;
     standalone = false;
   };
-  members = scope.take (lib.attrNames scope.wheels);
+  selection = import ./select.nix { inherit lib; } pin { inherit extras groups; };
 
-  # What the pin holds comes from the pin, also where a package of the set would bring its own.
-  foreign = lib.filter (member: !member ? pinMember) members;
-  others = lib.filter (module: !scope.wheels ? ${projectOf module}) (
-    pythonPackages.requiredPythonModules (foreign ++ scope.fromOutside ++ lib.toFunction extraPackages pythonPackages)
-  );
+  localMembers = lib.filter (member: member.isLocal) (map (name: scope.graph.${name}) selection.names);
+  namesOf = map (member: member.name);
+  # Nobody is surprised that the project itself takes a `src`.
+  leftOut = namesOf (lib.filter (member: !member.source.project or false) localMembers);
+  names =
+    if src != null then
+      selection.names
+    else
+      lib.warnIf (leftOut != [ ]) "buildPinnedEnv has no `src`, so it leaves out ${toString leftOut}." (
+        lib.subtractLists (namesOf localMembers) selection.names
+      );
 
-  environment = python.buildEnv.override {
-    extraLibs = map (module: module // { requiredPythonModules = [ ]; }) (members ++ others);
-    # As with pip, wheels may overlap. The imports below are made in the merged tree.
-    ignoreCollisions = true;
-    postBuild = verifyMerged {
-      inherit members;
-      unsettled = map projectOf (foreign ++ scope.fromOutside);
+  # A package that is built from a folder is the user's own. Its build sees the pin, as its code will.
+  withMembers =
+    package:
+    if package ? overridePythonAttrs && !lib.isDerivation package.src or package then
+      package.overridePythonAttrs (old: {
+        buildInputs = old.buildInputs or [ ] ++ scope.take names;
+      })
+    else
+      package;
+
+  environmentWith =
+    names: packages:
+    let
+      absent = lib.subtractLists names (namesOf localMembers);
+      canImport = name: !lib.any (other: lib.elem other scope.graph.${name}.closure) absent;
+    in
+    merge {
+      inherit names scope;
+      extraPackages = map withMembers (lib.toFunction extraPackages pythonPackages) ++ packages;
+      finish = unsettled: {
+        makeWrapperArgs = lib.optionals (programs != [ ]) [ "--prefix" "PATH" ":" (lib.makeBinPath programs) ];
+        postBuild = verifyMerged {
+          inherit unsettled;
+          members = scope.take (lib.filter canImport names);
+        };
+      };
     };
+  environment = environmentWith names [ ];
+
+  # A member's derivation holds only its native requirements. Given to another package, it must
+  # bring them all: mkDerivation takes an input's `dev`, and withPackages `requiredPythonModules`.
+  withRequirements =
+    name:
+    let
+      inherit (scope.graph.${name}) closure;
+      whole = pythonPackages.buildPythonPackage {
+        pname = "${name}-with-requirements";
+        version = "0";
+        pyproject = false;
+        dontUnpack = true;
+        installPhase = "mkdir $out";
+        dependencies = scope.take closure ++ scope.fromOutside closure;
+      };
+    in
+    if scope.wheels.${name} ? pinMember then
+      scope.wheels.${name}
+      // {
+        dev = whole;
+        inherit (whole) requiredPythonModules;
+      }
+    else
+      scope.wheels.${name};
+
+  folders = lib.optionals (src != null) (lib.filter local.isFolder localMembers);
+  working = import ./working.nix {
+    inherit
+      environmentWith
+      folders
+      lib
+      local
+      names
+      pins
+      program
+      pythonPackages
+      scope
+      src
+      ;
   };
 
-  refusal = lib.findFirst (problem: problem != null) null [
+  unreadable = firstProblem [
     pin.problem
+    selection.problem
+  ];
+  refusal = firstProblem [
+    unreadable
     scope.problem
-    (explainUnfree pin.label members)
+    (firstProblem (lib.optionals (src != null) (map local.problemOf localMembers)))
+    (explainUnfree pin.label (scope.take names))
   ];
   checked = lib.throwIf (refusal != null) refusal;
 in
-lib.extendDerivation (checked true) {
-  inherit refusal;
-  interpreter = checked environment.interpreter;
-  wheels = lib.throwIf (pin.problem != null) pin.problem scope.wheels;
-} environment
+lib.extendDerivation (checked true) (
+  lib.mapAttrs (_: checked) (working // { inherit (environment) interpreter; })
+  // {
+    inherit refusal;
+    wheels = lib.throwIf (unreadable != null) unreadable (lib.genAttrs names withRequirements);
+  }
+) environment

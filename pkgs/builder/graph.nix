@@ -12,7 +12,8 @@ let
 
   names = lib.attrNames wheels;
   isPinned = name: wheels ? ${name};
-  isPure = name: lib.hasSuffix "-none-any.whl" wheels.${name}.file;
+  # What is built from source gives no other wheel a library, so changing it rebuilds no other.
+  isPure = name: wheels.${name}.isBuilt or false || lib.hasSuffix "-none-any.whl" wheels.${name}.file;
 
   walk =
     start: next:
@@ -63,6 +64,8 @@ lib.mapAttrs (
     isPure = isPure name;
 
     pinned = edges.${name};
+    # Itself, and every member that it requires, however indirectly.
+    closure = lib.attrNames reach.${name};
     ordinary = lib.filter (other: !isPinned other) requires.${name};
     # The wheels with native code that it requires, directly or through pure ones.
     native = lib.sort builtins.lessThan (

@@ -2,7 +2,8 @@
 #
 # The result has `problem`: null, or why there is nothing to build. `name` and `version` are null for
 # a whole project's pin. `wheels` has each member's file and requirements, and `tools` the same for
-# the wheels that only compiling against the release takes.
+# the wheels that only compiling against them takes. A member that is built has a `source`, and
+# `buildWheels`: what building it requires.
 { lib }:
 {
   file, # A path, or what importJSON makes of one.
@@ -40,19 +41,27 @@ let
     else
       null;
 
+  # The record of an entry's wheel or source.
+  recordOf = entry: if entry ? source then data.sources.${entry.source} or null else data.wheels.${entry.wheel or ""} or null;
+  buildOf = entry: if entry ? source then data.builds.${system}.${python}.${entry.source} or null else null;
+
   entryFault =
     name: entry:
     let
-      wheel = data.wheels.${entry.wheel};
+      record = recordOf entry;
+      key = entry.source or entry.wheel;
+      isFetched = record.kind or "sdist" == "sdist";
       inFileName = lib.elemAt (builtins.split "-" entry.wheel) 2;
     in
-    if !(entry ? wheel && entry ? requires && data.wheels ? ${entry.wheel}) then
+    if record == null || !entry ? requires then
       "names a wheel for ${name} that it does not describe"
-    else if builtins.match "[0-9a-fA-F]{64}" (toString wheel.sha256 or "") == null then
-      "has no valid `sha256` for ${entry.wheel}"
-    else if !(wheel ? version && (wheel ? url || wheel ? path)) then
-      "lacks the `version`, or the `path` or `url`, of ${entry.wheel}"
-    else if isRelease && name == data.name && !sameVersion inFileName then
+    else if isFetched && builtins.match "[0-9a-fA-F]{64}" (toString record.sha256 or "") == null then
+      "has no valid `sha256` for ${key}"
+    else if isFetched && !(record ? version && (record ? url || record ? path)) then
+      "lacks the `version`, or the `path` or `url`, of ${key}"
+    else if entry ? source && buildOf entry == null && !lib.hasSuffix ".whl" record.location or "" then
+      "lacks what building ${name} requires"
+    else if isRelease && name == data.name && entry ? wheel && !sameVersion inFileName then
       "says version ${data.version}, but pins ${entry.wheel}. Editing the version changes no wheel"
     else
       null;
@@ -83,20 +92,24 @@ let
   describe =
     name: entry:
     let
-      wheel = data.wheels.${entry.wheel};
+      record = recordOf entry;
+      isBuilt = buildOf entry != null;
     in
     {
-      inherit name;
+      inherit name isBuilt;
       inherit (entry) requires;
-      inherit (wheel) version sha256;
-      file = entry.wheel;
-      license = wheel.license or null;
-      license_hints = wheel.license_hints or [ ];
+      inherit (record) sha256;
+      version = record.version or "0";
+      key = entry.source or entry.wheel;
+      file = entry.wheel or record.file or (baseNameOf record.location or name);
+      license = record.license or null;
+      license_hints = record.license_hints or [ ];
       # nixpkgs' PyPI mirrors end in packages/source/, and curl folds the `..`.
-      url = wheel.url or "mirror://pypi/../${wheel.path}";
+      url = record.url or "mirror://pypi/../${record.path}";
+      source = if entry ? source then record else null;
+      isLocal = record ? location;
+      buildWheels = lib.optionalAttrs isBuilt (lib.mapAttrs describe (buildOf entry));
     };
-
-  sources = lib.attrNames (lib.filterAttrs (_: entry: entry ? source) target);
 
   readable = fileProblem == null;
   lacksTarget = readable && !data.targets ? ${system}.${python};
@@ -105,8 +118,6 @@ let
       fileProblem
     else if lacksTarget then
       noTarget
-    else if sources != [ ] then
-      "${label} needs ${list sources}, which must be built from source. wheelmoor builds only wheels."
     else if faults != [ ] then
       damaged (lib.head faults)
     else
@@ -119,6 +130,9 @@ in
   index = if readable then data.request.index or null else null;
   # What the user left to the Python set.
   without = lib.optionals readable data.request.without or [ ];
+  # The extras and groups that were pinned, and the members that each needs.
+  asked = lib.genAttrs [ "extras" "groups" ] (kind: lib.optionals readable data.request.${kind} or [ ]);
+  parts = data.parts.${system}.${python} or null;
   systems = lib.optionals readable (lib.attrNames data.targets);
   wheels = lib.optionalAttrs (problem == null) (lib.mapAttrs describe target);
   tools = lib.optionalAttrs (problem == null) (lib.mapAttrs describe tools);

@@ -5,6 +5,10 @@
   factsFor,
   packageFor, # The set's package for a project, or null.
   wheelAttrs,
+  originOf,
+  merge,
+  scopeOf, # This function, for what building a source requires.
+  toolsFor, # What compiling against some members takes.
 }:
 {
   pin,
@@ -14,6 +18,12 @@
   withCompiler,
   # Further arguments for fetchurl, or a function from a member's `name` and `url` to those.
   fetchArgs ? { },
+  # Where the local members are, from local.nix.
+  local ? null,
+  # Packages of nixpkgs, by the member that uses them.
+  libraries ? { },
+  # Members that another scope has made already.
+  shared ? { },
   # Packages to take in place of the set's, by project.
   provided ? { },
   # Requirements that the release does without.
@@ -59,7 +69,7 @@ let
   attrsFor =
     wheel:
     let
-      attrs = wheelAttrs pin.systems fetchArgs wheel;
+      attrs = wheelAttrs pin.systems (origin wheel) wheel;
     in
     attrs
     // {
@@ -67,10 +77,62 @@ let
       buildInputs = attrs.buildInputs ++ take wheel.lenders;
     };
 
+  memberAttrs =
+    wheel:
+    let
+      attrs = attrsFor wheel;
+      given = libraries.${wheel.name};
+    in
+    attrs
+    // {
+      pinMember = wheel.name;
+    }
+    // lib.optionalAttrs (libraries ? ${wheel.name}) {
+      buildInputs = attrs.buildInputs ++ given;
+      wheelRepairAppendRpaths = [ (lib.makeLibraryPath given) ]; # For those that are opened by name.
+    }
+    // lib.optionalAttrs (wheel.isLocal && wheel.isBuilt) {
+      pythonVerifyFlags = attrs.pythonVerifyFlags ++ [ "--own" ];
+      # A wrapper would put the bare interpreter on PATH. The environment wraps the commands.
+      dontWrapPythonPrograms = true;
+    };
+
+  origin = originOf { inherit fetchArgs inputsFor local; };
+
+  # A source's build requirements are a pin of their own. Equal ones give equal derivations.
+  inputsFor =
+    wheel:
+    let
+      scopeWith =
+        wheels:
+        scopeOf {
+          inherit fetchArgs libraries local withCompiler;
+          pin = pin // { inherit wheels; without = [ ]; };
+          overrides = _: _: { };
+          # An extension must be compiled against the very torch that it will run with.
+          shared = lib.optionalAttrs (!standalone) (
+            lib.mapAttrs (name: _: scope.${name}) (lib.filterAttrs (name: tool: members.${name}.key or null == tool.key) wheels)
+          );
+          provided = lib.mapAttrs (name: _: scope.${name}) (lib.filterAttrs (_: member: member.source == null) members);
+          standalone = false;
+        };
+      python = merge { scope = scopeWith wheel.buildWheels; };
+    in
+    {
+      inherit python;
+      buildInputs = libraries.${wheel.name} or [ ];
+      nativeBuildInputs = toolsFor {
+        inherit python;
+        inherit (scopeWith wheel.buildWheels) graph wheels;
+        tools = builtins.intersectAttrs pin.tools (scopeWith (wheel.buildWheels // pin.tools)).wheels;
+      };
+    };
+
   plain =
     ordinary outside
     // lib.mapAttrs (
-      name: wheel: lent.${name} or (pythonPackages.buildPythonPackage (attrsFor wheel // { pinMember = name; }))
+      name: wheel:
+      shared.${name} or lent.${name} or (pythonPackages.buildPythonPackage (memberAttrs wheel))
     ) members;
   base = plain // ownOverrides scope plain;
   changes = overrides scope base;
@@ -84,9 +146,9 @@ let
   askers = name: lib.attrNames (lib.filterAttrs (_: wheel: lib.elem name wheel.ordinary) graph);
 in
 {
-  inherit attrsFor graph take;
+  inherit attrsFor graph inputsFor take;
   wheels = lib.mapAttrs (name: _: scope.${name}) members;
-  fromOutside = take (lib.attrNames (ordinary lib.id));
+  fromOutside = names: take (lib.unique (lib.concatMap (name: graph.${name}.ordinary) names ++ leftToSet));
 
   problem =
     if !lib.isFunction overrides || !lib.isFunction (overrides scope) then
@@ -97,6 +159,10 @@ in
       ''
         `overrides` names ${list strangers}, which the pin neither holds nor requires.
         Names are in lower case, with hyphens. These can be overridden: ${list (lib.attrNames base)}.''
+    else if lib.any (name: !graph ? ${name} && !lib.elem name pin.mentions) (lib.attrNames libraries) then
+      ''
+        `libraries` names ${list (lib.filter (name: !graph ? ${name}) (lib.attrNames libraries))}, which the pin does not hold.
+        Names are in lower case, with hyphens. It holds: ${list (lib.attrNames graph)}.''
     else if missing != [ ] then
       ''
         This Python set has no ${list missing}, which ${list (lib.unique (lib.concatMap askers missing))} requires.

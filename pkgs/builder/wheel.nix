@@ -4,12 +4,10 @@
 # and compile bytecode twice on one core.
 {
   lib,
-  pkgs,
   settings,
 }:
 let
   inherit (import ./licenses.nix { inherit lib; }) recognise;
-  storeName = lib.strings.sanitizeDerivationName; # A version may have an epoch: 1!2.0
   named = map (name: lib.licenses.${name});
 
   # What the facts say of a release for `meta`, its licences aside.
@@ -19,7 +17,7 @@ let
       lib.filterAttrs (key: _: lib.elem key [ "changelog" "description" "homepage" "mainProgram" ]) facts
     );
 in
-systems: fetchArgs: wheel:
+systems: src: wheel:
 let
   inherit (wheel) facts;
   declared = recognise wheel;
@@ -28,24 +26,19 @@ let
   main = if declared == [ ] || (isVague && facts.license != [ ]) then named facts.license else declared;
   # Terms that we do not know count as unfree. Silence does not: it is passed on as silence.
   isUnknown = main == [ ] && (wheel.license != null || wheel.license_hints != [ ]);
-  licenses = lib.unique (main ++ lib.optional isUnknown lib.licenses.unfree ++ named facts.alsoLicenses);
+  # Users need no leave for what is in their own folder.
+  licenses = lib.optionals (!wheel.isLocal) (
+    lib.unique (main ++ lib.optional isUnknown lib.licenses.unfree ++ named facts.alsoLicenses)
+  );
 in
 settings.forWheel wheel
 // {
   pname = wheel.name;
+  inherit src;
   inherit (wheel) version;
-  name = storeName "${wheel.name}-${wheel.version}";
   pyproject = false;
   __structuredAttrs = true; # `edits` and `addFiles` are no strings.
   edits = [ ];
-
-  src = pkgs.fetchurl (
-    {
-      name = storeName wheel.file;
-      inherit (wheel) url sha256;
-    }
-    // lib.toFunction fetchArgs { inherit (wheel) name url; }
-  );
 
   passthru = {
     # The ready predicate goes by this: the facts, and so the docs, state its licence.
@@ -54,7 +47,7 @@ settings.forWheel wheel
   };
 
   meta = {
-    description = "Upstream's ${wheel.name} wheel";
+    description = if wheel.isBuilt then "${wheel.name}, built from its source" else "Upstream's ${wheel.name} wheel";
     ${if licenses == [ ] then null else "license"} = if lib.length licenses == 1 then lib.head licenses else licenses;
     platforms = systems;
     sourceProvenance = [ lib.sourceTypes.${if wheel.isPure then "fromSource" else "binaryNativeCode"} ];

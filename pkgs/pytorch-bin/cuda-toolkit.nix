@@ -5,9 +5,9 @@
   builder,
   attribute,
   torch,
+  python ? torch.pythonModule.withPackages (_: [ torch ]),
 }:
 let
-  python = torch.pythonModule;
   parts = lib.filterAttrs (name: _: lib.hasPrefix "nvidia-" name) torch.wheels // torch.tools;
   nvcc = parts.nvidia-cuda-nvcc;
 
@@ -49,7 +49,7 @@ else
     toolkitHook = ./toolkit/setup-hook.sh;
     hostCompiler = compiler;
     replacesCompiler = !fits;
-    torchPython = (python.withPackages (_: [ torch ])).interpreter;
+    torchPython = python.interpreter;
     buildCommand = "source ${./toolkit/build.sh}";
 
     passthru = {

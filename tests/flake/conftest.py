@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,57 @@ def user_flake(tmp_path, url):
         return tmp_path
 
     return write
+
+
+class Project:
+    """A user's folder, in git."""
+
+    def __init__(self, folder, nix, url):
+        self.folder, self._nix, self._url = folder, nix, url
+        folder.mkdir()
+        self.git("init", "--quiet")
+
+    def git(self, *arguments):
+        command = ["git", "-c", "user.name=Test", "-c", "user.email=", *arguments]
+        return subprocess.check_output(command, cwd=self.folder, text=True)
+
+    def write(self, files):
+        for name, text in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_text(textwrap.dedent(text))
+        self.git("add", ".")
+
+    def nix(self, *arguments, status=0):
+        return self._nix(*arguments, cwd=self.folder, status=status)
+
+    def init(self, *options):
+        return self.nix("run", f"{self._url}#init", "--", "--wheelmoor", self._url, *options).stdout
+
+    def give(self, arguments):
+        """Adds Nix code to the arguments of buildPinnedEnv."""
+        flake = self.folder / "flake.nix"
+        flake.write_text(flake.read_text().replace("src = ./.;", f"src = ./.; {arguments}"))
+
+    def python(self, code):
+        """What the production environment prints, with nothing of this machine's on PATH."""
+        built = self.nix("build", "--no-link", "--print-out-paths").stdout.strip()
+        command = [f"{built}/bin/python", "-c", code]
+        return subprocess.check_output(command, cwd="/", env={"PATH": ""}, text=True).strip()
+
+
+@pytest.fixture
+def new_project(tmp_path, nix, url, monkeypatch):
+    """Makes a project of {file name: text}."""
+    state = Path(nix("eval", "--impure", "--expr", "<nixpkgs>").stdout.strip()).parent
+    monkeypatch.setenv("WHEELMOOR_BOOTSTRAP_DIR", str(state))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+    def make(files, name="my project"):
+        project = Project(tmp_path / name, nix, url)
+        project.write(files)
+        return project
+
+    return make
 
 
 @pytest.fixture

@@ -42,9 +42,11 @@ def script(text):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_page(page, url, scratch):
     steps = list(script(page.read_text()))
-    if "nix flake init" not in steps[0]:
-        first = next(script(page.with_name("start.md").read_text()))
-        steps = [first.replace("#requirements", "#project"), "git add .", *steps]
+    if page.name == "start.md":
+        steps.insert(-1, "mkdir ../other; cd ../other")
+    elif "git init" not in steps[0]:
+        start = list(script(page.with_name("start.md").read_text()))
+        steps = [start[-1], *steps]
     (scratch / "project").mkdir()
     # The tests' own wheelmoor and uv must not take the place of the shell's.
     path = ":".join(p for p in os.environ["PATH"].split(":") if not p.startswith(str(ROOT)))

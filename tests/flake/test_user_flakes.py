@@ -129,7 +129,7 @@ def test_on_a_fresh_store_with_few_imports_of_nixpkgs(nix, scratch, monkeypatch,
     assert imports <= 3
 
 
-@pytest.mark.parametrize("template", ["nixos", "project", "requirements", "uv"])
+@pytest.mark.parametrize("template", ["nixos", "project", "uv"])
 def test_git_passes_over_a_templates_result(nix, url, tmp_path, template):
     init(nix, url, tmp_path, template)
     subprocess.run(["git", "init", "--quiet"], cwd=tmp_path, check=True)

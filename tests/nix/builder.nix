@@ -195,6 +195,27 @@ in
     }/bin/front) == "42 new" ]]
   '';
 
+  a-member-brings-what-it-requires =
+    let
+      inherit ((ringWith (_: _: { })).wheels) front;
+      application = ps.buildPythonApplication {
+        pname = "application";
+        version = "1";
+        pyproject = false;
+        dontUnpack = true;
+        dependencies = [ front ];
+        installPhase = ''
+          mkdir -p $out/bin
+          printf '%s\n' '#!${ps.python.interpreter}' 'import front; front.main()' >$out/bin/run
+          chmod +x $out/bin/run
+        '';
+      };
+    in
+    sandboxed "member-brings-requirements" ''
+      [[ $(bare ${application}/bin/run) == "42 old" ]]
+      bare ${envWith [ front ]} -c 'import front'
+    '';
+
   a-broken-member-fails-the-environment = failsWith "broken-member" "No module named 'absent'" (
     ringWith (madeUp.sources { between = madeUp.wheel "between" "echo 'import absent' >between.py"; })
   );

@@ -68,6 +68,55 @@ in
     "the update script names the index" = lib.elem "--index" ps.pytorch-bin-cpu.updateScript;
   };
 
+  evaluate-projects =
+    let
+      plain = madeUp.project {
+        base = { };
+        fast = { };
+        tool = { };
+      };
+      request = {
+        extras = [ "fast" ];
+        groups = [ "dev" ];
+      };
+      parts.x86_64-linux."3.13" = {
+        base = [ "base" ];
+        extras.fast = [ "fast" ];
+        groups.dev = [ "tool" ];
+      };
+      with' = change: args: ps.buildPinnedEnv ({ pins = plain // change; } // args);
+      parted = with' { inherit parts request; };
+      holds = names: environment: lib.attrNames environment.wheels == names;
+
+      ownAt =
+        location:
+        with' {
+          targets.x86_64-linux."3.13".own = {
+            source = "own";
+            requires = [ ];
+          };
+          sources.own = {
+            inherit location;
+            kind = "local";
+            project = true;
+          };
+          builds.x86_64-linux."3.13".own = { };
+        };
+      src = ./python-hooks;
+    in
+    allHold "projects" {
+      "all is the default" = holds [ "base" "fast" "tool" ] (parted { });
+      "no group" = holds [ "base" "fast" ] (parted { groups = [ ]; });
+      "a name in another spelling" = holds [ "base" "tool" ] (parted { groups = [ "Dev" ]; extras = [ ]; });
+      "a group that was not pinned" = refusedWith [ "only dev" "--group docs" ] (parted { groups = [ "docs" ]; });
+      "a pin with no parts" = refusedWith [ "pin -r` again" ] (with' { inherit request; } { groups = [ ]; });
+      "a misspelt library" = refusedWith [ "Base" "lower case" ] (parted { libraries.Base = [ ]; });
+      "without src, the project is left out" = holds [ ] (ownAt "flat" { });
+      "with it, it is built" = evaluates (ownAt "absent/../flat" { inherit src; });
+      "a folder that git does not have" = refusedWith [ "git add" ] (ownAt "absent" { inherit src; });
+      "a folder outside" = refusedWith [ "outside `src`" ] (ownAt "flat/../../project" { inherit src; });
+    };
+
   evaluate-users-pins = allHold "users-pins" {
     "torch is the set's one" = hasOnly torch [
       (user { demo.requires = [ "torch" "torchvision" ]; } { })

@@ -21,6 +21,7 @@ COMMANDS = {
     "verify": "import installed modules, each in a fresh process",
     "unshadow": "move aside the source files that would hide an installed package",
     "pin": "record a release's wheels and hashes for Nix",
+    "init": "give the project in this folder its pin and its flake",
     "venv": "make the wheels in a virtual environment work on Nix's Python",
     "doctor": "explain why a GPU is not found",
 }

@@ -1,11 +1,11 @@
 """Words advice for its reader: with options at a prompt, with attributes in a Nix build."""
 
 import argparse
-import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from wheelmoor import nix
 from wheelmoor.errors import Setting
 
 # For each command: its attribute for any option, and the options that have one of their own.
@@ -100,7 +100,7 @@ class Voice:
         for voice, settings in parts:
             lines = voice._bindings(settings) if voice.in_nix else []
             if lines and (name := voice.args.nix):
-                name = name if re.fullmatch(r"[a-z][\w-]*", name) else _string(name)
+                name = name if re.fullmatch(r"[a-z][\w-]*", name) else nix.string(name)
                 members += [f"{name} = prev.{name}.overridePythonAttrs {{", *_indented(lines), "};"]
             else:
                 own += lines
@@ -121,14 +121,10 @@ class Voice:
 
 
 def _binding(name: str, values: list[str]) -> list[str]:
-    items = list(map(_string, dict.fromkeys(values)))
+    items = list(map(nix.string, dict.fromkeys(values)))
     if len(line := f"{name} = [ {' '.join(items)} ];") <= 90:
         return [line]
     return [f"{name} = [", *_indented(items), "];"]
-
-
-def _string(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False).replace("${", "\\${")
 
 
 def _indented(lines: list[str]) -> list[str]:

@@ -1,0 +1,70 @@
+# Where in the user's `src` a pin's local members are. Needs only `lib`.
+{ lib }:
+{
+  src,
+  pins, # A pin gives each location from its own folder.
+}:
+let
+  top = toString src;
+  pinPath = if pins ? format then "" else toString pins;
+  pinInSrc = if lib.hasPrefix "${top}/" pinPath then lib.removePrefix "${top}/" pinPath else null;
+
+  # "a/../b" -> "b". A path that leads out keeps its `..` in front.
+  normalise =
+    path:
+    let
+      step =
+        above: part:
+        if part == "." || part == "" || !lib.isString part then
+          above
+        else if part == ".." && above != "." && baseNameOf above != ".." then
+          dirOf above
+        else
+          lib.removePrefix "./" "${above}/${part}";
+    in
+    lib.foldl' step "." (builtins.split "/" path);
+
+  folderOf = member: normalise "${if pinInSrc == null then "." else dirOf pinInSrc}/${member.source.location}";
+
+  isClutter =
+    path: type:
+    lib.elem (baseNameOf path) [ ".direnv" ".git" ".venv" "__pycache__" ]
+    || (type == "symlink" && lib.hasPrefix "result" (baseNameOf path));
+  tree =
+    if builtins.isPath src then
+      builtins.path {
+        name = "source";
+        path = src;
+        filter = path: type: !isClutter path type;
+      }
+    else
+      src;
+in
+{
+  inherit folderOf pinInSrc tree;
+
+  # A wheel or an archive goes into the store alone, so that no edit beside it rebuilds it.
+  fileOf =
+    member:
+    if lib.isDerivation src then
+      "${src}/${folderOf member}"
+    else
+      builtins.path {
+        name = lib.strings.sanitizeDerivationName member.file;
+        path = "${top}/${folderOf member}";
+      };
+
+  isFolder = member: builtins.match ".*[.](whl|zip|tgz|tar([.][a-z0-9]+)?)" member.file == null;
+
+  problemOf =
+    member:
+    let
+      folder = folderOf member;
+    in
+    if lib.hasPrefix "../" "${folder}/" then
+      "${member.name} is at ${folder}, outside `src`. Give as `src` a folder that holds both it and the pin."
+    else if !lib.isDerivation src && !builtins.pathExists "${top}/${folder}" then
+      "${member.name} is pinned at ${folder}, which `src` does not have. In a flake, `git add` it."
+    else
+      null;
+}

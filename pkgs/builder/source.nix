@@ -1,0 +1,35 @@
+# The wheel of a member that is a source: its own PEP 517 back end builds it, in the sandbox.
+{ pkgs }:
+{
+  member, # From read-pin.nix.
+  tree, # A folder or an archive.
+  subdirectory, # Where in that the project is.
+  python, # An environment with its build requirements.
+  buildInputs,
+  nativeBuildInputs,
+}:
+pkgs.stdenv.mkDerivation {
+  name = "${member.name}-${member.version}.whl";
+  inherit buildInputs subdirectory;
+  inherit (member) version;
+  project = member.name;
+  src = tree;
+  interpreter = python.interpreter;
+  isCheckout = member.source.kind != "sdist";
+
+  # What back ends look for on PATH before they ask for a wheel of it, or a download.
+  nativeBuildInputs = nativeBuildInputs ++ [
+    python
+    pkgs.cmake
+    pkgs.gitMinimal
+    pkgs.ninja
+    pkgs.pkg-config
+    pkgs.unzip
+    pkgs.uv
+  ];
+
+  dontConfigure = true;
+  buildPhase = "source ${./build-wheel.sh}";
+  installPhase = ''mv "$NIX_BUILD_TOP"/built/*.whl "$out"'';
+  dontFixup = true;
+}

@@ -1,0 +1,1 @@
+"""`wheelmoor init`: gives an existing project its pin and its flake."""

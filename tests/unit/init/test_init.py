@@ -1,0 +1,116 @@
+"""What `wheelmoor init` chooses and writes. tests/flake builds the result."""
+
+import json
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pytest
+from wheelmoor.cli import main
+from wheelmoor.init import survey
+
+NAMED = '[project]\nname = "app"\nversion = "1"\n'
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The current directory. It has a wheel of `old`, for Python 3.11 and 3.12, and no index."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("WHEELMOOR", "github:someone/wheelmoor")
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    with zipfile.ZipFile("old-1-cp311.cp312-none-any.whl", "w") as wheel:
+        wheel.writestr("old-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: old\nVersion: 1")
+        wheel.writestr("old-1.dist-info/WHEEL", "Wheel-Version: 1.0")
+    Path("requirements.txt").write_text("--no-index\n--find-links .\nold\n")
+    return tmp_path
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("files", "chosen"),
+    [
+        ({"pyproject.toml": NAMED + "dependencies = []", "uv.lock": ""}, "uv.lock"),
+        ({"pyproject.toml": NAMED + "dependencies = []"}, "pyproject.toml"),
+        ({"pyproject.toml": NAMED + 'dynamic = ["dependencies"]'}, "pyproject.toml"),
+        ({"pyproject.toml": NAMED}, "requirements.txt"),
+        ({"pyproject.toml": "[tool.ruff]", "setup.py": ""}, "requirements.txt"),
+        ({"setup.py": "open('requirements.txt')"}, "setup.py"),
+    ],
+)
+def test_the_file_that_says_most_is_chosen(folder, files, chosen):
+    for name, text in files.items():
+        Path(name).write_text(text)
+    assert survey.requirements() == Path(chosen)
+
+
+@pytest.mark.parametrize(
+    ("text", "groups", "extras"),
+    [
+        ("optional-dependencies = {dev = [], gpu = []}", [], ["dev"]),
+        ("optional-dependencies = {dev = [], testing = []}", [], ["testing"]),
+        ("optional-dependencies.dev = []\n[dependency-groups]\ndocs = []\ntest = []", ["test"], []),
+        ("[tool.uv]\ndev-dependencies = []", ["dev"], []),
+    ],
+)
+def test_what_development_gets(folder, text, groups, extras):
+    Path("pyproject.toml").write_text(NAMED + text)
+    assert survey.development([Path("pyproject.toml")]) == survey.Development(groups, extras)
+
+
+def test_a_python_that_fits_is_chosen_and_git_sees_both_files(folder, capsys):
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    Path(".gitignore").write_text("*.json")
+    assert main(["init", "--system", "x86_64-linux"]) == 0
+    assert list(json.loads(Path("wheels.json").read_text())["targets"]["x86_64-linux"]) == ["3.12"]
+    assert "python312" in Path("flake.nix").read_text()
+    assert subprocess.check_output(["git", "ls-files"]).split() == [b"flake.nix", b"wheels.json"]
+    said = capsys.readouterr().out
+    assert "3.12  (--python)" in said and "first `git add`" in said
+
+
+@pytest.mark.parametrize("text", [b"3.11.9\n", b"\xef\xbb\xbf# 3.12\r\ncpython@3.11\r\n"])
+def test_the_projects_own_choice_of_python_counts(folder, text):
+    Path(".python-version").write_bytes(text)
+    assert main(["init"]) == 0 and "python311" in Path("flake.nix").read_text()
+
+
+def test_a_flake_that_is_there_stays(folder, capsys):
+    Path("flake.nix").write_text("mine")
+    assert main(["init"]) == 0
+    assert Path("flake.nix").read_text() == "mine" and Path("wheels.json").exists()
+    assert "buildPinnedEnv {" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "cause"),
+    [
+        ({"wheels.json": "mine"}, [], "wheels.json exists"),
+        ({}, ["--python", "3.13"], "cannot be pinned"),
+        ({}, ["--system", "windows"], "windows"),
+        ({}, ["--wheelmoor", "git+https://me:hunter2@host.invalid/w"], "holds a login"),
+        ({"pyproject.toml": "[project"}, [], "pyproject.toml"),
+        ({"pyproject.toml": "project = 1"}, [], "pyproject.toml"),
+        ({"pyproject.toml": NAMED + 'requires-python = "<3.11"\ndependencies = []'}, [], "<3.11"),
+        ({".git": "not a repository"}, [], "git add failed"),
+    ],
+)
+def test_a_failure_leaves_the_folder_as_it_was(folder, capsys, files, options, cause):
+    for name, text in files.items():
+        Path(name).write_text(text)
+    before = contents(folder)
+    assert main(["init", *options]) != 0
+    said = capsys.readouterr().err
+    assert cause in said and "hunter2" not in said and contents(folder) == before
+
+
+def test_an_empty_folder(folder, capsys):
+    Path("requirements.txt").unlink()
+    assert main(["init"]) == 2 and "-r FILE" in capsys.readouterr().err
+
+
+def test_a_reference_stays_text(folder):
+    assert main(["init", "--wheelmoor", 'path:/a"${b}']) == 0
+    assert r'url = "path:/a\"\${b}";' in Path("flake.nix").read_text()
