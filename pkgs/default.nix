@@ -26,8 +26,7 @@ let
         added: name:
         added
         // catalogue.${name}.extension or (_: { }) {
-          inherit (final) lib;
-          inherit prev;
+          inherit final prev;
           package = ours.${name};
         };
     in
@@ -44,8 +43,16 @@ let
   pythonExtension = extensionFor everyName;
   only = name: extensionFor [ name ];
 in
-{
+rec {
   inherit everyName;
+
+  # NixOS joins every module's list of names, but would keep only one module's predicate.
+  nixosModules.default =
+    { lib, ... }:
+    {
+      nixpkgs.overlays = [ overlays.default ];
+      nixpkgs.config.allowUnfreePackages = (import ./builder/facts.nix { inherit lib; } ./facts).unfreeNames;
+    };
 
   lib = {
     inherit pythonExtension;
@@ -59,6 +66,8 @@ in
 
     # For nixpkgs' config: allows the unfree wheels that docs/packages.md names, and nothing else.
     allowUnfreePredicate = pkg: pkg.passthru.isWheelmoorWheel or false;
+    # The same for every wheel that a pin holds, whatever its licence.
+    allowPinnedPredicate = pkg: pkg ? passthru.isWheelmoorWheel;
   };
 
   overlays = setOf (attrNames catalogue) (name: overlayFor [ (only name) ]) // {

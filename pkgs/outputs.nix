@@ -29,6 +29,7 @@ let
     if output ? options then package.override output.options else package;
 
   torchOnly = pkgs.python313.withPackages (ps: [ ps.pytorch-bin ]);
+  withTensordict = pkgs.python313.withPackages (ps: [ ps.tensordict ]);
   everyday = pkgs.python313.withPackages (ps: [
     ps.pytorch-bin
     ps.tensordict
@@ -57,10 +58,14 @@ in
   );
 
   apps = {
+    init =
+      app "init" "Give a project its pin and its flake"
+        "${lib.getExe' pkgs.coreutils "env"} WHEELMOOR_COPY=${../.} ${lib.getExe pkgs.wheelmoor} init";
     pin = app "pin" "Pin a release's wheels" "${lib.getExe pkgs.wheelmoor} pin";
     venv = app "venv" "Mend a virtual environment" "${lib.getExe pkgs.wheelmoor} venv";
     doctor = app "doctor" "Explain why a GPU is not found" "${lib.getExe pkgs.wheelmoor} doctor";
     python = app "python" "Python with torch, torchvision and tensordict" everyday.interpreter;
+    try = app "try" "Train for a few steps" "${withTensordict.interpreter} ${./apps/train.py}";
     gpu-check =
       app "gpu-check" "Compute on the GPU"
         "${lib.getExe' pkgs.coreutils "env"} WHEELMOOR_PROGRAM=${lib.getExe pkgs.wheelmoor} ${torchOnly.interpreter} ${./apps/gpu_check.py}";

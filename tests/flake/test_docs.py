@@ -42,13 +42,16 @@ def script(text):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_page(page, url, scratch):
     steps = list(script(page.read_text()))
-    if "nix flake init" not in steps[0]:
-        first = next(script(page.with_name("start.md").read_text()))
-        steps = [first.replace("#requirements", "#project"), "git add .", *steps]
+    if page.name == "start.md":
+        steps.insert(-1, "mkdir ../other; cd ../other")
+    elif "git init" not in steps[0]:
+        start = list(script(page.with_name("start.md").read_text()))
+        steps = [start[-1], *steps]
     (scratch / "project").mkdir()
     # The tests' own wheelmoor and uv must not take the place of the shell's.
     path = ":".join(p for p in os.environ["PATH"].split(":") if not p.startswith(str(ROOT)))
     variables = {"WHEELMOOR": url, "PATH": path, "UV_CACHE_DIR": str(scratch / "uv")}
+    variables["XDG_DATA_HOME"] = str(scratch / "data")
     variables["PIP_CONSTRAINT"] = os.devnull  # A site's bound on torch would rule ours out.
     done = subprocess.run(
         ["bash", "-ec", "\n".join([PREAMBLE, *steps])],
@@ -58,6 +61,7 @@ def test_page(page, url, scratch):
         text=True,
     )
     assert done.returncode == 0, done.stderr[-5000:]
+    assert not list((scratch / "project").glob("*.key")), "`git add .` would commit it"
 
 
 def test_links_lead_somewhere():

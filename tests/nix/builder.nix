@@ -1,5 +1,5 @@
 # buildPinnedWheel and buildPinnedEnv in real builds of tiny wheels.
-{ pkgs }:
+{ pkgs, ... }:
 let
   inherit (pkgs) lib;
   inherit (import ./support.nix { inherit pkgs; })
@@ -155,6 +155,30 @@ in
     })}
   '';
 
+  # The controls: what repair does is needed here.
+  fails-without-repair =
+    let
+      native =
+        flags: attrs:
+        demoWith (
+          {
+            src = madeUp.wheel "demo" ''
+              echo 'import ctypes; ctypes.CDLL(__file__[:-7] + "libdemo.so")' >demo.py
+              library libdemo.so 'int x;' ${flags}
+              ${lib.getExe' pkgs.patchelf "patchelf"} --remove-rpath libdemo.so
+            '';
+          }
+          // attrs
+        );
+      needy = native "-Wl,--no-as-needed -lstdc++";
+      stack = native "-z execstack";
+    in
+    sandboxed "fails-without-repair" ''
+      ls ${needy { }} ${stack { }}
+      cat ${failsWith "unrepaired" "cannot open shared object file" (needy { dontWheelRepair = true; })}
+      cat ${failsWith "executable-stack" "cannot enable executable stack" (stack { wheelRepairKeepExecStack = [ "*.so" ]; })}
+    '';
+
   only-used-libraries-stay = aboutClosure "only-used-libraries" (demoWith {
     src = madeUp.wheel "demo" ''
       touch demo.py
@@ -170,6 +194,27 @@ in
       ringWith (_: prev: { between = prev.between.overridePythonAttrs { edits = [ (edit "between.py") ]; }; })
     }/bin/front) == "42 new" ]]
   '';
+
+  a-member-brings-what-it-requires =
+    let
+      inherit ((ringWith (_: _: { })).wheels) front;
+      application = ps.buildPythonApplication {
+        pname = "application";
+        version = "1";
+        pyproject = false;
+        dontUnpack = true;
+        dependencies = [ front ];
+        installPhase = ''
+          mkdir -p $out/bin
+          printf '%s\n' '#!${ps.python.interpreter}' 'import front; front.main()' >$out/bin/run
+          chmod +x $out/bin/run
+        '';
+      };
+    in
+    sandboxed "member-brings-requirements" ''
+      [[ $(bare ${application}/bin/run) == "42 old" ]]
+      bare ${envWith [ front ]} -c 'import front'
+    '';
 
   a-broken-member-fails-the-environment = failsWith "broken-member" "No module named 'absent'" (
     ringWith (madeUp.sources { between = madeUp.wheel "between" "echo 'import absent' >between.py"; })

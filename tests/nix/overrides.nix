@@ -1,46 +1,19 @@
-# Overrides and overlays, at evaluation.
-{
-  self,
-  nixpkgs,
-  pkgs,
-}:
+# Overrides, and users' own pins, at evaluation.
+{ pkgs, ... }:
 let
   inherit (pkgs) lib;
-  inherit (import ./support.nix { inherit pkgs; }) allHold evaluates refusedWith;
+  inherit (import ./support.nix { inherit pkgs; })
+    allHold
+    evaluates
+    hasOnly
+    marked
+    refusedWith
+    same
+    ;
   madeUp = import ./made-up.nix { inherit pkgs; };
-
-  setWith =
-    config: overlays:
-    (import nixpkgs {
-      system = config.system or "x86_64-linux";
-      config = { inherit (self.lib) allowUnfreePredicate; } // removeAttrs config [ "system" ];
-      inherit overlays;
-    }).python313.pkgs;
-  setOf = setWith { };
-  extension = change: _: prev: { pythonPackagesExtensions = prev.pythonPackagesExtensions ++ [ change ]; };
-  inherit (self.overlays) cpu default replace-torch;
 
   ps = pkgs.python313.pkgs;
   torch = ps.pytorch-bin;
-  plain = setOf [ ];
-  replaced = setOf [ replace-torch ];
-
-  same = a: b: a.drvPath == b.drvPath;
-  named = name: drvs: map (m: m.drvPath) (lib.filter (m: m.pname or "" == name) (ps.requiredPythonModules drvs));
-  hasOnly = wanted: drvs: lib.unique (named wanted.pname drvs) == [ wanted.drvPath ];
-  marked = package: package.overridePythonAttrs { mark = "1"; };
-
-  permutations =
-    list:
-    if list == [ ] then
-      [ [ ] ]
-    else
-      lib.concatMap (first: map (rest: [ first ] ++ rest) (permutations (lib.remove first list))) list;
-  inAnyOrder =
-    overlays: holds:
-    lib.all (order: holds (setOf (map (name: overlays.${name}) order))) (
-      permutations (lib.attrNames overlays)
-    );
 
   user = projects: attrs: ps.buildPinnedWheel ({ pins = madeUp.release "demo" projects; } // attrs);
   licensed = license: user { demo = { inherit license; }; } { };
@@ -95,71 +68,54 @@ in
     "the update script names the index" = lib.elem "--index" ps.pytorch-bin-cpu.updateScript;
   };
 
-  evaluate-overlays = allHold "overlays" {
-    "other packages are unchanged" = lib.all (name: same plain.${name} ps.${name}) [
-      "numpy"
-      "scipy"
-      "torch"
-    ];
-    "so are environments" = same (plain.python.withPackages (set: [ set.scipy ])) (
-      ps.python.withPackages (set: [ set.scipy ])
-    );
-    "each small overlay gives its package" = lib.all (name: same (setOf [ self.overlays.${name} ]).${name} ps.${name}) (
-      lib.remove "paddlepaddle-gpu" (lib.attrNames (import ../../pkgs/catalogue.nix))
-    );
-    "and no other" = same (setOf [ self.overlays.pytorch-bin ]).tensordict plain.tensordict;
-    "the bare extension" = evaluates (
-      (plain.pkgs.python313.override { packageOverrides = self.lib.pythonExtension; }).withPackages (set: [ set.tensordict ])
-    );
-    "an overridden pytorch-bin is the one torch, in any order" = inAnyOrder {
-      inherit default replace-torch;
-      inherit (self.overlays) tensordict;
-      user = extension (_: prev: { pytorch-bin = marked prev.pytorch-bin; });
-    } (set: hasOnly (marked torch) [ set.torch set.tensordict set.torchvision-wheel ]);
-    "so is an overridden torch" = inAnyOrder {
-      inherit default replace-torch;
-      again = default;
-      user = extension (_: prev: { torch = marked prev.torch; });
-    } (set: hasOnly (marked torch) [ set.torch set.tensordict ]);
-    "the CPU overlay moves the family, in any order" = inAnyOrder { inherit cpu default replace-torch; } (
-      set: hasOnly ps.pytorch-bin-cpu [ set.torch set.pytorch-bin set.tensordict ]
-    );
-    "its companions give the command that pins them" =
-      let
-        set = setOf [ default cpu ];
-      in
-      refusedWith [ "wheelmoor pin 'torchvision==0.28.*' --index" "/cpu " ] set.torchvision-wheel
-      && refusedWith [ "wheelmoor pin 'torchaudio' --with torchcodec --index" ] set.torchaudio-wheel;
-    "nixpkgs' Paddle stays where we have none" =
-      lib.all (config: same (setWith config [ default ]).paddlepaddle (setWith config [ ]).paddlepaddle)
-        [
-          { cudaSupport = true; }
-          { system = "aarch64-linux"; }
-        ];
-  };
+  evaluate-projects =
+    let
+      plain = madeUp.project {
+        base = { };
+        fast = { };
+        tool = { };
+      };
+      request = {
+        extras = [ "fast" ];
+        groups = [ "dev" ];
+      };
+      parts.x86_64-linux."3.13" = {
+        base = [ "base" ];
+        extras.fast = [ "fast" ];
+        groups.dev = [ "tool" ];
+      };
+      with' = change: args: ps.buildPinnedEnv ({ pins = plain // change; } // args);
+      parted = with' { inherit parts request; };
+      holds = names: environment: lib.attrNames environment.wheels == names;
 
-  evaluate-replace-torch = allHold "replace-torch" {
-    "torch is ours" = same replaced.torch torch;
-    "and so is triton" = hasOnly torch.wheels.triton [
-      replaced.torch
-      replaced.triton
-      replaced.triton-cuda
-    ];
-    "dependants may pass nixpkgs' arguments" =
-      let
-        overridden = replaced.torch.override {
-          inherit (pkgs) cudaPackages;
-          cudaSupport = true;
-          gpuTargets = [ "8.9" ];
-          rocmSupport = false;
-          triton = null;
+      ownAt =
+        location:
+        with' {
+          targets.x86_64-linux."3.13".own = {
+            source = "own";
+            requires = [ ];
+          };
+          sources.own = {
+            inherit location;
+            kind = "local";
+            project = true;
+          };
+          builds.x86_64-linux."3.13".own = { };
         };
-      in
-      same overridden torch && overridden.cudaSupport && overridden.cudaCapabilities == [ "8.9" ];
-    "but no others" = refusedWith [ "no option `cudaSuport`" ] (torch.override { cudaSuport = true; });
-    "by default they compile no CUDA" = with replaced.torch; !cudaSupport && !rocmSupport && cudaCapabilities == [ ];
-    "ROCm is refused by name" = refusedWith [ "ROCm" ] (setWith { rocmSupport = true; } [ replace-torch ]).torch;
-  };
+      src = ./python-hooks;
+    in
+    allHold "projects" {
+      "all is the default" = holds [ "base" "fast" "tool" ] (parted { });
+      "no group" = holds [ "base" "fast" ] (parted { groups = [ ]; });
+      "a name in another spelling" = holds [ "base" "tool" ] (parted { groups = [ "Dev" ]; extras = [ ]; });
+      "a group that was not pinned" = refusedWith [ "only dev" "--group docs" ] (parted { groups = [ "docs" ]; });
+      "a pin with no parts" = refusedWith [ "pin -r` again" ] (with' { inherit request; } { groups = [ ]; });
+      "a misspelt library" = refusedWith [ "Base" "lower case" ] (parted { libraries.Base = [ ]; });
+      "without src, the project is left out" = holds [ ] (ownAt "flat" { });
+      "with it, it is built" = evaluates (ownAt "absent/../flat" { inherit src; });
+      "a folder that git does not have" = refusedWith [ "git add" ] (ownAt "absent" { inherit src; });
+      "a folder outside" = refusedWith [ "outside `src`" ] (ownAt "flat/../../project" { inherit src; });
+    };
 
   evaluate-users-pins = allHold "users-pins" {
     "torch is the set's one" = hasOnly torch [
@@ -175,6 +131,7 @@ in
       "MIT"
       "BSD License"
       "Apache 2.0"
+      "MIT License, Apache License, Version 2.0"
       "Apache-2.0 WITH LLVM-exception"
       "BSD-3-Clause AND (MIT OR Apache-2.0)"
     ];

@@ -14,8 +14,6 @@ from collections.abc import Sequence
 from wheelmoor.cli import voice
 from wheelmoor.errors import WheelmoorError
 
-__all__ = ["main"]
-
 COMMANDS = {
     "install": "unpack a wheel into a prefix and compile its bytecode",
     "repair": "point ELF files at the libraries and the loader that they need",
@@ -23,6 +21,7 @@ COMMANDS = {
     "verify": "import installed modules, each in a fresh process",
     "unshadow": "move aside the source files that would hide an installed package",
     "pin": "record a release's wheels and hashes for Nix",
+    "init": "give the project in this folder its pin and its flake",
     "venv": "make the wheels in a virtual environment work on Nix's Python",
     "doctor": "explain why a GPU is not found",
 }

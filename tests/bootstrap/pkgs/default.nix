@@ -57,6 +57,7 @@ let
         libxcb-util
         libxcb-wm
         libxkbcommon
+        libyaml
         patchelf
         unzip
         wayland
@@ -64,6 +65,15 @@ let
         zlib
         zstd
         ;
+      gitMinimal = debian.git;
+      pkg-config = pkgs.runCommand "pkg-config" { } ''
+        mkdir -p $out/{bin,nix-support}
+        ln -s ${debian.pkg-config}/bin/pkgconf $out/bin/pkg-config
+        cat >$out/nix-support/setup-hook <<'EOF'
+        addPkgConfigPath() { addToSearchPath PKG_CONFIG_PATH "$1/lib/pkgconfig"; }
+        addEnvHooks "$targetOffset" addPkgConfigPath
+        EOF
+      '';
       bashInteractive = pkgs.bash;
       runtimeShell = "${pkgs.bash}/bin/bash";
       addDriverRunpath.driverLink = "/run/opengl-driver";
@@ -98,6 +108,11 @@ let
         addEnvHooks "$targetOffset" addCMakeParams
         EOF
       '';
+      curl = conda.program "curl" "";
+      cacert = pkgs.runCommand "cacert" { } (
+        conda.extract [ sources.conda.curl.ca-certificates ]
+        + "install -D $out/ssl/cacert.pem $out/etc/ssl/certs/ca-bundle.crt"
+      );
       ffmpeg-headless = conda.program "ffmpeg=8" "";
       uv = conda.program "uv" "";
 
@@ -120,10 +135,13 @@ let
       python311 = python "3.11";
       python312 = python "3.12";
       python313 = python "3.13";
-      python3Packages = pkgs.python313Packages;
+      python314 = python "3.14";
+      python3Packages = pkgs.python3.pkgs;
       python311Packages = pkgs.python311.pkgs;
       python312Packages = pkgs.python312.pkgs;
-      python313Packages = pkgs.python313.pkgs;
+      # The mark says that the binary cache has the set.
+      python313Packages = pkgs.python313.pkgs // { recurseForDerivations = true; };
+      python314Packages = pkgs.python314.pkgs // { recurseForDerivations = true; };
 
       # Current nixpkgs has neither. They stand for what a user of the oldest releases supplies.
       python310 = python "3.10";

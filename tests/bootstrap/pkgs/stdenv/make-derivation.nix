@@ -14,7 +14,10 @@ let
     attrs:
     let
       meta = attrs.meta or { };
-      allowed = config.allowUnfree or false || (config.allowUnfreePredicate or (_: false)) attrs;
+      allowed =
+        config.allowUnfree or false
+        || lib.elem (lib.getName attrs) config.allowUnfreePackages or [ ]
+        || (config.allowUnfreePredicate or (_: false)) attrs;
     in
     if isUnfree attrs && !allowed then
       "has an unfree license. Allow it with config.allowUnfree or config.allowUnfreePredicate."
@@ -28,7 +31,7 @@ let
   build =
     attrs: overrideAttrs:
     let
-      name = attrs.name or "${attrs.pname}-${attrs.version}";
+      name = lib.strings.sanitizeDerivationName attrs.name or "${attrs.pname}-${attrs.version}";
       outputs = attrs.outputs or [ "out" ];
       inputs = key: map (x: if lib.isDerivation x then lib.getDev x else x) (attrs.${key} or [ ]);
       checkInputs =
