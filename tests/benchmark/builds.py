@@ -5,13 +5,12 @@ import contextlib
 import itertools
 import json
 import re
-import subprocess
 import uuid
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
-from measure import NIX, ROOT, WHEELMOOR, Command, compare, output, realise
+from measure import NIX, ROOT, Command, compare, output, realise
 
 PROJECT = ROOT / "tests/nix/project"
 OURS = {"wheelmoor, with its checks": "wheelmoor"}
@@ -120,20 +119,6 @@ def project(options: argparse.Namespace, scratch: Path) -> None:
             peak = max(peak, _hooks_memory())
     done.result()
     print(f"\nwheelmoor's own largest process, sampled four times a second: {peak} MiB")
-
-
-def pinning(options: argparse.Namespace, scratch: Path) -> None:
-    pins = scratch / "wheels.json"
-    command: Command = [WHEELMOOR, "pin", "-r", PROJECT / "requirements.txt", "--output", pins]
-    command = [*command, "--system", "x86_64-linux", "--python", "3.13"]
-
-    def afresh() -> Command:
-        pins.unlink(missing_ok=True)
-        return command
-
-    compare("`pin -r` for one target", {"the project": afresh}, options.repeats)
-    said = subprocess.run(afresh(), capture_output=True, text=True, check=True).stderr
-    print(f"\n{said.splitlines()[-1]}")
 
 
 def importing(options: argparse.Namespace, scratch: Path) -> None:

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import builds
+import pinning
 import repair
 import venvs
 
@@ -13,7 +14,7 @@ PARTS = {
     "scaling": repair.scaling,
     "build": builds.whole,
     "project": builds.project,
-    "pin": builds.pinning,
+    "pin": pinning.beside_uv,
     "venv": venvs.mending,
     "import": builds.importing,
     "evaluate": builds.evaluating,

@@ -1,11 +1,11 @@
 """Requirements files and a project with no lock: uv resolves them for each target."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
@@ -15,6 +15,7 @@ from wheelmoor.pins.inputs import Inputs, blaming
 from wheelmoor.pins.locks import BASE, Part
 from wheelmoor.pins.package import Resolution
 from wheelmoor.pins.pinfile import Record
+from wheelmoor.pins.request import project
 from wheelmoor.pins.resolve import Question
 from wheelmoor.pins.session import Session
 from wheelmoor.pins.targets import Target
@@ -73,7 +74,7 @@ class Unlocked:
 
         self.requires_python = SpecifierSet(document.get("project", {}).get("requires-python", ""))
         shared = settings.tool(self._session.workspace(uv), "uv")
-        _refuse_unheeded_sources(shared, document.get("project", {}))
+        _refuse_unheeded_sources(shared)
         limits = shared.get("environments", [])
         self.environments = [limits] if isinstance(limits, str) else limits
 
@@ -110,23 +111,17 @@ class Unlocked:
         )
 
 
-def _refuse_unheeded_sources(shared: settings.Table, declared: settings.Table) -> None:
-    """Only `uv lock` gives an override or a constraint its source. We would get a namesake."""
-
-    def names(*lists: Sequence[str]) -> set[str]:
-        return {
-            canonicalize_name(re.split(r"[^\w.-]", x.strip())[0]) for lines in lists for x in lines
-        }
-
-    direct = names(
-        declared.get("dependencies", ()), *declared.get("optional-dependencies", {}).values()
-    )
-    limited = names(shared.get("override-dependencies", ()))
-    limited |= names(shared.get("constraint-dependencies", ())) - direct
-    if found := limited & names(shared.get("sources", ())):
+def _refuse_unheeded_sources(shared: settings.Table) -> None:
+    """Only `uv lock` gives an override its source. We would get a namesake from another index."""
+    overridden = {
+        project(Requirement(x))
+        for x in shared.get("override-dependencies", ())
+        if isinstance(x, str)
+    }
+    if found := overridden & set(map(canonicalize_name, shared.get("sources", ()))):
         raise WheelmoorError(
-            f"tool.uv.sources applies to the override or constraint of {', '.join(sorted(found))} "
-            "only in a lock. Run `uv lock`, and pin again: uv.lock is then followed."
+            f"tool.uv.sources applies to the override of {', '.join(sorted(found))} only in a "
+            "lock. Run `uv lock`, and pin again: uv.lock is then followed."
         )
 
 

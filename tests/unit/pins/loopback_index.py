@@ -76,7 +76,7 @@ MAKER = '[build-system]\nrequires = ["maker"]\nbuild-backend = "maker"\n'
 def company_certificate(folder):
     """A CA whose basic constraints are not critical; and a certificate and key for loopback."""
     (folder / "empty.cnf").touch()
-    new = "openssl req -config empty.cnf -x509 -newkey rsa:2048 -nodes".split()
+    new = ["openssl", "req", "-config", "empty.cnf", "-x509", "-newkey", "rsa:2048", "-nodes"]
     for options in (
         "-keyout ca.key -out ca.pem -subj /CN=company -addext basicConstraints=CA:TRUE",
         "-keyout key.pem -out cert.pem -subj /CN=loopback -CA ca.pem -CAkey ca.key"

@@ -219,10 +219,9 @@ def test_what_uv_refuses_is_refused_in_its_words(pin, lay_out, index):
     assert not Path("wheels.json").exists()
 
 
-@pytest.mark.parametrize("kind", ["override", "constraint"])
-def test_a_source_for_what_is_not_required_directly(pin, lay_out, ours, kind):
+def test_a_source_for_an_override(pin, lay_out, ours):
     source = f'sources.corp.index = "corp"\n{PRIVATE}explicit = true'
-    lay_out(setting(f'{kind}-dependencies = ["corp"]\n{source}', "user"))
+    lay_out(setting(f'override-dependencies = ["corp"]\n{source}', "user"))
     assert "Run `uv lock`" in pin("-r", "pyproject.toml", *ONE_TARGET, status=1)
     expected = theirs("pyproject.toml", [])
     assert ours("-r", "pyproject.toml") == expected and expected["corp"][0] == "1.0"

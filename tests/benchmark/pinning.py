@@ -1,0 +1,66 @@
+"""`wheelmoor pin -r` beside `uv pip compile`, and on made-up projects of growing size."""
+
+import argparse
+import resource
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from measure import ROOT, WHEELMOOR, Command, compare, measure
+
+sys.path.append(str(ROOT / "tests/unit/pins"))
+from loopback_index import PURE, LoopbackIndex
+
+REQUIREMENTS = "torch torchvision transformers datasets scikit-learn matplotlib fastapi sqlalchemy"
+ONE_TARGET = ("--system", "x86_64-linux", "--python", "3.13")
+UV_TARGET = ("--python-version=3.13", "--python-platform=x86_64-manylinux_2_40")
+
+
+def _run(folder: Path, command: Command, *, afresh: bool) -> Callable[[], Command]:
+    """The command keeps its output and uv's cache in the folder."""
+
+    def prepare() -> Command:
+        if afresh:
+            shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(exist_ok=True)
+        return ["env", "-C", folder, f"UV_CACHE_DIR={folder}/cache", *command]
+
+    return prepare
+
+
+def beside_uv(options: argparse.Namespace, scratch: Path) -> None:
+    file = scratch / "requirements.txt"
+    file.write_text("\n".join(REQUIREMENTS.split()))
+    uv: Command = [Path(sys.executable).with_name("uv"), "pip", "compile", file, *UV_TARGET]
+    commands: dict[str, Command] = {
+        "uv": [*uv, f"--python={sys.executable}", "--output-file=pylock.toml"],
+        "wheelmoor": [WHEELMOOR, "pin", "-r", file, *ONE_TARGET],
+    }
+    for title, afresh in (("nothing cached", True), ("nothing changed", False)):
+        variants = {name: _run(scratch / name, c, afresh=afresh) for name, c in commands.items()}
+        compare(f"pinning, {title}", variants, options.repeats)
+
+    print("\n| made-up wheels | CPU s, with uv's | peak MiB |\n|--:|--:|--:|")
+    for count in (100, 1000):
+        seconds, peak = _made_up(count, scratch)
+        print(f"| {count} | {seconds:.1f} | {peak:.0f} |", flush=True)
+
+
+def _made_up(count: int, scratch: Path) -> tuple[float, float]:
+    """A tree of packages on loopback, each of which requires two more."""
+    index = LoopbackIndex()
+    index.metadata_files = "served"
+    for number in range(1, count + 1):
+        requires = [f"p{child}" for child in (2 * number, 2 * number + 1) if child <= count]
+        index.add(f"p{number}", "1.0", PURE, requires=requires)
+    file = scratch / "tree.txt"
+    file.write_text("p1")
+    command: Command = [WHEELMOOR, "pin", "-r", file, *ONE_TARGET, "--index", index.url]
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    try:
+        cost = measure(_run(scratch / "tree", command, afresh=True)())
+    finally:
+        index.close()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, cost.peak_mib
