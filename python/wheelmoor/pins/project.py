@@ -34,7 +34,9 @@ def make(
     file = given.project or given.lock
     in_project = replace(session.uv, project=file.absolute().parent if file else None)
     index = options.index or request.get("index")
-    in_project, indexes, tables = session.configure(in_project, index, given.files, given.stdin)
+    in_project, indexes, tables = session.configure(
+        in_project, index, given.files, given.stdin, is_locked=bool(given.lock)
+    )
     records = Records(session, previous, output.parent)
     reader, stale = _reader(records, in_project, given, request, previous, options)
     named = " and ".join(map(str, paths))
@@ -113,7 +115,7 @@ def _reader(
     if not lock:
         return Unlocked(session, in_project, given, parts, request["without"]), {}
     if options.for_uv:
-        raise UsageError(f"{lock} decides the versions. Upgrade them there, and pin again.")
+        session.say(f"note: {lock} decides the versions. Upgrade them there, and pin again.")
     member = given.project and given.project.parent
     if given.project and (given.files or not _is_fresh(in_project)):
         session.say(

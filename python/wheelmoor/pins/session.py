@@ -107,7 +107,13 @@ class Session:
             return uv.project or Path.cwd()
 
     def configure(
-        self, uv: Uv, index: str | None, files: Iterable[str] = (), stdin: bytes = b""
+        self,
+        uv: Uv,
+        index: str | None,
+        files: Iterable[str] = (),
+        stdin: bytes = b"",
+        *,
+        is_locked: bool = False,
     ) -> tuple[Uv, indexes.Indexes, list[settings.Table]]:
         """uv with `index` as its default, if given; its indexes with `files`; and its settings."""
         self.logins.learn(index or "")
@@ -120,6 +126,7 @@ class Session:
             uv = indexes.with_default(uv, self.logins.added_to(index))
             return uv, indexes.Indexes((f"--index-url {index}", *uv_alone.lines[1:])), tables
         uv, found = indexes.with_pips_mirror(uv, uv_alone)
-        if found.urls == site.urls[:1] and not any(table.get("index") for table in tables):
+        is_plain = found.urls == site.urls[:1] and not any(table.get("index") for table in tables)
+        if is_plain and not is_locked:
             indexes.refuse_what_only_pip_knows(found)
         return uv, found, tables

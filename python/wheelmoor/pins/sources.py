@@ -118,7 +118,8 @@ class Backend:
 
     def install(self, requirements: Sequence[str]) -> None:
         lines = "\n".join([*self._index_lines, *requirements]).encode()
-        self._uv.run("pip", "install", f"--python={self._venv}", "-r", "-", stdin=lines)
+        if requirements:
+            self._uv.run("pip", "install", f"--python={self._venv}", "-r", "-", stdin=lines)
 
     def requires(self, *, editable: bool) -> list[str]:
         """What it asks for beyond `build-system.requires`."""

@@ -142,7 +142,7 @@ def _platforms(system: str) -> list[str]:
     return [*platforms, f"linux_{machine}"]
 
 
-@functools.lru_cache(maxsize=16)
+@functools.cache
 def _tag_ranks(target: Target) -> dict[tags.Tag, int]:
     version, interpreter = (3, target.minor), f"cp3{target.minor}"
     abi = interpreter + ("t" if target.free_threaded else "m" if target.minor < 8 else "")

@@ -121,7 +121,7 @@ def _refuse_unheeded_sources(shared: settings.Table) -> None:
     if found := overridden & set(map(canonicalize_name, shared.get("sources", ()))):
         raise WheelmoorError(
             f"tool.uv.sources applies to the override of {', '.join(sorted(found))} only in a "
-            "lock. Run `uv lock`, and pin again: uv.lock is then followed."
+            "lock. Run `uv lock`, and give uv.lock to -r."
         )
 
 

@@ -14,6 +14,7 @@ from wheelmoor.pins import uv
 
 ONE_TARGET = ("--system", "x86_64-linux", "--python", "3.13")
 MINE = '[project]\nname = "mine"\nversion = "1"\nrequires-python = ">=3.11"\n'
+DYNAMIC = '[project]\nname = "mine"\ndynamic = ["version", "dependencies"]\n'
 PRIVATE = '[[tool.uv.index]]\nname = "corp"\nurl = "PRIVATE"\n'
 
 
@@ -33,7 +34,7 @@ WORKSPACE = {
     "pyproject.toml": needs("part")["pyproject.toml"]
     + '[tool.uv]\nworkspace.members = ["part"]\nsources.part.workspace = true\n'
     + f'sources.corp.index = "corp"\n{PRIVATE}explicit = true',
-    "part/pyproject.toml": f'[project]\nname = "part"\nversion = "2"\ndependencies = ["corp"]\n{MAKER}',
+    "part/pyproject.toml": needs("corp", more=MAKER)["pyproject.toml"].replace("mine", "part"),
 }
 CONFLICTS = needs(
     more='optional-dependencies = { old = ["core==1.0"], new = ["app", "core==2.0", "corp"] }\n'
@@ -48,9 +49,7 @@ CASES = {
     "uv.toml": (txt("corp") | {"uv.toml": '[[index]]\nurl = "PRIVATE"'}, "", "corp 1.0"),
     "source in a workspace's root": (WORKSPACE, "", "corp 1.0"),
     "dynamic dependencies": (
-        {
-            "pyproject.toml": f'[project]\nname = "mine"\ndynamic = ["version", "dependencies"]\n{MAKER}'
-        },
+        {"pyproject.toml": DYNAMIC + MAKER},
         "",
         "core 2.0",
     ),
@@ -282,7 +281,8 @@ def test_a_lock_beside_the_project_is_followed(pin, lay_out, members, index):
     command = ("-r", "pyproject.toml", *ONE_TARGET)
     assert "does not confirm" not in pin(*command)
     assert members(path="wheels.json") == {"core": "2.0"}
-    assert "decides the versions" in pin(*command, "--upgrade", status=2)
+    assert "decides the versions" in pin(*command, "--upgrade")
+    assert members(path="wheels.json") == {"core": "2.0"}
     lay_out(needs("app"))
     os.unlink("wheels.json")
     assert "does not confirm" in pin(*command)
@@ -313,6 +313,33 @@ def test_a_workspace_whose_root_is_no_project(pin, lay_out, load, name):
     pin("-r", name, *ONE_TARGET)
     target = load("wheels.json")["targets"]["x86_64-linux"]["3.13"]
     assert target["part"] == {"source": "part@part", "requires": ["corp"]}
+
+
+def test_a_pylock_with_sources_gets_its_edges(pin, lay_out, load):
+    files = WORKSPACE | {
+        "pyproject.toml": WORKSPACE["pyproject.toml"].replace("'part'", "'part', 'hydra'")
+    }
+    pin("-r", lay_out(files), *ONE_TARGET, "--output", "direct.json")
+    run_uv("export", "--output-file=pylock.toml")
+    pin("-r", "pylock.toml", *ONE_TARGET)
+    assert load("wheels.json") == load("direct.json")
+    assert load("wheels.json")["targets"]["x86_64-linux"]["3.13"]["part"]["requires"] == ["corp"]
+
+
+def test_a_member_that_is_no_package_is_not_built(pin, lay_out, load):
+    part = needs("core", more="[tool.uv]\npackage = false")["pyproject.toml"].replace(
+        "mine", "part"
+    )
+    lay_out(
+        {"pyproject.toml": WORKSPACE["pyproject.toml"] + "\n" + MAKER, "part/pyproject.toml": part}
+    )
+    run_uv("lock")
+    pin("-r", "uv.lock", *ONE_TARGET, "--output", "locked.json")
+    os.unlink("uv.lock")
+    pin("-r", "pyproject.toml", *ONE_TARGET)
+    target = load("wheels.json")["targets"]["x86_64-linux"]["3.13"]
+    assert target.keys() == {"mine", "core"} and target["mine"]["requires"] == ["core"]
+    assert load("locked.json") == load("wheels.json")
 
 
 def test_hashes_that_uv_insists_on(pin, lay_out, index):
