@@ -13,6 +13,7 @@ from packaging.version import Version
 from wheelmoor.errors import WheelmoorError
 from wheelmoor.pins import metadata, pinfile, resolve, settings, sources
 from wheelmoor.pins.indexes import Indexes, in_use
+from wheelmoor.pins.inputs import blaming
 from wheelmoor.pins.package import Package, Resolution
 from wheelmoor.pins.pinfile import Pin, Record
 from wheelmoor.pins.records import Records
@@ -104,7 +105,8 @@ class Builds:
             record |= {name: old[name] for name in kept}
             self._requires[key] = old["build_requires"]
         else:
-            record |= self._look_into(target, source, members)
+            with blaming(f"the metadata of {source.name}"):
+                record |= self._look_into(target, source, members)
         self.records.sources[key] = record
 
     def _look_into(self, target: Target, source: Package, members: Resolution) -> Record:
@@ -145,7 +147,7 @@ class Builds:
     def _extra(self, source: Package) -> list[str]:
         """The user's `extra-build-dependencies` for the source."""
         return [
-            item if isinstance(item, str) else item["requirement"]
+            _line(item)
             for table in self.tables
             for name, items in table.get("extra-build-dependencies", {}).items()
             if canonicalize_name(name) == source.name
@@ -174,7 +176,7 @@ class Builds:
                 continue
             if not same.version or item.specifier.contains(same.version, prereleases=True):
                 lines.append(same.link(self.records.session.logins))
-        limits = [x for t in self.tables for x in t.get("build-constraint-dependencies", ())]
+        limits = [_line(x) for t in self.tables for x in t.get("build-constraint-dependencies", ())]
         asked = (target, *lines, *sorted((n, r["version"]) for n, r in preferred.items()))
         if asked not in self._resolved:
             question = resolve.Question(self._uv, [*self._index_lines, *lines], constraints=limits)
@@ -196,6 +198,11 @@ class Builds:
         found = {r["name"]: r for r in sorted(shared, key=lambda r: Version(r["version"]))}
         found |= old.get(self.records.key(source), {})
         return {name: record for name, record in found.items() if not self.options.moves(name)}
+
+
+def _line(item: str | Table) -> str:
+    """A requirement in uv's settings, which may be a table with further keys."""
+    return item if isinstance(item, str) else item["requirement"]
 
 
 def _sources(resolutions: Iterable[Resolution]) -> list[Package]:

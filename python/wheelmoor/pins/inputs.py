@@ -9,7 +9,6 @@ from pathlib import Path
 
 from wheelmoor.errors import UsageError, WheelmoorError
 from wheelmoor.pins import settings
-from wheelmoor.pins.session import Session
 
 _LARGEST = 64 << 20
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -28,7 +27,7 @@ class Inputs:
     lock: Path | None = None
 
 
-def sort(session: Session, paths: Sequence[Path]) -> Inputs:
+def sort(paths: Sequence[Path], scratch: Path) -> Inputs:
     """Tells the kinds of file apart, TOML by its content: people rename them."""
     inputs = Inputs()
     for path in paths:
@@ -43,7 +42,7 @@ def sort(session: Session, paths: Sequence[Path]) -> Inputs:
             raise UsageError(f"{path} is larger than 64 MiB. -r takes a {_KINDS}.")
         is_toml = path.suffix in (".toml", ".lock") or re.search(rb"(?m)^\[+\w", content)
         if path.name in _PROJECT_FILES or is_toml or path.suffix in (".json", ".yaml", ".yml"):
-            _add_project(session, inputs, path, is_toml=bool(is_toml))
+            _add_project(inputs, path, scratch, is_toml=bool(is_toml))
             continue
         inputs.has_hashes |= b"--hash" in content
         inputs.must_have_hashes |= bool(re.search(rb"(?m)^--require-hashes", content))
@@ -57,7 +56,7 @@ def sort(session: Session, paths: Sequence[Path]) -> Inputs:
     return inputs
 
 
-def _add_project(session: Session, inputs: Inputs, path: Path, *, is_toml: bool) -> None:
+def _add_project(inputs: Inputs, path: Path, scratch: Path, *, is_toml: bool) -> None:
     document = settings.toml(path) if is_toml and path.name not in _PROJECT_FILES[1:] else {}
     if "lock-version" in document or {"version", "requires-python"} <= document.keys():
         inputs.lock = path
@@ -66,13 +65,15 @@ def _add_project(session: Session, inputs: Inputs, path: Path, *, is_toml: bool)
     elif path.name in _PROJECT_FILES:
         inputs.project = path.absolute()
     elif document.keys() & {"project", "dependency-groups"}:  # uv goes by the name.
-        inputs.project = Path(shutil.copy(path, session.folder() / "pyproject.toml"))
+        inputs.project = Path(shutil.copy(path, scratch / "pyproject.toml"))
+        if (beside := path.with_name("uv.toml")).is_file():
+            shutil.copy(beside, scratch)
     else:
         raise UsageError(f"{path} is not a {_KINDS}. Have its own tool export one of those.")
 
 
 @contextlib.contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def blaming(path: Path | str) -> Iterator[None]:
     """A missing or mistyped value within is the file's fault."""
     try:
         yield

@@ -1,5 +1,6 @@
 """Pin a whole project: solve each target, and keep what the earlier pin decided."""
 
+import contextlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -30,7 +31,7 @@ def make(
     if previous and previous.format != pinfile.PROJECT:
         raise UsageError(f"{output} pins one release, not a project. Choose another --output.")
     request = _request(previous, options)
-    given = inputs.sort(session, paths)
+    given = inputs.sort(paths, session.folder())
     file = given.project or given.lock
     in_project = replace(session.uv, project=file.absolute().parent if file else None)
     index = options.index or request.get("index")
@@ -43,7 +44,7 @@ def make(
 
     def solve(target: Target) -> Resolution | str:
         old = previous.records(pinfile.at(previous.targets, target)) if previous else {}
-        with inputs.blaming(Path("uv.lock")):
+        with inputs.blaming("uv.lock"):
             old |= {p.name: records.brief(p) for p in locks.in_uv_lock(stale, target) if p.version}
         preferred = {name: record for name, record in old.items() if not options.moves(name)}
         try:
@@ -127,11 +128,12 @@ def _reader(
 
 
 def _is_fresh(in_project: uv.Uv) -> bool:
-    try:
-        in_project.run("lock", "--check")
-    except uv.Failed:
-        return False
-    return True
+    """uv needs a Python that the project allows: ours, or else one that it finds."""
+    for options in ([uv.INTERPRETER], []):
+        with contextlib.suppress(uv.Failed):
+            in_project.run("lock", "--check", *options)
+            return True
+    return False
 
 
 def _targets(named: str, reader: Locked | Unlocked, request: Record) -> list[Target]:
@@ -144,7 +146,7 @@ def _targets(named: str, reader: Locked | Unlocked, request: Record) -> list[Tar
         raise UsageError(
             f"{named} needs Python {reader.requires_python}. Choose one with --python."
         )
-    with inputs.blaming(Path(named)):
+    with inputs.blaming(named):
         markers = list(map(Marker, reader.environments))
     served = [target for target in found if not markers or any(map(target.holds, markers))]
     if not served or (request["systems"] and request["pythons"] and served != found):

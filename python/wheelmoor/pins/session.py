@@ -5,13 +5,14 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from wheelmoor.errors import WheelmoorError
 from wheelmoor.pins import indexes, settings
+from wheelmoor.pins.inputs import blaming
 from wheelmoor.pins.logins import Logins
 from wheelmoor.pins.remote import Client
 from wheelmoor.pins.uv import Failed, Uv
@@ -35,7 +36,7 @@ class Session:
         self.client = Client(self.logins)
         self._scratch = tempfile.TemporaryDirectory(prefix="wheelmoor-")
         self._ended = threading.Event()
-        self._progress = "starting"
+        self._work: tuple[str, list[Future[Any]]] = "starting", []
         # setuptools would leave an .egg-info folder in each local project that it reads.
         elsewhere = self.folder() / "setuptools.cfg"
         elsewhere.write_text(f"[egg_info]\negg_base = {elsewhere.parent}\n")
@@ -45,7 +46,9 @@ class Session:
         def beat() -> None:
             start = time.monotonic()
             while not self._ended.wait(HEARTBEAT):
-                self.say(f"still working after {time.monotonic() - start:.0f} s: {self._progress}")
+                doing, futures = self._work
+                count = f", {sum(f.done() for f in futures)} of {len(futures)} done" * bool(futures)
+                self.say(f"still working after {time.monotonic() - start:.0f} s: {doing}{count}")
 
         threading.Thread(target=beat, daemon=True).start()
         return self
@@ -67,8 +70,8 @@ class Session:
         try:
             futures = [pool.submit(work, item) for item in items]
             results, faults = [], []
-            for done, future in enumerate(futures):
-                self._progress = f"{doing}, {done} of {len(futures)} done"
+            self._work = doing, futures
+            for future in futures:
                 try:
                     results.append(future.result())
                 except WheelmoorError as error:
@@ -120,8 +123,9 @@ class Session:
         site = self.site[1]
         uv_alone = indexes.in_use(uv, list(files), stdin)  # uv finds fault with its files here.
         self.logins.learn("\n".join(uv_alone.lines))
-        tables = settings.tables(self.workspace(uv))
-        self.logins.learn_settings([settings.tool(uv.project or Path(), "uv"), *tables])
+        with blaming("uv's settings table"):  # uv only warns of one in a pyproject.toml.
+            tables = settings.tables(self.workspace(uv))
+            self.logins.learn_settings([settings.tool(uv.project or Path(), "uv"), *tables])
         if index:
             uv = indexes.with_default(uv, self.logins.added_to(index))
             return uv, indexes.Indexes((f"--index-url {index}", *uv_alone.lines[1:])), tables

@@ -72,7 +72,7 @@ def fetch(records: Records, package: Package) -> Tree:
 def _unpack(package: Package, archive: str, folder: Path) -> Path:
     try:
         if tarfile.is_tarfile(archive):
-            shutil.unpack_archive(archive, folder, "tar", filter="data")
+            shutil.unpack_archive(archive, folder, "tar", filter="tar")
         else:
             shutil.unpack_archive(archive, folder, "zip")
     except (tarfile.TarError, zipfile.BadZipFile, shutil.ReadError, EOFError) as error:

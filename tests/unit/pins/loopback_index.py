@@ -104,6 +104,7 @@ class LoopbackIndex:
         self.login = None
         self.href = lambda file: f"../../packages/{file.path}"
         self.pages = {}  # Path to body, in place of the generated one.
+        self.folder = None  # Its files are served too.
         self.redirects = {}  # Path prefix to its replacement.
         self.faults = {}  # Part of a path to what our next requests get: a status or a name.
         self.absent = 404  # The status for a project that it lacks.
@@ -224,6 +225,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             status, headers, body = self._answer(index)
         self.send_response(status)
+        self.send_header("Cache-Control", "no-cache")  # Tests change what is served.
         for name, value in headers.items():
             self.send_header(name, value)
         self.send_header("Content-Length", str(len(body)))
@@ -245,10 +247,12 @@ class _Handler(BaseHTTPRequestHandler):
         if index.login:
             expected = "Basic " + base64.b64encode(index.login.encode()).decode()
             if self.headers.get("Authorization") != expected:
-                return 401, {}, b""
+                return 401, {"WWW-Authenticate": 'Basic realm="index"'}, b""
         for prefix, replacement in index.redirects.items():
             if path.startswith(prefix):
                 return 302, {"Location": replacement + path.removeprefix(prefix)}, b""
+        if index.folder and (served := index.folder / path.lstrip("/")).is_file():
+            return 200, {}, served.read_bytes()
         if match := re.fullmatch(r"/simple/([^/]+)/", path):
             body = index.pages.get(path) or index.page(match[1])
             if body is None:

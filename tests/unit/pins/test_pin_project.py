@@ -162,6 +162,11 @@ def test_bad_input(pin, refused):
     Path("latin.txt").write_text("# für uns\ncore", "cp1252")
     assert "UTF-8" in refused(None, name="latin.txt")
     assert "asks for no package" in refused("# empty\n")
+    assert "malformed" in refused("[tool.uv]\nindex = 5", name="pyproject.toml")
+    assert "lacks 'source'" in refused(
+        'version = 1\nrequires-python = ""\n[[package]]', name="uv.lock"
+    )
+    os.unlink("uv.lock")
     assert "not valid TOML" in refused("[project", name="pyproject.toml")
     assert "cannot read absent.txt" in refused(None, name="absent.txt", status=2)
     assert "export" in refused("name: env", name="environment.yml", status=2)

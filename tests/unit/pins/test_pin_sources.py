@@ -146,6 +146,27 @@ def test_a_commit_stays_until_upgraded(pinned, revision):
     assert f"thing 1.0 ({first[:12]}) -> 2.0 ({second[:12]})" in said
 
 
+def test_a_git_host_with_a_login(pinned, other_index, monkeypatch):
+    rev = commit("1.0")
+    subprocess.run(["git", "-C", "repo", "update-server-info"], check=True)
+    other_index.folder, other_index.login = Path("repo").resolve(), "alice:s3cret"
+    monkeypatch.setenv("WORD", "s3cret")
+    found = pinned(f"thing @ git+http://alice:${{WORD}}@{other_index.host}/.git#subdirectory=sub")
+    (source,) = found["sources"].values()
+    assert (source["url"], source["rev"]) == (f"http://{other_index.host}/.git", rev)
+    assert "s3cret" not in str(found) and "unchanged" in pinned(None)["said"]
+
+
+def test_a_source_release_by_its_link(pinned, other_index):
+    other_index.login = "alice:s3cret"
+    file = other_index.add_source("thing", "2.0", files={"pyproject.toml": MAKER})
+    link = other_index.link(file)
+    found = pinned(f"thing @ {link.replace('//', '//alice:s3cret@')}")
+    source = found["sources"][file.filename]
+    assert (source["url"], source["sha256"], source["version"]) == (link, file.sha256, "2.0")
+    assert "s3cret" not in str(found)
+
+
 def test_local_folders_and_files(pinned, index, other_index):
     write(
         "pyproject.toml",
