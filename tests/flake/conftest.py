@@ -66,8 +66,14 @@ class Project:
             (self.folder / name).write_text(textwrap.dedent(text))
         self.git("add", ".")
 
-    def nix(self, *arguments, status=0):
-        return self._nix(*arguments, cwd=self.folder, status=status)
+    def nix(self, *arguments):
+        return self._nix(*arguments, cwd=self.folder)
+
+    def fails(self, *arguments):
+        """The log of a command that must fail."""
+        done = self._nix(*arguments, cwd=self.folder, status=None)
+        assert done.returncode, done.stderr
+        return done.stderr
 
     def init(self, *options):
         return self.nix("run", f"{self._url}#init", "--", "--wheelmoor", self._url, *options).stdout

@@ -60,7 +60,7 @@ def test_build_run_check_and_develop(project):
     log = project.nix("build", "--no-link").stderr
     built = set(re.findall(r"building '/nix/store/\w+-(?:python3.13-)?([a-z\d]+)", log))
     assert built == {"greeter", "words", "python3"}
-    assert "1 failed" in project.nix("flake", "check", status=100).stderr
+    assert "1 failed" in project.fails("flake", "check")
 
     edit = "echo \"WORD = 'hello'\" >../libs/words/src/words/__init__.py"
     script = f"cd tests; greet; {edit}; greet; pytest -q"
@@ -76,14 +76,14 @@ def test_the_check_sees_only_what_is_installed(project):
     project.write(
         {"tests/test_more.py": "import greeter; print(greeter.__file__); import greeter.unshipped"}
     )
-    log = project.nix("flake", "check", "--print-build-logs", status=100).stderr
+    log = project.fails("flake", "check", "--print-build-logs")
     assert "No module named 'greeter.unshipped'" in log
 
 
 @pytest.mark.full
 def test_a_broken_command_fails_the_build_and_not_the_shell(project):
     project.write({"greeter/cli.py": "import undeclared"})
-    assert "FAILED: command bin/greet" in project.nix("build", status=100).stderr
+    assert "FAILED: command bin/greet" in project.fails("build")
     project.nix("develop", "-c", "python", "-c", "import greeter")
 
 
@@ -101,7 +101,7 @@ def test_another_pythons_tool_hides_nothing(project):
 @pytest.mark.full
 def test_the_shell_does_not_take_another_project_for_its_own(project, new_project):
     other = new_project(WORKSPACE | {"wheels.json": "{}"}, "other")
-    entered = other.nix("develop", project.folder, "-c", "python", "-c", HAS.format("greeter"))
+    entered = other.nix("develop", project.folder, "-c", "python", "-Pc", HAS.format("greeter"))
     assert entered.stdout == "False\n" and "WHEELMOOR_PROJECT" in entered.stderr
 
 
@@ -121,7 +121,7 @@ def test_a_list_of_requirements_with_no_tests_and_then_with_one(new_project):
     project.nix("flake", "check")
     assert project.nix("run", ".", "--", "-c", "import idna; print(1)").stdout == "1\n"
     project.write({"test_train.py": "import idna, train\ndef test_it(): assert train.STEPS == 4"})
-    assert "1 failed" in project.nix("flake", "check", status=100).stderr
+    assert "1 failed" in project.fails("flake", "check")
 
 
 @pytest.mark.full
@@ -131,6 +131,7 @@ def test_a_package_among_the_extra_ones_sees_the_pin(new_project):
     project = new_project(files)
     project.init()
     project.give("""extraPackages = ps: [ (ps.buildPythonPackage {
-        pname = "mine"; version = "1"; pyproject = true; src = ./own; build-system = [ ps.setuptools ];
+        pname = "mine"; version = "1"; pyproject = true; src = ./own;
+        build-system = [ ps.setuptools ];
     }) ];""")
     assert project.python("import mine; print(mine.idna.__name__)") == "idna"

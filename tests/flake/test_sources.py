@@ -59,7 +59,7 @@ def test_every_back_end(new_project):
     project.init()
     code = f"import {', '.join(names)}; print(*(m.__file__ for m in ({', '.join(names)})), sep='|')"
     assert all(path.startswith("/nix/store/") for path in project.python(code).split("|"))
-    edited = project.nix("develop", "-c", "python", "-c", code).stdout.split("|")
+    edited = project.nix("develop", "-c", "python", "-Pc", code).stdout.split("|")
     assert all(path.startswith(str(project.folder)) for path in edited)
 
 
@@ -86,16 +86,15 @@ def test_a_commit_with_its_version_and_files_from_git(new_project, host):
     project.init()
     upstream.git("commit", "--quiet", "--allow-empty", "--message=three")
     upstream.git("update-server-info")
-    code = "import importlib.metadata as m, tagged; print(m.version('tagged'), open(tagged.__path__[0] + '/data.txt').read())"
+    code = "import importlib.metadata as m, tagged; print(m.version('tagged'))"
+    code += "; print(open(tagged.__path__[0] + '/data.txt').read())"
     version, data = project.python(code).split()
     assert version.startswith("3.2.dev1+g") and data == "data"
 
 
 def test_local_files_and_a_build_requirement_that_is_a_source(new_project, tmp_path):
     project = new_project(
-        {
-            "requirements.txt": "--find-links vendor\nlinked\nneedy\n./vendor/given-1-py3-none-any.whl"
-        }
+        {"requirements.txt": "-f vendor\nlinked\nneedy\n./vendor/given-1-py3-none-any.whl"}
     )
     needy = {
         "pyproject.toml": described("needy", ["setuptools", "tool"]),
@@ -120,9 +119,11 @@ def test_local_files_and_a_build_requirement_that_is_a_source(new_project, tmp_p
 
 def test_c_cxx_and_cython_with_a_system_library(new_project):
     sources = {
-        "plain.c": "#include <yaml.h>\nint major(void) { int a, b, c; yaml_get_version(&a, &b, &c); return b; }",
-        "more.cpp": '#include <string>\nextern "C" int size(void) { return std::string(40, 1).size(); }',
-        "fast.pyx": "cdef extern int major()\ncdef extern int size()\nanswer = major() + size()",
+        "plain.c": "#include <yaml.h>\n"
+        "int minor(void) { int a, b, c; yaml_get_version(&a, &b, &c); return b; }",
+        "more.cpp": "#include <string>\n"
+        'extern "C" int size(void) { return std::string(40, 1).size(); }',
+        "fast.pyx": "cdef extern int minor()\ncdef extern int size()\nanswer = minor() + size()",
     }
     extension = f"ext_modules=[Extension('fast', {list(sources)}, libraries=['yaml'])]"
     files = {
@@ -131,7 +132,7 @@ def test_c_cxx_and_cython_with_a_system_library(new_project):
     }
     project = new_project(files | sources)
     project.init()
-    assert "libraries.fast = [ pkgs.NAME ];" in project.nix("build", status=100).stderr
+    assert "libraries.fast = [ pkgs.NAME ];" in project.fails("build")
     project.give("libraries.fast = [ pkgs.libyaml ];")
     assert project.python("import fast; print(fast.answer)") == "42"
 
@@ -161,7 +162,7 @@ def test_a_build_that_cannot_work_names_the_ways_out(new_project, step, cause):
         }
     )
     project.init()
-    log = project.nix("build", status=100).stderr
+    log = project.fails("build")
     assert "hard 1 could not be built" in log and cause in log and "--without hard" in log
     if "idna" in step:
         project.write({"pyproject.toml": metadata + 'extra-build-dependencies.hard = ["idna"]'})
@@ -186,7 +187,8 @@ def test_a_cuda_extension_gets_the_pinned_torch_and_its_toolkit(new_project):
         __global__ void twice(float *x) { x[threadIdx.x] *= 2; }
         extern "C" int width(void) { return c10::toString(c10::kFloat)[0] + CUDART_VERSION / 1000; }
     """
-    arguments = "py_modules=['kernel'], ext_modules=[CUDAExtension('libkernel', ['kernel.cu'])], cmdclass={'build_ext': BuildExtension}"
+    arguments = "py_modules=['kernel'], ext_modules=[CUDAExtension('libkernel', ['kernel.cu'])]"
+    arguments += ", cmdclass={'build_ext': BuildExtension}"
     before = "from torch.utils.cpp_extension import BuildExtension, CUDAExtension"
     project = new_project(
         {
@@ -194,11 +196,13 @@ def test_a_cuda_extension_gets_the_pinned_torch_and_its_toolkit(new_project):
             + 'dependencies = ["torch==2.16.0"]',
             "setup.py": setup("kernel", arguments, before),
             "kernel.cu": kernel,
-            "kernel.py": "import ctypes, importlib.util as u, torch\nlibrary = ctypes.CDLL(u.find_spec('libkernel').origin)",
+            "kernel.py": "import ctypes, importlib.util as u, torch\n"
+            "library = ctypes.CDLL(u.find_spec('libkernel').origin)",
         }
     )
     project.init()
     project.give(
-        'overrides = _: prev: { kernel = prev.kernel.overridePythonAttrs { pythonImportsCheck = [ "kernel" ]; }; };'
+        "overrides = _: prev: { kernel = prev.kernel.overridePythonAttrs {"
+        ' pythonImportsCheck = [ "kernel" ]; }; };'
     )
     assert project.python("import kernel; print(kernel.library.width())") == str(ord("F") + 13)

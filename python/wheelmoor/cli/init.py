@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
 
     options = Options(systems=systems, extras=extras, groups=groups)
     try:
-        with Session(pin_command.say) as session:
+        with Session(pin_command._say) as session:
             python, pin = pinning.best(
                 session, files, PIN, options, [named] if named else survey.PYTHONS
             )

@@ -29,9 +29,8 @@ def best(
             errors.append(error)
     if not pins:
         # That the project rules a Python out says less than why an allowed one failed.
-        error = min(errors, key=lambda error: isinstance(error, UsageError))
-        error.args = (f"{error}\nTried Python {', '.join(pythons)}. Nothing was written.",)
-        raise error
+        cause = min(errors, key=lambda error: isinstance(error, UsageError))
+        raise type(cause)(f"{cause}\nTried Python {', '.join(pythons)}. Nothing was written.")
     return min(pins.items(), key=lambda item: _to_build(item[1]))
 
 

@@ -18,9 +18,12 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("WHEELMOOR", "github:someone/wheelmoor")
     monkeypatch.setenv("UV_OFFLINE", "1")
-    with zipfile.ZipFile("old-1-cp311.cp312-none-any.whl", "w") as wheel:
-        wheel.writestr("old-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: old\nVersion: 1")
-        wheel.writestr("old-1.dist-info/WHEEL", "Wheel-Version: 1.0")
+    for tag in ("cp311", "cp312"):
+        with zipfile.ZipFile(f"old-1-{tag}-none-any.whl", "w") as wheel:
+            fields = "Metadata-Version: 2.1\nName: old\nVersion: 1"
+            wheel.writestr("old-1.dist-info/METADATA", fields)
+            wheel.writestr("old-1.dist-info/WHEEL", "Wheel-Version: 1.0")
+            wheel.writestr("old-1.dist-info/RECORD", "")
     Path("requirements.txt").write_text("--no-index\n--find-links .\nold\n")
     return tmp_path
 
