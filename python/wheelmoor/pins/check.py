@@ -46,9 +46,9 @@ def examine(session: Session, pin: Pin) -> list[Finding]:
         listed = {
             key: Package(name, version, "wheel", record["url"], key, {"sha256": record["sha256"]})
             for key, record in files.items()
-            if "url" in record and not index  # No index lists it.
+            if "url" in record  # A direct link, or a page of links, is in no index's listing.
         }
-        if len(listed) < len(files):
+        if index or len(listed) < len(files):
             asking = replace(session.only(index), warn=warnings.append)
             python = f"3.{min(map(oldest.__getitem__, files))}.99"
             listed |= _listed(session, asking, f"{name}=={version}", python, are_wheels)
@@ -94,7 +94,7 @@ def _examine(records: Records, file: Package | None, key: str, pinned: Record) -
     except Refused as error:
         if error.status not in (404, 410):
             raise
-        return Finding("vanished", f"{key} is listed, but its link gives HTTP {error.status}")
+        return Finding("vanished", f"{key} has a link that gives HTTP {error.status}")
     if sha256 != pinned["sha256"].lower():
         return Finding("changed", f"{key} has sha256 {sha256}, pinned as {pinned['sha256']}")
     if size and size != (pinned.get("size") or size):

@@ -203,6 +203,8 @@ def _compile(session: Session, question: Question, arguments: Sequence[str]) -> 
         if kind == "lines":
             words.append(str(folder / kind))
         elif getattr(question, kind):
-            words.append(f"--{kind}={folder / kind}")
+            # The option would take the place of the files that the user's variable names.
+            own = question.uv.environment.get(f"UV_{kind[:-1].upper()}", "").split()
+            words += [f"--{kind}={file}" for file in (*own, folder / kind)]
     command = [*COMPILE, *words, *question.files, *question.options, *arguments]
     return question.uv.run(*command, stdin=question.stdin)

@@ -44,7 +44,9 @@ def test_a_vanished_file(pin, index, dependency):
 
 def test_a_dead_link(pin, index, dependency):
     index.faults[dependency.filename] = [404]
-    assert f"vanished: {dependency.filename} is listed" in pin("--check", status=1)
+    assert f"vanished: {dependency.filename} has a link that gives HTTP 404" in pin(
+        "--check", status=1
+    )
 
 
 @pytest.mark.parametrize("hashes", [True, False])
@@ -69,6 +71,16 @@ def test_a_moved_file(pin, index):
     assert "moved: " in pin("--check", "demo-1.0.json", status=1)
     pin("demo", "-o", "demo-1.0.json")
     pin("--check", "demo-1.0.json")
+
+
+def test_a_page_of_links(pin, index, other_index):
+    file = other_index.add("demo", "1.0")
+    other_index.form = "html"
+    Path("requirements.txt").write_text(f"--find-links {other_index.url}/demo/\ndemo")
+    pin("-r", "requirements.txt", "--system", "x86_64-linux", "--python", "3.13")
+    assert ": ok" in pin("--check", "wheels.json")
+    del other_index.files[file.filename]
+    assert f"vanished: {file.filename}" in pin("--check", "wheels.json", status=1)
 
 
 def test_one_failure_hides_no_other_file(pin, index, dependency):

@@ -104,6 +104,12 @@ def test_without_keeps_the_edges_and_adds_up(pin, load):
     assert "added: core 2.0" in pin(*again, "--without", "")
 
 
+def test_without_adds_to_uvs_own_exclusions(pinned, monkeypatch):
+    Path("excluded.txt").write_text("speed")
+    monkeypatch.setenv("UV_EXCLUDE", "excluded.txt")
+    assert pinned("app[fast]", "--without", "core") == {"app": "2.0"}
+
+
 def test_one_version_moves_and_check_sees_what_is_new(pin, index, members):
     Path("requirements.txt").write_text("app")
     again = ("-r", "requirements.txt", *ONE_TARGET)
@@ -163,6 +169,7 @@ def test_bad_input(pin, refused):
     assert "UTF-8" in refused(None, name="latin.txt")
     assert "asks for no package" in refused("# empty\n")
     assert "malformed" in refused("[tool.uv]\nindex = 5", name="pyproject.toml")
+    os.unlink("pyproject.toml")
     assert "lacks 'source'" in refused(
         'version = 1\nrequires-python = ""\n[[package]]', name="uv.lock"
     )

@@ -89,6 +89,12 @@ def test_pinning_again_keeps_the_tools_and_asks_nothing(pinned, index):
     assert "helper 1.0 -> 2.0" in pinned(None, "--upgrade-package", "helper")["said"]
 
 
+def test_no_binary_takes_the_source(pinned, index):
+    index.add("thing", "2.0", PURE)
+    file = index.add_source("thing", "2.0", files={"pyproject.toml": MAKER})
+    assert pinned("--no-binary thing\nthing")["targets"]["thing"]["source"] == file.filename
+
+
 def test_setuptools_is_the_default_and_is_asked(pinned, index, setuptools):
     script = "from setuptools import setup\nsetup(name='thing', setup_requires=['cc'])"
     file = index.add_source("thing", "2.0", files={"setup.py": script})
