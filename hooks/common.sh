@@ -1,26 +1,34 @@
 # shellcheck shell=bash
-# What the setup hooks share.
+# What the setup hooks share. They hand the derivation's attributes to Python, and decide nothing:
+# python/wheelmoor/plan/from_nix.py reads them.
 
-# Runs a command of wheelmoor's, and has it word its advice for this derivation.
-_wheelmoor() {
-    # These variables describe the package's interpreter, which need not be wheelmoor's.
-    env -u PYTHONPATH -u _PYTHON_HOST_PLATFORM -u _PYTHON_SYSCONFIGDATA_NAME \
-        @wheelmoor@ "$1" "--nix=${pinMember-}" "${@:2}"
+# Runs a program of wheelmoor's. These variables are for the package's interpreter, not for its own.
+_wheelmoorRun() {
+    env -u PYTHONPATH -u _PYTHON_HOST_PLATFORM -u _PYTHON_SYSCONFIGDATA_NAME "@programs@/$1" "${@:2}"
 }
 
-# Adds OPTION=WORD to the array named first, for each word of the list variables that follow.
-_wheelmoorOptions() {
-    local -n _options=$1
-    local _option=$2 _variable _word
-    local -a _words
-    for _variable in "${@:3}"; do
-        _words=()
-        concatTo _words "$_variable"
-        # nixpkgs lets `true`, which arrives as 1, stand for every name in these.
-        case $_variable=${_words[*]} in
-        autoPatchelfIgnoreMissingDeps=1 | pythonRelaxDeps=1 | pythonRemoveDeps=1) _words=("*") ;;
-        esac
-        for _word in "${_words[@]}"; do _options+=("$_option=$_word"); done
+# Usage: _wheelmoor STEP,... [PATH...]. The paths are those to repair; by default, the outputs.
+# Each hook lists its variables in _wheelmoorAttributes, and adds NAME=VALUE to _wheelmoorValues.
+_wheelmoor() {
+    local name
+    local -a items paths=("${@:2}") words=("prefix=$(_wheelmoorPrefix)" "store=${NIX_STORE-}")
+    if ((${#paths[@]} == 0)); then mapfile -t paths < <(_wheelmoorOutputs); fi
+    words+=("${paths[@]/#/path=}" "bintools=${NIX_BINTOOLS-}")
+    # shellcheck disable=SC2154
+    for name in NIX_BUILD_CORES autoPatchelfIgnoreMissingDeps "${!wheelRepair@}" "${!pythonVerify@}" \
+        "${_wheelmoorAttributes[@]}"; do
+        items=()
+        concatTo items "$name"
+        words+=("$name" "${items[@]/#/$name=}")
+    done
+    # shellcheck disable=SC2154
+    _wheelmoorRun wheelmoor-hook "$1" "${_wheelmoorValues[@]}" "${words[@]}"
+}
+
+_wheelmoorOutputs() {
+    local name
+    for name in $(getAllOutputNames); do
+        if [[ $name != debug && -e ${!name} && ! -L ${!name} ]]; then echo "${!name}"; fi
     done
 }
 
@@ -30,5 +38,5 @@ _wheelmoorPrefix() {
     for name in $(getAllOutputNames); do
         if [[ $name == python ]]; then output=python; fi
     done
-    printf %s "${!output}"
+    printf %s "${!output-}"
 }

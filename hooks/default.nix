@@ -5,10 +5,10 @@ let
   inherit (pkgs) lib buildPackages;
   inherit (pkgs.stdenv.hostPlatform) isLinux;
 
-  wheelmoor = lib.getExe (buildPackages.python3.pkgs.callPackage ./program.nix { });
+  programs = "${buildPackages.python3.pkgs.callPackage ./program.nix { }}/bin";
 
   common = pkgs.writeText "wheelmoor-common.sh" (
-    lib.replaceStrings [ "@wheelmoor@" ] [ wheelmoor ] (builtins.readFile ./common.sh)
+    lib.replaceStrings [ "@programs@" ] [ programs ] (builtins.readFile ./common.sh)
   );
 
   makeHook =
@@ -31,7 +31,7 @@ let
   };
 in
 rec {
-  program = wheelmoor;
+  inherit programs;
   driverLink = pkgs.addDriverRunpath.driverLink or "/run/opengl-driver";
 
   wheelRepairHook = makeHook "wheel-repair-hook" "Points prebuilt ELF files at the store" {
@@ -57,8 +57,7 @@ rec {
       forPython python
     );
 
-  # What every wheel gets, in this order: bytecode is compiled after repair. `choose` is given the
-  # name of each hook that a Python set has too, and ours.
+  # What every wheel gets. `choose` is given the name of each hook that a Python set has too, and ours.
   forWheels = python: choose: [
     (choose "wheelRepairHook" wheelRepairHook)
     (choose "pythonVerifyImportsHook" (pythonVerifyImportsHook python))

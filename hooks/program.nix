@@ -46,10 +46,13 @@ pkgs.runCommand "wheelmoor-for-hooks"
     mkdir -p $out/bin $out/libexec
     cp -r --no-preserve=mode ${source} $out/libexec/wheelmoor
     ${python.interpreter} -m compileall -q --invalidation-mode unchecked-hash $out/libexec
-    substitute ${./launcher.in} $out/bin/wheelmoor \
-      --subst-var-by interpreter ${python.interpreter} \
-      --subst-var-by modules $out/libexec:${makePythonPath dependencies} \
-      --subst-var-by tools ""
-    chmod +x $out/bin/wheelmoor
+    for entry in wheelmoor:cli wheelmoor-hook:cli.hook; do
+      substitute ${./launcher.in} $out/bin/''${entry%:*} \
+        --subst-var-by entry ''${entry#*:} \
+        --subst-var-by interpreter ${python.interpreter} \
+        --subst-var-by modules $out/libexec:${makePythonPath dependencies} \
+        --subst-var-by tools ""
+    done
+    chmod +x $out/bin/*
     $out/bin/wheelmoor repair --help >/dev/null
   ''

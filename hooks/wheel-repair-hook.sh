@@ -3,71 +3,35 @@
 # shellcheck source=hooks/common.sh
 source @common@
 
+_wheelmoorAttributes+=(_wheelRepairInputs appendRunpaths autoPatchelfLibs extraAutoPatchelfLibs)
+_wheelmoorAttributes+=(runtimeDependencies)
+_wheelmoorValues+=(bintools=@bintools@ driver=@driverLink@/lib patchelf=@patchelf@)
+_wheelRepairHasElf=@enabled@
+
 _wheelRepairAddInput() {
     _wheelRepairInputs+=("$1/lib")
 }
 
 # Repairs and audits the given paths. A package may call it before fixup, to run a prebuilt tool.
 wheelRepair() {
-    local word enabled="@enabled@"
-    if [[ -z $enabled ]]; then return 0; fi
-    local -a inputs=() words=() appended=() parts=()
-    local -a repair=("--trust=${NIX_STORE:-/nix/store}" "--trust=@driverLink@/lib")
-    repair+=("--patchelf=@patchelf@" "--driver-dir=@driverLink@/lib" "--jobs=${NIX_BUILD_CORES:-1}")
+    if [[ -n $_wheelRepairHasElf ]]; then _wheelmoor repair "$@"; fi
+}
 
-    local support=${NIX_BINTOOLS:-@bintools@}/nix-support
-    if [[ -f $support/dynamic-linker ]]; then
-        repair+=("--interpreter=$(<"$support/dynamic-linker")")
-    fi
-    if [[ -f $support/orig-libc ]]; then repair+=("--libc=$(<"$support/orig-libc")/lib"); fi
-
-    _wheelmoorOptions repair --allow-missing wheelRepairAllowMissing autoPatchelfIgnoreMissingDeps
-    _wheelmoorOptions repair --optional wheelKnownOptional
-    _wheelmoorOptions repair --keep-execstack wheelRepairKeepExecStack
-    _wheelmoorOptions repair --exclude wheelRepairExclude
-    _wheelmoorOptions repair --dlopen wheelRepairDlopen
-    _wheelmoorOptions repair --force-edit wheelRepairForceEdit
-
-    _wheelmoorOptions repair --lib wheelRepairLibs
-    concatTo inputs _wheelRepairInputs autoPatchelfLibs extraAutoPatchelfLibs wheelRepairFallbackLibs
-    for word in "${inputs[@]}"; do
-        if [[ -d $word ]]; then repair+=("--lib=$word"); fi
-    done
-
-    concatTo words runtimeDependencies
-    words=("${words[@]/%//lib}")
-    concatTo words wheelRepairAppendRpaths appendRunpaths
-    for word in "${words[@]}"; do
-        IFS=: read -ra parts <<<"$word" # As lib.makeLibraryPath joins them.
-        appended+=("${parts[@]}")
-    done
-    for word in "${appended[@]}"; do
-        repair+=("--append-rpath=$word" "--trust=$word")
-    done
-
-    if [[ -n ${wheelRepairUsePatchelf:-} ]]; then repair+=(--use-patchelf); fi
-    concatTo repair wheelRepairFlags
-
-    _wheelmoor repair "${repair[@]}" --audit -- "$@"
+_wheelRepairIsOn() {
+    [[ -n $_wheelRepairHasElf && -z ${dontWheelRepair:-}${dontAutoPatchelf:-} ]]
 }
 
 _wheelRepairOutputs() {
-    local output path
-    local -a paths=()
-    for output in $(getAllOutputNames); do
-        if [[ $output != debug && -e ${!output} && ! -L ${!output} ]]; then paths+=("${!output}"); fi
-    done
-    if [[ -z ${dontWheelRepair:-}${dontAutoPatchelf:-} ]] && ((${#paths[@]})); then
-        wheelRepair "${paths[@]}"
-    fi
+    local path
+    if _wheelRepairIsOn && [[ -z ${_wheelFinishes:-} ]]; then _wheelmoor repair,record; fi
     if [[ -n ${_wheelRepairAuditsTmpdir:-} ]] && declare -F auditTmpdir >/dev/null; then
-        for path in "${paths[@]}"; do auditTmpdir "$path"; done
+        for path in $(_wheelmoorOutputs); do auditTmpdir "$path"; done
     fi
 }
 
 # Makes repair the only writer of ELF files.
 _wheelRepairTakeOver() {
-    if [[ -n ${dontWheelRepair:-} ]]; then return 0; fi
+    if [[ -n ${dontWheelRepair:-} || -z $_wheelRepairHasElf ]]; then return 0; fi
     # strip drops the signature or archive at a file's end, and breaks files that were edited
     # before. Shrinking drops the directories of libraries that are opened at run time.
     # shellcheck disable=SC2034 # stdenv reads them.

@@ -68,6 +68,7 @@ buildPythonPackage {
     cp ${pkgs.writeText "settings.json" (builtins.toJSON venvSettings)} \
       $out/${python.sitePackages}/wheelmoor/venv/settings.json
     substitute ${./launcher.in} $out/bin/wheelmoor \
+      --subst-var-by entry cli \
       --subst-var-by interpreter ${python.interpreter} \
       --subst-var-by modules $out/${python.sitePackages}:${makePythonPath dependencies} \
       --subst-var-by tools '${lib.makeBinPath tools}'

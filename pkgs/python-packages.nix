@@ -20,7 +20,7 @@ let
 
   builder = import ./builder {
     inherit factsFor packageFor;
-    inherit (hooks) program;
+    hookPrograms = hooks.programs;
     pythonPackages = final;
     wheelmoor = sibling "wheelmoor";
     toolsFor = import ./pytorch-bin/for-builds.nix { inherit builder lib; inherit (final) pkgs; };

@@ -5,7 +5,7 @@
   packageFor, # The set's package for a project, or null.
   factsFor,
   hooks, # The setup hooks that every wheel gets.
-  program, # The wheelmoor that they run.
+  hookPrograms, # The folder of the programs that they run.
   wheelmoor, # The whole one.
   toolsFor, # What compiling against a source's build requirements takes, beyond a compiler.
 }:
@@ -28,8 +28,8 @@ let
   verifyMerged = import ./verify-merged.nix {
     inherit
       lib
+      hookPrograms
       pkgs
-      program
       python
       ;
   };
@@ -68,7 +68,7 @@ in
   inherit factsFor settings;
   untested = import ./untested.nix pythonPackages;
   buildPinnedWheel = releases.buildRelease { };
-  buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit program read verifyMerged; }));
+  buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit hookPrograms read verifyMerged; }));
 
   # A pin's wheels as packages that can each be used alone, by project.
   wheelsOf =
@@ -77,6 +77,6 @@ in
       pin = read { inherit file; };
       overrides = _: _: { };
       withCompiler = true;
-      standalone = true;
+      asPackages = true;
     }).wheels;
 }

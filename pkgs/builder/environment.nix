@@ -2,7 +2,7 @@
 {
   lib,
   pythonPackages,
-  program,
+  hookPrograms,
   read,
   scopeOf,
   merge,
@@ -39,7 +39,7 @@ let
       pin
       withCompiler
       ;
-    standalone = false;
+    asPackages = false;
   };
   selection = import ./select.nix { inherit lib; } pin { inherit extras groups; };
 
@@ -117,7 +117,7 @@ let
       local
       names
       pins
-      program
+      hookPrograms
       pythonPackages
       scope
       src

@@ -1,7 +1,9 @@
 # Adds to each wheel of a pin its facts and its place among the others. Needs only `lib`.
+# tests/nix/graph.nix has examples.
 { lib }:
 {
-  wheels, # From read-pin.nix.
+  # By name: { name, version, file, requires, libraries ? null, optional ? [ ] }, as in read-pin.nix.
+  wheels,
   root, # The release's own project, or null.
   factsFor,
   system,
@@ -12,8 +14,10 @@ let
 
   names = lib.attrNames wheels;
   isPinned = name: wheels ? ${name};
-  # What is built from source gives no other wheel a library, so changing it rebuilds no other.
   isPure = name: wheels.${name}.isBuilt or false || lib.hasSuffix "-none-any.whl" wheels.${name}.file;
+  # Where the pin does not say, any wheel with native code may.
+  hasLibraries = name: if wheels.${name}.libraries or null == null then !isPure name else wheels.${name}.libraries;
+  sorted = list: lib.sort builtins.lessThan (lib.unique list);
 
   walk =
     start: next:
@@ -23,6 +27,12 @@ let
         operator = node: map (key: { inherit key; }) (next node.key);
       }
     );
+  # For each name, the set of itself and all that the edges lead to.
+  reachOf = edges: lib.mapAttrs (name: _: lib.genAttrs (walk [ name ] (key: edges.${key})) (_: true)) edges;
+
+  # Wheels may require each other; derivations cannot. Within a cycle the release itself keeps its
+  # edges, and any other wheel keeps those to names that sort before its own.
+  isKept = reach: from: to: from == root || (to != root && (to < from || !reach.${to} ? ${from}));
 
   factsWith =
     traits: wheel:
@@ -32,17 +42,19 @@ let
     };
   plainFacts = lib.mapAttrs (_: factsWith [ ]) wheels;
 
-  requires = lib.mapAttrs (
-    name: wheel: lib.sort builtins.lessThan (lib.unique (wheel.requires ++ plainFacts.${name}.requires))
-  ) wheels;
+  requires = lib.mapAttrs (name: wheel: sorted (wheel.requires ++ plainFacts.${name}.requires)) wheels;
   pinned = lib.mapAttrs (_: lib.filter isPinned) requires;
-  reach = lib.mapAttrs (name: _: lib.genAttrs (walk [ name ] (key: pinned.${key})) (_: true)) wheels;
+  reach = reachOf pinned;
 
-  # Wheels may require each other; derivations cannot. Within a cycle the release itself keeps its
-  # edges, and any other wheel keeps those to names that sort before its own.
-  edges = lib.mapAttrs (
-    from: lib.filter (to: from == root || (to != root && (to < from || !reach.${to} ? ${from})))
-  ) pinned;
+  # The nearest wheels with libraries that `start` leads to. Each of them brings those behind it.
+  nearest =
+    name: start:
+    sorted (
+      lib.remove name (lib.filter hasLibraries (walk start (key: lib.optionals (key == name || !hasLibraries key) pinned.${key})))
+    );
+  required = lib.mapAttrs nearest pinned;
+  providers = lib.mapAttrs (name: wheel: nearest name (pinned.${name} ++ lib.filter isPinned wheel.optional or [ ])) wheels;
+  providerReach = reachOf providers;
 in
 lib.mapAttrs (
   name: wheel:
@@ -53,6 +65,7 @@ lib.mapAttrs (
     librariesOnly = lib.optionals (facts.librariesOnly != [ ]) (
       lib.filter (other: matchesAny facts.librariesOnly other && !reach.${name} ? ${other}) names
     );
+    kept = lib.filter (isKept providerReach name) providers.${name};
   in
   wheel
   // {
@@ -63,17 +76,27 @@ lib.mapAttrs (
     };
     isPure = isPure name;
 
-    pinned = edges.${name};
     # Itself, and every member that it requires, however indirectly.
     closure = lib.attrNames reach.${name};
-    ordinary = lib.filter (other: !isPinned other) requires.${name};
-    # The wheels with native code that it requires, directly or through pure ones.
-    native = lib.sort builtins.lessThan (
-      lib.filter (other: !isPure other) (walk edges.${name} (key: lib.optionals (isPure key) edges.${key}))
-    );
-    # Those whose libraries it uses without requiring them.
-    lenders = lib.unique (lib.concatMap holders facts.opens ++ librariesOnly);
+    # The members that it requires directly, with no cycle.
+    pinned = lib.filter (isKept reach name) pinned.${name};
+    # What it requires of the Python set.
+    fromSet = lib.filter (other: !isPinned other) requires.${name};
     # The members that only --with has brought, and which a release must bring along.
-    extras = lib.filter (other: !reach.${name} ? ${other} && !lib.elem other librariesOnly) names;
+    added = lib.filter (other: !reach.${name} ? ${other} && !lib.elem other librariesOnly) names;
+
+    # The members that can give it a library.
+    providers = {
+      # It requires these.
+      required = lib.filter (other: lib.elem other required.${name}) kept;
+      # Only an extra that nobody asked for does, but they are there.
+      optional = lib.subtractLists required.${name} kept;
+      # Its facts say that it opens their libraries by name.
+      opened = lib.unique (lib.concatMap holders facts.opens ++ librariesOnly);
+      # These are built after it, as they lead back to it. It gets a copy of each, built with
+      inCycle = lib.remove root (lib.subtractLists kept providers.${name});
+      # only those of that one's own providers that do not lead back.
+      outsideCycle = lib.filter (other: !providerReach.${other} ? ${name}) providers.${name};
+    };
   }
 ) wheels

@@ -9,7 +9,9 @@
 }:
 let
   inherit (import ./names.nix { inherit lib; }) projectOf;
-  members = scope.take names;
+  # Of two files at one path the first wins. As with pip, a wheel wins over those that it requires.
+  size = name: lib.length scope.graph.${name}.closure;
+  members = scope.take (lib.sort (a: b: size a > size b) names);
   isMember = lib.genAttrs names (_: true);
 
   # What the pin holds comes from the pin, also where a package of the set would bring its own.

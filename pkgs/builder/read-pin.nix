@@ -107,6 +107,10 @@ let
       # nixpkgs' PyPI mirrors end in packages/source/, and curl folds the `..`.
       url = record.url or "mirror://pypi/../${record.path}";
       source = if entry ? source then record else null;
+      # Whether it holds libraries that others can link. What is built from source offers none, so
+      # that changing it rebuilds no other. An older pin does not say.
+      libraries = if isBuilt then false else record.libraries or null;
+      optional = record.optional or [ ];
       isLocal = record ? location;
       buildWheels = lib.optionalAttrs isBuilt (lib.mapAttrs describe (buildOf entry));
     };

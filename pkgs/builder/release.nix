@@ -59,20 +59,19 @@ let
         scopeOf {
           inherit pin;
           inherit (attrs) fetchArgs overrides withCompiler;
-          ownOverrides = recipe.overrides or options.overrides;
           provided =
             lib.listToAttrs (map (package: lib.nameValuePair (projectOf package) package) given.dependencies or [ ])
             // recipe.provided or { };
           removed = attrs.pythonRemoveDeps or [ ];
-          standalone = true;
+          asPackages = true;
         };
       scope = scopeFor pin;
       wheel = scope.graph.${pin.name};
       members = scope.take (lib.attrNames scope.wheels);
 
-      ours = merge (options // scope.attrsFor wheel) {
-        dependencies = scope.take wheel.extras;
-        pythonVerifyCompany = members;
+      ours = merge (options // scope.attrsFor "package" wheel) {
+        dependencies = scope.take wheel.added;
+        wheelMembers = members;
         passthru = {
           inherit (scope) wheels;
           inherit (wheel) traits;
@@ -148,7 +147,6 @@ in
 
   # `recipe` is empty for a user's package. Ours have choose-pin.nix's keys, and may have:
   #   provided   packages to take in place of the set's, by project
-  #   overrides  changes to the members, which the user's follow
   #   problem    given the pin, a further reason to refuse, or null
   buildRelease = recipe: args: build recipe args lib.id lib.id;
 }

@@ -13,8 +13,6 @@
 {
   pin,
   overrides,
-  # The recipe's own, which come before the user's.
-  ownOverrides ? _: _: { },
   withCompiler,
   # Further arguments for fetchurl, or a function from a member's `name` and `url` to those.
   fetchArgs ? { },
@@ -28,14 +26,14 @@
   provided ? { },
   # Requirements that the release does without.
   removed ? [ ],
-  # Whether each member is a package that can be used alone. If not, it depends on no pure wheel,
-  # so that a new version of one rebuilds no other.
-  standalone,
+  # Whether each member depends on all that it requires, as a package of a Python set does. If not,
+  # it depends only on what can give it a library, so that a new version of any other leaves it alone.
+  asPackages,
 }:
 let
   inherit (import ./names.nix { inherit lib; }) matchesAny normalise;
   list = lib.concatStringsSep ", ";
-  root = if standalone then pin.name else null;
+  root = if asPackages then pin.name else null;
 
   graph = import ./graph.nix { inherit lib; } {
     inherit (pin) wheels;
@@ -49,12 +47,12 @@ let
   kept = wheel: lib.filter (name: !(wheel.name == root && isRemoved name));
   # What was left to the Python set belongs to a project even if no wheel requires it.
   leftToSet = lib.filter (name: !graph ? ${name} && pythonPackages ? ${name}) pin.without;
-  ordinary = lib.genAttrs (lib.concatMap (wheel: kept wheel wheel.ordinary) (lib.attrValues graph) ++ leftToSet);
+  ordinary = lib.genAttrs (lib.concatMap (wheel: kept wheel wheel.fromSet) (lib.attrValues graph) ++ leftToSet);
 
   # A package of ours brings its own wheels, and no second build of one can stand beside it.
-  lent = lib.mergeAttrsList (
+  broughtByOurs = lib.mergeAttrsList (
     map (name: scope.${name}.wheels or { }) (
-      lib.filter (name: factsFor { inherit name; } ? package) (lib.optionals (root != null) graph.${root}.ordinary)
+      lib.filter (name: factsFor { inherit name; } ? package) (lib.optionals (root != null) graph.${root}.fromSet)
     )
   );
   outside =
@@ -62,39 +60,53 @@ let
     if provided ? ${name} || factsFor { inherit name; } ? package then
       provided.${name} or (packageFor name)
     else
-      lent.${name} or (packageFor name);
+      broughtByOurs.${name} or (packageFor name);
 
   take = names: lib.remove null (map (name: scope.${name}) names);
 
   attrsFor =
-    wheel:
+    route: wheel:
     let
-      attrs = wheelAttrs pin.systems (origin wheel) wheel;
+      attrs = wheelAttrs pin.systems route (origin wheel) wheel;
+      inherit (wheel) providers;
+      # What only the facts require gives it no library.
+      declared = lib.filter (name: lib.elem name wheel.requires) wheel.fromSet;
     in
     attrs
     // {
-      dependencies = take (kept wheel ((if standalone then wheel.pinned else wheel.native) ++ wheel.ordinary));
-      buildInputs = attrs.buildInputs ++ take wheel.lenders;
+      dependencies = take (kept wheel (if asPackages then wheel.pinned ++ wheel.fromSet else providers.required ++ declared));
+      buildInputs = attrs.buildInputs ++ take (providers.opened ++ lib.optionals (!asPackages) providers.optional);
+      wheelCycleLibs = map (name: "${outsideItsCycle name}/lib") providers.inCycle;
+    };
+
+  outsideItsCycle =
+    name:
+    scope.${name}.overridePythonAttrs {
+      dependencies = take graph.${name}.providers.outsideCycle;
+      buildInputs = libraries.${name} or [ ] ++ take graph.${name}.providers.opened;
+      wheelCycleLibs = [ ];
+      wheelRepairAllowMissing = [ "*" ];
+      dontPythonVerifyImports = true;
     };
 
   memberAttrs =
     wheel:
     let
-      attrs = attrsFor wheel;
+      attrs = attrsFor (if wheel.isLocal && wheel.isBuilt then "own" else "member") wheel;
       given = libraries.${wheel.name};
     in
     attrs
     // {
-      pinMember = wheel.name;
+      passthru = attrs.passthru // {
+        pinMember = wheel.name;
+      };
+      # A wrapper would put the bare interpreter on PATH, and hide the files beside a script.
+      # The environment wraps every command.
+      dontWrapPythonPrograms = true;
     }
     // lib.optionalAttrs (libraries ? ${wheel.name}) {
       buildInputs = attrs.buildInputs ++ given;
       wheelRepairAppendRpaths = [ (lib.makeLibraryPath given) ]; # For those that are opened by name.
-    }
-    // lib.optionalAttrs (wheel.isLocal && wheel.isBuilt) {
-      pythonVerifyFlags = attrs.pythonVerifyFlags ++ [ "--own" ];
-      # A wrapper would put the bare interpreter on PATH. The environment wraps the commands.
-      dontWrapPythonPrograms = true;
     };
 
   origin = originOf { inherit fetchArgs inputsFor local; };
@@ -110,11 +122,11 @@ let
           pin = pin // { inherit wheels; without = [ ]; };
           overrides = _: _: { };
           # An extension must be compiled against the very torch that it will run with.
-          shared = lib.optionalAttrs (!standalone) (
+          shared = lib.optionalAttrs (!asPackages) (
             lib.mapAttrs (name: _: scope.${name}) (lib.filterAttrs (name: tool: members.${name}.key or null == tool.key) wheels)
           );
           provided = lib.mapAttrs (name: _: scope.${name}) (lib.filterAttrs (_: member: member.source == null) members);
-          standalone = false;
+          asPackages = false;
         };
       python = merge { scope = scopeWith wheel.buildWheels; };
     in
@@ -128,36 +140,35 @@ let
       };
     };
 
-  plain =
+  base =
     ordinary outside
     // lib.mapAttrs (
       name: wheel:
-      shared.${name} or lent.${name} or (pythonPackages.buildPythonPackage (memberAttrs wheel))
+      shared.${name} or broughtByOurs.${name} or (pythonPackages.buildPythonPackage (memberAttrs wheel))
     ) members;
-  base = plain // ownOverrides scope plain;
   changes = overrides scope base;
   scope = base // changes;
 
-  strangers = lib.filter (name: !base ? ${name} && !pin.tools ? ${name} && !lib.elem name pin.mentions) (lib.attrNames changes);
+  unknownOverrides = lib.filter (name: !base ? ${name} && !pin.tools ? ${name} && !lib.elem name pin.mentions) (lib.attrNames changes);
   # Asked of the set's names first, so that no package of it is evaluated.
   missing = lib.filter (
     name: !(pythonPackages ? ${name} || changes ? ${name}) && base.${name} == null
   ) (lib.attrNames (ordinary lib.id));
-  askers = name: lib.attrNames (lib.filterAttrs (_: wheel: lib.elem name wheel.ordinary) graph);
+  askers = name: lib.attrNames (lib.filterAttrs (_: wheel: lib.elem name wheel.fromSet) graph);
 in
 {
   inherit attrsFor graph inputsFor take;
   wheels = lib.mapAttrs (name: _: scope.${name}) members;
-  fromOutside = names: take (lib.unique (lib.concatMap (name: graph.${name}.ordinary) names ++ leftToSet));
+  fromOutside = names: take (lib.unique (lib.concatMap (name: graph.${name}.fromSet) names ++ leftToSet));
 
   problem =
     if !lib.isFunction overrides || !lib.isFunction (overrides scope) then
       "`overrides` must be a function of two arguments: final: prev: { … }."
     else if root != null && changes ? ${root} then
       "`overrides` is for the other wheels of the pin. Give ${root}'s own attributes to the package itself."
-    else if strangers != [ ] then
+    else if unknownOverrides != [ ] then
       ''
-        `overrides` names ${list strangers}, which the pin neither holds nor requires.
+        `overrides` names ${list unknownOverrides}, which the pin neither holds nor requires.
         Names are in lower case, with hyphens. These can be overridden: ${list (lib.attrNames base)}.''
     else if lib.any (name: !graph ? ${name} && !lib.elem name pin.mentions) (lib.attrNames libraries) then
       ''

@@ -1,5 +1,5 @@
-# The attributes that make our hooks install, repair and verify one wheel of graph.nix, whichever
-# builder they are given to.
+# The plan of one wheel of graph.nix, and the attributes that make our hooks carry it out, whichever
+# builder they are given to. Nix only selects facts and inputs: python/wheelmoor/plan acts on them.
 {
   lib,
   pkgs,
@@ -16,39 +16,60 @@ let
   ]
   ++ pkgs.pythonManylinuxPackages.manylinux2014 or [ ];
 
-  # Only a text that mentions a tool comes to depend on it.
-  withTools = lib.replaceStrings (map (tool: "@${tool}@") (lib.attrNames toolchain)) (
-    lib.attrValues toolchain
-  );
+  # These decide nothing in a build, so changing one rebuilds nothing.
+  forNixAlone = [
+    "alsoLicenses"
+    "changelog"
+    "description"
+    "gives"
+    "homepage"
+    "largeLibraries"
+    "libraries"
+    "librariesOnly"
+    "license"
+    "mainProgram"
+    "newestGcc"
+    "otherPackages"
+    "package"
+    "requires"
+    "toolExtras"
+  ];
 
-  noteFor =
-    wheel:
+  planFor =
+    route: wheel:
     let
-      inherit (wheel.facts) checked;
-      isNewer = lib.versionOlder "${lib.last checked}.999" wheel.version;
-      isOutside = isNewer || lib.versionOlder wheel.version (lib.head checked);
+      facts = removeAttrs wheel.facts forNixAlone // {
+        scripts = map (script: "${../facts + "/${script}"}") wheel.facts.scripts;
+      };
     in
-    lib.optionalString (wheel.facts ? checked && isOutside) (
-      "${wheel.name} ${wheel.version} is ${if isNewer then "newer" else "older"} than the releases that "
-      + "wheelmoor's edits were checked against, ${lib.concatStringsSep " to " checked}."
+    {
+      inherit facts route;
+      inherit (wheel) name version;
+      # Only a wheel whose facts mention a tool comes to depend on it.
+      tools = lib.filterAttrs (tool: _: lib.hasInfix "@${tool}@" (builtins.toJSON facts)) toolchain;
+      driver_finder = lib.optionalString (facts ? driver) "${../../python/wheelmoor/driver.py}";
+    };
+
+  packageCalled =
+    name:
+    lib.warnIf (!pkgs ? ${name}) "wheelmoor's facts name the library package `${name}`, which this nixpkgs lacks." (
+      lib.optional (pkgs ? ${name}) pkgs.${name}
     );
 
   # What a wheel may take from the system. Repair refers only to those that it uses.
-  systemLibraries =
-    names:
-    lib.optionals isLinux (
-      libraryDirectories (lib.concatMap (name: lib.optional (pkgs ? ${name}) pkgs.${name}) names ++ manylinux)
-    );
+  systemLibraries = names: lib.optionals isLinux (libraryDirectories (lib.concatMap packageCalled names ++ manylinux));
 in
 {
   inherit systemLibraries toolchain;
 
+  # `route` is one of those in python/wheelmoor/plan/model.py.
   forWheel =
-    wheel:
-    let
-      inherit (wheel) facts;
-    in
+    route: wheel:
     {
+      wheelPlan = builtins.toJSON (planFor route wheel);
+      wheelRepairFallbackLibs = systemLibraries (wheel.facts.libraries ++ wheel.facts.largeLibraries);
+      pythonVerifyStoreOnly = isLinux;
+
       nativeBuildInputs = hooks;
       # For patchShebangs.
       buildInputs = [ (pkgs.runtimeShellPackage or pkgs.bash) ];
@@ -63,36 +84,20 @@ in
         "--no-backup-if-mismatch"
       ];
 
-      exclude = [ ];
-      wheelKnownExclusions = facts.exclude;
-      wheelKnownChanges = withTools (
-        builtins.toJSON {
-          edits = map (edit: edit // { note = noteFor wheel; }) facts.edits;
-          addFiles =
-            lib.mapAttrs (_: text: { inherit text; }) facts.files
-            // lib.optionalAttrs (facts ? driver) { ${facts.driver} = ../../python/wheelmoor/driver.py; };
-        }
-      );
-
+      dontStrip = true; # On macOS too, where nothing is repaired.
       noAuditTmpdir = true; # It reads every file again, and repair has audited them.
-      wheelRepairFallbackLibs = systemLibraries (facts.libraries ++ facts.largeLibraries);
-      wheelKnownOptional = facts.optional;
-      wheelRepairAllowMissing = [ ];
-      wheelRepairDlopen = lib.optionals isLinux (
-        lib.concatMap (edge: map (name: "${facts.opener}=${name}") edge.names) facts.opens
-      );
-
       dontUsePythonImportsCheck = true;
-      pythonImportsCheck = facts.imports;
-      pythonVerifyScripts = map (script: "${../facts + "/${script}"}") facts.scripts;
-      pythonVerifySkipExtensions = facts.unchecked;
-      pythonVerifyRelaxDeps = facts.relax;
-      pythonVerifyIgnoreDeps = [ ];
-      pythonVerifyStoreOnly = isLinux;
-      pythonVerifyFlags = [
-        "--excuse-optional"
-        # Without a sandbox the build would see the builder's driver, which lies outside the store.
-        "--env=WHEELMOOR_DRIVER=off"
-      ];
-    };
+    }
+    # So that an override can add to them.
+    // lib.genAttrs [
+      "exclude"
+      "pythonImportsCheck"
+      "pythonVerifyFlags"
+      "pythonVerifyIgnoreDeps"
+      "pythonVerifyRelaxDeps"
+      "pythonVerifyScripts"
+      "pythonVerifySkipExtensions"
+      "wheelRepairAllowMissing"
+      "wheelRepairDlopen"
+    ] (_: [ ]);
 }

@@ -57,18 +57,18 @@ let
     }) prev;
   };
 
+  # `direct` names the packages that can give it a library. uv2nix's packages bring none of their own
+  # inputs along, so those behind them are listed too.
   mend =
-    name: package:
+    name: direct: cycle:
     let
-      ours = settings.forWheel graph.${name};
-      # Nothing propagates here.
+      package = prev.${name};
+      ours = settings.forWheel "uv2nix" graph.${name};
       needed = lib.genericClosure {
-        startSet = [ { key = name; } ];
-        operator = node: map (key: { inherit key; }) graph.${node.key}.native;
+        startSet = map (key: { inherit key; }) direct;
+        operator = node: map (key: { inherit key; }) graph.${node.key}.providers.required;
       };
-      inputs = map (other: final.${other}) (
-        lib.remove name (map (node: node.key) needed) ++ graph.${name}.lenders
-      );
+      inputs = map (other: final.${other}) (map (node: node.key) needed ++ graph.${name}.providers.opened);
     in
     package.overrideAttrs (
       old:
@@ -80,18 +80,26 @@ let
         src = sourceOf package;
         buildInputs = old.buildInputs or [ ] ++ ours.buildInputs ++ inputs;
         pythonPath = inputs;
-        pythonVerifyFlags = old.pythonVerifyFlags or [ ] ++ ours.pythonVerifyFlags ++ [
-          "--defer=${placeholder "out"}/nix-support/deferred-imports.json"
-        ];
+        wheelCycleLibs = map (other: "${outsideItsCycle other}/lib") cycle;
       }
     );
 
+  outsideItsCycle =
+    name:
+    (mend name graph.${name}.providers.outsideCycle [ ]).overrideAttrs {
+      wheelRepairAllowMissing = [ "*" ];
+      dontPythonVerifyImports = true;
+    };
+
   verifyMerged = import ./verify-merged.nix {
     inherit lib pkgs python;
-    inherit (hooks) program;
+    hookPrograms = hooks.programs;
   };
 in
-lib.mapAttrs (name: package: if isWheel package then mend name package else package) prev
+lib.mapAttrs (
+  name: package:
+  if isWheel package then mend name graph.${name}.providers.required graph.${name}.providers.inCycle else package
+) prev
 // {
   mkVirtualEnv =
     name: spec:

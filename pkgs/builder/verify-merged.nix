@@ -2,7 +2,7 @@
 {
   lib,
   pkgs,
-  program, # The hooks' wheelmoor.
+  hookPrograms,
   python,
 }:
 {
@@ -11,16 +11,11 @@
   unsettled ? [ ],
 }:
 ''
-  company=()
-  for member in ${toString members}; do
-    if [[ -f $member/nix-support/deferred-imports.json ]]; then
-      company+=("--company=$member/nix-support/deferred-imports.json")
-    fi
-  done
-  if ((''${#company[@]})); then
-    ${program} verify --nix --merged "--site=$out/${python.sitePackages}" "''${company[@]}" \
-      ${lib.escapeShellArgs (map (name: "--unsettled=${name}") unsettled)} \
-      "--python=$out/bin/${python.executable}" "--jobs=''${NIX_BUILD_CORES:-1}" \
-      ${lib.optionalString pkgs.stdenv.hostPlatform.isLinux ''--store-only "--store=$NIX_STORE"''}
-  fi
+  ${hookPrograms}/wheelmoor-hook verify environment "prefix=$out" sitePackages=${python.sitePackages} \
+    "python=$out/bin/${python.executable}" "store=$NIX_STORE" "NIX_BUILD_CORES=$NIX_BUILD_CORES" \
+    ${lib.escapeShellArgs (
+      map (member: "wheelMembers=${member}") members
+      ++ map (name: "unsettled=${name}") unsettled
+      ++ lib.optional pkgs.stdenv.hostPlatform.isLinux "pythonVerifyStoreOnly=1"
+    )}
 ''

@@ -17,7 +17,7 @@ let
       lib.filterAttrs (key: _: lib.elem key [ "changelog" "description" "homepage" "mainProgram" ]) facts
     );
 in
-systems: src: wheel:
+systems: route: src: wheel:
 let
   inherit (wheel) facts;
   declared = recognise wheel;
@@ -31,7 +31,7 @@ let
     lib.unique (main ++ lib.optional isUnknown lib.licenses.unfree ++ named facts.alsoLicenses)
   );
 in
-settings.forWheel wheel
+settings.forWheel route wheel
 // {
   pname = wheel.name;
   inherit src;
@@ -41,7 +41,8 @@ settings.forWheel wheel
   edits = [ ];
 
   passthru = {
-    # The ready predicate goes by this: the facts, and so the docs, state its licence.
+    inherit facts;
+    # lib.allowUnfreePredicate allows it if the facts, and so the docs, state its licence.
     isWheelmoorWheel = facts.license != [ ];
     declaredLicense = if wheel.license != null then wheel.license else toString wheel.license_hints;
   };

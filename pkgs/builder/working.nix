@@ -2,7 +2,7 @@
 {
   lib,
   pythonPackages,
-  program, # The hooks' wheelmoor.
+  hookPrograms,
   pins,
   src,
   local,
@@ -84,7 +84,7 @@ in
       unset PYTHONPATH
       ${eachLine (
         member:
-        "${program} unshadow --nix --site=${scope.wheels.${member.name}}/${python.sitePackages} --source=${lib.escapeShellArg (local.folderOf member)}"
+        "${hookPrograms}/wheelmoor unshadow --site=${scope.wheels.${member.name}}/${python.sitePackages} --source=${lib.escapeShellArg (local.folderOf member)}"
       ) folders}
       runHook preCheck
       flags=()

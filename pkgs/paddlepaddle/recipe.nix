@@ -48,18 +48,6 @@ let
         Supply it with `${attribute}.override { openssl_1_1 = …; }`: see docs/packages.md.''
     else
       null;
-
-  # A process holds one library of each soname, and torch cannot do with this older NCCL.
-  renameNccl =
-    _: prev:
-    lib.optionalAttrs (prev ? nvidia-nccl-cu11) {
-      nvidia-nccl-cu11 = prev.nvidia-nccl-cu11.overridePythonAttrs {
-        postInstall = ''
-          ${lib.getExe' pkgs.buildPackages.patchelf "patchelf"} --set-soname libnccl-cu11.so.2 \
-            "$out"/lib/*/site-packages/nvidia/nccl/lib/libnccl.so.2
-        '';
-      };
-    };
 in
 if unavailable != null then
   builder.refuse {
@@ -79,13 +67,12 @@ else
       # It tests with torch.
       // lib.optionalAttrs (safetensors != null) { safetensors = builder.untested safetensors; }
       // requirements;
-      overrides = renameNccl;
     }
     (final: {
       inherit overrides pins withCompiler;
       buildInputs = lib.warnIf (cudaSupport && lib.versionAtLeast final.version "3") unsupported (
         lib.optional (needsOpenssl final.version) openssl_1_1
       );
-      pythonVerifyCompany = lib.attrValues requirements;
+      wheelMembers = lib.attrValues requirements;
       passthru.paddleVariant = attribute;
     })

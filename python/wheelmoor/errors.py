@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 Setting = tuple[str, str]
-"""An option and its value."""
+"""The name of a list in Settings, and a value for it."""
 
 
 class WheelmoorError(Exception):
     """The thing examined is at fault. The message names the cause and the remedy.
 
-    `settings` are options that would get past it; a Nix build ends with them, as attributes.
+    `settings` would get past it. A Nix build ends with them, as lines to paste.
     """
 
     exit_status = 1

@@ -39,7 +39,7 @@ in
       ) self.packages.x86_64-linux.paddlepaddle-gpu.requiredPythonModules;
       "Paddle's LAPACK is tried where it needs no Homebrew" =
         let
-          triesLapack = set: lib.any (lib.hasSuffix "paddle_lapack.py") set.paddlepaddle.pythonVerifyScripts;
+          triesLapack = set: lib.any (lib.hasSuffix "paddle_lapack.py") set.paddlepaddle.facts.scripts;
         in
         triesLapack ps && !triesLapack mac;
       "platforms follow the pins" = ps312.paddlepaddle-gpu.meta.platforms == [ "x86_64-linux" ];

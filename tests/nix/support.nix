@@ -98,8 +98,8 @@ rec {
     let
       plan = map (package: {
         path = package;
-        optional = package.wheelKnownOptional;
-        opens = package.wheelRepairDlopen or [ ];
+        optional = package.facts.optional;
+        opens = lib.concatMap (edge: map (name: "${package.facts.opener}=${name}") edge.names) package.facts.opens;
       }) packages;
     in
     sandboxed name ''

@@ -37,9 +37,7 @@ def test_commands_and_flags(command, flags):
     assert flags.items() <= present.items()
 
 
-@pytest.mark.parametrize(
-    "path", sorted(HERE.glob("*/*.pin.json")), ids=lambda path: path.name
-)
+@pytest.mark.parametrize("path", sorted(HERE.glob("*/*.pin.json")), ids=lambda path: path.name)
 def test_pin_files_open_whole(path):
     assert json.loads(pinfile.render(pinfile.read(path))) == json.loads(path.read_text())
 

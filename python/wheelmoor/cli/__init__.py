@@ -9,9 +9,9 @@ import importlib
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from wheelmoor.cli import voice
+from wheelmoor import wording
 from wheelmoor.errors import WheelmoorError
 
 COMMANDS = {
@@ -40,9 +40,7 @@ class _ShowVersion(argparse.Action):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand. 0: fine. 1: the thing examined is at fault. 2: bad usage."""
     words = list(sys.argv[1:] if argv is None else argv)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # File names need not be UTF-8.
+    wording.in_nix = False
 
     parser = argparse.ArgumentParser(
         prog="wheelmoor", description="Make prebuilt wheels work under Nix, and prove it."
@@ -54,22 +52,34 @@ def main(argv: Sequence[str] | None = None) -> int:
         if words[:1] == [name]:
             module = importlib.import_module(f"{__name__}.{name}")
             module.configure(command)
-            voice.configure(name, command)
             command.set_defaults(run=module.run, parser=command)
     args, unknown = parser.parse_known_args(words)
     if unknown:  # The subcommand's parser shows the usage that helps.
         getattr(args, "parser", parser).error(f"unrecognized arguments: {' '.join(unknown)}")
 
+    return guarded(args.command, lambda: int(args.run(args)))
+
+
+def guarded(
+    command: str,
+    action: Callable[[], int],
+    advice: Callable[[WheelmoorError], list[str]] = lambda _: [],
+) -> int:
+    """The action's exit status. An error is printed with its `advice`, and with no traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # File names need not be UTF-8.
     try:
-        return int(args.run(args))
+        return action()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except (WheelmoorError, OSError) as error:
-        speaker = voice.Voice(args)
-        lines = [f"wheelmoor {args.command}: {speaker.say(str(error))}"]
-        print(*lines, *speaker.to_paste(getattr(error, "settings", ())), sep="\n", file=sys.stderr)
-        return error.exit_status if isinstance(error, WheelmoorError) else 1
+    except WheelmoorError as error:
+        print(f"wheelmoor {command}: {error}", *advice(error), sep="\n", file=sys.stderr)
+        return error.exit_status
+    except OSError as error:
+        print(f"wheelmoor {command}: {error}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
-        print(f"wheelmoor {args.command}: interrupted", file=sys.stderr)
+        print(f"wheelmoor {command}: interrupted", file=sys.stderr)
         return 130

@@ -2,46 +2,31 @@
 
 import argparse
 import json
-import os
 import sys
+from collections.abc import Sequence
 
-from wheelmoor.cli import elf_options
-from wheelmoor.repair import audit, tree
-from wheelmoor.repair.libraries import Directories
+from wheelmoor import settings as options
+from wheelmoor import wording
+from wheelmoor.cli import paste
+from wheelmoor.plan import repairing
+from wheelmoor.plan.model import Plan
+from wheelmoor.repair import messages
+from wheelmoor.repair.findings import Finding, render
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    elf_options.configure(parser)
-    parser.add_argument(
-        "--alone", action="store_true", help="each library must also load without its users"
-    )
-
-
-def _own_libc() -> str | None:
-    """The directory of the glibc that this process runs on."""
-    try:
-        with open("/proc/self/maps", errors="surrogateescape") as maps:
-            paths = [line[line.index("/") :].rstrip("\n") for line in maps if "/" in line]
-    except OSError:
-        return None
-    libcs = (p for p in paths if os.path.basename(p).startswith(("libc.so.6", "libc-2.")))
-    return next(map(os.path.dirname, libcs), None)
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a directory or a file")
+    options.add_options(parser, options.AUDIT)
 
 
 def run(args: argparse.Namespace) -> int:
-    arch = elf_options.architecture(args.libc)
-    found = tree.scan(args.paths, arch, args.exclude)
-    options = audit.Options(
-        libc=os.path.abspath(args.libc) if args.libc else _own_libc(),
-        libc_shared=not args.libc,
-        trust=tuple(args.trust),
-        allow_missing=(*args.allow_missing, *args.optional),
-        keep_execstack=tuple(args.keep_execstack),
-        alone=args.alone,
-    )
-    report = audit.audit(found, Directories(found, arch), options)
+    return perform(Plan(options.parsed(args)))
+
+
+def perform(plan: Plan) -> int:
+    found, report = repairing.audit(plan)
     count = len(report.problems)
-    if args.json:
+    if plan.settings.json:
         result = {
             "files": len(found.files),
             "skipped": dict(sorted(found.skipped.items())),
@@ -51,10 +36,20 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(result, indent=2))
     else:
         summary = f"{count or 'no'} problem{'s' * (count != 1)} in {len(found.files)} files"
-        for line in elf_options.lines(args, "warning", report.warnings, limit=3):
+        for line in lines("warning", report.warnings, limit=3):
             print(line, file=sys.stderr if count else None)
         if count:
-            elf_options.complain(args, report.problems, summary)
+            complain(plan, report.problems, f"wheelmoor audit: {summary}")
         else:
             print(f"wheelmoor audit: {summary}")
     return 1 if count else 0
+
+
+def lines(label: str, findings: Sequence[Finding], limit: int | None = None) -> list[str]:
+    """A build's log gets one file for each finding, as Nix shows only its end."""
+    return list(render(label, findings, 1 if wording.in_nix else limit))
+
+
+def complain(plan: Plan, problems: Sequence[Finding], summary: str) -> None:
+    advice = paste.lines([(plan, sorted(messages.settings(problems)))])
+    print(*lines("error", problems), summary, *advice, sep="\n", file=sys.stderr)

@@ -74,11 +74,13 @@ def _mend(venv: Venv, known: Settings) -> bool:
 
 
 def _verify(venv: Venv, known: Settings, args: argparse.Namespace) -> bool:
-    from wheelmoor.cli import verify_output, voice
+    from wheelmoor.cli import verify_output
+    from wheelmoor.plan.model import Plan
+    from wheelmoor.settings import Settings as Given
     from wheelmoor.venv.check import check
 
     report = check(venv, known)
-    verify_output.show([(voice.Voice(args), report)])
+    verify_output.show([(Plan(Given()), report)])
     if not report.failures:
         print(verify_output.summary([report]))
     return not report.failures

@@ -3,24 +3,25 @@
 import sys
 from collections.abc import Iterable, Sequence
 
-from wheelmoor.cli.voice import Voice
+from wheelmoor.cli import paste
+from wheelmoor.plan.model import Plan
 from wheelmoor.verify.request import Report, Result
 
 DEFERRED = "verified its files; its modules are imported with the rest of the pin"
 _SHOWN_LINES = 40
 
 
-def show(reports: Sequence[tuple[Voice, Report]]) -> None:
-    for voice, report in reports:
-        _show_passes(voice, report)
+def show(reports: Sequence[tuple[Plan, Report]]) -> None:
+    for _, report in reports:
+        _show_passes(report)
     sys.stdout.flush()
-    for voice, report in reports:
-        _show_faults(voice, report.failures)
+    for _, report in reports:
+        _show_faults(report.failures)
 
     if failed := [result.name for _, report in reports for result in report.failures]:
         checked = _checked([report for _, report in reports])
         print(f"wheelmoor verify: checked {checked}; failed: {_some(failed, 8)}", file=sys.stderr)
-        for line in Voice.paste_all((v, _settings(report)) for v, report in reports):
+        for line in paste.lines((plan, _settings(report)) for plan, report in reports):
             print(line, file=sys.stderr)
 
 
@@ -51,7 +52,7 @@ def _some(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
-def _show_passes(voice: Voice, report: Report) -> None:
+def _show_passes(report: Report) -> None:
     for result in report.results:
         if not result.problem:
             print(f"ok: {result.kind} {result.name} ({result.seconds:.1f} s)")
@@ -63,10 +64,10 @@ def _show_passes(voice: Voice, report: Report) -> None:
     if report.loaded:
         print(f"loaded {_count(report.loaded, 'native file')}, and excused {len(report.excused)}")
     for setting in report.unused:
-        print(voice.say(f"note: {setting} matches nothing"))
+        print(f"note: {setting} matches nothing")
 
 
-def _show_faults(voice: Voice, results: Iterable[Result]) -> None:
+def _show_faults(results: Iterable[Result]) -> None:
     """Files that fail alike share a paragraph."""
     groups: dict[tuple[str, ...], list[Result]] = {}
     for result in results:
@@ -77,7 +78,7 @@ def _show_faults(voice: Voice, results: Iterable[Result]) -> None:
         print(f"FAILED: {kind} {names}: {problem}", file=sys.stderr)
         _quote(alike[0].output)
         _quote(alike[0].traceback)
-        print(f"  remedy: {voice.say(remedy)}", file=sys.stderr)
+        print(f"  remedy: {remedy}", file=sys.stderr)
 
 
 def _quote(text: str) -> None:

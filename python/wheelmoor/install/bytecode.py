@@ -14,18 +14,22 @@ from wheelmoor.target.interpreter import Interpreter, child_command, neutral_env
 BATCH_BYTES = 1024 * 1024
 
 
-def compile_site(site: Path, python: Interpreter, jobs: int) -> int:
-    """Replace the level 0 bytecode of each `.py` file below `site`. Returns how many there are."""
+def compile_site(site: Path, python: Interpreter, jobs: int, *, is_final: bool) -> int:
+    """Replace the level 0 bytecode of each `.py` file below `site`. Returns how many there are.
+
+    Unless `is_final`, Python compares each source with its bytecode's hash before it uses that.
+    """
     with lock.holding([site]):
-        return _compile(site, python, jobs)
+        return _compile(site, python, jobs, is_final)
 
 
-def _compile(site: Path, python: Interpreter, jobs: int) -> int:
+def _compile(site: Path, python: Interpreter, jobs: int, is_final: bool) -> int:
     sources = sorted(_sources(str(site), ""), key=lambda source: (-source[0], source[1]))
     if not sources:
         return 0
+    kind = "unchecked" if is_final else "checked"
     result = subprocess.run(
-        [*child_command(python.executable, "bytecode_child.py"), str(jobs)],
+        [*child_command(python.executable, "bytecode_child.py"), str(jobs), kind],
         input=b"".join(_batches(sources)),
         cwd=site,
         # Before Python 3.11 the order of a set constant follows the hashes of its members,

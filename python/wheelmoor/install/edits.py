@@ -124,13 +124,12 @@ def _fault(
 
 def loosen(metadata: bytes, relax: Sequence[str], remove: Sequence[str]) -> bytes:
     """A METADATA file that asks only for what is going to be there, so `pip check` agrees."""
-
-    def folded(name: str) -> str:
-        return re.sub(r"[-_.]+", "-", name).lower()
+    from packaging.utils import canonicalize_name  # Slow to import, and seldom needed.
 
     def line(match: re.Match[bytes]) -> bytes:
         def among(globs: Sequence[str]) -> bool:
-            return any(fnmatch.fnmatchcase(folded(match[2].decode()), folded(g)) for g in globs)
+            name = canonicalize_name(match[2].decode())
+            return any(fnmatch.fnmatchcase(name, canonicalize_name(glob)) for glob in globs)
 
         if among(remove):
             return b""

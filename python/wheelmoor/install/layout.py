@@ -1,9 +1,5 @@
 """Where each file of a wheel goes, and with what content. Nothing here writes."""
 
-import base64
-import csv
-import hashlib
-import io
 import os
 import posixpath
 import re
@@ -18,7 +14,7 @@ from installer.records import RecordEntry
 from installer.scripts import Script
 from installer.utils import Scheme
 
-from wheelmoor.install import unzip
+from wheelmoor.install import record, unzip
 from wheelmoor.install.source import Member, contained
 from wheelmoor.target.interpreter import Interpreter
 
@@ -48,7 +44,9 @@ class Layout(WheelDestination):
     def __init__(
         self, reader: unzip.Reader, site: str, python: Interpreter, distribution: str
     ) -> None:
-        self.files: list[File] = []
+        self.files: dict[str, File] = {}
+        """By path. As with pip, the later of two wins, and an entry point over any other."""
+        self._commands: set[str] = set()
         self.python_scripts: set[str] = set()
         self._reader = reader
         self._shebang = _shebang(python.path)
@@ -63,7 +61,8 @@ class Layout(WheelDestination):
     def write_script(self, name: str, module: str, attr: str, section: str) -> RecordEntry:
         # Windows alone tells GUI scripts from console scripts.
         name, content = Script(name, module, attr, "console").generate("python", "posix")
-        self._add_script(f"bin/{contained(name)}", content)
+        self._add_script(path := f"bin/{contained(name)}", content)
+        self._commands.add(path)
         return RecordEntry(name, None, None)
 
     def write_file(
@@ -71,14 +70,18 @@ class Layout(WheelDestination):
     ) -> RecordEntry:
         assert isinstance(stream, Member)
         target = self._directories[scheme] + os.fspath(path)
-        if scheme == "scripts" and next(self._reader.chunks(stream.info), b"")[:8] == b"#!python":
+        is_script = scheme == "scripts"
+        if target in self._commands:
+            pass
+        elif is_script and next(self._reader.chunks(stream.info), b"")[:8] == b"#!python":
             self._add_script(target, self._reader.whole(stream.info))
         else:
-            self.files.append(File(target, stream.info, is_executable, stream.recorded_hash))
+            executable = is_executable or is_script
+            self.files[target] = File(target, stream.info, executable, stream.recorded_hash)
         return RecordEntry(target, None, None)
 
     def _add_script(self, path: str, content: bytes) -> None:
-        self.files.append(File(path, self._shebang + content.partition(b"\n")[2], executable=True))
+        self.files[path] = File(path, self._shebang + content.partition(b"\n")[2], executable=True)
         self.python_scripts.add(path)
 
     def finalize_installation(
@@ -91,23 +94,16 @@ def _shebang(python: str) -> bytes:
     plain = os.fsencode(f"#!{python}\n")
     if len(plain) <= _LONGEST_SHEBANG and not re.search(r"\s", python):
         return plain
-    # The kernel would split or cut this path. The shell runs line 2; to Python it is a string.
-    return os.fsencode(f"#!/bin/sh\n'''exec' {shlex.quote(python)} \"$0\" \"$@\" #'''\n")
+    # The kernel would split or cut this path, so the shell runs line 2. To Python, which skips the
+    # form feed, that is a comment, after which `from __future__` may still come.
+    return os.fsencode(f'#!/bin/sh\n\f# 2>/dev/null; exec {shlex.quote(python)} "$0" "$@"\n')
 
 
-def record(files: Iterable[File], reader: unzip.Reader, site: str, dist_info: str) -> File:
+def record_of(files: Iterable[File], reader: unzip.Reader, site: str, dist_info: str) -> File:
     rows = [(f"{dist_info}/RECORD", "", "")]
     for file in files:
-        digest = file.hash
-        if not digest:
-            sha256 = hashlib.sha256()
-            for chunk in file.chunks(reader):
-                sha256.update(chunk)
-            digest = "sha256=" + base64.urlsafe_b64encode(sha256.digest()).decode().rstrip("=")
         name = file.path.removeprefix(f"{site}/")
         if name == file.path:
             name = posixpath.relpath(f"/{name}", f"/{site}")
-        rows.append((name, digest, str(file.size)))
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(sorted(rows))
-    return File(f"{site}/{dist_info}/RECORD", text.getvalue().encode(), executable=False)
+        rows.append((name, file.hash or record.digest(file.chunks(reader)), str(file.size)))
+    return File(f"{site}/{dist_info}/RECORD", record.render(sorted(rows)), executable=False)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from os import PathLike
 
 from wheelmoor.errors import WheelmoorError
+from wheelmoor.wording import option
 
 _Path = str | PathLike[str]
 
@@ -29,13 +30,9 @@ def unreadable(wheel: object, member: str, cause: object) -> WheelmoorError:
     )
 
 
-def twice(wheel: _Path, path: str) -> WheelmoorError:
-    return WheelmoorError(f"{wheel} installs {path} twice. Use another build of it.")
-
-
 def stale_exclusions(globs: Sequence[str]) -> WheelmoorError:
     return WheelmoorError(
-        f"no file of the wheel matches --exclude {', '.join(map(repr, globs))}. "
+        f"no file of the wheel matches {option('leave_out')} {', '.join(map(repr, globs))}. "
         "Globs match files (DIRECTORY/* for a whole directory) relative to site-packages, "
         "or bin/NAME. Correct or drop the setting."
     )
@@ -48,14 +45,14 @@ def not_a_directory(path: _Path) -> WheelmoorError:
 
 
 def taken(path: _Path) -> WheelmoorError:
-    return WheelmoorError(f"{path} exists already; use an empty prefix or --exclude the file")
+    return WheelmoorError(f"{path} exists already; use an empty prefix or leave the file out")
 
 
 def bad_scripts(faults: dict[str, str]) -> WheelmoorError:
     lines = [f"{name} would not run: {fault}" for name, fault in faults.items()]
     return WheelmoorError(
-        "\n".join([*lines, "If you can do without such a script, leave it out with --exclude."]),
-        settings=[("--exclude", name) for name in faults],
+        "\n".join([*lines, f"If you can do without such a script, use {option('leave_out')}."]),
+        settings=[("leave_out", name) for name in faults],
     )
 
 
@@ -77,12 +74,14 @@ def stale_edits(faults: Sequence[tuple[str, str, str]]) -> WheelmoorError:
     """Each fault is an edit's name, what is wrong, and its note."""
     lines = [f"the edit {name} no longer fits: {fault}" for name, fault, _ in faults]
     lines += dict.fromkeys(note for _, _, note in faults if note)
-    lines.append("Correct the edit, or drop it with --skip-edit and lose what it mends.")
-    return WheelmoorError("\n".join(lines), settings=[("--skip-edit", f[0]) for f in faults])
+    lines.append(
+        f"Correct the edit, or drop it with {option('skip_edits')} and lose what it mends."
+    )
+    return WheelmoorError("\n".join(lines), settings=[("skip_edits", f[0]) for f in faults])
 
 
 def unknown_edits(names: Sequence[str], known: Sequence[str]) -> WheelmoorError:
     return WheelmoorError(
-        f"--skip-edit names {', '.join(names)}, but this wheel's edits are: "
+        f"{option('skip_edits')} names {', '.join(names)}, but this wheel's edits are: "
         f"{', '.join(known) or 'none'}. Correct or drop the setting."
     )

@@ -54,8 +54,6 @@ def _directories(files: Sequence[File], wheel: Path) -> list[str]:
     paths: set[str] = set()
     directories: set[str] = set()
     for file in files:
-        if file.path in paths:
-            raise messages.twice(wheel, file.path)
         paths.add(file.path)
         parent = file.path
         while (parent := _parent(parent)) and parent not in directories:

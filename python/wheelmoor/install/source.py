@@ -11,12 +11,16 @@ from installer.sources import WheelContentElement, WheelSource
 
 from wheelmoor.install import unzip
 
+_DEEPEST = 200
+
 
 def contained(path: str) -> str:
     """`path` normalised, if it stays below the directory that it is relative to."""
     normal = posixpath.normpath(path)
     if path.startswith("/") or ".." in path.split("/") or normal == ".":
         raise ValueError(f"{path!r} would be written outside its directory")
+    if normal.count("/") > _DEEPEST:
+        raise ValueError(f"{path[:60]!r}… lies more than {_DEEPEST} folders deep")
     return normal
 
 

@@ -42,7 +42,15 @@ def install(
     jobs: int = 1,
     changes: Changes | None = None,
 ) -> Summary:
-    """Unpack `wheel`; `site` is relative to `prefix`. A failure leaves the prefix as it was."""
+    """Unpack `wheel` into `prefix`. A failure leaves the prefix as it was.
+
+    site: site-packages, relative to the prefix.
+    python: the interpreter that scripts are to start with.
+    exclude: globs of files to leave out, below site-packages or as bin/NAME. Each must match.
+    exclude_if_present: the same, but they may match nothing.
+    jobs: how many files are unpacked at once.
+    changes: edits, added files and loosened requirements.
+    """
     try:
         archive = zipfile.ZipFile(wheel)
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
@@ -58,7 +66,7 @@ def install(
         except (AssertionError, configparser.Error):  # How installer refuses an entry point.
             raise messages.invalid(wheel, "its entry_points.txt is malformed") from None
 
-        files = _without(planned.files, site, exclude, exclude_if_present)
+        files = _without(list(planned.files.values()), site, exclude, exclude_if_present)
         excluded = len(planned.files) - len(files)
         files = _changed(files, changes or Changes(), reader, site, source.dist_info_dir)
         scripts = {
@@ -66,7 +74,7 @@ def install(
         }
         if faults := syntax_errors(python, scripts):
             raise messages.bad_scripts(faults)
-        files.append(layout.record(files, reader, site, source.dist_info_dir))
+        files.append(layout.record_of(files, reader, site, source.dist_info_dir))
         place(files, prefix, wheel, reader, jobs)
     return Summary(len(files), sum(file.size for file in files), excluded)
 
@@ -108,4 +116,4 @@ def _changed(
             raise messages.bad_changes("addFiles", error) from None
         is_script = path.startswith("bin/")
         files.append(File(path if is_script else f"{site}/{path}", text, is_script))
-    return files
+    return list({file.path: file for file in files}.values())

@@ -3,42 +3,42 @@
 import os
 from collections.abc import Iterable, Iterator
 
+from wheelmoor import wording
 from wheelmoor.errors import Setting, WheelmoorError
 from wheelmoor.repair.findings import Finding
-
-REPAIR = "run wheelmoor repair"
+from wheelmoor.wording import option, repairing
 
 
 def settings(problems: Iterable[Finding]) -> Iterator[Setting]:
-    """The options that would get past these problems."""
+    """The settings that would get past these problems."""
     for problem in problems:
         if problem.kind == "missing-library":
-            yield "--allow-missing", os.path.basename(problem.library)
+            yield "allow_missing", os.path.basename(problem.library)
         elif problem.kind in ("damaged", "unreadable", "trailing-data"):
-            yield "--exclude", os.path.basename(problem.file)
+            yield "exclude", os.path.basename(problem.file)
 
 
 def damaged(file: str, reason: str) -> Finding:
-    remedy = "fetch or unpack it again; if it is meant to be so, pass --exclude"
+    remedy = f"fetch or unpack it again; if it is meant to be so, use {option('exclude')}"
     return Finding("damaged", file, f"damaged ELF file: {reason}", remedy)
 
 
 def unreadable(file: str) -> Finding:
-    remedy = "make it readable, or pass --exclude"
+    remedy = f"make it readable, or use {option('exclude')}"
     return Finding("unreadable", file, "no permission to read", remedy)
 
 
 def interrupted(file: str) -> Finding:
-    return Finding("interrupted", file, "an earlier repair was interrupted", f"{REPAIR} again")
+    return Finding("interrupted", file, "an earlier repair was interrupted", f"{repairing()} again")
 
 
-def stale_setting(option: str, pattern: str) -> Finding:
-    message = f"the pattern {pattern} of {option} matches no file"
+def stale_setting(setting: str, pattern: str) -> Finding:
+    message = f"the pattern {pattern} of {option(setting)} matches no file"
     return Finding("stale-setting", "", message, "correct or remove it")
 
 
 def opens_nothing(file: str) -> Finding:
-    message = "--dlopen names this module, but it calls no CDLL, dlopen or find_library"
+    message = f"{option('dlopen')} names this module, but it calls no CDLL, dlopen or find_library"
     return Finding("stale-setting", file, message, "name the module that does")
 
 
@@ -54,13 +54,18 @@ def allowed_missing(file: str, name: str) -> Finding:
 def missing_library(file: str, name: str, verb: str, unloadable: str | None = None) -> Finding:
     message = f"{name} is {verb} but was not found"
     message += f"; {unloadable} is not a loadable library" if unloadable else ""
-    remedy = "add the package that has it to the inputs (--lib), or pass --allow-missing"
-    return Finding("missing-library", file, message, f"{remedy} {name}", name)
+    remedy = f"add the package that has it to the inputs ({option('libraries')}), or {_allow(name)}"
+    return Finding("missing-library", file, message, remedy, name)
+
+
+def _allow(name: str) -> str:
+    """A build ends with lines that have the name, so there one remedy does for all."""
+    return f"use {option('allow_missing')}" + ("" if wording.in_nix else f" {name}")
 
 
 def only_a_stub(file: str, name: str, verb: str, stub: str) -> Finding:
     message = f"{name} is {verb} but was not found; {stub} is a stub for linking only"
-    remedy = f"if the driver supplies it at run time, pass --allow-missing {name}"
+    remedy = f"if the driver supplies it at run time, {_allow(name)}"
     return Finding("missing-library", file, message, remedy, name)
 
 
@@ -74,7 +79,7 @@ def missing_version(
     file: str, name: str, verb: str, versions: Iterable[str], provider: str, *, is_glibc: bool
 ) -> Finding:
     message = f"{name} is {verb} with version {', '.join(sorted(versions))}, which {provider} lacks"
-    remedy = f"add a build of {name} that has it to the inputs (--lib)"
+    remedy = f"add a build of {name} that has it to the inputs ({option('libraries')})"
     if is_glibc:
         remedy = "use a newer glibc, or a build of the package for an older one"
     return Finding("missing-version", file, message, remedy, name)
@@ -92,13 +97,13 @@ def hidden_library(file: str, name: str, unusable: str) -> Finding:
 
 
 def stack_cleared(file: str) -> Finding:
-    remedy = "if the code does run from the stack, pass --keep-execstack"
+    remedy = f"if the code does run from the stack, use {option('keep_execstack')}"
     return Finding("executable-stack", file, "executable stack cleared", remedy)
 
 
 def executable_stack(file: str) -> Finding:
     message = "it asks for an executable stack, which glibc 2.41 and later refuse to dlopen"
-    return Finding("executable-stack", file, message, REPAIR)
+    return Finding("executable-stack", file, message, repairing())
 
 
 def trailing_data(file: str) -> Finding:
@@ -106,8 +111,8 @@ def trailing_data(file: str) -> Finding:
         "trailing-data",
         file,
         "it needs an edit, but has data after its ELF contents, such as an archive or a signature",
-        "to leave it as it is, pass --exclude; that suits a plugin whose host has loaded its "
-        "libraries. If nothing reads or checks that data, pass --force-edit",
+        f"to leave it as it is, use {option('exclude')}; that suits a plugin whose host has loaded "
+        f"its libraries. If nothing reads or checks that data, use {option('force_edit')}",
     )
 
 
@@ -123,57 +128,61 @@ def misaligned(file: str) -> Finding:
 
 
 def bad_entry(kind: str, file: str, entry: str, fault: str) -> Finding:
-    remedy = f"unless it is the driver's directory, {REPAIR}" if kind == "stale-path" else REPAIR
+    remedy = (
+        f"unless it is the driver's directory, {repairing()}"
+        if kind == "stale-path"
+        else repairing()
+    )
     return Finding(kind, file, f"the search path entry {entry!r} {fault}", remedy)
 
 
 def bad_interpreter(kind: str, file: str, interpreter: str, fault: str) -> Finding:
     message = f"the interpreter {interpreter} {fault}"
-    return Finding(kind, file, message, f"{REPAIR} with --interpreter")
+    return Finding(kind, file, message, f"{repairing()} with {option('interpreter')}")
 
 
 def stub(file: str, name: str, path: str) -> Finding:
     message = f"{name} resolves to {path}, a stub for linking only"
-    return Finding("stub", file, message, REPAIR, name)
+    return Finding("stub", file, message, repairing(), name)
 
 
 def unrepaired(finding: Finding) -> Finding:
     """A planner's finding, for a command that has no inputs of its own."""
-    return finding._replace(remedy=f"{REPAIR}: {finding.remedy}")
+    return finding._replace(remedy=f"{repairing()}: {finding.remedy}")
 
 
 def no_patchelf(file: str, why: str, patchelf: str) -> WheelmoorError:
     return WheelmoorError(
         f"{file} needs patchelf ({why}), but {patchelf} was not found. "
         "Install it (`nix shell nixpkgs#patchelf`, `apt install patchelf` or "
-        "`pip install patchelf`), or name it with --patchelf. No file was changed."
+        f"`pip install patchelf`), or name it with {option('patchelf')}. No file was changed."
     )
 
 
 def patchelf_failed(file: str, why: str, said: str) -> WheelmoorError:
     return WheelmoorError(
         f"{file} needs patchelf ({why}), which failed: {said}. Unless the disk is full, try "
-        "another patchelf (--patchelf) or pass --exclude. No file was changed.",
-        settings=[("--exclude", os.path.basename(file))],
+        f"another patchelf ({option('patchelf')}) or use {option('exclude')}. No file was changed.",
+        settings=[("exclude", os.path.basename(file))],
     )
 
 
 def not_as_planned(file: str, *, by_patchelf: bool) -> WheelmoorError:
-    writer, other = "wheelmoor", "pass --use-patchelf"
+    writer, other = "wheelmoor", f"use {option('use_patchelf')}"
     if by_patchelf:
-        writer, other = "patchelf", "try another patchelf (--patchelf)"
+        writer, other = "patchelf", f"try another patchelf ({option('patchelf')})"
     return WheelmoorError(
         f"{file}: what {writer} wrote does not read back as planned, so the file was "
-        f"left as it was. If it is not damaged, {other}, or pass --exclude.",
-        settings=[("--exclude", os.path.basename(file))],
+        f"left as it was. If it is not damaged, {other}, or use {option('exclude')}.",
+        settings=[("exclude", os.path.basename(file))],
     )
 
 
 def stack_stays(file: str, reason: object) -> WheelmoorError:
     return WheelmoorError(
         f"{file}: its stack can't be marked as not executable, because {reason}. "
-        "Pass --keep-execstack for it. No file was changed.",
-        settings=[("--keep-execstack", os.path.basename(file))],
+        f"Use {option('keep_execstack')} for it. No file was changed.",
+        settings=[("keep_execstack", os.path.basename(file))],
     )
 
 

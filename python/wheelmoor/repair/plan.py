@@ -13,11 +13,12 @@ from wheelmoor.repair.choose import Chooser, usable
 from wheelmoor.repair.findings import Finding
 from wheelmoor.repair.libraries import Libraries, Offer
 from wheelmoor.repair.tree import LINKS, File, Tree
+from wheelmoor.wording import option
 
 
 @dataclass(frozen=True)
 class Options:
-    """The command's options of the same names. Every directory is absolute."""
+    """The Settings of the same names. Every directory is absolute."""
 
     interpreter: str | None = None
     libc: str | None = None
@@ -88,7 +89,7 @@ class _Planner:
         self.given = tree.roots | {os.path.realpath(d) for d in options.trust}
         # Where any file hands its DT_RPATH down, a library that gained DT_RUNPATH would lose it.
         self.inheritance = any(f.elf.search_path and not f.elf.runpath for f in tree.files.values())
-        self.globs_used: set[tuple[str, str]] = {("--exclude", g) for g in tree.exclusions_used}
+        self.globs_used: set[tuple[str, str]] = {("exclude", g) for g in tree.exclusions_used}
         self.aliases: dict[str, list[str]] = {}
         for link, target in tree.links.items():
             self.aliases.setdefault(target, []).append(link)
@@ -106,20 +107,20 @@ class _Planner:
         if edges := [edge for edge in options.dlopen if edge[0].endswith(".py")]:
             for path in self.tree.python_modules:
                 self.module(path, edges)
-        given = [("--dlopen", pattern) for pattern, _ in options.dlopen]
-        given += [("--keep-execstack", pattern) for pattern in options.keep_execstack]
-        given += [("--exclude", pattern) for pattern in options.exclude]
-        given += [("--force-edit", pattern) for pattern in options.force_edit]
-        for option, pattern in set(given) - self.globs_used:
-            self.plan.problems.append(messages.stale_setting(option, pattern))
+        given = [("dlopen", pattern) for pattern, _ in options.dlopen]
+        given += [("keep_execstack", pattern) for pattern in options.keep_execstack]
+        given += [("exclude", pattern) for pattern in options.exclude]
+        given += [("force_edit", pattern) for pattern in options.force_edit]
+        for setting, pattern in set(given) - self.globs_used:
+            self.plan.problems.append(messages.stale_setting(setting, pattern))
         self.plan.problems = sorted(set(self.plan.problems))
         self.plan.notes = sorted(set(self.plan.notes))
         return self.plan
 
-    def selects(self, option: str, pattern: str, file: File) -> bool:
+    def selects(self, setting: str, pattern: str, file: File) -> bool:
         names = map(os.path.basename, self.aliases.get(file.path, []))
         if found := file.matches(pattern) or any(searchpath.matches(n, [pattern]) for n in names):
-            self.globs_used.add((option, pattern))
+            self.globs_used.add((setting, pattern))
         return found
 
     def places(self, file: File, entries: list[str]) -> dict[str, int]:
@@ -171,14 +172,14 @@ class _Planner:
             if note.required and not found:
                 self.lacking(file, wants, own, list(note.names), "required by .note.dlopen")
         for pattern, wanted in self.options.dlopen:
-            if self.selects("--dlopen", pattern, file):
+            if self.selects("dlopen", pattern, file):
                 self.declared(file, wants, own, wanted)
         return wants
 
     def declared(self, file: File, wants: _Wants, own: dict[str, int], wanted: str) -> None:
         names = self.libraries.names(wanted) if glob.has_magic(wanted) else [wanted]
         if not sum(self.provide(file, wants, own, name, opened=True) for name in names):
-            self.lacking(file, wants, own, [wanted], "declared with --dlopen")
+            self.lacking(file, wants, own, [wanted], f"declared with {option('dlopen')}")
 
     def module(self, path: str, edges: list[tuple[str, str]]) -> None:
         """Plan for a Python module as for a library that has no search path."""
@@ -187,7 +188,7 @@ class _Planner:
             return
         caller, wants = File(path, os.path.dirname(path), elf.Elf("library"), 0, False), _Wants([])
         for pattern, name in edges:
-            self.globs_used.add(("--dlopen", pattern))
+            self.globs_used.add(("dlopen", pattern))
             self.declared(caller, wants, {}, name)
         found = {name: offer.path for name, offer in {**wants.linked, **wants.chosen}.items()}
         paths = {short: found[name] for name in found for short in python_dlopen.spellings(name)}
@@ -236,14 +237,14 @@ class _Planner:
 
     def edit(self, file: File, wants: _Wants, displaced: bool) -> None:
         entries, old = wants.entries, file.elf
-        keep = [self.selects("--keep-execstack", p, file) for p in self.options.keep_execstack]
+        keep = [self.selects("keep_execstack", p, file) for p in self.options.keep_execstack]
         # The loader refuses only a library for this. A program that asks may well need it.
         clear_stack = old.executable_stack and old.kind == "library" and not any(keep)
         interpreter = old.interpreter and (self.options.interpreter or old.interpreter)
         mode = file.mode
         if old.kind == "program" and not mode & 0o111:
             mode |= (mode & 0o444) >> 2
-        forced = [self.selects("--force-edit", p, file) for p in self.options.force_edit]
+        forced = [self.selects("force_edit", p, file) for p in self.options.force_edit]
         if old.trailing_data and not any(forced):
             self.leave_whole(file, wants, mode, clear_stack or interpreter != old.interpreter)
             return

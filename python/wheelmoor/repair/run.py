@@ -28,7 +28,16 @@ def repair(
     jobs: int = 0,
     dry_run: bool = False,
 ) -> Outcome:
-    """Nothing is written if the plan has problems. Libraries are looked for below `inputs`."""
+    """Repair the ELF files below `paths`. Nothing is written if the plan has problems.
+
+    inputs: directories below which libraries are looked for, those that are preferred first.
+    arch: files for another architecture are left alone.
+    options: what the files are to become, and what may be missing.
+    patchelf: the program for the files that our own writer declines.
+    use_patchelf: give it every file.
+    jobs: how many files are written at once; 0 is one a core.
+    dry_run: plan, and write nothing.
+    """
     with lock.holding(paths):
         found = tree.scan(paths, arch, options.exclude)
         if found.leftovers and not dry_run:

@@ -42,7 +42,7 @@ def prepare(edit: Edit, use_patchelf: bool) -> Step:
     """Choose the means of an edit. Reads only."""
     if edit.changes_path or edit.changes_interpreter:
         if use_patchelf:
-            return Step(edit, None, "--use-patchelf was given")
+            return Step(edit, None, "that was asked for")
         is_program = edit.file.elf.kind == "program" or edit.changes_interpreter
         if is_program and not rewrite.is_safer_here(edit.file.path):
             return Step(edit, None, "it is a program")

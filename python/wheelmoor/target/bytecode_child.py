@@ -1,4 +1,6 @@
-"""Compiles batches of source files below the current directory. Argument: how many workers.
+"""Compiles batches of source files below the current directory.
+
+Arguments: WORKERS (checked|unchecked).
 
 Standard input holds NUL-terminated paths, with an empty one after each batch.
 
@@ -19,7 +21,7 @@ import warnings
 from importlib.util import MAGIC_NUMBER, cache_from_source, source_hash
 
 # PEP 552. Nix resets every modification time, so bytecode that records one would be stale.
-UNCHECKED_HASH = (1).to_bytes(4, "little")
+FLAGS = {"unchecked": b"\1\0\0\0", "checked": b"\3\0\0\0"}
 
 
 def compile_file(path: str) -> None:
@@ -37,7 +39,7 @@ def compile_file(path: str) -> None:
         return
     os.makedirs(os.path.dirname(target), exist_ok=True)
     with open(target + ".part", "wb") as output:
-        output.write(MAGIC_NUMBER + UNCHECKED_HASH + source_hash(source) + data)
+        output.write(MAGIC_NUMBER + FLAGS[sys.argv[2]] + source_hash(source) + data)
     os.rename(target + ".part", target)
 
 

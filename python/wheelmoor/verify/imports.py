@@ -35,7 +35,7 @@ def run(targets: Sequence[Target], jobs: int) -> list[tuple[Result, list[Result]
         for index, target in enumerate(targets)
         if results[index][0].problem
         and target.kind == "import"
-        and (after := hosts(target.request.site, tuple(target.request.company)))
+        and (after := hosts(target.request.site, tuple(target.request.pin_sites)))
     }
     for index, result in zip(again, _attempt(list(again.values()), jobs), strict=True):
         if not result[0].problem:
@@ -73,12 +73,12 @@ def _opening_import(script: str) -> str | None:
     return None
 
 
-def _hosts(site: Path, company: Sequence[Path]) -> list[str]:
-    """The modules of those in the company whose metadata names this package, in any way."""
+def _hosts(site: Path, pin_sites: Sequence[Path]) -> list[str]:
+    """The modules of the pin's wheels whose metadata names this package, in any way."""
     own = [distribution.name for distribution in requirements.distributions(site)]
     sites = [
         other
-        for other in company
+        for other in pin_sites
         if other != site
         and any(requirements.mentions(found, own) for found in requirements.distributions(other))
     ]

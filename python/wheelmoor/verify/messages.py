@@ -1,4 +1,4 @@
-"""What `verify` has to say. A fault is a problem, its remedy, and options that get past it."""
+"""What `verify` has to say. A fault is a problem, its remedy, and settings that get past it."""
 
 import re
 import signal
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from wheelmoor.errors import Setting, WheelmoorError
+from wheelmoor.wording import option, repairing
 
 
 class Fault(NamedTuple):
@@ -14,25 +15,28 @@ class Fault(NamedTuple):
     settings: Sequence[Setting] = ()
 
 
-# What the loader's words usually mean, first match first.
-_LOADER_REMEDIES = {
-    r"cannot enable executable stack": (
-        "Run `wheelmoor repair` to clear the library's executable stack, without --keep-execstack."
-    ),
-    r"cannot open shared object file|Library not loaded": (
-        "A shared library is not on its caller's search path. Run `wheelmoor repair` with its "
-        "package among the inputs (--lib), and with --dlopen if it is opened at run time."
-    ),
-    r"version `[^']+' not found": "A library is too old for its caller; supply a newer one.",
-    r"undefined symbol|[Ss]ymbol not found": (
-        "The extension was built against another version of a library or of Python; "
-        "supply the versions that it was built for."
-    ),
-}
+def _repair_with_it() -> str:
+    return f"{repairing()} with the library's package among the inputs ({option('libraries')})"
 
 
 def loader_remedy(text: str) -> str | None:
-    return next((r for words, r in _LOADER_REMEDIES.items() if re.search(words, text)), None)
+    """What the loader's words usually mean."""
+    remedies = {
+        r"cannot enable executable stack": (
+            f"To clear the library's executable stack, {repairing()}, "
+            f"without {option('keep_execstack')}."
+        ),
+        r"cannot open shared object file|Library not loaded": (
+            f"A shared library is not on its caller's search path: {_repair_with_it()}, "
+            f"and with {option('dlopen')} if it is opened at run time."
+        ),
+        r"version `[^']+' not found": "A library is too old for its caller; supply a newer one.",
+        r"undefined symbol|[Ss]ymbol not found": (
+            "The extension was built against another version of a library or of Python; "
+            "supply the versions that it was built for."
+        ),
+    }
+    return next((remedy for words, remedy in remedies.items() if re.search(words, text)), None)
 
 
 def nothing_installed(site: object) -> WheelmoorError:
@@ -45,8 +49,8 @@ def nothing_installed(site: object) -> WheelmoorError:
 def outside_store(store: object, libraries: Sequence[str]) -> Fault:
     return Fault(
         f"mapped libraries from outside {store}: {', '.join(libraries)}",
-        "Run `wheelmoor repair` with their packages among the inputs (--lib). "
-        "Name a library that must come from the host with --allow-mapped.",
+        f"For each, {_repair_with_it()}. "
+        f"Name a library that must come from the host with {option('allow_mapped')}.",
     )
 
 
@@ -57,9 +61,9 @@ def gave_up(error: str) -> Fault:
 def opened_by_name(error: str, module: str, library: str) -> Fault:
     return Fault(
         error,
-        f"{module} opens {library} by name. Run `wheelmoor repair` with the library's package "
-        "among the inputs (--lib), and declare it with --dlopen.",
-        [("--dlopen", f"{module}={library}")],
+        f"{module} opens {library} by name: {_repair_with_it()}, "
+        f"and declare it with {option('dlopen')}.",
+        [("dlopen", f"{module}={library}")],
     )
 
 
@@ -74,7 +78,7 @@ def no_such_module(error: str, module: str) -> Fault:
 def missing_dependency(error: str, module: str) -> Fault:
     return Fault(
         error,
-        f"Add the package that provides {module} to the runtime dependencies (--path); "
+        f"Add the package that provides {module} to the runtime dependencies ({option('dependencies')}); "
         "build tools and check inputs are not visible here. "
         "If it is this package's own module, the build did not install it.",
     )
@@ -84,8 +88,8 @@ def raised(error: str) -> Fault:
     return Fault(
         error,
         "See the traceback. The process starts with nothing else imported, an empty PATH and "
-        "a scratch HOME; --env sets a variable that it needs. A library that it looks for by "
-        "name must be declared to repair with --dlopen.",
+        f"a scratch HOME; {option('environment')} sets a variable that it needs. A library that "
+        f"it looks for by name must be declared to repair with {option('dlopen')}.",
     )
 
 
@@ -98,7 +102,7 @@ def died(status: int | None, when: str, timeout: float, output: str) -> Fault:
         return Fault(
             f"exceeded the time limit of {timeout:g} s{when}",
             "Look for a wait on the network, a lock or a thread. If it is only slow, "
-            "raise --timeout.",
+            f"raise {option('timeout')}.",
         )
     remedy = loader_remedy(output)
     if status >= 0:
@@ -108,7 +112,7 @@ def died(status: int | None, when: str, timeout: float, output: str) -> Fault:
         )
     name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
     if -status == signal.SIGKILL:
-        likely = "The machine probably ran out of memory; lower --jobs."
+        likely = f"The machine probably ran out of memory; lower {option('jobs')}."
     elif -status == signal.SIGILL:
         likely = "The code probably needs instructions that this processor lacks."
     else:
@@ -145,48 +149,50 @@ def bystander(module: str, how: str) -> Fault:
 
 def unloadable(file: str, cause: str) -> Fault:
     remedy = loader_remedy(cause) or "It is damaged, or only its host can load it."
-    remedy += " If nobody needs the file, excuse it with --skip-extension."
-    return Fault(cause, remedy, [("--skip-extension", file)])
+    remedy += f" If nobody needs the file, excuse it with {option('skip_extensions')}."
+    return Fault(cause, remedy, [("skip_extensions", file)])
 
 
 def unrunnable(file: str, cause: str) -> Fault:
-    remedy = "Patch the script or leave it out. If nobody runs it, excuse it with --skip-extension."
-    return Fault(cause, remedy, [("--skip-extension", file)])
+    remedy = "Patch the script or leave it out. If nobody runs it, excuse it with "
+    remedy += f"{option('skip_extensions')}."
+    return Fault(cause, remedy, [("skip_extensions", file)])
 
 
 def broken_command(name: str, fault: Fault) -> Fault:
-    remedy = f"{fault.remedy} If nobody runs this command, excuse it with --skip-extension."
-    return Fault(fault.problem, remedy, fault.settings or [("--skip-extension", name)])
+    remedy = f"{fault.remedy} If nobody runs this command, excuse it with "
+    remedy += f"{option('skip_extensions')}."
+    return Fault(fault.problem, remedy, fault.settings or [("skip_extensions", name)])
 
 
 def malformed_requirement(who: str, name: str, cause: str) -> Fault:
     return Fault(
         f"{who} has a malformed requirement: {cause}",
-        f"Correct it, or pass --ignore-requirement {name}.",
-        [("--ignore-requirement", name)],
+        f"Correct it, or use {option('ignore_requirements')} {name}.",
+        [("ignore_requirements", name)],
     )
 
 
 def absent_requirement(who: str, name: str) -> Fault:
     return Fault(
         f"{who} requires it, but it is not among the runtime dependencies",
-        f"Add {name} to them (--path). "
-        f"If the package works without it, pass --ignore-requirement {name}.",
-        [("--ignore-requirement", name)],
+        f"Add {name} to them ({option('dependencies')}). "
+        f"If the package works without it, use {option('ignore_requirements')} {name}.",
+        [("ignore_requirements", name)],
     )
 
 
 def wrong_version(who: str, name: str, version: str) -> Fault:
     return Fault(
         f"{who} requires it, but version {version} is installed",
-        f"Supply a matching version, or pass --relax {name} if this one is known to work.",
-        [("--relax", name)],
+        f"Supply a matching version, or use {option('relax')} {name} if this one is known to work.",
+        [("relax", name)],
     )
 
 
 def wrong_python(who: str, version: str) -> Fault:
     return Fault(
         f"{who} requires it, but the interpreter is {version}",
-        "Build for another interpreter, or pass --relax python if this one is known to work.",
-        [("--relax", "python")],
+        f"Build for another interpreter, or use {option('relax')} python if this one works.",
+        [("relax", "python")],
     )

@@ -129,7 +129,7 @@ class _Loader:
         elif answer.get("status") == -signal.SIGILL:
             # Its symbols were bound before any of its code ran, so nothing is left to prove.
             reason = messages.NEWER_PROCESSOR
-        elif self.refuses_company(path, answer.get("status")):
+        elif self.wants_its_host(path, answer.get("status")):
             reason = "a plugin: it ends any process but its host's"
         elif _ONLY_AT_START.search(error) and not contents.is_extension(Path(path)):
             reason = "can only be loaded as a program starts"
@@ -154,7 +154,7 @@ class _Loader:
         globs = self.request.allow_missing
         return any(searchpath.may_be_absent(name, user, globs) for user in (path, *users))
 
-    def refuses_company(self, path: str, status: int | None) -> bool:
+    def wants_its_host(self, path: str, status: int | None) -> bool:
         """Whether a library that only a host would open gave up on purpose. A crash is no such."""
         files = self.tree.files
         names = {os.path.basename(other) for other in files}

@@ -9,6 +9,7 @@ from pathlib import Path
 from wheelmoor.verify import commands, imports, messages, names, requirements
 from wheelmoor.verify.imports import Target
 from wheelmoor.verify.request import PythonFindings, Request, Result
+from wheelmoor.wording import option
 
 
 def check(requests: Sequence[Request]) -> list[PythonFindings]:
@@ -96,7 +97,7 @@ class _Package:
 
     def with_advice(self, results: list[Result]) -> list[Result]:
         """A module that nobody named may be optional. Naming the others gets past it."""
-        passed = [("MODULE", r.name) for r in results if r.kind == "import" and not r.problem]
+        passed = [("modules", r.name) for r in results if r.kind == "import" and not r.problem]
         if self.request.modules or not passed:
             return results
         return [
@@ -108,10 +109,10 @@ class _Package:
 
     def unused(self) -> list[str]:
         request = self.request
-        options = {"--relax": request.relax, "--ignore-requirement": request.ignore}
+        options = {"relax": request.relax, "ignore_requirements": request.ignore}
         return [
-            f"{option} {glob}"
-            for option, globs in options.items()
+            f"{option(name)} {glob}"
+            for name, globs in options.items()
             for glob in globs
-            if not any(requirements.matches(name, glob) for name in {*self.needs.named, "python"})
+            if not any(requirements.matches(named, glob) for named in {*self.needs.named, "python"})
         ]

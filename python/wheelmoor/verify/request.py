@@ -13,7 +13,7 @@ Kind = Literal["import", "script", "command", "requirement", "library", "program
 
 @dataclass(frozen=True)
 class Request:
-    """Paths are absolute."""
+    """Paths are absolute. docs/checks.md describes the options of the same names."""
 
     site: Path
     prefix: Path
@@ -40,8 +40,8 @@ class Request:
     exclude: Sequence[str] = ()
     excuse_optional: bool = False
     only: Literal["files", "python"] | None = None
-    """A pin's member has its files checked as it is built, and its Python once in company."""
-    company: Sequence[Path] = ()
+    """A pin's member has its files checked as it is built, and its Python with the whole pin."""
+    pin_sites: Sequence[Path] = ()
     """The sites of the same pin. A module may need one of them to be imported before it."""
     merged: bool = False
     """`paths` is a tree of links that has the package too. It is imported from there."""

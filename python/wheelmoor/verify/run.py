@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from wheelmoor.verify import native, scripts
 from wheelmoor.verify.request import PythonFindings, Report, Request
+from wheelmoor.wording import option
 
 
 def verify(request: Request) -> Report:
@@ -32,7 +33,11 @@ def _files(request: Request) -> native.Findings:
 
 def _report(request: Request, files: native.Findings, python: PythonFindings) -> Report:
     used = files.skips_used | python.skips_used
-    unused = [f"--skip-extension {glob}" for glob in request.skip_extensions if glob not in used]
+    unused = [
+        f"{option('skip_extensions')} {glob}"
+        for glob in request.skip_extensions
+        if glob not in used
+    ]
     return Report(
         python.results + files.faults,
         python.requirements_checked,

@@ -9,7 +9,7 @@ from wheelmoor.target.interpreter import syntax_errors
 from wheelmoor.verify import messages, native
 from wheelmoor.verify.request import Request, Result
 
-_SHEBANG = re.compile(rb"#![ \t]*(\S+)[ \t]*(\S*).*\n?('''exec')?")
+_SHEBANG = re.compile(rb"#![ \t]*(\S+)[ \t]*(\S*).*\n?('''exec'|\f#)?")
 
 
 def check(request: Request, findings: native.Findings) -> None:

@@ -16,8 +16,10 @@ def merge(target: Path, sources: list[Path], top: bool = False) -> None:
             merge(target / name, [source / name for source in sources if (source / name).exists()])
     else:
         for other in sources[1:]:
-            if not os.getenv("ignoreCollisions") and not filecmp.cmp(sources[0], other, False):  # noqa: SIM112
-                sys.exit(f"error: collision between `{sources[0]}' and `{other}'")
+            if not filecmp.cmp(sources[0], other, False):
+                print(f"collision between `{sources[0]}' and `{other}'", file=sys.stderr)
+                if not os.getenv("ignoreCollisions"):  # noqa: SIM112
+                    sys.exit(1)
         target.symlink_to(sources[0])
 
 

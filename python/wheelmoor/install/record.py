@@ -1,0 +1,45 @@
+"""RECORD, the list of a package's files. Each hash and size in it must be true, or else empty."""
+
+import base64
+import csv
+import hashlib
+import io
+import os
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+
+def digest(chunks: Iterable[bytes]) -> str:
+    sha256 = hashlib.sha256()
+    for chunk in chunks:
+        sha256.update(chunk)
+    return "sha256=" + base64.urlsafe_b64encode(sha256.digest()).decode().rstrip("=")
+
+
+def render(rows: Iterable[Sequence[str]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return os.fsencode(text.getvalue())
+
+
+def refresh(prefix: str, repaired: Collection[str]) -> None:
+    """Bring each RECORD below the prefix up to date with what happened since it was written.
+
+    The `repaired` files, by their real paths, are large, and get no hash.
+    """
+    for record in Path(prefix).resolve().glob("lib/*/site-packages/*.dist-info/RECORD"):
+        site, written = str(record.parent.parent), record.stat().st_mtime_ns
+        old = list(filter(None, csv.reader(io.StringIO(os.fsdecode(record.read_bytes())))))
+        new = []
+        for row in old:
+            path = os.path.normpath(os.path.join(site, row[0]))
+            if not os.path.isfile(path):
+                continue
+            if path in repaired:
+                row = [row[0], "", ""]
+            elif any(row[1:]) and os.stat(path).st_mtime_ns >= written:
+                with open(path, "rb") as file:
+                    row = [row[0], digest(iter(lambda: file.read(1 << 20), b"")), str(file.tell())]
+            new.append(row)
+        if new != old and not record.is_symlink():
+            record.write_bytes(render(new))

@@ -1,0 +1,100 @@
+"""What a wheel's facts ask for. No route reads a fact's keys for itself."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wheelmoor.install.edits import Edit, parse_edit
+from wheelmoor.plan.model import Wheel
+
+
+@dataclass(frozen=True)
+class Actions:
+    """Paths and globs are below site-packages, or are bin/NAME. With no wheel, all are empty."""
+
+    wheel: Wheel | None
+
+    def _fact(self, key: str, default: Any = ()) -> Any:
+        return self.wheel.facts.get(key, default) if self.wheel else default
+
+    def _with_tools(self, text: str) -> str:
+        for name, path in self.wheel.tools.items() if self.wheel else ():
+            text = text.replace(f"@{name}@", path)
+        return text
+
+    @property
+    def edits(self) -> list[Edit]:
+        def prepared(record: Mapping[str, Any]) -> dict[str, Any]:
+            changed = {"to": self._with_tools(record["to"])} if "to" in record else {}
+            return {**record, **changed}
+
+        return [
+            parse_edit(
+                prepared(edit)
+                | {"alternatives": list(map(prepared, edit.get("alternatives", [{}])))}
+                | {"note": self._why_edits_may_not_fit()}
+            )
+            for edit in self._fact("edits")
+        ]
+
+    def _why_edits_may_not_fit(self) -> str:
+        if not (self.wheel and (checked := self._fact("checked"))):
+            return ""
+        first, last, own = (
+            [int(number) for number in re.findall(r"\d+", version)[:2]]
+            for version in (*checked, self.wheel.version)
+        )
+        if first <= own <= last:
+            return ""
+        return (
+            f"{self.wheel.name} {self.wheel.version} is {'newer' if own > last else 'older'} than "
+            f"the releases that wheelmoor's edits were checked against, {' to '.join(checked)}."
+        )
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        """Those to add."""
+        texts = self._fact("files", {})
+        files = {name: self._with_tools(text).encode() for name, text in texts.items()}
+        if self.wheel and (name := self._fact("driver")):
+            files[name] = Path(self.wheel.driver_finder).read_bytes()
+        return files
+
+    @property
+    def leave_out(self) -> list[str]:
+        """Files that are not to be installed, if the wheel has them."""
+        return list(self._fact("exclude"))
+
+    @property
+    def relax(self) -> list[str]:
+        return list(self._fact("relax"))
+
+    @property
+    def sonames(self) -> dict[str, str]:
+        """Libraries, each with the soname that it is to have."""
+        return dict(self._fact("sonames", {}))
+
+    @property
+    def allow_missing(self) -> list[str]:
+        return list(self._fact("optional"))
+
+    @property
+    def dlopen(self) -> list[tuple[str, str]]:
+        """Pairs of globs: files, and a library that they open by name."""
+        opened = [name for edge in self._fact("opens") for name in edge["names"]]
+        return [(self._fact("opener"), name) for name in opened]
+
+    @property
+    def modules(self) -> list[str]:
+        """Those to import. If there are none, every top-level one is."""
+        return list(self._fact("imports"))
+
+    @property
+    def scripts(self) -> list[str]:
+        return list(self._fact("scripts"))
+
+    @property
+    def skip_extensions(self) -> list[str]:
+        return list(self._fact("unchecked"))
