@@ -27,3 +27,26 @@ def test_both_readers_agree(nix, root):
 def test_every_key_is_documented(root):
     documented = set(re.findall(r"`(\w+)`", (root / "docs/facts.md").read_text()))
     assert {key for case in facts.cases() for key in case} - {"edits"} <= documented
+
+
+def test_the_graph_on_the_cases_that_python_is_tested_on(nix, root):
+    file = root / "tests/unit/venv/graph-cases.json"
+    expression = f"""let inherit (import <nixpkgs> {{ }}) lib; in map (case:
+      lib.mapAttrs
+        (name: node: {{
+          traits = lib.sort builtins.lessThan (lib.unique node.traits);
+          inherit (node.providers) opened;
+        }})
+        (lib.filterAttrs (name: _: case.expected ? ${{name}})
+          (import {root}/pkgs/builder/graph.nix {{ inherit lib; }} {{
+            wheels = lib.mapAttrs (name: requires: {{
+              inherit name requires; inherit (case) version; file = "native.whl";
+            }}) case.requires;
+            root = null;
+            factsFor = import {root}/pkgs/builder/facts.nix {{ inherit lib; }} {root}/pkgs/facts;
+            system = "x86_64-linux";
+            traits = [ "compiler" ];
+          }}))
+    ) (builtins.fromJSON (builtins.readFile {file}))"""
+    answers = json.loads(nix("eval", "--json", "--impure", "--expr", expression).stdout)
+    assert answers == [case["expected"] for case in json.loads(file.read_text())]

@@ -159,6 +159,51 @@ def test_one_missing_library_blocks_nothing_else_and_the_remedy_works(project):
     project.sh("wheelmoor venv --allow-missing 'librare*'")
     project.sh("WHEELMOOR_LIBS=$PWD/lib wheelmoor venv")
     assert project.python(loads("needy.so")) is None
+    assert "loaded 1 native file" in project.sh("wheelmoor venv --lib lib --verify")
+
+
+@pytest.mark.full
+def test_a_search_path_into_the_store_stays_and_is_rooted(project, nix):
+    script = "mkdir -p $out/lib; echo 'int x;' | cc -shared -xc - -o $out/lib/libplugin.so"
+    expression = f'(import <nixpkgs> {{ }}).runCommandCC "plugin" {{ }} "{script}"'
+    built = nix("build", "--no-link", "--print-out-paths", "--impure", "--expr", expression)
+    plugin = built.stdout.strip()
+    source = 'void *dlopen(char *, int); int opens(void) { return !!dlopen("libplugin.so", 2); }'
+    script = f"echo '{source}' | gcc -shared -fPIC -xc - -Wl,-rpath,{plugin}/lib -o host.so"
+    project.sh(f"uv venv; uv pip install {project.wheel('host', script)}")
+    works = f"{loads('host.so')}.opens() or sys.exit('not found')"
+    assert project.python(works) is None
+    assert "changed 1 files" in project.sh("wheelmoor venv")
+    assert project.python(works) is None
+    assert "alive" in nix("store", "delete", plugin, status=1).stderr
+
+
+@pytest.mark.full
+def test_verify_fails_on_opencv_without_numpy(project):
+    project.sh("uv venv; uv pip install --no-deps opencv-python")
+    command = "wheelmoor venv --verify 2>&1 | grep FAILED; exit ${PIPESTATUS[0]}"
+    assert "import cv2" in project.sh(command, status=1)
+
+
+@pytest.mark.full
+def test_verify_grows_with_the_number_of_packages(project):
+    def seconds(count):
+        for n in range(count):
+            (info := project.site / f"p{n}-1.dist-info").mkdir(exist_ok=True)
+            (project.site / f"p{n}").mkdir(exist_ok=True)
+            files = [f"p{n}/{name}.py" for name in ("__init__", *(f"m{m}" for m in range(30)))]
+            for file in files:
+                (project.site / file).touch()
+            (info / "METADATA").write_text(f"Name: p{n}\nVersion: 1\n")
+            (info / "RECORD").write_text(",,\n".join([*files, f"{info.name}/METADATA,,"]))
+        before = sum(os.times()[2:4])
+        assert f"verified {count} imports" in project.sh("wheelmoor venv --verify")
+        return sum(os.times()[2:4]) - before
+
+    project.sh("uv venv")
+    few, many = seconds(20), seconds(200)
+    print(f"{few:.2f} s and {many:.2f} s of CPU")
+    assert many < 12 * few
 
 
 def test_it_moves_to_new_libraries_and_roots_them(project, nix):
@@ -214,6 +259,7 @@ def test_torch_with_transformers(project, root, model):
     workloads = root / "tests/workloads"
     assert project.python(f"import runpy; runpy.run_path('{workloads}/nvrtc_headers.py')") is None
     project.sh(f"HOME=$PWD .venv/bin/python {workloads}/driver_layouts.py torch hosts")
+    assert "1 script" in project.sh("wheelmoor venv --verify")
     assert b"ldconfig" not in (project.site / "triton/backends/nvidia/driver.py").read_bytes()
 
     # After an update the edits name the new compiler, and none is made twice.
@@ -222,7 +268,11 @@ def test_torch_with_transformers(project, root, model):
     edited = digests(project.site / "torch/utils")
     known["toolchain"]["cxx"] = "/nix/store/00000000000000000000000000000000-newer/bin/g++"
     (project.folder / "newer.json").write_text(json.dumps(known))
-    project.sh("wheelmoor venv --settings newer.json")
+    code = (
+        "import pathlib, sys; from wheelmoor import cli; from wheelmoor.venv import settings; "
+        "settings.BUILT_IN = pathlib.Path('newer.json'); sys.exit(cli.main(['venv']))"
+    )
+    project.sh(f'env -u PYTHONPATH {sys.executable} -c "{code}"')
     assert "-newer/bin/g++" in (project.site / "torch/utils/cpp_extension.py").read_text()
     project.sh("wheelmoor venv")
     assert digests(project.site / "torch/utils") == edited

@@ -3,61 +3,76 @@
 import argparse
 import os
 import sys
-from dataclasses import replace
-from pathlib import Path
 
 from wheelmoor.errors import UsageError
-from wheelmoor.venv import environment, settings, state
+from wheelmoor.repair import searchpath
+from wheelmoor.venv import environment, messages, settings, state
 from wheelmoor.venv.environment import Venv
-from wheelmoor.venv.settings import Settings
+from wheelmoor.venv.settings import Choices, Store
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("directory", nargs="?", metavar="DIR", help="default: $VIRTUAL_ENV, else .venv")
-    for option, metavar, summary in (
-        ("--lib", "DIR", "look for libraries here too, as in the folders of $WHEELMOOR_LIBS"),
-        ("--allow-missing", "GLOB", "a library that may be absent; also $WHEELMOOR_ALLOW_MISSING"),
-        ("--exclude", "GLOB", "a native file to leave alone"),
-        ("--skip-edit", "NAME", "leave out the edit of this name"),
+    for name, usage, summary in (
+        ("libraries", "--lib DIR", "look for libraries here too, as in $WHEELMOOR_LIBS"),
+        ("allow_missing", "--allow-missing GLOB", "a library that may be absent"),
+        ("exclude", "--exclude GLOB", "a native file or a script to leave alone"),
+        ("dlopen", "--dlopen FILE=NAME", "these files open the library NAME at run time"),
+        ("skip_edits", "--skip-edit NAME", "leave out the edit of this name"),
     ):
-        add(option, action="append", default=[], metavar=metavar, help=f"{summary}; repeatable")
+        flag, value = usage.split()
+        summary += "; repeatable, and remembered"
+        add(flag, dest=name, action="append", default=[], metavar=value, help=summary)
+    add("--forget", action="store_true", help="drop the options that the venv remembers")
     add("--verify", action="store_true", help="then load and import everything: it runs their code")
     add("--quiet", action="store_true", help="say nothing when there is nothing to do")
-    add("--settings", type=Path, default=settings.BUILT_IN, metavar="FILE", help="for testing")
 
 
 def run(args: argparse.Namespace) -> int:
     if sys.platform != "linux":
         print("wheelmoor venv: wheels need no mending on this system")
         return 0
-    if absent := [directory for directory in args.lib if not os.path.isdir(directory)]:
-        raise UsageError(f"--lib {absent[0]} is not a directory")
-    given = [*args.lib, *filter(os.path.isdir, _listed("WHEELMOOR_LIBS"))]
-    known = settings.read(args.settings, list(map(os.path.realpath, given)))
-    optional = [*args.allow_missing, *_listed("WHEELMOOR_ALLOW_MISSING")]
-    known = replace(known, skip_edits=args.skip_edit, allow_missing=optional, exclude=args.exclude)
-    venv = environment.find(args.directory, known.store)
+    given = {name: getattr(args, name) for name in settings.REMEMBERED}
+    given["libraries"] = list(map(_library_folder, args.libraries))
+    of_shell = {
+        "libraries": list(map(_library_folder, filter(os.path.isdir, _listed("WHEELMOOR_LIBS")))),
+        "allow_missing": _listed("WHEELMOOR_ALLOW_MISSING"),
+    }
+    store = settings.built_in()
+    venv = environment.find(args.directory, store.store)
 
     with environment.holding(venv):
-        if not state.is_current(venv, known):
-            if not _mend(venv, known):
+        earlier = settings.merged(state.load(venv, "options.json"))
+        remembered = settings.merged(given, {} if args.forget else earlier)
+        choices = settings.merged(remembered, of_shell)
+        if remembered != earlier or not state.is_current(venv, (store, choices)):
+            if not _mend(venv, store, choices, given, remembered):
                 return 1
         elif not args.quiet:
             print(f"wheelmoor venv: nothing to do in {venv.root}")
-    return 0 if not args.verify or _verify(venv, known, args) else 1
+    return 0 if not args.verify or _verify(venv, store, choices) else 1
 
 
 def _listed(variable: str) -> list[str]:
     return list(filter(None, os.environ.get(variable, "").split(":")))
 
 
-def _mend(venv: Venv, known: Settings) -> bool:
+def _library_folder(given: str) -> str:
+    if not os.path.isdir(given):
+        raise UsageError(f"--lib {given} is not a directory")
+    if reason := searchpath.unwritable(real := os.path.realpath(given)):
+        raise messages.bad_place(real, reason)
+    return real
+
+
+def _mend(venv: Venv, store: Store, choices: Choices, given: Choices, remembered: Choices) -> bool:
     # These take longer to import than a run with nothing to do.
     from wheelmoor.repair.findings import render
+    from wheelmoor.venv.plans import Planner
     from wheelmoor.venv.run import mend
 
-    report = mend(venv, known)
+    report = mend(Planner(venv, store, choices), given, remembered)
     for note in report.notes:
         print(f"note: {note}")
     if report.copied:
@@ -73,14 +88,14 @@ def _mend(venv: Venv, known: Settings) -> bool:
     return not report.problems
 
 
-def _verify(venv: Venv, known: Settings, args: argparse.Namespace) -> bool:
+def _verify(venv: Venv, store: Store, choices: Choices) -> bool:
     from wheelmoor.cli import verify_output
-    from wheelmoor.plan.model import Plan
-    from wheelmoor.settings import Settings as Given
-    from wheelmoor.venv.check import check
+    from wheelmoor.plan.verifying import verify_installed
+    from wheelmoor.venv.plans import Planner
 
-    report = check(venv, known)
-    verify_output.show([(Plan(Given()), report)])
-    if not report.failures:
-        print(verify_output.summary([report]))
-    return not report.failures
+    members = Planner(venv, store, choices).members()
+    reports = verify_installed([(m.plan, frozenset(m.project.rows)) for m in members])
+    verify_output.show(reports)
+    if passed := not any(report.failures for _, report in reports):
+        print(verify_output.summary([report for _, report in reports]))
+    return passed

@@ -16,7 +16,7 @@ def examine(python: str | None) -> list[Finding]:
         return []
     if state.is_current(venv):
         return [Finding.ok("venv", f"{venv.root} has been mended by `wheelmoor venv`")]
-    if not any(b".so" in Path(record).read_bytes() for record in state.stamps(venv)):
+    if not any(b".so" in record.read_bytes() for record in state.records(venv)):
         return []
     message = f"{venv.root} has native packages that have not been mended for Nix's Python"
     remedy = f"Run `wheelmoor venv {shlex.quote(str(venv.root))}`."

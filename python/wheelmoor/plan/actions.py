@@ -87,6 +87,11 @@ class Actions:
         return [(self._fact("opener"), name) for name in opened]
 
     @property
+    def large_libraries(self) -> list[str]:
+        """Packages of nixpkgs that a build gives it, and that a venv's user must add."""
+        return list(self._fact("largeLibraries"))
+
+    @property
     def modules(self) -> list[str]:
         """Those to import. If there are none, every top-level one is."""
         return list(self._fact("imports"))

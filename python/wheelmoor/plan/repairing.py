@@ -14,7 +14,8 @@ from wheelmoor.settings import Settings
 from wheelmoor.wording import option
 
 
-def repair(plan: Plan) -> run.Outcome:
+def repair(plan: Plan, in_use: run.InUse | None = None) -> run.Outcome:
+    """With `in_use`, the settings' paths are the package's files."""
     settings, actions = plan.settings, Actions(plan.wheel)
     if settings.jobs < 0:
         raise UsageError(f"{option('jobs')} must be a number of workers, or 0 for one a core")
@@ -25,15 +26,31 @@ def repair(plan: Plan) -> run.Outcome:
         append=tuple(_directory("append_rpath", given) for given in settings.append_rpath),
         trust=tuple(settings.trust),
         allow_missing=(*settings.allow_missing, *actions.allow_missing),
-        dlopen=(*actions.dlopen, *map(_edge, settings.dlopen)),
+        dlopen=(*actions.dlopen, *map(dlopen_edge, settings.dlopen)),
         keep_execstack=tuple(settings.keep_execstack),
         exclude=tuple(settings.exclude),
         force_edit=tuple(settings.force_edit),
     )
-    inputs = [_directory("libraries", given) for given in settings.libraries]
+    neighbours = in_use.neighbours if in_use else ()  # They are reached through $ORIGIN.
+    inputs = [d if d in neighbours else _directory("libraries", d) for d in settings.libraries]
     arch = _architecture(settings)
     for name, wanted in () if settings.dry_run else actions.sonames.items():
-        soname.change(os.path.join(settings.site, name), wanted, arch, settings.patchelf)
+        path = os.path.join(settings.site, name)
+        if in_use:
+            if path not in settings.paths:
+                continue
+            in_use.announce([path], [])
+        soname.change(path, wanted, arch, settings.patchelf)
+    if in_use:
+        return run.repair_in_use(
+            settings.paths,
+            inputs,
+            arch,
+            options,
+            in_use,
+            patchelf=settings.patchelf,
+            jobs=settings.jobs,
+        )
     return run.repair(
         settings.paths,
         inputs,
@@ -46,10 +63,14 @@ def repair(plan: Plan) -> run.Outcome:
     )
 
 
-def audit(plan: Plan) -> tuple[tree.Tree, auditing.Report]:
+def audit(plan: Plan, root: str | None = None) -> tuple[tree.Tree, auditing.Report]:
+    """With `root`, the settings' paths are the files of one package among others there."""
     settings = plan.settings
     arch = _architecture(settings)
-    found = tree.scan(settings.paths, arch, settings.exclude)
+    if root:
+        found = tree.of_files(settings.paths, root, arch, settings.exclude)
+    else:
+        found = tree.scan(settings.paths, arch, settings.exclude)
     options = auditing.Options(
         libc=os.path.abspath(settings.libc) if settings.libc else _own_libc(),
         libc_shared=not settings.libc,
@@ -74,7 +95,8 @@ def _directory(setting: str, given: str) -> str:
     return directory
 
 
-def _edge(text: str) -> tuple[str, str]:
+def dlopen_edge(text: str) -> tuple[str, str]:
+    """The two halves of FILE=NAME."""
     pattern, _, name = text.rpartition("=")
     if not pattern or not name or "/" in name:
         example = "write FILE_GLOB=NAME, such as 'libapp.so=libz.so.1'"

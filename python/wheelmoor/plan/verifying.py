@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,6 +49,21 @@ def verify(plan: Plan) -> list[tuple[Plan, Report]]:
     if plan.is_member:
         model.save(plan)
     return list(zip(plans, reports, strict=True))
+
+
+def verify_installed(packages: Sequence[tuple[Plan, frozenset[str]]]) -> list[tuple[Plan, Report]]:
+    """A report on each of some packages that share one site, as in a venv. Each has its files."""
+    if not packages:
+        return []
+    python = interpreter.inspect(packages[0][0].settings.python)
+    everyone = [files for _, files in packages]
+    requests = [
+        # pip is the judge, and it installs commands that can't start.
+        replace(request(plan, python), files=files, pin_files=everyone, merged=True, commands=False)
+        for plan, files in packages
+    ]
+    reports = (replace(report, unused=[]) for report in verify_all(requests))
+    return [(plan, report) for (plan, _), report in zip(packages, reports, strict=True)]
 
 
 def request(plan: Plan, python: Interpreter) -> Request:

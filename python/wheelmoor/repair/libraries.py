@@ -7,7 +7,7 @@ wanted: the inputs are whole store paths, and most of what they hold is not a li
 import fnmatch
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -110,9 +110,12 @@ class Directories:
 class Libraries(Directories):
     """Knows also what the tree and the input directories hold, at any depth."""
 
-    def __init__(self, tree: Tree, arch: elf.Arch, inputs: Sequence[str]) -> None:
+    def __init__(
+        self, tree: Tree, arch: elf.Arch, inputs: Sequence[str], flat: Container[str] = ()
+    ) -> None:
+        """Of the inputs that are in `flat`, the subdirectories do not count."""
         super().__init__(tree, arch)
-        self._tree = tree
+        self._tree, self._flat = tree, flat
         self._inputs = list(dict.fromkeys(map(os.path.realpath, inputs)))
         self._input_set = set(self._inputs)
         self._own: dict[str, list[str]] = {}
@@ -197,6 +200,8 @@ class Libraries(Directories):
                     rank = (directory not in shallow, order, depth)
                     for name in self._list_input(directory, below):
                         index.setdefault(name, []).append((rank, directory))
+                if top in self._flat:
+                    break
                 level, depth = list(set(below) - seen), depth + 1
                 seen.update(level)
         return index

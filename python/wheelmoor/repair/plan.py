@@ -6,6 +6,7 @@ plan for a repaired tree is empty, and the plan for a half-repaired one is the o
 
 import glob
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from wheelmoor.repair import elf, links, messages, python_dlopen, searchpath, sections
@@ -30,6 +31,8 @@ class Options:
     keep_execstack: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     force_edit: tuple[str, ...] = ()
+    start_from: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """No setting: for some files, a search path to take in place of the one that they have."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,7 +163,8 @@ class _Planner:
 
     def resolve(self, file: File) -> _Wants:
         # An entry with `$PLATFORM` is followed by its plain form, which holds on every processor.
-        old = (form for e in file.elf.search_path for form in (e, searchpath.with_platform(e)))
+        start = self.options.start_from.get(file.path, file.elf.search_path)
+        old = (form for e in start for form in (e, searchpath.with_platform(e)))
         kept = (self.sound(file, entry) for entry in dict.fromkeys(old))
         wants = _Wants(list(dict.fromkeys(entry for entry in kept if entry)))
         own = self.places(file, wants.entries)

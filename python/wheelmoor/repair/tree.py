@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from wheelmoor.errors import UsageError
@@ -35,7 +35,7 @@ class File:
         return os.path.dirname(self.path)
 
     def matches(self, glob: str) -> bool:
-        return _matches(self.path, self.root, glob)
+        return matches(self.path, self.root, glob)
 
 
 @dataclass
@@ -52,7 +52,8 @@ class Tree:
     python_modules: list[str] = field(default_factory=list)
 
 
-def _matches(path: str, root: str, glob: str) -> bool:
+def matches(path: str, root: str, glob: str) -> bool:
+    """Whether the glob fits the file's name, or its path below the root."""
     below = path[len(root) :].lstrip("/")
     return searchpath.matches(os.path.basename(path), [glob]) or searchpath.matches(below, [glob])
 
@@ -81,6 +82,19 @@ def scan(paths: Sequence[str], arch: elf.Arch, exclude: Sequence[str] = ()) -> T
     return tree
 
 
+def of_files(paths: Collection[str], root: str, arch: elf.Arch, exclude: Sequence[str]) -> Tree:
+    """The tree of one package among others below `root`. The paths' directories are real."""
+    tree = Tree({root})
+    for path in sorted(filter(os.path.isfile, paths)):
+        if os.path.islink(path):
+            tree.links[path] = os.path.realpath(path)
+        else:
+            _examine(path, root, arch, exclude, tree)
+    native = [*tree.files, *(finding.file for finding in tree.damaged)]
+    tree.leftovers = sorted({left for path in native for left in journal.leftovers_of(path)})
+    return tree
+
+
 def _walk(root: str, tree: Tree) -> Iterator[str]:
     pending = [root]
     while pending:
@@ -100,7 +114,7 @@ def _walk(root: str, tree: Tree) -> Iterator[str]:
 
 
 def _examine(path: str, root: str, arch: elf.Arch, exclude: Sequence[str], tree: Tree) -> None:
-    if globs := [glob for glob in exclude if _matches(path, root, glob)]:
+    if globs := [glob for glob in exclude if matches(path, root, glob)]:
         tree.exclusions_used.update(globs)
         tree.skipped[path] = "excluded"
         return

@@ -26,6 +26,8 @@ class Step:
     edit: Edit
     writes: rewrite.Rewrite | None
     why: str = ""
+    copy: bool = False
+    """The file is to be replaced, even if it could be edited in place."""
 
     @property
     def method(self) -> str:
@@ -35,7 +37,7 @@ class Step:
 
     @property
     def in_place(self) -> bool:
-        return self.writes is not None and not self.edit.file.hard_linked
+        return self.writes is not None and not (self.copy or self.edit.file.hard_linked)
 
 
 def prepare(edit: Edit, use_patchelf: bool) -> Step:

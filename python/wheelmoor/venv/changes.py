@@ -1,93 +1,63 @@
-"""The facts' edits and added files, for a project that is installed and may have them already."""
+"""A plan's edits and added files, for a project that is installed and may have them already."""
 
 import os
 import re
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from wheelmoor import driver
 from wheelmoor.errors import WheelmoorError
 from wheelmoor.install import edits
+from wheelmoor.plan.actions import Actions
+from wheelmoor.plan.model import Plan
+from wheelmoor.repair import tree
 from wheelmoor.venv import projects
 from wheelmoor.venv.projects import Project
-from wheelmoor.venv.settings import Settings
-
-_TOOL = re.compile(rb"@(cc|cxx|ninja)@")
+from wheelmoor.venv.settings import Store
 
 
-def apply(project: Project, root: Path, settings: Settings) -> tuple[int, list[str]]:
+def apply(project: Project, plan: Plan, store: Store) -> tuple[int, list[str]]:
     """How many files were written, and why some edits do not fit."""
+    root, actions, faults = plan.settings.prefix, Actions(plan.wheel), []
+    in_store = re.escape(os.fsencode(store.store)) + rb"/[^/\s]+"
 
     def locate(name: str) -> str:
-        return str((root if name.startswith("bin/") else project.site) / name)
+        path = Path(root if name.startswith("bin/") else project.site, name)
+        return str(path.parent.resolve() / path.name)
 
-    def present(name: str) -> bytes | None:
-        path = locate(name)
+    def present(path: str) -> bytes | None:
         return Path(path).read_bytes() if os.path.isfile(path) else None
 
-    facts, faults = project.facts, []
+    def undone(edit: edits.Edit) -> dict[str, bytes | None]:
+        """Its files without it, whichever build of the tools an earlier run gave it."""
+        sources = {
+            a.file: texts.get(locate(a.file)) or present(locate(a.file)) for a in edit.alternatives
+        }
+        for one in edit.alternatives:
+            made = re.escape(one.new)
+            for tool in map(os.fsencode, store.toolchain.values()):
+                any_build = in_store + b"/bin/" + re.escape(os.path.basename(tool))
+                made = made.replace(re.escape(tool), any_build)
+            if text := sources[one.file]:
+                sources[one.file] = one.old.join(re.split(made, text))
+        return sources
+
     # Added files come first, as the edited ones import them.
-    texts = {name: _with_tools(t.encode(), settings) for name, t in facts.get("files", {}).items()}
-    if "driver" in facts:
-        texts[facts["driver"]] = Path(driver.__file__).read_bytes()
-    for edit in map(edits.parse_edit, facts.get("edits", ())):
-        if edit.name in settings.skip_edits:
-            continue
-        sources = {a.file: texts.get(a.file) or present(a.file) for a in edit.alternatives}
+    texts = {locate(name): text for name, text in actions.files.items()}
+    for edit in actions.edits:
         try:
-            texts |= _made(edit, sources, settings)
+            if edit.name not in plan.settings.skip_edits:
+                texts |= {locate(n): t for n, t in edits.apply([edit], undone(edit).get).items()}
         except WheelmoorError as error:
             faults.append(str(error))
-    for name in _scripts(project, root):
-        if new := _with_shell(texts.get(name) or _if_script(locate(name)), settings):
-            texts[name] = new
+    for path in project.scripts:  # NixOS has no /bin/bash.
+        text = texts.get(path) or present(path) or b""
+        found = re.match(rb"#! *(/usr|%b)?/bin/bash(?=\s)" % in_store, text)
+        if found and not any(tree.matches(path, root, glob) for glob in plan.settings.exclude):
+            texts[path] = b"#!" + os.fsencode(store.shell) + text[found.end() :]
 
-    changed = {locate(name): text for name, text in texts.items() if text != present(name)}
-    changed = {path: text for path, text in changed.items() if projects.is_inside(path, root)}
+    changed = {path: text for path, text in texts.items() if text != present(path)}
+    if outside := [path for path in changed if not path.startswith(f"{root}/")]:
+        return 0, [f"{outside[0]} needs an edit, but lies outside the venv. Move its folder back."]
     project.claim(changed)
     for path, text in changed.items():
         projects.write(path, text)
     return len(changed), faults
-
-
-def _with_tools(text: bytes, settings: Settings) -> bytes:
-    return _TOOL.sub(lambda match: os.fsencode(settings.toolchain[match[1].decode()]), text)
-
-
-def _made(
-    edit: edits.Edit, sources: dict[str, bytes | None], settings: Settings
-) -> dict[str, bytes]:
-    """The edit is first undone, whichever tools an earlier run gave it."""
-    store = re.escape(os.fsencode(settings.store))
-
-    def any_build(tool: bytes) -> bytes:
-        name = os.fsencode(os.path.basename(settings.toolchain[tool.decode()]))
-        return store + rb"/[^/\s]+/bin/" + re.escape(name)
-
-    for one in edit.alternatives:
-        parts = enumerate(_TOOL.split(one.new))
-        made = b"".join(any_build(part) if odd % 2 else re.escape(part) for odd, part in parts)
-        if text := sources[one.file]:
-            sources[one.file] = one.old.join(re.split(made, text))
-    alternatives = tuple(replace(a, new=_with_tools(a.new, settings)) for a in edit.alternatives)
-    return edits.apply([replace(edit, alternatives=alternatives)], sources.get)
-
-
-def _scripts(project: Project, root: Path) -> Iterator[str]:
-    folder = f"{root}/bin/"
-    return (f"bin/{path.removeprefix(folder)}" for path in project.rows if path.startswith(folder))
-
-
-def _if_script(path: str) -> bytes:
-    if not os.path.isfile(path):
-        return b""
-    with open(path, "rb") as file:
-        return b"#!" + file.read() if file.read(2) == b"#!" else b""
-
-
-def _with_shell(script: bytes, settings: Settings) -> bytes | None:
-    """NixOS has no /bin/bash."""
-    store = re.escape(os.fsencode(settings.store))
-    found = re.match(rb"#! *(/usr|%b/[^/\s]+)?/bin/bash(?=\s)" % store, script)
-    return found and b"#!" + os.fsencode(settings.shell) + script[found.end() :]

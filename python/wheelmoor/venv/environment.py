@@ -9,9 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wheelmoor import lock
+from wheelmoor.repair import searchpath
 from wheelmoor.venv import messages
 
-_ASK = "import os, sys; print(ascii((os.readlink('/proc/self/exe'), sys.version_info[:2])))"
+_ASK = """import os, sys
+glibc = tuple(map(int, os.confstr('CS_GNU_LIBC_VERSION').split()[1].split('.')[:2]))
+print(ascii((os.readlink('/proc/self/exe'), sys.version_info[:2], glibc)))
+"""
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,10 @@ def find(given: str | None, store: str) -> Venv:
         raise messages.not_a_venv(directory)
     if venv.root.is_relative_to(store):
         raise messages.in_store(venv.root)
+    if reason := searchpath.unwritable(
+        str(venv.root).replace(":", "")
+    ):  # $ORIGIN may hold a colon.
+        raise messages.bad_place(venv.root, reason)
     if not venv.is_on(store):
         raise messages.foreign_python(venv.root, os.path.realpath(venv.python))
     if not venv.python.exists():
@@ -67,8 +75,8 @@ def find(given: str | None, store: str) -> Venv:
     return venv
 
 
-def program(venv: Venv) -> tuple[str, Path]:
-    """The ELF file behind the interpreter's wrappers, and the site that it uses."""
+def program(venv: Venv) -> tuple[str, Path, tuple[int, int]]:
+    """The ELF file behind the interpreter's wrappers, its site, and the version of its glibc."""
     import subprocess  # A run with nothing to do never comes here.
 
     # The venv's own file may be a copy. With -I and -S, Python reads no .pth file.
@@ -77,12 +85,12 @@ def program(venv: Venv) -> tuple[str, Path]:
     done = subprocess.run([*command, "-c", _ASK], env={}, capture_output=True, errors="replace")
     if done.returncode:
         raise messages.python_fails(venv.root, done.stderr.strip().rpartition("\n")[2])
-    executable, version = ast.literal_eval(done.stdout)
+    executable, version, glibc = ast.literal_eval(done.stdout)
     name = "{}.{}".format(*version)
     sites = [site for site in venv.sites if site.parent.name.removesuffix("t").endswith(name)]
     if not sites:
         raise messages.python_fails(venv.root, f"there is no site-packages for Python {name}")
-    return executable, sites[0]
+    return executable, sites[0].resolve(), glibc
 
 
 @contextlib.contextmanager

@@ -21,17 +21,28 @@ def _remake(root: Path) -> str:
     )
 
 
-def no_settings(path: Path, *, is_default: bool) -> UsageError:
-    if not is_default:
-        return UsageError(f"--settings {path} does not exist")
+def not_from_nix() -> UsageError:
     return UsageError(
         "this wheelmoor was not built by Nix, so it knows no libraries of the store. "
         'Use the flake\'s: nix run "$WHEELMOOR#venv"'
     )
 
 
-def bad_settings(path: Path, error: Exception) -> UsageError:
-    return UsageError(f"{path} does not hold the settings that docs/venv.md describes: {error}")
+def bad_place(path: Path | str, reason: str) -> UsageError:
+    return UsageError(
+        f"{path} can't be put on a search path: {reason}. Nothing was changed. Rename it."
+    )
+
+
+def not_yours(folder: Path) -> WheelmoorError:
+    return WheelmoorError(
+        f"you may not write to {folder}. If another user has run this command there, take the "
+        f"venv back: sudo chown -R $USER {shlex.quote(str(folder.parent))}"
+    )
+
+
+def unknown(flag: str, value: str, known: str) -> UsageError:
+    return UsageError(f"{flag} {value} fits no installed package{known}. Nothing was changed.")
 
 
 def not_a_venv(directory: str) -> UsageError:
@@ -87,6 +98,31 @@ def for_venv(problem: "Finding") -> "Finding":
     else:
         return problem
     return problem._replace(remedy=remedy)
+
+
+def outside(problem: "Finding", folders: Sequence[str]) -> "Finding":
+    """A fault of a file that is not the venv's to change. `folders` have what it lacks."""
+    options = "".join(f" --lib {shlex.quote(folder)}" for folder in folders) or " --lib DIR"
+    return problem._replace(
+        remedy="it lies outside the venv (an editable install, or a linked folder), so it was left "
+        f"as it is. Run `wheelmoor repair{options} {shlex.quote(problem.file)}`; if it works as "
+        f"it is, pass --exclude {shlex.quote(os.path.basename(problem.file))}"
+    )
+
+
+def lacks(project: str, libraries: Sequence[str]) -> str:
+    return (
+        f"{project} lacks {', '.join(libraries)}, which most packages can do without. "
+        f"If it fails for want of one, add that library's Nix package {_ADD}."
+    )
+
+
+def stack_cleared(file: str) -> str:
+    return (
+        f"{file} asked for an executable stack, which this glibc refuses, and no longer does. "
+        "If it crashes, install it again, pass --exclude for it, and run Python with "
+        "GLIBC_TUNABLES=glibc.rtld.execstack=2."
+    )
 
 
 def wants(project: str, package: str) -> str:

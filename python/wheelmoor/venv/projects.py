@@ -1,53 +1,58 @@
-"""The installed projects: their files, their facts, and the RECORD by which they are removed."""
+"""The installed projects: their files, and the RECORD by which they are removed."""
 
 import contextlib
 import csv
-import fnmatch
+import functools
 import io
+import json
 import os
-import re
 import shutil
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
+from packaging.metadata import parse_email
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from wheelmoor.facts import Facts, facts_for
+from wheelmoor.install.record import render
 from wheelmoor.repair import elf, journal, python_dlopen, tree
+from wheelmoor.target import contents
 from wheelmoor.venv import messages, state
+
+_TEXT = (".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh")
 
 
 @dataclass(eq=False)
 class Project:
     name: str
     version: str
+    requires: list[str]
     record: Path
-    stamp: list[int]
+    stamp: str
     rows: dict[str, list[str]]
-    """RECORD's, by absolute path."""
-    mentions: frozenset[str]
-    """The projects that it requires, whatever the markers."""
-    facts: Facts = field(default_factory=dict)
+    """RECORD's, by absolute path with real directories."""
+    native: list[str] = field(default_factory=list)
+    """Its ELF files in the venv."""
+    scripts: list[str] = field(default_factory=list)
+    """Its executable files in the venv that start with `#!`."""
+    outside: list[str] = field(default_factory=list)
+    """Its ELF files elsewhere. They are not ours to change."""
+    claimed: set[str] = field(default_factory=set)
 
     @property
     def site(self) -> Path:
         return self.record.parent.parent
 
-    def excludes(self, path: str) -> bool:
-        """Whether a build would leave the file out."""
-        name = os.path.relpath(path, self.site)
-        return any(fnmatch.fnmatchcase(name, glob) for glob in self.facts.get("exclude", ()))
-
     def claim(self, paths: Collection[str]) -> None:
         """List these files, without hashes. It comes before they are made or changed."""
         new = {path: [os.path.relpath(path, self.site), "", ""] for path in paths}
+        self.claimed.update(paths)
         if any(self.rows.get(path) != row for path, row in new.items()):
             self.rows |= new
-            text = io.StringIO()
-            csv.writer(text, lineterminator="\n").writerows(self.rows.values())
-            write(str(self.record), os.fsencode(text.getvalue()))
+            self.claimed.add(str(self.record))
+            write(str(self.record), render(self.rows.values()))
             self.stamp = state.stamp(self.record)
 
 
@@ -59,62 +64,74 @@ def write(path: str, content: bytes) -> None:
 
 
 def _read(record: Path) -> Project:
-    stamp, site = state.stamp(record), str(record.parent.parent)
+    stamp, site, real = state.stamp(record), record.parent.parent, functools.cache(os.path.realpath)
     name, _, version = record.parent.stem.partition("-")
     try:
         Version(version)
     except InvalidVersion:
         version = "0"
-    text = os.fsdecode(record.read_bytes())
+    rows = {}
     try:
-        rows = {os.path.normpath(f"{site}/{r[0]}"): r for r in csv.reader(io.StringIO(text)) if r}
-    except csv.Error as error:
+        for row in filter(None, csv.reader(io.StringIO(os.fsdecode(record.read_bytes())))):
+            folder, base = os.path.split(f"{site}/{row[0]}")
+            rows[os.path.join(real(folder), base)] = row
+    except (csv.Error, ValueError) as error:
         raise messages.bad_record(record, error) from None
-    names: list[str] = []
+    requires: list[str] = []
     with contextlib.suppress(FileNotFoundError):
-        metadata = record.with_name("METADATA").read_text("utf-8", "replace")
-        names = re.findall(r"^Requires-Dist: *([\w.-]+)", metadata, re.MULTILINE)
-    mentions = frozenset(map(canonicalize_name, names))
-    return Project(canonicalize_name(name), version, record, stamp, rows, mentions)
+        fields, _ = parse_email(record.with_name("METADATA").read_text("utf-8", "replace"))
+        requires = fields.get("requires_dist", [])
+    return Project(canonicalize_name(name), version, requires, record, stamp, rows)
 
 
-def installed(site: Path, system: str) -> list[Project]:
-    """Each has the traits that it, and the projects that it mentions, give."""
+def installed(site: Path, root: Path) -> list[Project]:
     found = [_read(record) for record in sorted(site.glob("*.dist-info/RECORD"))]
-    gives = {p.name: facts_for(p.name, p.version, system).get("gives", []) for p in found}
+    # A file that two of them list is mended once.
+    for path, project in {path: p for p in found for path in p.rows}.items():
+        if path.endswith(_TEXT) or tree.LINKS in path or not os.path.isfile(path):
+            continue
+        is_inside = path.startswith(f"{root}/")
+        with contextlib.suppress(PermissionError), open(path, "rb", buffering=0) as file:
+            if (start := file.read(4)) == elf.MAGIC:
+                (project.native if is_inside else project.outside).append(path)
+            elif is_inside and start.startswith(b"#!") and os.access(path, os.X_OK):
+                project.scripts.append(path)
     for project in found:
-        traits = [t for name in (project.name, *project.mentions) for t in gives.get(name, ())]
-        project.facts = facts_for(project.name, project.version, system, ["compiler", *traits])
+        project.outside += _editable_extensions(project)
     return found
 
 
-def is_inside(path: str, root: Path) -> bool:
-    """A RECORD may name anything, and a folder may be a link to elsewhere."""
-    return os.path.realpath(os.path.dirname(path)).startswith(f"{root}/")
+def _editable_extensions(project: Project) -> Iterator[str]:
+    try:
+        origin = json.loads(project.record.with_name("direct_url.json").read_bytes())
+        tops = [unquote(urlsplit(origin["url"]).path)] if origin["dir_info"]["editable"] else []
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return
+    for top in tops:
+        for folder, below, names in os.walk(os.path.realpath(top)):
+            below[:] = [n for n in below if n.isidentifier() and n not in ("build", "node_modules")]
+            if "pyvenv.cfg" in names:
+                below.clear()
+            paths = (Path(folder, name) for name in names if name.endswith(".so"))
+            yield from map(str, filter(contents.is_extension, paths))
 
 
-def detach(projects: Sequence[Project], root: Path) -> None:
-    """Turn the symbolic links of projects with native code into files.
+def detach(project: Project, root: Path) -> None:
+    """Turn the symbolic links of a project with native code into files.
 
     Through a link into uv's cache, a module or a program would find the cache's libraries.
     """
-    for project in projects:
-        if not project.record.with_name("METADATA").is_symlink():
-            continue
-        links = [p for p in project.rows if os.path.islink(p) and is_inside(p, root)]
-        links = [p for p in links if os.path.isfile(p) and tree.LINKS not in p]
-        if any(map(elf.is_elf, project.rows)):
-            # METADATA last: after a kill it shows that more is to do.
-            for link in sorted(links, key=lambda path: path.endswith("/METADATA")):
-                _replace_link(link)
-
-
-def _replace_link(link: str) -> None:
-    scratch = journal.scratch_name(link)
-    with contextlib.suppress(FileNotFoundError):
-        os.unlink(scratch)
-    try:
-        os.link(os.path.realpath(link), scratch)
-    except OSError:
-        shutil.copy2(link, scratch)
-    os.replace(scratch, link)
+    if not (project.native and project.record.with_name("METADATA").is_symlink()):
+        return
+    inside = (p for p in project.rows if p.startswith(f"{root}/") and tree.LINKS not in p)
+    links = [path for path in inside if os.path.islink(path) and os.path.isfile(path)]
+    # METADATA last: after a kill it shows that more is to do.
+    for link in sorted(links, key=lambda path: path.endswith("/METADATA")):
+        scratch = journal.scratch_name(link)
+        Path(scratch).unlink(missing_ok=True)
+        try:
+            os.link(os.path.realpath(link), scratch)
+        except OSError:
+            shutil.copy2(link, scratch)
+        os.replace(scratch, link)
+    project.stamp = state.stamp(project.record)

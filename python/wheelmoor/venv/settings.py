@@ -1,17 +1,23 @@
-"""What the Nix package knows of the store. hooks/wheelmoor.nix writes the file."""
+"""What a run is told: by the Nix package about the store, and by the user."""
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from wheelmoor.venv import messages
 
 BUILT_IN = Path(__file__).with_name("settings.json")
+REMEMBERED = ("libraries", "allow_missing", "exclude", "dlopen", "skip_edits")
+
+Choices = dict[str, list[str]]
+"""The user's value for each of the fields of wheelmoor.settings.Settings in REMEMBERED."""
 
 
 @dataclass(frozen=True)
-class Settings:
+class Store:
+    """What the Nix package knows of the store, as pkgs/venv/settings.nix writes it."""
+
     store: str
     system: str
     libraries: Sequence[str]
@@ -20,17 +26,17 @@ class Settings:
     shell: str
     toolchain: Mapping[str, str]
     """The programs that facts name as @cc@, @cxx@ and @ninja@."""
-    skip_edits: Sequence[str] = ()
-    allow_missing: Sequence[str] = ()
-    exclude: Sequence[str] = ()
 
 
-def read(path: Path, libraries: Sequence[str]) -> Settings:
-    """The file's settings, with the user's `libraries` in front of its own."""
-    try:
-        known = Settings(**json.loads(path.read_bytes()))
-    except FileNotFoundError:
-        raise messages.no_settings(path, is_default=path == BUILT_IN) from None
-    except (ValueError, TypeError) as error:
-        raise messages.bad_settings(path, error) from None
-    return replace(known, libraries=[*libraries, *known.libraries])
+def built_in() -> Store:
+    if not BUILT_IN.exists():
+        raise messages.not_from_nix()
+    return Store(**json.loads(BUILT_IN.read_bytes()))
+
+
+def merged(*choices: Choices) -> Choices:
+    """The values of the first come first."""
+    return {
+        name: list(dict.fromkeys(value for one in choices for value in one.get(name, ())))
+        for name in REMEMBERED
+    }

@@ -1,4 +1,4 @@
-"""What the last whole run saw, so that one with nothing to do need open no package."""
+"""The venv's `.wheelmoor` folder. docs/venv.md lists its files; a damaged one counts as empty."""
 
 import contextlib
 import hashlib
@@ -7,48 +7,67 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from wheelmoor.venv import messages
 from wheelmoor.venv.environment import Venv
-from wheelmoor.venv.settings import Settings
 
-Stamps = Mapping[str, list[int]]
-"""For each RECORD file, what changes when its package is installed again."""
+Lists = dict[str, list[str]]
+"""What each of the files holds."""
 
 
 def home(venv: Venv) -> Path:
     return venv.root / ".wheelmoor"
 
 
-def stamp(record: Path) -> list[int]:
+def load(venv: Venv, name: str) -> Lists:
+    with contextlib.suppress(OSError, ValueError, RecursionError, AttributeError):
+        return {
+            key: values
+            for key, values in json.loads((home(venv) / name).read_bytes()).items()
+            if isinstance(values, list) and all(isinstance(value, str) for value in values)
+        }
+    return {}
+
+
+def save(venv: Venv, name: str, lists: Lists) -> None:
+    scratch = home(venv) / "new.json"
+    scratch.unlink(missing_ok=True)
+    scratch.write_text(json.dumps(lists))
+    scratch.replace(home(venv) / name)
+
+
+def stamp(record: Path) -> str:
+    """It changes when the package is installed again."""
     status = record.stat()
-    return [status.st_ino, status.st_size, status.st_mtime_ns]
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {record}"
 
 
-def stamps(venv: Venv) -> Stamps:
-    records = (record for site in venv.sites for record in site.glob("*.dist-info/RECORD"))
-    return {str(record): stamp(record) for record in records}
+def records(venv: Venv) -> list[Path]:
+    sites = map(Path.resolve, venv.sites)
+    return sorted(record for site in sites for record in site.glob("*.dist-info/RECORD"))
 
 
-def _digest(venv: Venv, settings: Settings) -> str:
+def _digest(venv: Venv, settings: object) -> str:
     # __file__ changes with every build of wheelmoor, and so with its facts.
     seen = (settings, venv.configuration, os.path.realpath(venv.python), __file__)
     return hashlib.sha256(ascii(seen).encode()).hexdigest()
 
 
-def is_current(venv: Venv, settings: Settings | None = None) -> bool:
-    """Whether no package has changed since; and, if they are given, no setting either."""
-    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-        last = json.loads((home(venv) / "state.json").read_bytes())
-        same_settings = settings is None or last["settings"] == _digest(venv, settings)
-        return bool(same_settings and last["packages"] == stamps(venv))
-    return False
+def is_current(venv: Venv, settings: object = None) -> bool:
+    """Whether no package has changed since the last whole run; nor, if given, the settings."""
+    last = load(venv, "state.json")
+    same_settings = settings is None or last.get("settings") == [_digest(venv, settings)]
+    return same_settings and last.get("packages") == list(map(stamp, records(venv)))
 
 
-def forget(venv: Venv) -> None:
-    home(venv).mkdir(exist_ok=True)
-    (home(venv) / "state.json").unlink(missing_ok=True)
+def begin(venv: Venv) -> None:
+    try:
+        home(venv).mkdir(exist_ok=True)
+        save(venv, "state.json", {})
+    except PermissionError:
+        raise messages.not_yours(home(venv)) from None
 
 
-def remember(venv: Venv, settings: Settings, packages: Stamps) -> None:
-    """A file that a kill cuts short reads as no state."""
-    state = {"settings": _digest(venv, settings), "packages": packages}
-    (home(venv) / "state.json").write_text(json.dumps(state))
+def finish(venv: Venv, settings: object, seen: Mapping[Path, str]) -> None:
+    """`seen` has the stamps of the RECORDs as the run knew them: pip may have been at work."""
+    stamps = [seen.get(record) or stamp(record) for record in records(venv)]
+    save(venv, "state.json", {"settings": [_digest(venv, settings)], "packages": stamps})

@@ -4,12 +4,12 @@ import ast
 import contextlib
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wheelmoor.target import contents
-from wheelmoor.verify import children, judge, messages, requirements
+from wheelmoor.verify import children, judge, messages, names, requirements
 from wheelmoor.verify.request import Kind, Request, Result
 
 
@@ -29,13 +29,13 @@ class Target:
 def run(targets: Sequence[Target], jobs: int) -> list[tuple[Result, list[Result]]]:
     """For each target, its own result and those of the bystanders that it broke."""
     results = _with_shared_imports(targets, jobs)
-    hosts = functools.cache(_hosts)
+    read = functools.cache(requirements.distributions)
     again = {
         index: replace(target, after=after)
         for index, target in enumerate(targets)
         if results[index][0].problem
         and target.kind == "import"
-        and (after := hosts(target.request.site, tuple(target.request.pin_sites)))
+        and (after := _hosts(target.request, read))
     }
     for index, result in zip(again, _attempt(list(again.values()), jobs), strict=True):
         if not result[0].problem:
@@ -73,16 +73,18 @@ def _opening_import(script: str) -> str | None:
     return None
 
 
-def _hosts(site: Path, pin_sites: Sequence[Path]) -> list[str]:
+def _hosts(request: Request, read: Callable[..., list[requirements.Distribution]]) -> list[str]:
     """The modules of the pin's wheels whose metadata names this package, in any way."""
-    own = [distribution.name for distribution in requirements.distributions(site)]
-    sites = [
-        other
-        for other in pin_sites
-        if other != site
-        and any(requirements.mentions(found, own) for found in requirements.distributions(other))
-    ]
-    return [module.name for module in contents.modules(sites, top_level_only=True)]
+    own = [distribution.name for distribution in read(request.site, request.files)]
+
+    def is_host(site: Path, files: frozenset[str] | None = None) -> bool:
+        is_other = (site, files) != (request.site, request.files)
+        return is_other and any(requirements.mentions(found, own) for found in read(site, files))
+
+    modules = contents.modules(list(filter(is_host, request.pin_sites)), top_level_only=True)
+    for files in request.pin_files:
+        modules += names.among(request, files) if is_host(request.site, files) else []
+    return [module.name for module in modules]
 
 
 def _attempt(targets: Sequence[Target], jobs: int) -> list[tuple[Result, list[Result]]]:
@@ -103,7 +105,7 @@ def _job(target: Target) -> children.Job:
     request = target.request
     wanted = ["libraries"] if request.store else []
     # Without a library of its own, a package can break the standard library only by intent.
-    if target.kind == "import" and request.deep and _is_native(request.site):
+    if target.kind == "import" and request.deep and _is_native(request):
         wanted.append("bystanders")
     own = [] if request.merged else [request.site]
     closure = map(str, dict.fromkeys([*own, *request.paths]))
@@ -112,8 +114,10 @@ def _job(target: Target) -> children.Job:
     return children.Job(request, "imports_child.py", [*arguments, *closure])
 
 
-def _is_native(site: Path) -> bool:
-    return next(site.rglob("*.so*"), None) is not None
+def _is_native(request: Request) -> bool:
+    if request.files is not None:
+        return any(".so" in file.rpartition("/")[2] for file in request.files)
+    return next(request.site.rglob("*.so*"), None) is not None
 
 
 def _results(target: Target, done: children.Done) -> tuple[Result, list[Result]]:

@@ -1,7 +1,9 @@
 """Which of a package's modules to import."""
 
 import fnmatch
+import functools
 import os
+from pathlib import Path
 
 from wheelmoor.target import contents
 from wheelmoor.verify.request import Request
@@ -9,8 +11,11 @@ from wheelmoor.verify.request import Request
 
 def to_import(request: Request) -> tuple[list[str], set[str]]:
     """The modules, and the --skip-extension settings that kept one out."""
-    roots = contents.import_roots(request.site, request.prefix)
-    modules = contents.modules(roots, top_level_only=not request.extensions)
+    if request.files is None:
+        roots = contents.import_roots(request.site, request.prefix)
+        modules = contents.modules(roots, top_level_only=not request.extensions)
+    else:
+        modules = among(request, request.files)
     used = set()
     names = list(request.modules)
     for module in modules:
@@ -27,6 +32,18 @@ def to_import(request: Request) -> tuple[list[str], set[str]]:
         )
         if not skips and (implied or (request.extensions and module.is_extension)):
             names.append(module.name)
-    if not names:
+    if not names and request.files is None:
         names = contents.empty_folders(request.site)  # They will fail, and say why.
     return list(dict.fromkeys(names)), used
+
+
+def among(request: Request, files: frozenset[str]) -> list[contents.Module]:
+    """The top-level modules of one of the packages that share the request's site."""
+    found = _top_level(request.site, request.prefix)
+    return [found[file] for file in sorted(files) if file in found]
+
+
+@functools.cache
+def _top_level(site: Path, prefix: Path) -> dict[str, contents.Module]:
+    modules = contents.modules(contents.import_roots(site, prefix), top_level_only=True)
+    return {os.path.join(os.path.realpath(m.file.parent), m.file.name): m for m in modules}

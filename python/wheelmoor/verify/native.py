@@ -54,7 +54,11 @@ def skipped_by(request: Request, name: str) -> set[str]:
 class _Loader:
     def __init__(self, request: Request, arch: elf.Arch) -> None:
         self.request, self.arch, self.findings = request, arch, Findings()
-        self.tree = tree.scan([str(request.prefix), str(request.site)], arch, request.exclude)
+        if request.files is None:
+            self.tree = tree.scan([str(request.prefix), str(request.site)], arch, request.exclude)
+        else:
+            files = [file for file in request.files if tree.LINKS not in file]
+            self.tree = tree.of_files(files, str(request.prefix), arch, request.exclude)
         self.symbols = functools.cache(_symbols)
 
     def run(self) -> Findings:
@@ -181,7 +185,8 @@ class _Loader:
     def neighbours(self) -> Sequence[str]:
         """The libraries of the runtime dependencies."""
         found = (path for site in self.request.paths for path in sorted(site.rglob("*.so*")))
-        return [str(path) for path in found if elf.is_elf(str(path))]
+        own = self.request.files or ()
+        return [path for path in map(str, found) if path not in own and elf.is_elf(path)]
 
     def fail(self, path: str, cause: str) -> None:
         fault = messages.unloadable(shown(self.request, path), cause)

@@ -4,7 +4,6 @@ import functools
 import signal
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from wheelmoor.verify import commands, imports, messages, names, requirements
 from wheelmoor.verify.imports import Target
@@ -32,9 +31,10 @@ class _Package:
     projects: list[str] = field(default_factory=list)
     excused: dict[str, str] = field(default_factory=dict)
 
-    def examine(self, read: Callable[[Path], list[requirements.Distribution]]) -> None:
+    def examine(self, read: Callable[..., list[requirements.Distribution]]) -> None:
         request = self.request
-        own = read(request.site)
+        shares_site = request.files is not None
+        own = read(request.site, request.files) if shares_site else read(request.site)
         self.projects = [distribution.name for distribution in own]
         modules, self.skips_used = names.to_import(request)
         self.targets = [Target(request, "script", str(path)) for path in request.scripts]
@@ -44,7 +44,7 @@ class _Package:
             self.targets += found.targets
             self.excused |= found.excused
             self.skips_used |= found.skips_used
-        if not self.targets and not own:
+        if not (self.targets or own or shares_site):
             raise messages.nothing_installed(request.site)
         self.needs = requirements.check(
             own,
@@ -54,6 +54,8 @@ class _Package:
             ignore=request.ignore,
             only=request.unsettled,
         )
+        if shares_site:  # There the user may overrule a requirement, and `pip check` tells of it.
+            self.needs.unmet.clear()
 
     def findings(self, outcomes: list[tuple[Result, list[Result]]]) -> PythonFindings:
         results = [
@@ -85,6 +87,8 @@ class _Package:
         request = self.request
         if not request.excuse_optional or request.modules or all(r.problem for r in results):
             return {}
+        if request.files is not None and self.needs.absent:
+            return {}  # What a module lacks may well be that.
         tops = {result.name.partition(".")[0] for result in results}
         return {
             r.name: f"an optional module: it imports {r.missing}, which is not required"

@@ -43,6 +43,10 @@ class Request:
     """A pin's member has its files checked as it is built, and its Python with the whole pin."""
     pin_sites: Sequence[Path] = ()
     """The sites of the same pin. A module may need one of them to be imported before it."""
+    files: frozenset[str] | None = None
+    """If the site holds other packages too: this one's files."""
+    pin_files: Sequence[frozenset[str]] = ()
+    """The `files` of each package there. They count as `pin_sites` do."""
     merged: bool = False
     """`paths` is a tree of links that has the package too. It is imported from there."""
     unsettled: Sequence[str] | None = None

@@ -37,14 +37,21 @@ class Unmet:
 class Findings:
     checked: int = 0
     unmet: list[Unmet] = field(default_factory=list)
+    absent: bool = False
+    """Whether some project that is required is not installed at all."""
     named: set[str] = field(default_factory=set)
     """Every name met in a requirement, whether or not it applies to this interpreter."""
 
 
-def distributions(site: Path) -> list[Distribution]:
-    """What the `.dist-info` and `.egg-info` entries of a site directory describe."""
+def distributions(site: Path, files: frozenset[str] | None = None) -> list[Distribution]:
+    """What the `.dist-info` and `.egg-info` entries of a site describe, or those among `files`."""
+    if files is None:
+        paths = [*site.glob("*.dist-info"), *site.glob("*.egg-info")]
+    else:
+        named = (Path(file).parent for file in files if file.endswith(".dist-info/METADATA"))
+        paths = [path for path in named if path.parent == site]
     found = []
-    for path in sorted([*site.glob("*.dist-info"), *site.glob("*.egg-info")]):
+    for path in sorted(paths):
         if path.is_dir() and not any((path / n).exists() for n in ("METADATA", "PKG-INFO")):
             continue
         try:
@@ -115,6 +122,7 @@ def check(
                 continue
             findings.checked += 1
             provider = installed.get(canonicalize_name(requirement.name))
+            findings.absent |= provider is None
             findings.unmet += _unmet(who, requirement, provider, relax)
             for wanted in sorted(requirement.extras):
                 if provider and (provider, wanted) not in seen:

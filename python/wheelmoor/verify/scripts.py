@@ -16,6 +16,8 @@ def check(request: Request, findings: native.Findings) -> None:
     faults: dict[str, str] = {}
     sources: dict[str, bytes] = {}
     for path in sorted((request.prefix / "bin").resolve().glob("*")):
+        if request.files is not None and str(path) not in request.files:
+            continue
         if path.is_symlink() or not path.is_file() or not os.access(path, os.X_OK):
             continue
         with path.open("rb") as file:
