@@ -195,6 +195,64 @@ in
     }/bin/front) == "42 new" ]]
   '';
 
+  # `asker` links a library of `holder`, whichever way the pin connects them.
+  libraries-are-found-between-members =
+    let
+      wheels = {
+        asker = madeUp.wheel "asker" ''
+          library ../libheld.so 'int held(void) { return 2; }'
+          library libasker.so 'int held(void); int ask(void) { return 40 + held(); }' ../libheld.so
+          echo 'import ctypes; answer = ctypes.CDLL(__file__[:-8] + "libasker.so").ask()' >asker.py
+        '';
+        holder = madeUp.wheel "holder" "library libheld.so 'int held(void) { return 2; }'";
+      };
+      answers =
+        projects:
+        "bare ${
+          (ps.buildPinnedEnv {
+            pins = madeUp.project projects;
+            overrides = madeUp.sources wheels;
+          }).interpreter
+        } -c 'import asker; assert asker.answer == 42'";
+      has = requires: {
+        inherit requires;
+        record.libraries = true;
+      };
+    in
+    sandboxed "libraries-between-members" ''
+      ${answers {
+        asker = has [ "holder" ];
+        holder = has [ "asker" ];
+      }}
+      ${answers {
+        asker.record.optional = [ "holder" ];
+        holder = has [ ];
+      }}
+    '';
+
+  as-in-a-venv =
+    let
+      environment = ps.buildPinnedEnv {
+        pins = madeUp.project {
+          base = { };
+          top.requires = [ "base" ];
+        };
+        overrides = madeUp.sources {
+          base = madeUp.wheel "base" "echo 'word = \"base\"' >both.py";
+          top = madeUp.wheel "top" ''
+            echo 'word = "top"' >both.py
+            mkdir -p top-1.0.data/scripts
+            printf '%s\n' '#!python' 'word = "beside"' >top-1.0.data/scripts/beside.py
+            printf '%s\n' '#!python' 'import beside, os' 'print(beside.word, flush=True)' \
+              'os.execvp("python", ["python", "-c", "import both; print(both.word)"])' >top-1.0.data/scripts/run
+          '';
+        };
+      };
+    in
+    sandboxed "as-in-a-venv" ''
+      [[ $(bare PATH=${environment}/bin run | xargs) == "beside top" ]]
+    '';
+
   a-member-brings-what-it-requires =
     let
       inherit ((ringWith (_: _: { })).wheels) front;

@@ -8,6 +8,7 @@ in
   tiny = from [
     ./builder.nix
     ./evaluation.nix
+    ./graph.nix
     ./overrides.nix
     ./python-hooks.nix
     ./released.nix

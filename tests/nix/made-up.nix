@@ -4,7 +4,7 @@ let
   inherit (pkgs) lib;
 in
 rec {
-  # `projects` is { name = { requires ? ; version ? ; license ? ; native ? ; }; }.
+  # `projects` is { name = { requires ? ; version ? ; license ? ; native ? ; record ? ; }; }.
   pin =
     head: projects:
     let
@@ -20,14 +20,17 @@ rec {
       }) projects;
       wheels = lib.mapAttrs' (
         name: project:
-        lib.nameValuePair (file name project) {
-          inherit name;
-          version = project.version or "1.0";
-          license = project.license or "MIT";
-          license_hints = project.license_hints or [ ];
-          sha256 = lib.concatMapStrings (_: "0") (lib.range 1 64);
-          url = "file:///made-up";
-        }
+        lib.nameValuePair (file name project) (
+          {
+            inherit name;
+            version = project.version or "1.0";
+            license = project.license or "MIT";
+            license_hints = project.license_hints or [ ];
+            sha256 = lib.concatMapStrings (_: "0") (lib.range 1 64);
+            url = "file:///made-up";
+          }
+          // project.record or { }
+        )
       ) projects;
     };
   release =

@@ -4,6 +4,7 @@ let
   inherit (pkgs) lib;
   inherit (import ./support.nix { inherit pkgs; })
     allHold
+    differs
     evaluates
     hasOnly
     marked
@@ -20,7 +21,7 @@ let
   isFree = license: evaluates (licensed license) && !(licensed license).meta.unfree;
 
   project = ps.buildPinnedEnv { pins = ./project/wheels.json; };
-  differing = other: lib.attrNames (lib.filterAttrs (name: wheel: !same wheel other.wheels.${name}) project.wheels);
+  differing = other: lib.attrNames (lib.filterAttrs (name: wheel: differs wheel other.wheels.${name}) project.wheels);
 in
 {
   evaluate-overrides = allHold "overrides" {
@@ -34,13 +35,13 @@ in
       let
         changed = torch.overrideAttrs { mark = "1"; };
       in
-      same (lib.head changed.cxxdev.propagatedBuildInputs) changed && !same changed.cudaToolkit torch.cudaToolkit;
+      same (lib.head changed.cxxdev.propagatedBuildInputs) changed && differs changed.cudaToolkit torch.cudaToolkit;
     "a member's dependants follow it" =
       let
         changed = torch.override { overrides = _: prev: { nvidia-nvjitlink = marked prev.nvidia-nvjitlink; }; };
       in
       hasOnly (marked torch.wheels.nvidia-nvjitlink) [ changed ]
-      && !same changed.wheels.nvidia-cusparse torch.wheels.nvidia-cusparse
+      && differs changed.wheels.nvidia-cusparse torch.wheels.nvidia-cusparse
       && same changed.wheels.triton torch.wheels.triton;
     "replacing `wheels` is refused, with the way" = refusedWith [ "overrides = final: prev:" ] (
       torch.overrideAttrs (old: {
@@ -86,7 +87,10 @@ in
       };
       with' = change: args: ps.buildPinnedEnv ({ pins = plain // change; } // args);
       parted = with' { inherit parts request; };
-      holds = names: environment: lib.attrNames environment.wheels == names;
+      holds = expected: environment: {
+        inherit expected;
+        expr = lib.attrNames environment.wheels;
+      };
 
       ownAt =
         location:
@@ -152,8 +156,14 @@ in
     "a project shares NVIDIA's wheels with pytorch-bin" = lib.all (name: same project.wheels.${name} torch.wheels.${name}) (
       lib.filter (lib.hasPrefix "nvidia-") (lib.attrNames torch.wheels)
     );
-    "a change to a pure wheel rebuilds no other" =
-      differing (project.override { overrides = _: prev: { sympy = marked prev.sympy; }; }) == [ "sympy" ];
+    "a change to wheels with no library for others rebuilds no other" = rec {
+      expr = differing (project.override { overrides = _: prev: lib.genAttrs expected (name: marked prev.${name}); });
+      expected = [
+        "markupsafe"
+        "numpy"
+        "sympy"
+      ];
+    };
     "a target that was not pinned" = refusedWith [ "--python" ] (
       pkgs.python312.pkgs.buildPinnedEnv { pins = ./project/wheels.json; }
     );

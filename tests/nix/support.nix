@@ -66,20 +66,29 @@ rec {
         touch $out
       '';
 
-  # `facts` is a set of booleans, named by what they claim.
+  # `facts` are named by what they claim. Each is a boolean, or { expr; expected; }.
   allHold =
     name: facts:
     let
-      broken = lib.attrNames (lib.filterAttrs (_: holds: !holds) facts);
+      fault =
+        claim: fact:
+        if builtins.isBool fact then
+          lib.optional (!fact) claim
+        else
+          lib.optional (fact.expr != fact.expected) "${claim}: expected ${builtins.toJSON fact.expected}, got ${builtins.toJSON fact.expr}";
+      broken = lib.concatLists (lib.mapAttrsToList fault facts);
     in
     # Inside the script, so that listing the checks evaluates no fact.
     sandboxed name (
-      assert lib.assertMsg (broken == [ ]) "${name}: not true: ${lib.concatStringsSep "; " broken}";
+      assert lib.assertMsg (broken == [ ]) (lib.concatStringsSep "\n  " ([ "${name}: not true:" ] ++ broken));
       "echo ${toString (lib.length (lib.attrNames facts))} facts hold"
     );
 
   evaluates = drv: (builtins.tryEval drv.drvPath).success;
-  same = a: b: a.drvPath == b.drvPath;
+  # For the helpers below, so that they say why they are false.
+  orSay = holds: expected: got: holds || builtins.trace "expected ${toString expected}, got ${toString got}" false;
+  same = a: b: orSay (a.drvPath == b.drvPath) b.drvPath a.drvPath;
+  differs = a: b: a.drvPath != b.drvPath;
   marked = package: package.overridePythonAttrs { mark = "1"; };
 
   # Whether `wanted` is the only build of its project that `drvs` bring.
@@ -87,10 +96,15 @@ rec {
     wanted: drvs:
     let
       builds = lib.filter (m: m.pname or "" == wanted.pname) (wanted.pythonModule.pkgs.requiredPythonModules drvs);
+      paths = lib.unique (map (m: m.drvPath) builds);
     in
-    lib.unique (map (m: m.drvPath) builds) == [ wanted.drvPath ];
+    orSay (paths == [ wanted.drvPath ]) wanted.drvPath paths;
 
-  refusedWith = texts: drv: !evaluates drv && lib.all (text: lib.hasInfix text drv.refusal) texts;
+  refusedWith =
+    texts: drv:
+    orSay (!evaluates drv && lib.all (text: lib.hasInfix text drv.refusal) texts) texts (
+      if evaluates drv then "no refusal" else drv.refusal
+    );
 
   # Loads each library of `packages` alone.
   loadAlone =

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 from wheelmoor.pins import pinfile
+from wheelmoor.plan import from_nix
+from wheelmoor.settings import OPTIONS
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -30,7 +32,7 @@ def test_commands_and_flags(command, flags):
     parser = argparse.ArgumentParser(add_help=False)
     importlib.import_module(f"wheelmoor.cli.{command}").configure(parser)
     present = {
-        name: "repeated" if isinstance(action, argparse._AppendAction) else action.nargs
+        name: "repeated" if type(action) is argparse._AppendAction else action.nargs
         for action in parser._actions
         for name in action.option_strings or [action.dest]
     }
@@ -43,7 +45,7 @@ def test_pin_files_open_whole(path):
 
 
 def commands_of_the_hooks(tmp_path, setting):
-    """What the three hooks would run in a build that has this line of shell."""
+    """The steps that the three hooks take in a build with this line of shell, and their options."""
     script = f"""
         source {ROOT}/tests/bootstrap/pkgs/stdenv/functions.sh
         set +u
@@ -51,14 +53,28 @@ def commands_of_the_hooks(tmp_path, setting):
         out=$PWD
         {setting}
         for hook in {ROOT}/hooks/{{common,wheel-repair-hook,python-*-hook}}.sh; do
-            source <(sed 's/@wheelmoor@/echo/; s/@enabled@/1/; /@common@/d' "$hook")
+            source <(sed 's/@enabled@/1/; /@common@/d' "$hook")
         done
+        _wheelmoorRun() {{ echo "$@"; }}
         runHook postFixup
         for phase in $preDistPhases; do $phase; done
     """
     done = subprocess.run(["bash", "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    return done.stdout.replace(str(tmp_path), ".").split()
+    found = []
+    for program, steps, *words in map(str.split, done.stdout.splitlines()):
+        if program == "wheelmoor-hook":
+            words = options_of(from_nix.plan(from_nix.Attributes(words)).settings)
+        found += [*steps.split(","), *words]
+    return found
+
+
+def options_of(settings):
+    for name, option in OPTIONS.items():
+        value = getattr(settings, name)
+        for item in value if isinstance(value, list) else [value] * bool(value):
+            shown = f"{item:g}" if isinstance(item, float) else item
+            yield {"MODULE": item}.get(option.flag, option.flag + f"={shown}" * (item is not True))
 
 
 @pytest.mark.parametrize(("setting", "word"), recorded("hooks.json", "adds"))

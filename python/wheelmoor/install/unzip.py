@@ -10,6 +10,7 @@ import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 from types import ModuleType
 
 from wheelmoor.install import messages
@@ -22,21 +23,13 @@ MOST_BYTES = 64 << 30
 FREE_BYTES, MOST_GROWTH = 256 << 20, 1032
 MOST_IN_MEMORY = 128 << 20
 
-# Modules with zlib's interface that inflate faster, the fastest first.
-ACCELERATORS = ("isal.isal_zlib", "zlib_ng.zlib_ng")
-
 # Signature, then the lengths of the name and the extra field that precede a member's data.
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 
 
 def inflater() -> ModuleType:
-    """The fastest installed implementation of zlib's interface."""
-    for name in ACCELERATORS:
-        try:
-            return importlib.import_module(name)
-        except ImportError:
-            continue
-    return zlib
+    """isal, which has zlib's interface and is faster. nixpkgs does not have it on every system."""
+    return importlib.import_module("isal.isal_zlib" if find_spec("isal") else "zlib")
 
 
 def is_executable(member: zipfile.ZipInfo) -> bool:

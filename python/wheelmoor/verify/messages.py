@@ -78,8 +78,8 @@ def no_such_module(error: str, module: str) -> Fault:
 def missing_dependency(error: str, module: str) -> Fault:
     return Fault(
         error,
-        f"Add the package that provides {module} to the runtime dependencies ({option('dependencies')}); "
-        "build tools and check inputs are not visible here. "
+        f"Add the package that provides {module} to the runtime dependencies "
+        f"({option('dependencies')}); build tools and check inputs are not visible here. "
         "If it is this package's own module, the build did not install it.",
     )
 

@@ -41,10 +41,10 @@ def install(wheelmoor, prefix):
     )
 
 
-@pytest.fixture(params=["zlib", *unzip.ACCELERATORS])
+@pytest.fixture(params=["zlib", "isal.isal_zlib"])
 def inflater(request, monkeypatch):
     module = pytest.importorskip(request.param, reason=f"{request.param} is not installed")
-    monkeypatch.setattr(unzip, "ACCELERATORS", ("not_installed", request.param))
+    monkeypatch.setattr(unzip, "find_spec", lambda name: request.param.startswith(name))
     assert unzip.inflater() is module
 
 
@@ -138,7 +138,7 @@ def test_gaps_in_the_wheels_record_are_filled(make_wheel, install, prefix):
         ({"other-1.dist-info/METADATA": ""}, "2 .dist-info"),
         ({"a": "", "a/b": ""}, "both a file and a directory"),
         ({"a": "1", "./a": "2"}, "two different files"),
-        ({"a": "", "demo-1.0.data/purelib/a": "2"}, "twice"),
+        ({"a/" * 1200 + "b": ""}, "more than 200 folders deep"),
     ],
 )
 def test_invalid_wheels_are_refused(make_wheel, install, tmp_path, files, words):
@@ -241,3 +241,23 @@ def test_bad_usage(wheelmoor, make_wheel, prefix, arguments, words):
     result = wheelmoor("install", *arguments, "--prefix", prefix, "--python", sys.executable)
     assert result.status == 2
     assert words in result.err
+
+
+@pytest.mark.parametrize("first", ["console_scripts", "gui_scripts"])
+def test_of_two_files_at_one_path_pips_wins(make_wheel, wheelmoor, tmp_path, first):
+    second = {"console_scripts": "gui_scripts", "gui_scripts": "console_scripts"}[first]
+    commands = f"[{first}]\nrun = demo:main\n[{second}]\nrun = demo:main\n"
+    files = {
+        "demo.py": "def main(): print('root')",
+        "demo-1.0.data/purelib/demo.py": "def main(): print('entry point')",
+        "demo-1.0.data/scripts/run": "#!python\nprint('script')",
+        "demo-1.0.data/scripts/plain": "#!/bin/sh\necho stored as 644",
+        "demo-1.0.dist-info/entry_points.txt": commands,
+    }
+    out = tmp_path / "out"
+    wheel = make_wheel(files)
+    assert wheelmoor("install", wheel, "--prefix", out, "--python", sys.executable).status == 0
+    ran = subprocess.check_output(out / "bin/run", env={"PYTHONPATH": str(out / SITE)})
+    assert ran == b"entry point\n"
+    assert subprocess.check_output(out / "bin/plain") == b"stored as 644\n"
+    assert (out / SITE / "demo-1.0.dist-info/RECORD").read_text().count("bin/run,") == 1

@@ -24,7 +24,7 @@ def evaluate(python, site, code):
 
 @pytest.mark.parametrize("version", [None, "3.7", "3.13"])
 def test_the_packages_interpreter_uses_the_bytecode(
-    wheelmoor, make_wheel, other_python, tmp_path, monkeypatch, version
+    wheelmoor, hook, make_wheel, other_python, tmp_path, monkeypatch, version
 ):
     python = other_python(version) if version else sys.executable
     version = version or "{}.{}".format(*sys.version_info)
@@ -43,6 +43,10 @@ def test_the_packages_interpreter_uses_the_bytecode(
     site = tmp_path / f"lib/python{version}/site-packages"
     tag = version.replace(".", "")
     assert os.listdir(site / "pkg/__pycache__") == [f"__init__.cpython-{tag}.pyc"]
+    # By hand, an edit counts. In the store, where none can follow, the source is never read.
+    (site / "pkg/__init__.py").write_text("def f(): return __debug__, 'edited'")
+    assert evaluate(python, site, "import pkg; print(pkg.f()[1])") == "edited"
+    assert hook("compile", site, python=python).status == 0
     (site / "pkg/__init__.py").write_text("raise SystemExit('the source was read')")
     os.utime(site / "pkg/__init__.py", (1, 1))
     code = "import pkg; print(pkg.f()[0], pkg.f.__code__.co_filename)"

@@ -1,8 +1,9 @@
-"""Fixtures for install, verify and unshadow. Every input is built when the test runs."""
+"""Fixtures that several commands' tests share. Every input is built when the test runs."""
 
 import base64
 import functools
 import hashlib
+import json
 import os
 import shutil
 import subprocess
@@ -13,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from wheelmoor import wording
+from wheelmoor.cli import hook as hook_entry
 from wheelmoor.cli import main
 
 
@@ -33,6 +36,30 @@ def wheelmoor(capsys):
         except SystemExit as refusal:
             status = refusal.code
         return Run(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def hook(capsys, monkeypatch):
+    """Takes steps as the setup hooks would, in a derivation with these attributes.
+
+    `site` is the package's site-packages, in the prefix above it. `plan` adds to a wheel's plan.
+    """
+    monkeypatch.setattr(wording, "in_nix", False)  # So that it is put back.
+
+    def run(steps, site, *more, plan=None, **attributes):
+        values = {"prefix": site.parent, "sitePackages": site.name, "path": site.parent}
+        values |= {"python": sys.executable, "store": site.parent, "patchelf": "patchelf"}
+        if plan is not None:
+            usual = {"route": "package", "name": "demo", "version": "1", "facts": {}}
+            values["wheelPlan"] = json.dumps(usual | plan)
+        words = [
+            f"{name}={item}"
+            for name, items in (values | attributes).items()
+            for item in (items if isinstance(items, list) else [items])
+        ]
+        return Run(hook_entry.main([steps, *words, *more]), *capsys.readouterr())
 
     return run
 

@@ -46,9 +46,13 @@ def test_edits_apply_in_order_and_the_record_follows(install, tmp_path):
         ({"alternatives": [{"from": "a ="}, {"from": "b ="}]}, "only one may"),
     ],
 )
-def test_an_edit_that_does_not_fit_says_how_to_drop_it(install, tmp_path, edit, words):
+def test_an_edit_that_does_not_fit_says_how_to_drop_it(
+    install, hook, make_wheel, tmp_path, edit, words
+):
     changes = {"edits": [{"name": "mine", "note": "Too new.", "file": FILE, "to": "x", **edit}]}
-    result = install(changes, "--nix")
+    assert install(changes).status == 1
+    given = {"wheel": make_wheel(SOURCE), "NIX_ATTRS_JSON_FILE": tmp_path / "changes.json"}
+    result = hook("install", tmp_path / "out/site", **given)
     assert result.status == 1 and not (tmp_path / "out").exists()
     assert words in result.err and "Too new." in result.err and "--" not in result.err
     assert result.err.endswith('  skipEdits = [ "mine" ];\n')

@@ -141,15 +141,15 @@ def test_a_variant_for_a_newer_processor(wheelmoor, tree, shared_library):
         ("p.web:main [web]", ""),
     ],
 )
-def test_commands_are_imported_and_not_called(wheelmoor, tree, group, function, problem):
+def test_commands_are_imported_and_not_called(wheelmoor, hook, tree, group, function, problem):
     files = {
         "p/__init__.py": "",
         "p/cli.py": "class App: main = lambda: 1 / 0",
         "p/web.py": "import undeclared",
         "p-1.dist-info/entry_points.txt": f"[{group}]\nrun = {function}\n[other]\nx = gone:x",
     }
-    site = tree("site", files | metadata("p"))
-    run = wheelmoor("verify", "--site", site, "--nix")
+    site = tree("out/site", files | metadata("p") | {"../bin/run": ""})
+    run = hook("verify", site)
     assert run.status == bool(problem) and problem in run.err
     if problem:
         assert run.err.endswith('pythonVerifySkipExtensions = [ "bin/run" ];\n')
@@ -175,39 +175,40 @@ def test_the_last_words_of_a_library_are_shown(wheelmoor, tree, extension):
     assert "no AVX here" in wheelmoor("verify", "--site", site).err
 
 
-def test_wheels_that_import_only_in_company(wheelmoor, tree, tmp_path):
+def test_wheels_that_import_only_after_another(hook, tree):
     shy = "import sys; assert 'front' in sys.modules"
-    back = tree("back", {"back.py": shy, **metadata("back")})
-    front = tree("front", {"front.py": "import back", **metadata("front", "back; extra == 'x'")})
-    assert wheelmoor("verify", "--site", back).status == 1
-    assert wheelmoor("verify", "--site", back, "--defer", tmp_path / "later").status == 0
-    together = ("verify", "--site", front, "--path", back, "--company", tmp_path / "later")
-    run = wheelmoor(*together)
+    back = tree("back/site", {"back.py": shy, **metadata("back")})
+    files = {"front.py": "import back", **metadata("front", "back; extra == 'x'")}
+    front = tree("front/site", files)
+    assert hook("verify", back).status == 1
+    assert hook("verify", back, plan={"route": "member", "name": "back"}).status == 0
+    together = {"propagatedBuildInputs": back.parent, "wheelMembers": back.parent}
+    run = hook("verify", front, **together)
     assert run.status == 0 and "ok: import back" in run.out
 
-    tree("back", {"back.py": "raise ImportError('still broken')"})
-    run = wheelmoor(*together)
+    tree("back/site", {"back.py": "raise ImportError('still broken')"})
+    run = hook("verify", front, **together)
     assert run.status == 1 and "still broken" in run.err
 
 
-def test_an_optional_side_module(wheelmoor, tree):
-    site = tree("site", {"main.py": "", "side.py": "import absent", **metadata("main")})
-    assert wheelmoor("verify", "--site", site, "--nix").err.endswith('Check = [ "main" ];\n')
+def test_an_optional_side_module(wheelmoor, hook, tree):
+    site = tree("out/site", {"main.py": "", "side.py": "import absent", **metadata("main")})
+    assert hook("verify", site).err.endswith('Check = [ "main" ];\n')
     assert wheelmoor("verify", "main", "--site", site).status == 0
-    assert "an optional module" in wheelmoor("verify", "--site", site, "--excuse-optional").out
+    assert "an optional module" in hook("verify", site, plan={}).out
 
 
-def test_a_builds_log_is_short_and_names_attributes(wheelmoor, tree, shared_library, needy):
+def test_a_builds_log_is_short_and_names_attributes(hook, tree, shared_library, needy):
     library = shared_library("int y;", *needy)
-    site = tree("site", {f"lib{number}.so": library for number in range(200)})
-    lines = wheelmoor("repair", site, "--nix", "--optional", "libknown.so").err.splitlines()
+    site = tree("out/site", {f"lib{number}.so": library for number in range(200)})
+    lines = hook("repair", site, plan={"facts": {"optional": ["libknown.so"]}}).err.splitlines()
     assert len(lines) < 10 and not any("--" in line for line in lines)
     assert lines[-1].strip() == 'wheelRepairAllowMissing = [ "libgone.so" ];'
 
 
 @pytest.mark.parametrize("handler", ["raise", "pass"])
-def test_a_library_that_python_opens_by_name(wheelmoor, tree, handler):
+def test_a_library_that_python_opens_by_name(hook, tree, handler):
     loader = f"import ctypes\ntry: ctypes.CDLL('libx.so.1')\nexcept OSError: {handler}\nlibrary"
-    site = tree("site", {"p/__init__.py": "import p.loader", "p/loader.py": loader})
-    said = wheelmoor("verify", "--site", site, "--nix").err
+    site = tree("out/site", {"p/__init__.py": "import p.loader", "p/loader.py": loader})
+    said = hook("verify", site).err
     assert said.endswith('wheelRepairDlopen = [ "p/loader.py=libx.so.1" ];\n')

@@ -76,9 +76,9 @@ def test_too_many_files(wheelmoor, make_wheel, tmp_path, monkeypatch):
         {"demo-1.0.dist-info/entry_points.txt": "[console_scripts]\nold = demo:class\n"},
     ],
 )
-def test_a_script_that_does_not_compile(wheelmoor, make_wheel, tmp_path, files):
+def test_a_script_that_does_not_compile(wheelmoor, hook, make_wheel, tmp_path, files):
     words = command(make_wheel(files), tmp_path / "out")[3:]
-    result = wheelmoor(*words, "--nix")
+    result = hook("install", tmp_path / "out/site", wheel=make_wheel(files))
     assert result.status == 1 and "bin/old would not run: SyntaxError" in result.err
     assert result.err.endswith('  exclude = [ "bin/old" ];\n')
     assert wheelmoor(*words, "--exclude=bin/old").status == 0
@@ -94,3 +94,14 @@ def test_scripts_run_wherever_the_interpreter_is(wheelmoor, make_wheel, tmp_path
     for script, said in (("plain", b"plain\n"), ("demo-run", b"ran\n")):
         run = subprocess.check_output([prefix / "bin" / script], env={"PYTHONPATH": prefix / SITE})
         assert run == said
+
+
+def test_a_script_may_begin_with_a_future_import_there_too(wheelmoor, make_wheel, tmp_path):
+    python, prefix = tmp_path / "a folder" / "python", tmp_path / "out"
+    python.parent.mkdir()
+    python.symlink_to(sys.executable)
+    script = '#!python\n"""Its own."""\nfrom __future__ import annotations\nprint(__doc__)'
+    wheel = make_wheel({"demo-1.0.data/scripts/run": script})
+    assert wheelmoor("install", wheel, "--prefix", prefix, "--python", python).status == 0
+    done = subprocess.run(prefix / "bin/run", capture_output=True)
+    assert (done.stdout, done.stderr) == (b"Its own.\n", b"")
