@@ -99,7 +99,7 @@ class Builds:
         if source.filename.endswith(".whl"):
             with Path(source.location).open("rb") as file:
                 found = metadata.of_wheel(source.name, source.location, file)
-            record |= {"version": source.version, "libraries": found.libraries, **found.licence}
+            record |= {"version": source.version} | found.licence | found.linking(source.filename)
         elif (old := self.records.held(source)) and "build_requires" in old:
             kept = old.keys() & {"version", "sha256", "license", "license_hints", "build_requires"}
             record |= {name: old[name] for name in kept}

@@ -6,6 +6,7 @@ import zlib
 from dataclasses import dataclass, replace
 from typing import IO
 
+from packaging.markers import Marker
 from packaging.metadata import RawMetadata, parse_email
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -13,12 +14,14 @@ from packaging.utils import canonicalize_name
 
 from wheelmoor.errors import WheelmoorError
 from wheelmoor.pins.pinfile import Record
+from wheelmoor.pins.request import project
 
 _LARGEST = 16 << 20
 _SHORT_LICENSE = 80
 _LIBRARY = re.compile(r"(^|/)(lib[^/]*\.(so|dylib)|[^/]+\.so(\.\d+)+)$")
 # Extension modules, and the copies that auditwheel and delocate make for one wheel's own use.
 _PRIVATE = re.compile(r"\.(cpython-[^/]*|abi3)\.so$|-[0-9a-f]{8}\.[^/]*$|/\.dylibs/")
+_COMPARISON = re.compile(r'(\w+|"[^"]*") (?:not in|in|[<>=!~]+) (\w+|"[^"]*")')
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,14 @@ class Metadata:
     @property
     def requires(self) -> list[Requirement]:
         return [self._requirement(line) for line in self.fields.get("requires_dist", [])]
+
+    @property
+    def optional(self) -> list[str]:
+        """The other projects that it requires only under some extra."""
+        requires = self.requires
+        plain = {project(item) for item in requires if not _takes_an_extra(item.marker)}
+        own = canonicalize_name(self.fields.get("name", ""))
+        return sorted(set(map(project, requires)) - plain - {own})
 
     @property
     def requires_python(self) -> SpecifierSet:
@@ -49,6 +60,11 @@ class Metadata:
             named = title
         return {"license": named or None} | ({"license_hints": hints} if hints else {})
 
+    def linking(self, filename: str) -> Record:
+        """A wheel's `libraries`, and its `optional` unless the wheel is pure."""
+        optional = [] if filename.endswith("-none-any.whl") else self.optional
+        return {"libraries": self.libraries} | ({"optional": optional} if optional else {})
+
     def _requirement(self, line: str) -> Requirement:
         line = " ".join(line.split())
         # Old releases have bounds such as `>=5.1.*`, which uv reads without the star.
@@ -61,6 +77,15 @@ class Metadata:
             f"{self.fields.get('name')} {self.fields.get('version')} has the malformed "
             f"requirement {line!r}. Pin another release."
         )
+
+
+def _takes_an_extra(marker: Marker | None) -> bool:
+    """Whether it is false with no extra, even if all that it asks of the machine is true."""
+
+    def granted(comparison: re.Match[str]) -> str:
+        return comparison[0] if "extra" in comparison.groups() else 'extra == ""'
+
+    return marker is not None and not Marker(_COMPARISON.sub(granted, str(marker))).evaluate()
 
 
 def python_range(text: str) -> SpecifierSet:

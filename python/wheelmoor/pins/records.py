@@ -123,7 +123,7 @@ class Records:
         found, sha256, size = self._inspect(wheel)
         version = str(parse_wheel_filename(wheel.filename)[1])
         record = {"name": wheel.name, "version": version, "sha256": sha256, "size": size}
-        return record | found.licence | self.place(wheel) | {"libraries": found.libraries}
+        return record | found.licence | self.place(wheel) | found.linking(wheel.filename)
 
     def _inspect(self, wheel: Package) -> tuple[Metadata, str, int | None]:
         """The wheel's metadata, sha256 and size."""

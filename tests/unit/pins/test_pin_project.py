@@ -155,6 +155,22 @@ def test_libraries_that_others_can_link(pinned, index, load, file, expected):
     assert load("wheels.json")["wheels"][wheel.filename]["libraries"] is expected
 
 
+def test_what_a_native_wheel_requires_only_under_an_extra(pinned, index, load):
+    requires = [
+        "Zed_Lib; extra == 'gpu'",
+        "absent; os_name == 'nt' and (extra == 'gpu' or extra == 'all')",
+        "thing[gpu]; extra == 'all'",
+        "core",
+        "core>1; extra == 'gpu'",
+        "mac-only; sys_platform == 'darwin' or extra == 'all'",
+        "odd; platform_release == 'extra'",
+    ]
+    thing = index.add("thing", "1.0", requires=requires).filename
+    pinned("thing\napp")
+    found = {f: w["optional"] for f, w in load("wheels.json")["wheels"].items() if "optional" in w}
+    assert found == {thing: ["absent", "zed-lib"]}
+
+
 def test_all_faulty_wheels_are_named_in_one_run(refused, index):
     for name in ("speed", "tester"):
         index.add(name, "2.0").content = b"<html>Please log in</html>"
