@@ -49,7 +49,8 @@ def project(path: Path, pin: Pin, previous: Pin | None, written: bool) -> None:
 def compared(path: Path, pin: Pin, previous: Pin) -> bool:
     """Whether the old pin says the same. A folder's version is left aside: git may move it."""
     is_same = all(
-        getattr(pin, key) == getattr(previous, key) for key in ("targets", "parts", "builds")
+        getattr(pin, key) == getattr(previous, key)
+        for key in ("targets", "parts", "builds", "tools")
     ) and set(pin.request["without"]) == set(previous.request.get("without", ()))
     print(f"{path}: {'ok' if is_same else 'OUT OF DATE'} ({_count(previous)})")
     if not is_same and not _print_changes(pin, previous):

@@ -12,16 +12,17 @@ from packaging.version import Version
 
 from wheelmoor.errors import WheelmoorError
 from wheelmoor.pins import metadata, pinfile, resolve, settings, sources
+from wheelmoor.pins.bundle import Bundle, tool_extras
 from wheelmoor.pins.indexes import Indexes, in_use
 from wheelmoor.pins.inputs import blaming
 from wheelmoor.pins.package import Package, Resolution
 from wheelmoor.pins.pinfile import Pin, Record
 from wheelmoor.pins.records import Records
-from wheelmoor.pins.request import Options, project
+from wheelmoor.pins.request import GPU_RUNTIMES, Options, project
 from wheelmoor.pins.session import RESOLVERS
 from wheelmoor.pins.settings import Table
 from wheelmoor.pins.targets import Target
-from wheelmoor.pins.uv import Failed, Uv
+from wheelmoor.pins.uv import Failed, NoSolution, Uv
 
 _NOT_FOR_BUILDS = {"constraint-dependencies", "override-dependencies", "exclude-dependencies"}
 _HEAVY = 200 << 20
@@ -60,8 +61,8 @@ class Builds:
         configured = in_use(self.uv).lines
         return [line for line in self.indexes.lines if line not in configured]
 
-    def of(self, solved: Mapping[Target, Resolution]) -> dict[Target, Record]:
-        """For each target with sources, its `builds`. A build may need further sources."""
+    def of(self, solved: Mapping[Target, Resolution]) -> dict[Target, dict[str, Resolution]]:
+        """For each target with sources, what builds each. A build may need further sources."""
         session, key = self.records.session, self.records.key
         found: dict[Target, dict[str, Resolution]] = {target: {} for target in solved}
         pending = [(t, p) for t in solved for p in _sources([solved[t]])]
@@ -84,11 +85,39 @@ class Builds:
             self.records.add_wheels(p for closure in closures for p in closure.packages.values())
             more = {(t, key(p)): p for t in found for p in _sources(found[t].values())}
             pending = [(t, p) for (t, name), p in more.items() if (t, name) not in seen]
-        return {
-            target: {name: self.records.entries(closure) for name, closure in closures.items()}
-            for target, closures in found.items()
-            if closures
-        }
+        return {target: closures for target, closures in found.items() if closures}
+
+    def tools(self, target: Target, closures: Mapping[str, Resolution]) -> Record:
+        """The target's `tools`: the compiler toolkit, if some build holds a wheel that has one."""
+        records, previous = self.records, self.previous
+        old = previous.records(pinfile.at(previous.tools, target)) if previous else {}
+        preferred = {name: record for name, record in old.items() if not self.options.moves(name)}
+        entries: Record = {}
+        for key, closure in sorted(closures.items()):
+            root = next(filter(tool_extras, closure.packages.values()), None)
+            if not root:
+                continue
+            bundle = Bundle(
+                *(records, self._uv, self.options.for_uv, GPU_RUNTIMES, (), target, root),
+                index_lines=self._index_lines,
+            )
+            try:
+                found = bundle.tools(closure, preferred)
+            except NoSolution as error:
+                records.session.say(
+                    f"warning: no compiler toolkit is pinned for {key} on {target}: {error}"
+                )
+                continue
+            more = records.entries(found)
+            if any(entries.get(name, entry) != entry for name, entry in more.items()):
+                raise WheelmoorError(
+                    f"building {key} on {target} takes another {root.name} than the other sources "
+                    "do, and a pin holds one toolkit. Give them the same build requirements with "
+                    "uv's `build-constraint-dependencies`, or pin them apart."
+                )
+            records.add_wheels(found.packages.values())
+            entries |= more
+        return entries
 
     def _add(self, target: Target, source: Package, members: Resolution) -> None:
         key = self.records.key(source)

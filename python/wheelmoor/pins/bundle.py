@@ -27,6 +27,8 @@ class Bundle:
     added: Sequence[Requirement]
     target: Target
     root: Package
+    index_lines: Sequence[str] = ()
+    """The indexes that uv's settings do not name."""
 
     def members(self, preferred: Mapping[str, Record]) -> Resolution:
         """Raises uv.NoSolution."""
@@ -37,12 +39,12 @@ class Bundle:
         """The further wheels that compiling against the members takes. Raises uv.NoSolution."""
         wanted = [
             requirement
-            for name, member in members.packages.items()
-            for extra in facts_for(name, member.version).get("toolExtras", ())
+            for member in members.packages.values()
+            for extra in tool_extras(member)
             for requirement in self.records.metadata(member).requires
             if self.target.needs(requirement, extra)
         ]
-        pinned = {name: self.records.brief(member) for name, member in members.packages.items()}
+        pinned = {name: self.records.brief(p) for name, p in members.packages.items() if p.version}
         found = self._closure(wanted, {**preferred, **pinned})
         known = {member.filename for member in members.packages.values()}
         further = {name: p for name, p in found.packages.items() if p.filename not in known}
@@ -110,9 +112,15 @@ class Bundle:
     ) -> dict[str, Package]:
         options = (resolve.ONLY_WHEELS, *self.uv_options, *options)
         question = resolve.Question(
-            self.uv, lines, (), options, excludes=[*excludes, self.root.name]
+            self.uv, [*self.index_lines, *lines], (), options, excludes=[*excludes, self.root.name]
         )
         return resolve.resolve(self.records.session, question, self.target, preferred).packages
+
+
+def tool_extras(package: Package) -> Sequence[str]:
+    """The extras of a wheel that make a compiler toolkit."""
+    facts = facts_for(package.name, package.version) if package.kind == "wheel" else {}
+    return list(facts.get("toolExtras", ()))
 
 
 def _line(requirement: Requirement) -> str:

@@ -60,7 +60,10 @@ def make(
     solved = _solved(session, named, dict(zip(candidates, answers, strict=True)), request, previous)
 
     records.add_wheels(p for found in solved.values() for p in found.packages.values())
-    builds = Builds(records, in_project, indexes, tables, previous, options).of(solved)
+    building = Builds(records, in_project, indexes, tables, previous, options)
+    closures = building.of(solved)
+    builds = {t: {k: records.entries(c) for k, c in found.items()} for t, found in closures.items()}
+    tools = {t: toolkit for t, found in closures.items() if (toolkit := building.tools(t, found))}
     own = os.path.relpath((reader.root or Path.cwd()).resolve(), records.folder)
     for source in records.sources.values():
         if source.get("location") == own:
@@ -76,6 +79,7 @@ def make(
         targets=pinfile.nested(entries),
         parts=pinfile.nested({t: _parts(found) for t, found in solved.items() if has_parts}),
         builds=pinfile.nested(builds),
+        tools=pinfile.nested(tools),
     )
     faults = [safeguards.secrets(pin, session.logins.variables)]
     if previous:

@@ -89,6 +89,25 @@ def test_pinning_again_keeps_the_tools_and_asks_nothing(pinned, index):
     assert "helper 1.0 -> 2.0" in pinned(None, "--upgrade-package", "helper")["said"]
 
 
+def test_a_toolkit_is_pinned_only_where_a_build_holds_one(pinned, pin, index, load):
+    index.add("cuda-toolkit", "13.0", requires=["nvidia-cuda-nvcc>=13; extra == 'nvcc'"])
+    index.add_source("plain", "1.0", files={"pyproject.toml": MAKER})
+    system = MAKER.replace('["maker"]', '["maker", "cuda-toolkit"]')
+    index.add_source("kernel", "1.0", files={"pyproject.toml": system})
+    said = pinned("kernel")["said"]
+    assert "no compiler toolkit is pinned" in said and "nvidia-cuda-nvcc was not found" in said
+
+    nvcc = index.add("nvidia-cuda-nvcc", "13.0").filename
+    assert "added: nvidia-cuda-nvcc" in pin("-r", "requirements.txt", "--check", status=1)
+    assert "nvidia-cuda-nvcc" not in pinned("kernel")["targets"]
+    tools = {"x86_64-linux": {"3.13": {"nvidia-cuda-nvcc": {"wheel": nvcc, "requires": []}}}}
+    assert load("wheels.json")["tools"] == tools and nvcc in load("wheels.json")["wheels"]
+    index.add("nvidia-cuda-nvcc", "13.1")
+    assert "unchanged" in pinned("kernel")["said"]
+    pinned("plain\ncuda-toolkit")
+    assert "tools" not in load("wheels.json")
+
+
 def test_no_binary_takes_the_source(pinned, index):
     index.add("thing", "2.0", PURE)
     file = index.add_source("thing", "2.0", files={"pyproject.toml": MAKER})
