@@ -1,7 +1,6 @@
 """Pin a whole project: solve each target, and keep what the earlier pin decided."""
 
 import contextlib
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -30,7 +29,20 @@ def make(
     """The pin that is to replace `previous` at `output`."""
     if previous and previous.format != pinfile.PROJECT:
         raise UsageError(f"{output} pins one release, not a project. Choose another --output.")
-    request = _request(previous, options)
+    records = Records(session, previous, output.parent)
+    with session.copy.entered(paths) as copies:
+        pin = _pin(records, copies, previous, options)
+    faults = [safeguards.secrets(pin, session.logins.variables)]
+    if previous:
+        faults += [safeguards.new_hashes(pin, previous, output)]
+        faults += [safeguards.lost_indexes(pin, previous, output, options)]
+        faults += [] if options.prune else [safeguards.lost_targets(pin, previous, output)]
+    safeguards.refuse(*faults)
+    return pin
+
+
+def _pin(records: Records, paths: Sequence[Path], previous: Pin | None, options: Options) -> Pin:
+    session, request = records.session, _request(previous, options)
     given = inputs.sort(paths, session.folder())
     file = given.project or given.lock
     in_project = replace(session.uv, project=file.absolute().parent if file else None)
@@ -38,7 +50,6 @@ def make(
     in_project, indexes, tables = session.configure(
         in_project, index, given.files, given.stdin, is_locked=bool(given.lock)
     )
-    records = Records(session, previous, output.parent)
     reader, stale = _reader(records, in_project, given, request, previous, options)
     named = " and ".join(map(str, paths))
 
@@ -64,14 +75,14 @@ def make(
     closures = building.of(solved)
     builds = {t: {k: records.entries(c) for k, c in found.items()} for t, found in closures.items()}
     tools = {t: toolkit for t, found in closures.items() if (toolkit := building.tools(t, found))}
-    own = os.path.relpath((reader.root or Path.cwd()).resolve(), records.folder)
+    own = records.location(reader.root or Path.cwd())
     for source in records.sources.values():
         if source.get("location") == own:
             source["project"] = True
     records.note_missing_licences()
     entries = {t: _entries(records, t, found, request, previous) for t, found in solved.items()}
     has_parts = request["extras"] or request["groups"]
-    pin = Pin(
+    return Pin(
         format=pinfile.PROJECT,
         request=request,
         wheels=records.wheels,
@@ -81,13 +92,6 @@ def make(
         builds=pinfile.nested(builds),
         tools=pinfile.nested(tools),
     )
-    faults = [safeguards.secrets(pin, session.logins.variables)]
-    if previous:
-        faults += [safeguards.new_hashes(pin, previous, output)]
-        faults += [safeguards.lost_indexes(pin, previous, output, options)]
-        faults += [] if options.prune else [safeguards.lost_targets(pin, previous, output)]
-    safeguards.refuse(*faults)
-    return pin
 
 
 def _request(previous: Pin | None, options: Options) -> Record:

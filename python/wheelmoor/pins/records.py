@@ -48,7 +48,7 @@ class Records:
     def place(self, package: Package) -> Record:
         """The keys that say where it comes from."""
         if package.kind == "local":
-            return {"location": os.path.relpath(Path(package.location).resolve(), self.folder)}
+            return {"location": self.location(Path(package.location))}
         if package.kind == "git":
             return {"url": urls.public(package.location), "rev": package.rev}
         path = urls.content_path(package.location)
@@ -56,6 +56,10 @@ class Records:
             return {"path": path}
         index = {"index": package.index} if package.index not in (None, self._own_index) else {}
         return {"url": urls.of_file(package.location), **index}
+
+    def location(self, path: Path) -> str:
+        """The way to a local file or folder from the pin's."""
+        return os.path.relpath(self.session.copy.original(path), self.folder)
 
     def brief(self, package: Package) -> Record:
         """As much of a record as it takes to make uv prefer the package."""

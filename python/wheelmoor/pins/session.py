@@ -16,6 +16,7 @@ from wheelmoor.pins.inputs import blaming
 from wheelmoor.pins.logins import Logins
 from wheelmoor.pins.remote import Client
 from wheelmoor.pins.uv import Failed, Uv
+from wheelmoor.pins.workcopy import WorkCopy
 
 A = TypeVar("A")
 T = TypeVar("T")
@@ -30,14 +31,15 @@ class Session:
     """`say` receives progress and warnings. Leaving the `with` block stops all transfers."""
 
     def __init__(self, say: Callable[[str], None]) -> None:
-        self.say = say
-        self.warn: Callable[[str], None] = functools.cache(say)  # Each warning once.
+        self._scratch = tempfile.TemporaryDirectory(prefix="wheelmoor-")
+        self.copy = WorkCopy(self.folder() / "copy")
+        self.say: Callable[[str], None] = lambda line: say(self.copy.unmentioned(line))
+        self.warn: Callable[[str], None] = functools.cache(self.say)  # Each warning once.
         self.logins = Logins()
         self.client = Client(self.logins)
-        self._scratch = tempfile.TemporaryDirectory(prefix="wheelmoor-")
         self._ended = threading.Event()
         self._work: tuple[str, list[Future[Any]]] = "starting", []
-        # setuptools would leave an .egg-info folder in each local project that it reads.
+        # setuptools would leave an .egg-info folder in a local project that is not in the copy.
         elsewhere = self.folder() / "setuptools.cfg"
         elsewhere.write_text(f"[egg_info]\negg_base = {elsewhere.parent}\n")
         self.uv = Uv(self.warn, variables={"DIST_EXTRA_CONFIG": str(elsewhere)})
@@ -62,7 +64,7 @@ class Session:
         return Path(tempfile.mkdtemp(dir=self._scratch.name)).resolve()
 
     def is_scratch(self, path: Path) -> bool:
-        return path.is_relative_to(Path(self._scratch.name).resolve())
+        return self.copy.original(path).is_relative_to(Path(self._scratch.name).resolve())
 
     def each(self, doing: str, work: Callable[[A], T], items: Iterable[A], at_once: int) -> list[T]:
         """The work's result for each item. One error tells of all that went wrong."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from loopback_index import BACKEND, MAKER, PURE
+from wheelmoor.pins import workcopy
 
 AGAIN = ("--output", "wheels.json", "--system", "x86_64-linux", "--python", "3.13")
 
@@ -251,6 +252,42 @@ def test_only_a_setup_py_and_nothing_is_left_behind(pin, setuptools, load):
         "extras": {"more": ["cc", "core", "mine"]},
         "groups": {},
     }
+
+
+WRITER = """
+import pathlib, setuptools
+for name in ("generated.c", "src/old.c", "../beside.txt"):
+    pathlib.Path(name).write_text("made by setup.py")
+setuptools.setup(name="mine", version=open("../VERSION").read(), py_modules=[])
+"""
+
+
+@pytest.mark.parametrize("file", ["app/setup.py", "{here}/app/setup.py", "requirements.txt"])
+def test_a_setup_py_that_writes_files_changes_none_of_the_users(pin, setuptools, load, file):
+    write("app/setup.py", WRITER)
+    write("app/src/old.c", "mine")
+    write("VERSION", "1.5")
+    write("requirements.txt", "-e ./app")
+    before, file = tree(), file.format(here=os.getcwd())
+    pin("-r", file, *AGAIN)
+    assert tree() == [*before, Path("wheels.json")]
+    (source,) = load("wheels.json")["sources"].values()
+    assert (source["version"], source["location"]) == ("1.5", "app")
+
+    write("app/setup.py", WRITER + "raise SystemExit(f'no luck in {pathlib.Path.cwd()}!')")
+    assert f"no luck in {os.getcwd()}/app!" in pin("-r", file, *AGAIN, status=1)
+    assert tree() == [*before, Path("wheels.json")] and Path("app/src/old.c").read_text() == "mine"
+
+
+def test_what_is_too_much_to_copy_can_still_be_read(pin, setuptools, load, monkeypatch):
+    monkeypatch.setattr(workcopy, "MOST_FILES", 10)
+    for number in range(11):
+        write(f"data/{number}", str(number))
+    arguments = "name='mine', version=open('data/7').read(), py_modules=[]"
+    write("setup.py", f"import setuptools\nopen('made.c', 'w')\nsetuptools.setup({arguments})")
+    pin("-r", "setup.py", *AGAIN)
+    assert load("wheels.json")["sources"]["mine@."]["version"] == "7"
+    assert not Path("made.c").exists()
 
 
 def test_a_python_that_has_no_wheels_yet_is_pinned_only_by_name(pin, index, load):
