@@ -11,12 +11,11 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from wheelmoor.cli import pin as pin_command
+from wheelmoor.cli import pin_output
 from wheelmoor.errors import UsageError, WheelmoorError
 from wheelmoor.init import flake, pinning, survey
-from wheelmoor.pins import inputs, pinfile, urls
+from wheelmoor.pins import inputs, pinfile, targets
 from wheelmoor.pins.request import Options
-from wheelmoor.pins.session import Session
 
 PIN, FLAKE = Path("wheels.json"), Path("flake.nix")
 
@@ -44,17 +43,14 @@ def run(args: argparse.Namespace) -> int:
     groups, extras = _names(args.group, usual.groups), _names(args.extra, usual.extras)
     machine = platform.machine().replace("arm64", "aarch64")
     systems = sorted(set(args.system or [f"{machine}-{sys.platform}"]))
+    for system in systems:
+        targets.parse(system, survey.PYTHONS[0])
     named = args.python or survey.preferred_python()
 
     options = Options(systems=systems, extras=extras, groups=groups)
-    try:
-        with Session(pin_command._say) as session:
-            python, pin = pinning.best(
-                session, files, PIN, options, [named] if named else survey.PYTHONS
-            )
-    except WheelmoorError as error:  # uv and libraries quote URLs as they are.
-        error.args = (urls.redact(str(error)),)
-        raise
+    with pin_output.session() as session:
+        pythons = [named] if named else survey.PYTHONS
+        python, pin = pinning.best(session, files, PIN, options, pythons)
     predicate = "allowUnfreePredicate" if args.known_licences else "allowPinnedPredicate"
     text = flake.text(wheelmoor, systems, python, _names(args.extra, []), predicate)
     has_flake = os.path.lexists(FLAKE)
@@ -91,7 +87,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _names(given: list[str] | None, default: list[str]) -> list[str]:
-    return default if given is None else sorted(map(canonicalize_name, filter(None, given)))
+    return default if given is None else sorted({canonicalize_name(n) for n in given if n})
 
 
 def _git(*arguments: str) -> subprocess.CompletedProcess[str]:

@@ -99,14 +99,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    try:
-        return _run(args)
-    except WheelmoorError as error:  # uv and libraries quote URLs as they are.
-        error.args = (urls.redact(str(error)),)
-        raise
+    with pin_output.session() as session:
+        options = _options(args)
+        if args.requirement:
+            return _pin_project(session, args, options)
+        return (_check if args.check else _pin)(session, args.names, options)
 
 
-def _run(args: argparse.Namespace) -> int:
+def _options(args: argparse.Namespace) -> Options:
     options = Options(
         index=args.index and urls.checked_index(args.index, "--index"),
         systems=_given(args.system),
@@ -126,10 +126,7 @@ def _run(args: argparse.Namespace) -> int:
             targets.parse(system, python)
     if not args.requirement and (args.extra or args.group):
         raise UsageError("--extra and --group go with -r. To add a wheel to a release, use --with.")
-    with Session(_say) as session:
-        if args.requirement:
-            return _pin_project(session, args, options)
-        return (_check if args.check else _pin)(session, args.names, options)
+    return options
 
 
 def _name(word: str) -> str:
@@ -140,11 +137,6 @@ def _name(word: str) -> str:
 
 def _given(words: list[str] | None, tidy: Callable[[str], str] = str) -> list[str] | None:
     return None if words is None else sorted({tidy(w.strip().lower()) for w in words} - {""})
-
-
-def _say(line: str) -> None:
-    sys.stdout.flush()  # Keeps the order where both streams go to one log.
-    sys.stderr.write(f"{urls.redact(line)}\n")  # One write, so that threads' lines do not mix.
 
 
 def _is_file(word: str) -> bool:
@@ -169,7 +161,7 @@ def _pin(session: Session, words: list[str], options: Options) -> int:
     if options.output and len(wanted) > 1:
         raise UsageError("a pin file holds one release. Give --output one name at a time.")
     for item in wanted:
-        known = catalog.load(catalog.paths(), lambda fault: _say(f"warning: {fault}"))
+        known = catalog.load(catalog.paths(), lambda fault: session.say(f"warning: {fault}"))
         known = [stored for stored in known if stored.pin.format == pinfile.RELEASE]
         outcome = release.make(session, item, options, known)
         written = pinfile.write(outcome.path, outcome.pin)

@@ -1,16 +1,36 @@
-"""What `wheelmoor pin` prints about a file, and how to use it."""
+"""What `wheelmoor pin` prints: its progress, what a file holds, and how to use it."""
 
+import contextlib
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from packaging.version import Version
 
 from wheelmoor import facts
-from wheelmoor.pins import check, pinfile
+from wheelmoor.errors import WheelmoorError
+from wheelmoor.pins import check, pinfile, urls
 from wheelmoor.pins.catalog import Stored
 from wheelmoor.pins.pinfile import Pin, Record
 from wheelmoor.pins.release import Outcome
+from wheelmoor.pins.session import Session
+
+
+@contextlib.contextmanager
+def session() -> Iterator[Session]:
+    """One whose progress and errors show no login: uv and libraries quote URLs as they are."""
+    try:
+        with Session(_say) as opened:
+            yield opened
+    except WheelmoorError as error:
+        error.args = (urls.redact(str(error)),)
+        raise
+
+
+def _say(line: str) -> None:
+    sys.stdout.flush()  # Keeps the order where both streams go to one log.
+    sys.stderr.write(f"{urls.redact(line)}\n")  # One write, so that threads' lines do not mix.
 
 
 def release(outcome: Outcome, written: bool, siblings: Sequence[Stored]) -> None:

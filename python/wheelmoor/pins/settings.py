@@ -16,6 +16,8 @@ def toml(path: Path) -> Table:
     """Empty if there is no such file."""
     try:
         return tomllib.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
+    except OSError as error:
+        raise WheelmoorError(f"cannot read {path}: {error.strerror}. Make it readable.") from None
     except UnicodeError:
         raise WheelmoorError(f"{path} is not UTF-8, as TOML must be. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -26,7 +26,8 @@ _FIXED = {
     "UV_PYTHON_DOWNLOADS": "never",
 }
 _NOISE = re.compile(
-    r"Python version \S+ is not available|does not contain any dep|experimental|^ +Updat"
+    r"Python version \S+ is not available|does not contain any dep|No dependencies found in stdin"
+    r"|experimental|^ +Updat"
 )
 
 

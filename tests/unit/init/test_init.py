@@ -1,5 +1,6 @@
 """What `wheelmoor init` chooses and writes. tests/flake builds the result."""
 
+import errno
 import json
 import subprocess
 import zipfile
@@ -93,6 +94,9 @@ def test_a_flake_that_is_there_stays(folder, capsys):
         ({"wheels.json": "mine"}, [], "wheels.json exists"),
         ({}, ["--python", "3.13"], "cannot be pinned"),
         ({}, ["--system", "windows"], "windows"),
+        ({}, ["--system", ""], "system"),
+        ({"pyproject.toml": NAMED.encode("utf-16")}, [], "Save it as UTF-8"),
+        ({"pyproject.toml": NAMED.encode("utf-16")}, ["-r", "pyproject.toml"], "Save it as UTF-8"),
         ({}, ["--wheelmoor", "git+https://me:hunter2@host.invalid/w"], "holds a login"),
         ({"pyproject.toml": "[project"}, [], "pyproject.toml"),
         ({"pyproject.toml": "project = 1"}, [], "pyproject.toml"),
@@ -102,11 +106,32 @@ def test_a_flake_that_is_there_stays(folder, capsys):
 )
 def test_a_failure_leaves_the_folder_as_it_was(folder, capsys, files, options, cause):
     for name, text in files.items():
-        Path(name).write_text(text)
+        Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
     before = contents(folder)
     assert main(["init", *options]) != 0
     said = capsys.readouterr().err
     assert cause in said and "hunter2" not in said and contents(folder) == before
+
+
+def test_an_unreadable_project_file(folder, capsys, monkeypatch):
+    def denied(path, *_):  # No mode keeps root out.
+        raise PermissionError(errno.EACCES, "Permission denied", str(path))
+
+    Path("pyproject.toml").write_text(NAMED)
+    monkeypatch.setattr(Path, "read_text", denied)
+    assert main(["init"]) == 1
+    assert "cannot read pyproject.toml: Permission denied" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("options", [[], ["--extra", "Big_One", "--extra", "big-one"]])
+def test_pinning_again_gives_the_same_bytes(folder, options):
+    project = 'dependencies = ["old"]\noptional-dependencies = {big-one = [], test = []}\n'
+    settings = '[tool.uv]\nno-index = true\nfind-links = ["."]\n[dependency-groups]\ndev = []'
+    Path("pyproject.toml").write_text(NAMED + project + settings)
+    assert main(["init", *options]) == 0
+    before = contents(folder)
+    assert main(["pin", "-r", "pyproject.toml", "--check"]) == 0
+    assert main(["pin", "-r", "pyproject.toml"]) == 0 and contents(folder) == before
 
 
 def test_an_empty_folder(folder, capsys):
