@@ -7,6 +7,7 @@ from pathlib import Path
 import builds
 import pinning
 import repair
+import sources
 import venvs
 
 PARTS = {
@@ -14,6 +15,7 @@ PARTS = {
     "scaling": repair.scaling,
     "build": builds.whole,
     "project": builds.project,
+    "sources": sources.building,
     "pin": pinning.beside_uv,
     "venv": venvs.mending,
     "import": builds.importing,

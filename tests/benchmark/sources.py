@@ -1,0 +1,130 @@
+"""A source release beside its wheel, and an edit of the user's own code beside the whole build."""
+
+import argparse
+import json
+import re
+import shutil
+import uuid
+from pathlib import Path
+from subprocess import STDOUT, check_output
+
+from builds import PROJECT
+from measure import NIX, ROOT, WHEELMOOR, Command, compare, output
+from pinning import ONE_TARGET
+
+RELEASES = {"six": "1.17.0", "idna": "3.10"}
+"""Small and pure. setuptools builds the first, and flit the second."""
+
+# A new `salt` makes each member, and each wheel that is built from a source, a new derivation.
+ENVIRONMENT = """
+let
+  pkgs = import <nixpkgs> {
+    overlays = [ (import ./pkgs).overlays.default ];
+    config.allowUnfree = true;
+  };
+  inherit (pkgs) lib;
+  src = /. + builtins.getEnv "FOLDER";
+  salt = builtins.getEnv "SALT";
+  pins = src + "/wheels.json";
+  salted =
+    entry: old:
+    { inherit salt; }
+    // lib.optionalAttrs (entry ? source) { src = old.src.overrideAttrs { inherit salt; }; };
+in
+pkgs.python313.pkgs.buildPinnedEnv {
+  inherit pins src;
+  overrides =
+    _: prev:
+    lib.mapAttrs (name: entry: prev.${name}.overridePythonAttrs (salted entry)) (
+      lib.optionalAttrs (salt != "") (lib.importJSON pins).targets.x86_64-linux."3.13"
+    );
+}
+"""
+
+
+class Builds:
+    """Prepares builds of a folder's environment, or of one `member`. Evaluation is not timed."""
+
+    def __init__(self, member: str | None = None) -> None:
+        self._attribute = f"wheels.{member}.drvPath" if member else "drvPath"
+        self._made: list[str] = []
+
+    def plain(self, folder: Path, salt: str = "") -> Command:
+        """What this builds is kept."""
+        evaluate = [NIX, "eval", "--impure", "--raw", "--expr", ENVIRONMENT, self._attribute]
+        derivation = output(["env", f"FOLDER={folder}", f"SALT={salt}", *evaluate])
+        return [NIX, "build", "--no-link", f"{derivation}^*"]
+
+    def timed(self, folder: Path, *, anew: bool) -> Command:
+        """What this builds goes again, before the next one or at `forget`."""
+        self.forget()
+        command = self.plain(folder, str(uuid.uuid4()) if anew else "")
+        plan = check_output([*command, "--dry-run"], cwd=ROOT, stderr=STDOUT, text=True)
+        self._made = [f"{path}^*" for path in re.findall(r"(?m)^ +(/\S+\.drv)$", plan)]
+        return command
+
+    def forget(self) -> None:
+        if self._made:
+            plan = json.loads(output([NIX, "build", "--dry-run", "--json", *self._made]))
+            paths = [path for item in plan for path in item["outputs"].values()]
+            output([NIX, "store", "delete", "--option", "keep-derivations", "false", *paths])
+        self._made = []
+
+
+def _pin(file: Path) -> None:
+    output([WHEELMOOR, "pin", "-r", file, "--output", file.with_name("wheels.json"), *ONE_TARGET])
+
+
+def _release(name: str, version: str, scratch: Path, repeats: int) -> None:
+    builds = Builds(name)
+    wheel, source = scratch / f"{name}-wheel", scratch / f"{name}-source"
+    for folder, option in ((wheel, "--only-binary"), (source, "--no-binary")):
+        folder.mkdir()
+        (folder / "requirements.txt").write_text(f"{option} {name}\n{name}=={version}\n")
+        _pin(folder / "requirements.txt")
+        output(builds.plain(folder))  # It fetches the file, and builds the tools.
+    variants = {
+        "from its wheel": lambda: builds.timed(wheel, anew=True),
+        "from its source": lambda: builds.timed(source, anew=True),
+    }
+    try:
+        compare(f"building {name} {version}", variants, repeats)
+    finally:
+        builds.forget()
+
+
+def _own_code(folder: Path, repeats: int) -> None:
+    folder.mkdir()
+    (folder / "pyproject.toml").write_text(f"""
+        [build-system]
+        requires = ["setuptools"]
+        build-backend = "setuptools.build_meta"
+
+        [project]
+        name = "mine"
+        version = "1"
+        dependencies = {json.dumps((PROJECT / "requirements.txt").read_text().split())}
+        scripts.mine = "mine:main"
+    """)
+    code = "import torch\n\n\ndef main():\n    print(torch.ones(1))\n"
+    (folder / "mine.py").write_text(code)
+    shutil.copy(PROJECT / "wheels.json", folder)  # Its versions stay.
+    _pin(folder / "pyproject.toml")
+    builds = Builds()
+    output(builds.plain(folder))
+
+    def edited() -> Command:
+        (folder / "mine.py").write_text(f"{code}# {uuid.uuid4()}\n")
+        return builds.timed(folder, anew=False)
+
+    variants = {"all of it": lambda: builds.timed(folder, anew=True), "after an edit": edited}
+    try:
+        compare("building a project with its own package", variants, repeats)
+    finally:
+        builds.forget()
+
+
+def building(options: argparse.Namespace, scratch: Path) -> None:
+    for name, version in RELEASES.items():
+        _release(name, version, scratch, options.repeats)
+    _own_code(scratch / "own", options.repeats)
