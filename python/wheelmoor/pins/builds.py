@@ -91,7 +91,6 @@ class Builds:
         """The target's `tools`: the compiler toolkit, if some build holds a wheel that has one."""
         records, previous = self.records, self.previous
         old = previous.records(pinfile.at(previous.tools, target)) if previous else {}
-        preferred = {name: record for name, record in old.items() if not self.options.moves(name)}
         entries: Record = {}
         for key, closure in sorted(closures.items()):
             root = next(filter(tool_extras, closure.packages.values()), None)
@@ -102,7 +101,7 @@ class Builds:
                 index_lines=self._index_lines,
             )
             try:
-                found = bundle.tools(closure, preferred)
+                found = bundle.tools(closure, self.options.staying(old))
             except NoSolution as error:
                 records.session.say(
                     f"warning: no compiler toolkit is pinned for {key} on {target}: {error}"
@@ -226,7 +225,7 @@ class Builds:
         shared = [record for build in old.values() for record in build.values()]
         found = {r["name"]: r for r in sorted(shared, key=lambda r: Version(r["version"]))}
         found |= old.get(self.records.key(source), {})
-        return {name: record for name, record in found.items() if not self.options.moves(name)}
+        return self.options.staying(found)
 
 
 def _line(item: str | Table) -> str:

@@ -11,7 +11,7 @@ from wheelmoor.errors import UsageError, WheelmoorError
 from wheelmoor.pins import settings
 
 _LARGEST = 64 << 20
-_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _KINDS = "requirements.txt, pyproject.toml, setup.py, uv.lock or pylock.toml"
 
 
@@ -41,7 +41,7 @@ def sort(paths: Sequence[Path], scratch: Path) -> Inputs:
         if len(content) > _LARGEST:
             raise UsageError(f"{path} is larger than 64 MiB. -r takes a {_KINDS}.")
         is_toml = path.suffix in (".toml", ".lock") or re.search(rb"(?m)^\[+\w", content)
-        if path.name in _PROJECT_FILES or is_toml or path.suffix in (".json", ".yaml", ".yml"):
+        if path.name in PROJECT_FILES or is_toml or path.suffix in (".json", ".yaml", ".yml"):
             _add_project(inputs, path, scratch, is_toml=bool(is_toml))
             continue
         inputs.has_hashes |= b"--hash" in content
@@ -57,12 +57,12 @@ def sort(paths: Sequence[Path], scratch: Path) -> Inputs:
 
 
 def _add_project(inputs: Inputs, path: Path, scratch: Path, *, is_toml: bool) -> None:
-    document = settings.toml(path) if is_toml and path.name not in _PROJECT_FILES[1:] else {}
+    document = settings.toml(path) if is_toml and path.name not in PROJECT_FILES[1:] else {}
     if "lock-version" in document or {"version", "requires-python"} <= document.keys():
         inputs.lock = path
     elif inputs.project:
         raise UsageError(f"-r takes one project. Require {path.parent} in a requirements file.")
-    elif path.name in _PROJECT_FILES:
+    elif path.name in PROJECT_FILES:
         inputs.project = path.absolute()
     elif document.keys() & {"project", "dependency-groups"}:  # uv goes by the name.
         inputs.project = Path(shutil.copy(path, scratch / "pyproject.toml"))

@@ -57,9 +57,8 @@ def _pin(records: Records, paths: Sequence[Path], previous: Pin | None, options:
         old = previous.records(pinfile.at(previous.targets, target)) if previous else {}
         with inputs.blaming("uv.lock"):
             old |= {p.name: records.brief(p) for p in locks.in_uv_lock(stale, target) if p.version}
-        preferred = {name: record for name, record in old.items() if not options.moves(name)}
         try:
-            found = reader.solve(target, preferred, options.for_uv)
+            found = reader.solve(target, options.staying(old), options.for_uv)
         except uv.NoSolution as error:
             return str(error)
         session.say(f"{target}: {len(found.packages)} package{'s' * (len(found.packages) != 1)}")

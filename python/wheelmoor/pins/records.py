@@ -50,7 +50,8 @@ class Records:
         if package.kind == "local":
             return {"location": self.location(Path(package.location))}
         if package.kind == "git":
-            return {"url": urls.public(package.location), "rev": package.rev}
+            url = self.session.copy.unmentioned(urls.public(package.location))
+            return {"url": url, "rev": package.rev}
         path = urls.content_path(package.location)
         if path and not self._own_index and self.session.is_default(package.index):
             return {"path": path}
@@ -64,7 +65,7 @@ class Records:
     def brief(self, package: Package) -> Record:
         """As much of a record as it takes to make uv prefer the package."""
         record = {"kind": package.kind, "version": package.version}
-        record |= {"url": urls.public(package.location), "rev": package.rev} if package.rev else {}
+        record |= self.place(package) if package.rev else {}
         return record | ({"ref": package.ref} if package.ref else {})
 
     def held(self, package: Package) -> Record | None:

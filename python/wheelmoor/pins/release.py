@@ -126,8 +126,7 @@ def _pin(
             return None
 
         def preferred(table: pinfile.ByTarget) -> dict[str, Record]:
-            old = previous.records(pinfile.at(table, target)) if previous else {}
-            return {name: record for name, record in old.items() if not options.moves(name)}
+            return options.staying(previous.records(pinfile.at(table, target))) if previous else {}
 
         bundle = Bundle(records, asking, options.for_uv, request["bundle"], added, target, root)
         members = None

@@ -1,9 +1,10 @@
 """What the user asked for on the command line."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
@@ -11,6 +12,8 @@ from packaging.utils import canonicalize_name
 
 from wheelmoor.errors import UsageError
 from wheelmoor.pins import urls
+
+T = TypeVar("T")
 
 GPU_RUNTIMES = (
     "cuda-*",
@@ -58,9 +61,10 @@ class Options:
         packages = [f"--refresh-package={name}" for name in self.upgrade_packages]
         return ["--refresh"] if self.upgrade else packages
 
-    def moves(self, name: str) -> bool:
-        """Whether this project may leave the version that is pinned."""
-        return self.upgrade or name in self.upgrade_packages
+    def staying(self, pinned: Mapping[str, T]) -> dict[str, T]:
+        """Those of the projects that are not to be upgraded."""
+        moving = pinned if self.upgrade else self.upgrade_packages
+        return {name: record for name, record in pinned.items() if name not in moving}
 
 
 def project(requirement: Requirement) -> str:

@@ -12,11 +12,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from wheelmoor.errors import WheelmoorError
+from wheelmoor.pins.inputs import PROJECT_FILES
 
 MOST_FILES = 20_000
 _MOST_BYTES, _LARGEST_FILE = 512 << 20, 16 << 20
 """Beyond these limits, links keep a data set from being copied."""
-_PROJECT_FILES = {"pyproject.toml", "setup.py", "setup.cfg"}
 _NO_SOURCES = {"pyvenv.cfg", "CACHEDIR.TAG"}
 """A folder with one of these is a virtual environment or a cache."""
 
@@ -61,7 +61,7 @@ class WorkCopy:
 
     def _make(self, starts: Sequence[Path]) -> None:
         copied = _listings([*starts, *map(_top, starts)])
-        if not any(_PROJECT_FILES.intersection(names) for names in copied.values()):
+        if not any(name in names for names in copied.values() for name in PROJECT_FILES):
             return
         above = {folder for start in starts for folder in (start, *start.parents)} - copied.keys()
         try:

@@ -11,6 +11,9 @@ from wheelmoor.cli import main
 from wheelmoor.init import survey
 
 NAMED = '[project]\nname = "app"\nversion = "1"\n'
+WRITES = NAMED + 'dynamic = ["dependencies"]\n[build-system]\nrequires = []\n'
+WRITES += 'build-backend = "writer"\nbackend-path = ["."]'
+WRITER = "open('made.c', 'w')\nraise SystemExit('written, then failed')"
 
 
 @pytest.fixture
@@ -101,6 +104,7 @@ def test_a_flake_that_is_there_stays(folder, capsys):
         ({"pyproject.toml": "[project"}, [], "pyproject.toml"),
         ({"pyproject.toml": "project = 1"}, [], "pyproject.toml"),
         ({"pyproject.toml": NAMED + 'requires-python = "<3.11"\ndependencies = []'}, [], "<3.11"),
+        ({"pyproject.toml": WRITES, "writer.py": WRITER}, [], "written, then failed"),
         ({".git": "not a repository"}, [], "git add failed"),
     ],
 )

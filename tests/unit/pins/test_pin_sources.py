@@ -109,6 +109,17 @@ def test_a_toolkit_is_pinned_only_where_a_build_holds_one(pinned, pin, index, lo
     assert "tools" not in load("wheels.json")
 
 
+def test_two_toolkits_for_one_target_are_refused(pin, index):
+    for name, version in (("one", "13.0"), ("two", "13.1")):
+        index.add("nvidia-cuda-nvcc", version)
+        requires = [f"nvidia-cuda-nvcc=={version}; extra == 'nvcc'"]
+        index.add("cuda-toolkit", version, requires=requires)
+        system = MAKER.replace('["maker"]', f'["maker", "cuda-toolkit=={version}"]')
+        index.add_source(name, "1.0", files={"pyproject.toml": system})
+    write("requirements.txt", "one\ntwo")
+    assert "a pin holds one toolkit" in pin("-r", "requirements.txt", *AGAIN, status=1)
+
+
 def test_no_binary_takes_the_source(pinned, index):
     index.add("thing", "2.0", PURE)
     file = index.add_source("thing", "2.0", files={"pyproject.toml": MAKER})
@@ -277,6 +288,24 @@ def test_a_setup_py_that_writes_files_changes_none_of_the_users(pin, setuptools,
     write("app/setup.py", WRITER + "raise SystemExit(f'no luck in {pathlib.Path.cwd()}!')")
     assert f"no luck in {os.getcwd()}/app!" in pin("-r", file, *AGAIN, status=1)
     assert tree() == [*before, Path("wheels.json")] and Path("app/src/old.c").read_text() == "mine"
+
+
+def test_the_copy_is_a_clean_checkout_among_its_neighbours(pin, setuptools, load, monkeypatch):
+    described = "subprocess.getoutput('git describe --tags --dirty')"
+    script = "import setuptools, subprocess\nsetuptools.setup(name='{}', version={}, py_modules=[])"
+    write("beside/setup.py", script.format("beside", "'1'"))
+    write("repository/app/setup.py", script.format("mine", described))
+    write("repository/app/requirements.txt", "-e .\n../../beside")
+    write("repository/README", "")
+    monkeypatch.chdir("repository")
+    for step in ("init -q", "add .", "commit -qm one", "tag 2.5"):
+        subprocess.run(["git", "-c", "user.name=T", "-c", "user.email=", *step.split()], check=True)
+    monkeypatch.chdir("app")
+    before = Path("../.git/index").read_bytes()
+    pin("-r", "requirements.txt", *AGAIN)
+    versions = {key: source["version"] for key, source in load("wheels.json")["sources"].items()}
+    assert versions == {"mine@.": "2.5", "beside@../../beside": "1"}
+    assert Path("../.git/index").read_bytes() == before
 
 
 def test_what_is_too_much_to_copy_can_still_be_read(pin, setuptools, load, monkeypatch):
