@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from loopback_index import BACKEND, MAKER, PURE
+from wheelmoor.pins import workcopy
 
 AGAIN = ("--output", "wheels.json", "--system", "x86_64-linux", "--python", "3.13")
 
@@ -87,6 +88,36 @@ def test_pinning_again_keeps_the_tools_and_asks_nothing(pinned, index):
     builds = pinned("thing\nother")["builds"]
     assert builds[other.filename] == builds[file.filename]
     assert "helper 1.0 -> 2.0" in pinned(None, "--upgrade-package", "helper")["said"]
+
+
+def test_a_toolkit_is_pinned_only_where_a_build_holds_one(pinned, pin, index, load):
+    index.add("cuda-toolkit", "13.0", requires=["nvidia-cuda-nvcc>=13; extra == 'nvcc'"])
+    index.add_source("plain", "1.0", files={"pyproject.toml": MAKER})
+    system = MAKER.replace('["maker"]', '["maker", "cuda-toolkit"]')
+    index.add_source("kernel", "1.0", files={"pyproject.toml": system})
+    said = pinned("kernel")["said"]
+    assert "no compiler toolkit is pinned" in said and "nvidia-cuda-nvcc was not found" in said
+
+    nvcc = index.add("nvidia-cuda-nvcc", "13.0").filename
+    assert "added: nvidia-cuda-nvcc" in pin("-r", "requirements.txt", "--check", status=1)
+    assert "nvidia-cuda-nvcc" not in pinned("kernel")["targets"]
+    tools = {"x86_64-linux": {"3.13": {"nvidia-cuda-nvcc": {"wheel": nvcc, "requires": []}}}}
+    assert load("wheels.json")["tools"] == tools and nvcc in load("wheels.json")["wheels"]
+    index.add("nvidia-cuda-nvcc", "13.1")
+    assert "unchanged" in pinned("kernel")["said"]
+    pinned("plain\ncuda-toolkit")
+    assert "tools" not in load("wheels.json")
+
+
+def test_two_toolkits_for_one_target_are_refused(pin, index):
+    for name, version in (("one", "13.0"), ("two", "13.1")):
+        index.add("nvidia-cuda-nvcc", version)
+        requires = [f"nvidia-cuda-nvcc=={version}; extra == 'nvcc'"]
+        index.add("cuda-toolkit", version, requires=requires)
+        system = MAKER.replace('["maker"]', f'["maker", "cuda-toolkit=={version}"]')
+        index.add_source(name, "1.0", files={"pyproject.toml": system})
+    write("requirements.txt", "one\ntwo")
+    assert "a pin holds one toolkit" in pin("-r", "requirements.txt", *AGAIN, status=1)
 
 
 def test_no_binary_takes_the_source(pinned, index):
@@ -232,6 +263,60 @@ def test_only_a_setup_py_and_nothing_is_left_behind(pin, setuptools, load):
         "extras": {"more": ["cc", "core", "mine"]},
         "groups": {},
     }
+
+
+WRITER = """
+import pathlib, setuptools
+for name in ("generated.c", "src/old.c", "../beside.txt"):
+    pathlib.Path(name).write_text("made by setup.py")
+setuptools.setup(name="mine", version=open("../VERSION").read(), py_modules=[])
+"""
+
+
+@pytest.mark.parametrize("file", ["app/setup.py", "{here}/app/setup.py", "requirements.txt"])
+def test_a_setup_py_that_writes_files_changes_none_of_the_users(pin, setuptools, load, file):
+    write("app/setup.py", WRITER)
+    write("app/src/old.c", "mine")
+    write("VERSION", "1.5")
+    write("requirements.txt", "-e ./app")
+    before, file = tree(), file.format(here=os.getcwd())
+    pin("-r", file, *AGAIN)
+    assert tree() == [*before, Path("wheels.json")]
+    (source,) = load("wheels.json")["sources"].values()
+    assert (source["version"], source["location"]) == ("1.5", "app")
+
+    write("app/setup.py", WRITER + "raise SystemExit(f'no luck in {pathlib.Path.cwd()}!')")
+    assert f"no luck in {os.getcwd()}/app!" in pin("-r", file, *AGAIN, status=1)
+    assert tree() == [*before, Path("wheels.json")] and Path("app/src/old.c").read_text() == "mine"
+
+
+def test_the_copy_is_a_clean_checkout_among_its_neighbours(pin, setuptools, load, monkeypatch):
+    described = "subprocess.getoutput('git describe --tags --dirty')"
+    script = "import setuptools, subprocess\nsetuptools.setup(name='{}', version={}, py_modules=[])"
+    write("beside/setup.py", script.format("beside", "'1'"))
+    write("repository/app/setup.py", script.format("mine", described))
+    write("repository/app/requirements.txt", "-e .\n../../beside")
+    write("repository/README", "")
+    monkeypatch.chdir("repository")
+    for step in ("init -q", "add .", "commit -qm one", "tag 2.5"):
+        subprocess.run(["git", "-c", "user.name=T", "-c", "user.email=", *step.split()], check=True)
+    monkeypatch.chdir("app")
+    before = Path("../.git/index").read_bytes()
+    pin("-r", "requirements.txt", *AGAIN)
+    versions = {key: source["version"] for key, source in load("wheels.json")["sources"].items()}
+    assert versions == {"mine@.": "2.5", "beside@../../beside": "1"}
+    assert Path("../.git/index").read_bytes() == before
+
+
+def test_what_is_too_much_to_copy_can_still_be_read(pin, setuptools, load, monkeypatch):
+    monkeypatch.setattr(workcopy, "MOST_FILES", 10)
+    for number in range(11):
+        write(f"data/{number}", str(number))
+    arguments = "name='mine', version=open('data/7').read(), py_modules=[]"
+    write("setup.py", f"import setuptools\nopen('made.c', 'w')\nsetuptools.setup({arguments})")
+    pin("-r", "setup.py", *AGAIN)
+    assert load("wheels.json")["sources"]["mine@."]["version"] == "7"
+    assert not Path("made.c").exists()
 
 
 def test_a_python_that_has_no_wheels_yet_is_pinned_only_by_name(pin, index, load):
