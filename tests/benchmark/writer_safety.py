@@ -28,7 +28,7 @@ from pathlib import Path
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
-from wheelmoor.install.unzip import Reader
+from wheelmoor.install.unzip import Reader, is_executable
 
 OPEN = "import ctypes, os, sys; ctypes.CDLL(sys.argv[1], os.RTLD_LAZY); os._exit(0)"
 
@@ -122,7 +122,8 @@ def unpack(source: Path, tree: Path) -> None:
                 raise RuntimeError("it holds a path that leads out of it")
             for target in targets:
                 target.parent.mkdir(parents=True, exist_ok=True)
-            Reader(wheel).extract(zip(members, map(str, targets), strict=True), jobs=1)
+            pairs = zip(members, targets, strict=True)
+            Reader(wheel).extract(((m, str(path), is_executable(m)) for m, path in pairs), jobs=1)
 
 
 def original_warnings(source: Path, name: Path, scratch: Path) -> set[str]:

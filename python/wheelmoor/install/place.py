@@ -90,7 +90,11 @@ def _stage(
 ) -> None:
     for directory in ("", *directories):
         os.mkdir(f"{top}/{directory}")
-    members = [(f.content, f"{top}/{f.path}") for f in files if not isinstance(f.content, bytes)]
+    members = [
+        (file.content, f"{top}/{file.path}", file.executable)
+        for file in files
+        if not isinstance(file.content, bytes)
+    ]
     reader.extract(members, jobs)
     for file in files:
         if isinstance(file.content, bytes):

@@ -75,8 +75,8 @@ class Reader:
             raise self._past(f"{member.filename} is over {MOST_IN_MEMORY >> 20} MiB of text")
         return b"".join(self.chunks(member))
 
-    def extract(self, targets: Iterable[tuple[zipfile.ZipInfo, str]], jobs: int) -> None:
-        """Write each member to its path, whose directory must exist."""
+    def extract(self, targets: Iterable[tuple[zipfile.ZipInfo, str, bool]], jobs: int) -> None:
+        """Write each member to its path, whose directory must exist, as a program or not."""
         # Largest first: nothing can split one member, so the rest must fit in beside it.
         queue = deque(sorted(targets, key=lambda target: -target[0].file_size))
 
@@ -84,10 +84,10 @@ class Reader:
             try:
                 while not self._cancelled.is_set():
                     try:
-                        member, path = queue.popleft()
+                        member, path, executable = queue.popleft()
                     except IndexError:
                         return
-                    create(path, self.chunks(member), is_executable(member))
+                    create(path, self.chunks(member), executable)
             except BaseException:
                 self._cancelled.set()
                 raise
