@@ -10,6 +10,8 @@ import ./checks.nix { inherit self pkgs; }
   configurations = import ./configurations.nix { inherit self nixpkgs pkgs; };
   # need namespaces inside the sandbox,
   layouts = import ./driver-layouts.nix { inherit self pkgs; };
+  # are compared with a venv,
+  routes = import ./routes.nix { inherit self pkgs; };
   # or need what only the stand-in has, such as Python 3.10.
   releases = import ./releases.nix { inherit pkgs; };
 }

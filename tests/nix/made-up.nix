@@ -2,6 +2,7 @@
 { pkgs }:
 let
   inherit (pkgs) lib;
+  stem = name: "${lib.replaceStrings [ "-" ] [ "_" ] name}-1.0";
 in
 rec {
   # `projects` is { name = { requires ? ; version ? ; license ? ; native ? ; record ? ; }; }.
@@ -45,17 +46,20 @@ rec {
   # `script` makes the files in the current directory. $info is the .dist-info folder.
   wheel =
     name: script:
-    pkgs.runCommandCC "${name}-1.0-py3-none-any.whl" { } ''
+    pkgs.runCommandCC "${stem name}-py3-none-any.whl" { } ''
       mkdir wheel && cd wheel
-      info=${name}-1.0.dist-info
+      info=${stem name}.dist-info
       mkdir $info
       printf 'Metadata-Version: 2.1\nName: ${name}\nVersion: 1.0\n' >$info/METADATA
       printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\n' >$info/WHEEL
-      touch $info/RECORD
       library() { echo "$2" | cc -shared -fPIC -xc - -xnone -o "$1" -Wl,-soname,"''${1##*/}" "''${@:3}"; }
       ${script}
+      touch $info/RECORD
+      find . -type f -printf '%P,,\n' | sort -o $info/RECORD
       ${pkgs.python313.interpreter} -m zipfile -c $out ./*
     '';
+
+  nativeWheel = name: script: (wheel name script).overrideAttrs { name = "${stem name}-py3-none-linux_x86_64.whl"; };
 
   # `overrides` that give these members their wheels.
   sources = wheels: _: prev: lib.mapAttrs (name: src: prev.${name}.overridePythonAttrs { inherit src; }) wheels;

@@ -153,9 +153,13 @@ in
       "MIT AND LicenseRef-Secret"
     ];
     "a project is no release" = refusedWith [ "buildPinnedEnv" ] (ps.buildPinnedWheel { pins = ./project/wheels.json; });
-    "a project shares NVIDIA's wheels with pytorch-bin" = lib.all (name: same project.wheels.${name} torch.wheels.${name}) (
-      lib.filter (lib.hasPrefix "nvidia-") (lib.attrNames torch.wheels)
-    );
+    "a project shares NVIDIA's wheels with pytorch-bin" = {
+      expr = lib.filter (name: lib.hasPrefix "nvidia-" name && project.wheels.${name}.drvPath != torch.wheels.${name}.drvPath) (
+        lib.attrNames torch.wheels
+      );
+      # It requires a wheel of headers, which only a release's member depends on.
+      expected = [ "nvidia-nvshmem-cu13" ];
+    };
     "a change to wheels with no library for others rebuilds no other" = rec {
       expr = differing (project.override { overrides = _: prev: lib.genAttrs expected (name: marked prev.${name}); });
       expected = [

@@ -1,41 +1,12 @@
-# lib.uv2nixOverlay on an imitation of uv2nix's package set, with a lock's known traps.
+# lib.uv2nixOverlay on a lock's known traps.
 { self, pkgs }:
 let
   inherit (pkgs) lib;
   inherit (import ./support.nix { inherit pkgs; }) allHold sandboxed;
   madeUp = import ./made-up.nix { inherit pkgs; };
-  python = pkgs.python313;
+  native = madeUp.nativeWheel;
 
-  locked =
-    name: src: passthru:
-    pkgs.stdenv.mkDerivation {
-      pname = name;
-      version = "1.0";
-      inherit src;
-      passthru = {
-        format = "wheel";
-        package.wheels = [ ];
-      }
-      // passthru;
-    };
-  native = name: script: (madeUp.wheel name script).overrideAttrs { name = "${name}-1.0-py3-none-linux_x86_64.whl"; };
-
-  base = final: {
-    inherit python;
-    resolveVirtualEnv = spec: map (name: final.${name}) (lib.attrNames spec);
-    mkVirtualEnv =
-      name: spec:
-      pkgs.stdenv.mkDerivation {
-        inherit name;
-        dontUnpack = true;
-        installPhase = ''
-          ${python.interpreter} -m venv --without-pip $out
-          for package in ${toString (final.resolveVirtualEnv spec)}; do
-            cp -rs --no-preserve=mode $package/lib $out
-          done
-        '';
-      };
-
+  sets = import ./uv2nix-set.nix { inherit self pkgs; } (locked: {
     # The library comes through an extra of a pure wheel, and leads back to its user.
     front = locked "front" (native "front" ''
       library ../libback.so 'int back(void) { return 2; }'
@@ -56,8 +27,8 @@ let
     };
     own = locked "own" ./. { format = "pyproject"; };
     foreign = assert false; null;
-  };
-  set = lib.fix (lib.extends (self.lib.uv2nixOverlay pkgs) base);
+  });
+  set = sets.withOverlay;
 in
 {
   uv2nix-overlay = sandboxed "uv2nix-overlay" ''
@@ -65,7 +36,7 @@ in
       -c 'import front; assert front.answer == 42'
     cat ${allHold "uv2nix" {
       "the platform's wheel is taken" = lib.hasSuffix "x86_64.whl" set.sound.src.name;
-      "a source build is left alone" = set.own.drvPath == (lib.fix base).own.drvPath;
+      "a source build is left alone" = set.own.drvPath == sets.plain.own.drvPath;
     }}
   '';
 }
