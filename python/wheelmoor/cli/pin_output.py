@@ -1,16 +1,36 @@
-"""What `wheelmoor pin` prints about a file, and how to use it."""
+"""What `wheelmoor pin` prints: its progress, what a file holds, and how to use it."""
 
+import contextlib
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from packaging.version import Version
 
 from wheelmoor import facts
-from wheelmoor.pins import check, pinfile
+from wheelmoor.errors import WheelmoorError
+from wheelmoor.pins import check, pinfile, urls
 from wheelmoor.pins.catalog import Stored
 from wheelmoor.pins.pinfile import Pin, Record
 from wheelmoor.pins.release import Outcome
+from wheelmoor.pins.session import Session
+
+
+@contextlib.contextmanager
+def session() -> Iterator[Session]:
+    """One whose progress and errors show no login: uv and libraries quote URLs as they are."""
+    try:
+        with Session(_say) as opened:
+            yield opened
+    except WheelmoorError as error:
+        error.args = (urls.redact(str(error)),)
+        raise
+
+
+def _say(line: str) -> None:
+    sys.stdout.flush()  # Keeps the order where both streams go to one log.
+    sys.stderr.write(f"{urls.redact(line)}\n")  # One write, so that threads' lines do not mix.
 
 
 def release(outcome: Outcome, written: bool, siblings: Sequence[Stored]) -> None:
@@ -49,7 +69,8 @@ def project(path: Path, pin: Pin, previous: Pin | None, written: bool) -> None:
 def compared(path: Path, pin: Pin, previous: Pin) -> bool:
     """Whether the old pin says the same. A folder's version is left aside: git may move it."""
     is_same = all(
-        getattr(pin, key) == getattr(previous, key) for key in ("targets", "parts", "builds")
+        getattr(pin, key) == getattr(previous, key)
+        for key in ("targets", "parts", "builds", "tools")
     ) and set(pin.request["without"]) == set(previous.request.get("without", ()))
     print(f"{path}: {'ok' if is_same else 'OUT OF DATE'} ({_count(previous)})")
     if not is_same and not _print_changes(pin, previous):

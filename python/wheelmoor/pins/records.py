@@ -48,19 +48,24 @@ class Records:
     def place(self, package: Package) -> Record:
         """The keys that say where it comes from."""
         if package.kind == "local":
-            return {"location": os.path.relpath(Path(package.location).resolve(), self.folder)}
+            return {"location": self.location(Path(package.location))}
         if package.kind == "git":
-            return {"url": urls.public(package.location), "rev": package.rev}
+            url = self.session.copy.unmentioned(urls.public(package.location))
+            return {"url": url, "rev": package.rev}
         path = urls.content_path(package.location)
         if path and not self._own_index and self.session.is_default(package.index):
             return {"path": path}
         index = {"index": package.index} if package.index not in (None, self._own_index) else {}
         return {"url": urls.of_file(package.location), **index}
 
+    def location(self, path: Path) -> str:
+        """The way to a local file or folder from the pin's."""
+        return os.path.relpath(self.session.copy.original(path), self.folder)
+
     def brief(self, package: Package) -> Record:
         """As much of a record as it takes to make uv prefer the package."""
         record = {"kind": package.kind, "version": package.version}
-        record |= {"url": urls.public(package.location), "rev": package.rev} if package.rev else {}
+        record |= self.place(package) if package.rev else {}
         return record | ({"ref": package.ref} if package.ref else {})
 
     def held(self, package: Package) -> Record | None:
@@ -123,7 +128,7 @@ class Records:
         found, sha256, size = self._inspect(wheel)
         version = str(parse_wheel_filename(wheel.filename)[1])
         record = {"name": wheel.name, "version": version, "sha256": sha256, "size": size}
-        return record | found.licence | self.place(wheel) | {"libraries": found.libraries}
+        return record | found.licence | self.place(wheel) | found.linking(wheel.filename)
 
     def _inspect(self, wheel: Package) -> tuple[Metadata, str, int | None]:
         """The wheel's metadata, sha256 and size."""
