@@ -41,7 +41,7 @@ class Bench:
         path.parent.mkdir(parents=True, exist_ok=True)
         source, other = "#include <dlfcn.h>\nint needed(void);\n", "0"
         if needs:
-            other, flags = "needed()", [needs, *flags]
+            other, flags = "needed()", ["-Wl,--no-as-needed", needs, *flags]
         elif opens:
             other = f'((int (*)(void))dlsym(dlopen("{opens}", RTLD_NOW), "entry"))()'
         else:
