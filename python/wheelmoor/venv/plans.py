@@ -50,7 +50,7 @@ class Planner:
         """For each project, those that have libraries which others could link."""
         for project in self.installed:
             for path in project.native:
-                with contextlib.suppress(elf.BadElf):  # Repair names it.
+                with contextlib.suppress(elf.BadElf, PermissionError):  # Repair names it.
                     if record := elf.read(path, arch):
                         self.records[path] = record
             names = (path for path in project.native if ".so" in os.path.basename(path))

@@ -50,10 +50,24 @@ class Project:
         new = {path: [os.path.relpath(path, self.site), "", ""] for path in paths}
         self.claimed.update(paths)
         if any(self.rows.get(path) != row for path, row in new.items()):
-            self.rows |= new
-            self.claimed.add(str(self.record))
-            write(str(self.record), render(self.rows.values()))
-            self.stamp = state.stamp(self.record)
+            self._save(self.rows | new)
+
+    def drop_old_links(self) -> None:
+        """Unlist repair's links that are gone. Their paths may now lead through a new one."""
+
+        def is_gone(row: list[str]) -> bool:
+            path = self.site / row[0]
+            return not (path.is_symlink() and tree.LINKS in path.parent.resolve().parts)
+
+        rows = {p: r for p, r in self.rows.items() if tree.LINKS not in r[0] or not is_gone(r)}
+        if rows != self.rows:
+            self._save(rows)
+
+    def _save(self, rows: dict[str, list[str]]) -> None:
+        self.rows = rows
+        self.claimed.add(str(self.record))
+        write(str(self.record), render(rows.values()))
+        self.stamp = state.stamp(self.record)
 
 
 def write(path: str, content: bytes) -> None:
@@ -91,11 +105,15 @@ def installed(site: Path, root: Path) -> list[Project]:
         if path.endswith(_TEXT) or tree.LINKS in path or not os.path.isfile(path):
             continue
         is_inside = path.startswith(f"{root}/")
-        with contextlib.suppress(PermissionError), open(path, "rb", buffering=0) as file:
-            if (start := file.read(4)) == elf.MAGIC:
-                (project.native if is_inside else project.outside).append(path)
-            elif is_inside and start.startswith(b"#!") and os.access(path, os.X_OK):
-                project.scripts.append(path)
+        try:
+            with open(path, "rb", buffering=0) as file:
+                start = file.read(4)
+        except PermissionError:
+            start = elf.MAGIC  # It may be, so repair is to name it.
+        if start == elf.MAGIC:
+            (project.native if is_inside else project.outside).append(path)
+        elif is_inside and start.startswith(b"#!") and os.access(path, os.X_OK):
+            project.scripts.append(path)
     for project in found:
         project.outside += _editable_extensions(project)
     return found

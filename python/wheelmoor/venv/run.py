@@ -28,7 +28,7 @@ class Report:
     problems: dict[str, list[Finding]] = field(default_factory=lambda: defaultdict(list))
     notes: list[str] = field(default_factory=list)
     used: set[str] = field(default_factory=set)
-    """Every entry of a search path."""
+    """Every path that a mended file leads to."""
 
 
 def mend(planner: Planner, given: Choices, remembered: Choices) -> Report:
@@ -98,6 +98,8 @@ def _mend(planner: Planner, member: Member, report: Report) -> None:
             # A setting is for the whole venv, so it need not fit this project.
             problems += [messages.for_venv(p) for p in planned.problems if p.file]
             count += len(planned.edits) + len(planned.modules)
+            project.drop_old_links()
+            report.used.update(to for made in planned.links.values() for to in made.values())
             paths |= {edit.file.path: edit.search_path for edit in planned.edits}
             report.copied += [
                 os.path.getsize(edit.file.path) for edit in planned.edits if edit.file.hard_linked
@@ -116,6 +118,8 @@ def _mend(planner: Planner, member: Member, report: Report) -> None:
             report.notes += [messages.lacks(name, sorted(absent))] if absent else []
     used = {entry for entries in paths.values() for entry in entries} - {planner.store.driver}
     report.used |= used
+    if any(path.endswith(".py") for path in plan.settings.paths):  # One may name any input.
+        report.used.update(planner.inputs)
     for package in Actions(plan.wheel).large_libraries:
         if not any(package.partition("-")[0] in entry for entry in used):
             report.notes.append(messages.wants(name, package))

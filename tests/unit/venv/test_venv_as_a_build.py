@@ -43,6 +43,13 @@ def test_a_library_is_opened_from_the_same_cuda_version(bench):
     assert bench.value(opener) == "12"
     assert "changed 0 files" in bench.mend("--allow-missing", "other")
 
+    record = bench.site / "nvidia_cublas_cu12-1.dist-info/RECORD"
+    assert "libnvrtc.so," in record.read_text()
+    for info in bench.site.glob("nvidia_cuda_nvrtc*"):
+        shutil.rmtree(info)
+    bench.mend()
+    assert "libnvrtc" not in record.read_text() and not list(opener.parent.glob(".wheelmoor*"))
+
 
 @pytest.mark.skipif(not shutil.which("patchelf"), reason="needs patchelf")
 def test_the_nccl_of_paddle_gets_a_soname_of_its_own(bench):
