@@ -65,21 +65,35 @@ let
     else
       package;
 
+  # Those of `names` that require no local member beyond them.
+  importable =
+    names:
+    let
+      absent = lib.subtractLists names (namesOf localMembers);
+    in
+    lib.filter (name: !lib.any (other: lib.elem other scope.graph.${name}.closure) absent) names;
+
+  # The members that need none of the user's code are imported once, in an environment of their
+  # own. An edit leaves that alone, and the shell and the tests share it.
+  foreign = lib.subtractLists (namesOf editable) names;
+  foreignOnly = environmentWith foreign [ ];
+
   environmentWith =
     names: packages:
     let
-      absent = lib.subtractLists names (namesOf localMembers);
-      canImport = name: !lib.any (other: lib.elem other scope.graph.${name}.closure) absent;
+      isLarger = names != foreign || packages != [ ];
     in
     merge {
       inherit names scope;
       extraPackages = map withMembers (lib.toFunction extraPackages pythonPackages) ++ packages;
       finish = unsettled: {
         makeWrapperArgs = lib.optionals (programs != [ ]) [ "--prefix" "PATH" ":" (lib.makeBinPath programs) ];
-        postBuild = verifyMerged {
-          inherit unsettled;
-          members = scope.take (lib.filter canImport names);
-        };
+        postBuild =
+          lib.optionalString isLarger "# The other members were imported in ${foreignOnly}.\n"
+          + verifyMerged {
+            inherit unsettled;
+            members = scope.take (lib.subtractLists (lib.optionals isLarger (importable foreign)) (importable names));
+          };
       };
     };
   environment = environmentWith names [ ];
@@ -109,8 +123,10 @@ let
       scope.wheels.${name};
 
   folders = lib.optionals (src != null) (lib.filter local.isFolder localMembers);
+  editable = lib.filter (member: member.source.editable or false || member.source.project or false) folders;
   working = import ./working.nix {
     inherit
+      editable
       environmentWith
       folders
       lib

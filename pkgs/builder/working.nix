@@ -9,6 +9,7 @@
   scope,
   names, # The environment's members.
   folders, # Those of them that are built from a folder of `src`.
+  editable, # Those of the folders that are the user's own code.
   environmentWith, # Given names of members and further packages, an environment.
 }:
 let
@@ -17,7 +18,6 @@ let
 
   # The editable members are installed as the shell is entered, into a folder that this variable
   # names. So no edit of theirs changes the shell, and one that breaks them can't lock anyone out.
-  editable = lib.filter (member: member.source.editable or false || member.source.project or false) folders;
   findsEditable = pythonPackages.toPythonModule (
     pkgs.runCommand "wheelmoor-editable" { } ''
       mkdir -p $out/${python.sitePackages}

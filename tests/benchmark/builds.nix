@@ -42,7 +42,7 @@ let
       dependencies = stockOrSame wheel.dependencies;
       dontStrip = true;
       dontPatchELF = true;
-      pythonImportsCheck = wheel.pythonImportsCheck or [ ];
+      pythonImportsCheck = wheel.facts.imports;
       postFixup = ''
         rpath=$(find $out ${toString inputs} -name 'lib*.so*' -printf '%h:\n' | sort -u | tr -d '\n')
         find $out -type f \( -name '*.so*' -o -path '*/bin/*' \) | while read -r file; do
