@@ -259,7 +259,7 @@ def test_torch_with_transformers(project, root, model):
     workloads = root / "tests/workloads"
     assert project.python(f"import runpy; runpy.run_path('{workloads}/nvrtc_headers.py')") is None
     project.sh(f"HOME=$PWD .venv/bin/python {workloads}/driver_layouts.py torch hosts")
-    assert "1 script" in project.sh("wheelmoor venv --verify")
+    assert "2 scripts" in project.sh("wheelmoor venv --verify")
     assert b"ldconfig" not in (project.site / "triton/backends/nvidia/driver.py").read_bytes()
 
     # After an update the edits name the new compiler, and none is made twice.

@@ -88,3 +88,15 @@ def test_the_audit_finds_what_a_library_of_the_inputs_lacks(bench, rare):
     middle = bench.library(bench.system / "libmiddle.so.1", needs=rare)
     bench.install("top", bench.library("top.so", needs=middle))
     assert "librare.so.1 is needed" in bench.mend(status=1)
+
+
+def test_edits_move_to_a_new_compiler_and_none_is_made_twice(bench):
+    source = "cmdclass = attr.get('cmdclass', {})"
+    file = bench.file("paddle/utils/cpp_extension/cpp_extension.py", source)
+    bench.install("paddlepaddle", file, version="3.3.1")
+    bench.mend(status=1)  # Its other edits have no files here.
+    first = file.read_text()
+    assert "'/gcc/bin/g++'" in first
+    bench.know(toolchain={"cc": "/new/bin/cc", "cxx": "/new/bin/g++", "ninja": "/new/bin/ninja"})
+    bench.mend(status=1)
+    assert file.read_text() == first.replace("/gcc/", "/new/")
