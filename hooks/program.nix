@@ -13,7 +13,6 @@ let
   # No build uses these, so a change to them rebuilds no wheel.
   forPeople = [
     "doctor"
-    "driver"
     "facts"
     "init"
     "pin"
@@ -45,6 +44,7 @@ pkgs.runCommand "wheelmoor-for-hooks"
   ''
     mkdir -p $out/bin $out/libexec
     cp -r --no-preserve=mode ${source} $out/libexec/wheelmoor
+    cp ${import ./host.nix { inherit pkgs; }} $out/libexec/wheelmoor/verify/host.json
     ${python.interpreter} -m compileall -q --invalidation-mode unchecked-hash $out/libexec
     for entry in wheelmoor:cli wheelmoor-hook:cli.hook; do
       substitute ${./launcher.in} $out/bin/''${entry%:*} \

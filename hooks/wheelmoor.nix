@@ -67,6 +67,7 @@ buildPythonPackage {
   postInstall = ''
     cp ${pkgs.writeText "settings.json" (builtins.toJSON venvSettings)} \
       $out/${python.sitePackages}/wheelmoor/venv/settings.json
+    cp ${import ./host.nix { inherit pkgs; }} $out/${python.sitePackages}/wheelmoor/verify/host.json
     substitute ${./launcher.in} $out/bin/wheelmoor \
       --subst-var-by entry cli \
       --subst-var-by interpreter ${python.interpreter} \

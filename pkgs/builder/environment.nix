@@ -78,6 +78,11 @@ let
   foreign = lib.subtractLists (namesOf editable) names;
   foreignOnly = environmentWith foreign [ ];
 
+  # What the user's own code requires counts as asked for.
+  requiredBy = lib.concatMap (name: scope.graph.${name}.requires);
+  asked = lib.filter (name: scope.graph.${name}.isAsked) selection.names ++ requiredBy (namesOf localMembers);
+  helpers = lib.unique (requiredBy (lib.subtractLists (namesOf localMembers) selection.names));
+
   environmentWith =
     names: packages:
     let
@@ -88,12 +93,12 @@ let
       extraPackages = map withMembers (lib.toFunction extraPackages pythonPackages) ++ packages;
       finish = unsettled: {
         makeWrapperArgs = lib.optionals (programs != [ ]) [ "--prefix" "PATH" ":" (lib.makeBinPath programs) ];
-        postBuild =
-          lib.optionalString isLarger "# The other members were imported in ${foreignOnly}.\n"
-          + verifyMerged {
-            inherit unsettled;
-            members = scope.take (lib.subtractLists (lib.optionals isLarger (importable foreign)) (importable names));
-          };
+        postBuild = verifyMerged {
+          inherit asked helpers unsettled;
+          members = scope.take names;
+          deferred = lib.subtractLists (importable names) names ++ lib.optionals isLarger (importable foreign);
+          base = if isLarger then foreignOnly else null;
+        };
       };
     };
   environment = environmentWith names [ ];

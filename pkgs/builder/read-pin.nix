@@ -112,6 +112,7 @@ let
       libraries = if isBuilt then false else record.libraries or null;
       optional = record.optional or [ ];
       isLocal = record ? location;
+      isAsked = entry.asked or false;
       buildWheels = lib.optionalAttrs isBuilt (lib.mapAttrs describe (buildOf entry));
     };
 

@@ -8,13 +8,7 @@
 let
   inherit (pkgs.stdenv.hostPlatform) isLinux;
   toolchain = import ./toolchain.nix { inherit lib pkgs; };
-
-  libraryDirectories = map (package: "${lib.getLib package}/lib");
-  manylinux = [
-    pkgs.stdenv.cc.cc
-    pkgs.zlib
-  ]
-  ++ pkgs.pythonManylinuxPackages.manylinux2014 or [ ];
+  system = import ./system-libraries.nix { inherit lib pkgs; };
 
   # These decide nothing in a build, so changing one rebuilds nothing.
   forNixAlone = [
@@ -22,6 +16,7 @@ let
     "changelog"
     "description"
     "gives"
+    "headless"
     "homepage"
     "largeLibraries"
     "libraries"
@@ -47,27 +42,20 @@ let
       inherit (wheel) name version;
       # Only a wheel whose facts mention a tool comes to depend on it.
       tools = lib.filterAttrs (tool: _: lib.hasInfix "@${tool}@" (builtins.toJSON facts)) toolchain;
-      driver_finder = lib.optionalString (facts ? driver) "${../../python/wheelmoor/driver.py}";
     };
-
-  packageCalled =
-    name:
-    lib.warnIf (!pkgs ? ${name}) "wheelmoor's facts name the library package `${name}`, which this nixpkgs lacks." (
-      lib.optional (pkgs ? ${name}) pkgs.${name}
-    );
-
-  # What a wheel may take from the system. Repair refers only to those that it uses.
-  systemLibraries = names: lib.optionals isLinux (libraryDirectories (lib.concatMap packageCalled names ++ manylinux));
 in
 {
-  inherit systemLibraries toolchain;
+  inherit toolchain;
 
   # `route` is one of those in python/wheelmoor/plan/model.py.
   forWheel =
     route: wheel:
     {
       wheelPlan = builtins.toJSON (planFor route wheel);
-      wheelRepairFallbackLibs = systemLibraries (wheel.facts.libraries ++ wheel.facts.largeLibraries);
+      wheelRepairFallbackLibs =
+        system.named (wheel.facts.libraries ++ wheel.facts.largeLibraries)
+        ++ system.basic
+        ++ lib.optionals (!wheel.facts.headless or false) system.usual;
       pythonVerifyStoreOnly = isLinux;
 
       nativeBuildInputs = hooks;

@@ -103,8 +103,17 @@ lib.mapAttrs (
 // {
   mkVirtualEnv =
     name: spec:
+    let
+      members = final.resolveVirtualEnv spec;
+      requiredBy = lib.concatMap (package: graph.${package.pname}.requires or [ ]);
+    in
     (prev.mkVirtualEnv name spec).overrideAttrs {
       doInstallCheck = true;
-      installCheckPhase = verifyMerged { members = final.resolveVirtualEnv spec; };
+      installCheckPhase = verifyMerged {
+        inherit members;
+        # The workspace's own packages are among those that are no wheels.
+        asked = lib.attrNames spec ++ requiredBy (lib.filter (package: !isWheel package) members);
+        helpers = lib.unique (requiredBy (lib.filter isWheel members));
+      };
     };
 }

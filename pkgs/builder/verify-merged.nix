@@ -1,4 +1,4 @@
-# Shell code that imports each of `members` in the environment at $out, which links them together.
+# Shell code that finishes and checks the environment at $out, which links `members` together.
 {
   lib,
   pkgs,
@@ -7,15 +7,26 @@
 }:
 {
   members,
-  # Projects that the resolver did not choose. Only requirements on these are checked.
+  # Lists of projects, and a smaller environment: see Plan in python/wheelmoor/plan/model.py.
+  asked,
+  helpers,
   unsettled ? [ ],
+  deferred ? [ ],
+  base ? null,
 }:
+let
+  each = key: map (value: "${key}=${value}");
+in
 ''
   ${hookPrograms}/wheelmoor-hook verify environment "prefix=$out" sitePackages=${python.sitePackages} \
     "python=$out/bin/${python.executable}" "store=$NIX_STORE" "NIX_BUILD_CORES=$NIX_BUILD_CORES" \
     ${lib.escapeShellArgs (
-      map (member: "wheelMembers=${member}") members
-      ++ map (name: "unsettled=${name}") unsettled
+      each "wheelMembers" members
+      ++ each "asked" asked
+      ++ each "helpers" helpers
+      ++ each "unsettled" unsettled
+      ++ each "deferred" deferred
+      ++ each "base" (lib.optional (base != null) base)
       ++ lib.optional pkgs.stdenv.hostPlatform.isLinux "pythonVerifyStoreOnly=1"
     )}
 ''

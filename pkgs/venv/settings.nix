@@ -6,16 +6,14 @@
 }:
 let
   inherit (pkgs) lib;
-  settings = import ../builder/settings.nix {
-    inherit lib pkgs;
-    hooks = [ ];
-  };
+  libraries = import ../builder/system-libraries.nix { inherit lib pkgs; };
 in
 {
   inherit (pkgs.stdenv.hostPlatform) system;
-  inherit (settings) toolchain;
+  toolchain = import ../builder/toolchain.nix { inherit lib pkgs; };
   store = builtins.storeDir;
-  libraries = settings.systemLibraries (factsFor.every "libraries");
+  libraries = libraries.basic;
+  usual = libraries.usual ++ libraries.named (factsFor.every "libraries");
   driver = "${driverLink}/lib";
   shell = pkgs.runtimeShell;
 }

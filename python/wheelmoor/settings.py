@@ -112,6 +112,8 @@ class Settings:
     store: str = _one("/nix/store", "--store DIR", "the store, if not /nix/store")
     allow_mapped: list[str] = _many("--allow-mapped GLOB", "a library that may lie outside it")
     environment: list[str] = _many("--env NAME=VALUE", "a variable for the imports and scripts")
+    seal: bool = False
+    """Whether the package is made read-only while it is checked, as it will be in the store."""
     shallow: bool = _one(False, "--shallow", "do not examine native files and commands")
     timeout: float = _one(
         300.0, "--timeout SECONDS", "the limit for each process", "pythonVerifyTimeout"

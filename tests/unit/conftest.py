@@ -46,7 +46,7 @@ def hook(capsys, monkeypatch):
 
     `site` is the package's site-packages, in the prefix above it. `plan` adds to a wheel's plan.
     """
-    monkeypatch.setattr(wording, "in_nix", False)  # So that it is put back.
+    monkeypatch.setattr(wording, "reader", "command")  # So that it is put back.
 
     def run(steps, site, *more, plan=None, **attributes):
         values = {"prefix": site.parent, "sitePackages": site.name, "path": site.parent}

@@ -40,7 +40,7 @@ class _ShowVersion(argparse.Action):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand. 0: fine. 1: the thing examined is at fault. 2: bad usage."""
     words = list(sys.argv[1:] if argv is None else argv)
-    wording.in_nix = False
+    wording.reader = "venv" if words[:1] == ["venv"] else "command"
 
     parser = argparse.ArgumentParser(
         prog="wheelmoor", description="Make prebuilt wheels work under Nix, and prove it."

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from wheelmoor import settings as options
 from wheelmoor import wording
 from wheelmoor.cli import paste
+from wheelmoor.errors import Setting
 from wheelmoor.plan import repairing
 from wheelmoor.plan.model import Plan
-from wheelmoor.repair import messages
 from wheelmoor.repair.findings import Finding, render
 
 
@@ -25,13 +25,14 @@ def run(args: argparse.Namespace) -> int:
 
 def perform(plan: Plan) -> int:
     found, report = repairing.audit(plan)
-    count = len(report.problems)
+    problems, settings = repairing.advised(plan, found, report.problems)
+    count = len(problems)
     if plan.settings.json:
         result = {
             "files": len(found.files),
             "skipped": dict(sorted(found.skipped.items())),
             "warnings": [warning._asdict() for warning in report.warnings],
-            "problems": [problem._asdict() for problem in report.problems],
+            "problems": [problem._asdict() for problem in problems],
         }
         print(json.dumps(result, indent=2))
     else:
@@ -39,7 +40,7 @@ def perform(plan: Plan) -> int:
         for line in lines("warning", report.warnings, limit=3):
             print(line, file=sys.stderr if count else None)
         if count:
-            complain(plan, report.problems, f"wheelmoor audit: {summary}")
+            complain(plan, problems, settings, f"wheelmoor audit: {summary}")
         else:
             print(f"wheelmoor audit: {summary}")
     return 1 if count else 0
@@ -47,9 +48,11 @@ def perform(plan: Plan) -> int:
 
 def lines(label: str, findings: Sequence[Finding], limit: int | None = None) -> list[str]:
     """A build's log gets one file for each finding, as Nix shows only its end."""
-    return list(render(label, findings, 1 if wording.in_nix else limit))
+    return list(render(label, findings, 1 if wording.in_nix() else limit))
 
 
-def complain(plan: Plan, problems: Sequence[Finding], summary: str) -> None:
-    advice = paste.lines([(plan, sorted(messages.settings(problems)))])
+def complain(
+    plan: Plan, problems: Sequence[Finding], settings: Sequence[Setting], summary: str
+) -> None:
+    advice = paste.lines([(plan, settings)])
     print(*lines("error", problems), summary, *advice, sep="\n", file=sys.stderr)

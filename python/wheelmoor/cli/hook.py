@@ -12,14 +12,18 @@ from wheelmoor.plan.model import Plan
 
 def main(argv: Sequence[str] | None = None) -> int:
     steps, *words = sys.argv[1:] if argv is None else argv
-    wording.in_nix = True
+    wording.reader = "package"
     given = from_nix.Attributes(words)
     plans: list[Plan] = []
     repaired: set[str] = set()
 
     def perform(step: str) -> int:
         if not plans:
-            plans.append(from_nix.plan(given))
+            plans.append(plan := from_nix.plan(given))
+            if any(one.route == "uv2nix" for one in (plan, *plan.members)):
+                wording.reader = "uv2nix"
+            elif plan.route == "environment":
+                wording.reader = "project"
         return _perform(step, plans[0], repaired)
 
     def advice(error: WheelmoorError) -> list[str]:

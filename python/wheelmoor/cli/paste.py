@@ -13,34 +13,43 @@ def lines(wanted: Iterable[tuple[Plan, Iterable[Setting]]]) -> list[str]:
     """For a package and for members of its pin. There are none at a prompt."""
     own: list[str] = []
     members: list[str] = []
-    is_uv2nix = False
-    for plan, settings in wanted if wording.in_nix else ():
-        bindings = _bindings(plan, settings)
-        if bindings and plan.wheel and plan.is_member:
-            is_uv2nix, name = plan.route == "uv2nix", plan.wheel.name
-            name = name if re.fullmatch(r"[a-z][\w-]*", name) else nix.string(name)
-            method = "overrideAttrs" if is_uv2nix else "overridePythonAttrs"
-            members += [f"{name} = prev.{name}.{method} {{", *_indented(bindings), "};"]
+    for plan, settings in wanted if wording.in_nix() else ():
+        lists: dict[str, list[str]] = {}
+        for setting, value in settings:
+            # They repeat the present values, so they can take their place.
+            present = [] if setting == "libraries" else getattr(plan.settings, setting)
+            lists.setdefault(setting, list(present)).append(value)
+        packages = [f"pkgs.{attribute}" for attribute in lists.pop("libraries", ())]
+        bindings = [
+            line
+            for setting, values in sorted(lists.items())
+            for line in _binding(f"{OPTIONS[setting].attribute} =", map(nix.string, values))
+        ]
+        if not plan.is_member:
+            own += _binding("buildInputs =", packages) + bindings
+            continue
+        name = plan.name if re.fullmatch(r"[a-z][\w-]*", plan.name) else nix.string(plan.name)
+        if wording.reader == "project":
+            own += _binding(f"libraries.{name} =", packages)
         else:
-            own += bindings
-    if is_uv2nix:
+            bindings = _binding("buildInputs = old.buildInputs ++", packages) + bindings
+        if bindings:
+            method = "overrideAttrs" if wording.reader == "uv2nix" else "overridePythonAttrs"
+            members += [f"{name} = prev.{name}.{method} (old: {{", *_indented(bindings), "});"]
+    if members and wording.reader == "uv2nix":
         return ["If that is what you want, add to your overlay:", *_indented(members)]
     if members:
         own += ["overrides = final: prev: {", *_indented(members), "};"]
-    return ["If that is what you want, give the package:", *_indented(own)] if own else []
+    what = "buildPinnedEnv" if wording.reader == "project" else "the package"
+    return [f"If that is what you want, give {what}:", *_indented(own)] if own else []
 
 
-def _bindings(plan: Plan, settings: Iterable[Setting]) -> list[str]:
-    """They repeat the present values, so they can take their place."""
-    lists: dict[str, list[str]] = {}
-    for name, value in settings:
-        lists.setdefault(OPTIONS[name].attribute, list(getattr(plan.settings, name))).append(value)
-    found = []
-    for attribute, values in sorted(lists.items()):
-        items = list(map(nix.string, dict.fromkeys(values)))
-        line = f"{attribute} = [ {' '.join(items)} ];"
-        found += [line] if len(line) <= 90 else [f"{attribute} = [", *_indented(items), "];"]
-    return found
+def _binding(start: str, values: Iterable[str]) -> list[str]:
+    items = list(dict.fromkeys(values))
+    line = f"{start} [ {' '.join(items)} ];"
+    if len(line) > 90:
+        return [f"{start} [", *_indented(items), "];"]
+    return [line] if items else []
 
 
 def _indented(lines: list[str]) -> list[str]:

@@ -68,10 +68,16 @@ def project(path: Path, pin: Pin, previous: Pin | None, written: bool) -> None:
 
 def compared(path: Path, pin: Pin, previous: Pin) -> bool:
     """Whether the old pin says the same. A folder's version is left aside: git may move it."""
-    is_same = all(
-        getattr(pin, key) == getattr(previous, key)
-        for key in ("targets", "parts", "builds", "tools")
-    ) and set(pin.request["without"]) == set(previous.request.get("without", ()))
+
+    def built(one: Pin) -> object:
+        members = {
+            (where, name): entry | {"asked": None}  # It changes no package, and old pins lack it.
+            for where, entries in pinfile.each(one.targets)
+            for name, entry in entries.items()
+        }
+        return members, one.parts, one.builds, one.tools, set(one.request.get("without", ()))
+
+    is_same = built(pin) == built(previous)
     print(f"{path}: {'ok' if is_same else 'OUT OF DATE'} ({_count(previous)})")
     if not is_same and not _print_changes(pin, previous):
         print("  the versions stay, but targets, files, requirements, extras or groups differ")

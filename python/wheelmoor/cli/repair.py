@@ -24,16 +24,17 @@ def run(args: argparse.Namespace) -> int:
 def perform(plan: Plan, repaired: set[str]) -> int:
     """The files that change are added to `repaired`."""
     outcome = repairing.repair(plan)
-    problems = outcome.plan.problems
+    problems, settings = repairing.advised(plan, outcome.tree, outcome.plan.problems)
+    outcome.plan.problems = problems
     if plan.settings.json:
         print(json.dumps(_as_json(outcome), indent=2))
     elif not problems:
         print(*_as_text(outcome, plan.settings.dry_run), sep="\n")
     if problems:
         summary = f"{len(problems)} problem{'s' * (len(problems) > 1)}; no file was changed"
-        audit.complain(plan, problems, f"wheelmoor repair: {summary}")
+        audit.complain(plan, problems, settings, f"wheelmoor repair: {summary}")
         return 1
-    repaired.update(step.edit.file.path for step in outcome.steps)
+    repaired.update((step.edit.file.path for step in outcome.steps), outcome.plan.modules)
     return audit.perform(plan) if plan.settings.audit else 0
 
 
@@ -79,7 +80,7 @@ def _as_text(outcome: Outcome, dry_run: bool) -> list[str]:
         lines += [f"{path} -> {target}" for path, target in _links(outcome).items()]
     if absent := sorted({n.library for n in planned.notes if n.kind == "allowed-missing"}):
         lines.append(f"note: absent, as allowed: {', '.join(absent)}")
-    lines += [f"note: {path} opens its libraries by their paths" for path in planned.modules]
+    lines += [f"note: {path} now finds the libraries that it opens" for path in planned.modules]
     notes = [note for note in planned.notes if note.kind != "allowed-missing"]
     lines += audit.lines("note", notes)
     summary = f"{'would change' if dry_run else 'changed'} {len(steps)} of {len(found.files)} files"

@@ -6,9 +6,12 @@ import sys
 
 from wheelmoor.errors import UsageError
 from wheelmoor.repair import searchpath
+from wheelmoor.settings import add_options
 from wheelmoor.venv import environment, messages, settings, state
 from wheelmoor.venv.environment import Venv
 from wheelmoor.venv.settings import Choices, Store
+
+_FOR_VERIFY = ("allow_mapped", "environment", "jobs", "timeout")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         add(flag, dest=name, action="append", default=[], metavar=value, help=summary)
     add("--forget", action="store_true", help="drop the options that the venv remembers")
     add("--verify", action="store_true", help="then load and import everything: it runs their code")
+    add_options(parser, _FOR_VERIFY)
     add("--quiet", action="store_true", help="say nothing when there is nothing to do")
 
 
@@ -47,11 +51,11 @@ def run(args: argparse.Namespace) -> int:
         remembered = settings.merged(given, {} if args.forget else earlier)
         choices = settings.merged(remembered, of_shell)
         if remembered != earlier or not state.is_current(venv, (store, choices)):
-            if not _mend(venv, store, choices, given, remembered):
+            if not _mend(venv, store, choices, given, remembered, lists=not args.verify):
                 return 1
         elif not args.quiet:
             print(f"wheelmoor venv: nothing to do in {venv.root}")
-    return 0 if not args.verify or _verify(venv, store, choices) else 1
+    return 0 if not args.verify or _verify(venv, store, choices, args) else 1
 
 
 def _listed(variable: str) -> list[str]:
@@ -66,8 +70,12 @@ def _library_folder(given: str) -> str:
     return real
 
 
-def _mend(venv: Venv, store: Store, choices: Choices, given: Choices, remembered: Choices) -> bool:
+def _mend(
+    venv: Venv, store: Store, choices: Choices, given: Choices, remembered: Choices, *, lists: bool
+) -> bool:
+    """`lists`: whether to list what is left over."""
     # These take longer to import than a run with nothing to do.
+    from wheelmoor.plan import verdict
     from wheelmoor.repair.findings import render
     from wheelmoor.venv.plans import Planner
     from wheelmoor.venv.run import mend
@@ -79,7 +87,12 @@ def _mend(venv: Venv, store: Store, choices: Choices, given: Choices, remembered
         size = sum(report.copied) / 1e6
         print(f"note: copied {len(report.copied)} files ({size:.0f} MB) that had other links")
     summary = f"changed {report.changed.total()} files of {len(report.changed)} packages"
-    print(f"wheelmoor venv: {summary} in {venv.root}", flush=True)
+    print(
+        f"wheelmoor venv: {summary} in {venv.root}",
+        *verdict.lines(report.left_over if lists else []),
+        sep="\n",
+        flush=True,
+    )
     for name, problems in sorted(report.problems.items()):
         print(*render(f"error: {name}", problems, 2), sep="\n", file=sys.stderr)
     if report.problems:
@@ -88,14 +101,22 @@ def _mend(venv: Venv, store: Store, choices: Choices, given: Choices, remembered
     return not report.problems
 
 
-def _verify(venv: Venv, store: Store, choices: Choices) -> bool:
+def _verify(venv: Venv, store: Store, choices: Choices, args: argparse.Namespace) -> bool:
     from wheelmoor.cli import verify_output
-    from wheelmoor.plan.verifying import verify_installed
+    from wheelmoor.plan import verdict, verifying
     from wheelmoor.venv.plans import Planner
 
     members = Planner(venv, store, choices).members()
-    reports = verify_installed([(m.plan, frozenset(m.project.rows)) for m in members])
-    verify_output.show(reports)
-    if passed := not any(report.failures for _, report in reports):
-        print(verify_output.summary([report for _, report in reports]))
+    for own in (member.plan.settings for member in members):
+        own.allow_mapped = [*own.allow_mapped, *args.allow_mapped]
+        own.environment, own.jobs, own.timeout = args.environment, args.jobs, args.timeout
+    checked = verifying.verify_installed(
+        [(member.plan, frozenset(member.project.rows), member.standing) for member in members]
+    )
+    verify_output.show(checked)
+    left_over = verdict.leftovers(checked)
+    verdict.keep(state.leftovers(venv), left_over)
+    if passed := not any(report.failures for _, report in checked):
+        summary = verify_output.summary([report for _, report in checked])
+        print(summary, *verdict.lines(left_over), sep="\n")
     return passed

@@ -8,7 +8,7 @@ import signal
 from wheelmoor import settings as options
 from wheelmoor.cli import verify_output
 from wheelmoor.errors import UsageError
-from wheelmoor.plan import verifying
+from wheelmoor.plan import verdict, verifying
 from wheelmoor.plan.model import Plan
 
 
@@ -28,7 +28,7 @@ def perform(plan: Plan) -> int:
     for number in endings:
         signal.signal(number, signal.default_int_handler)
     try:
-        checked = verifying.verify(plan)
+        checked, left_over = verifying.verify(plan)
     finally:
         for number in endings:
             signal.signal(number, signal.SIG_DFL)
@@ -40,4 +40,6 @@ def perform(plan: Plan) -> int:
         verify_output.show(checked)
         if not failed:
             print(verify_output.DEFERRED if plan.is_member else verify_output.summary(reports))
+            for line in verdict.lines(left_over):
+                print(line)
     return 1 if failed else 0

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Sequence
 
+from wheelmoor import wording
 from wheelmoor.cli import paste
 from wheelmoor.plan.model import Plan
 from wheelmoor.verify.request import Report, Result
@@ -20,7 +21,10 @@ def show(reports: Sequence[tuple[Plan, Report]]) -> None:
 
     if failed := [result.name for _, report in reports for result in report.failures]:
         checked = _checked([report for _, report in reports])
-        print(f"wheelmoor verify: checked {checked}; failed: {_some(failed, 8)}", file=sys.stderr)
+        print(
+            f"wheelmoor verify: checked {checked}; failed: {wording.some(failed, 8)}",
+            file=sys.stderr,
+        )
         for line in paste.lines((plan, _settings(report)) for plan, report in reports):
             print(line, file=sys.stderr)
 
@@ -48,10 +52,6 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def _some(names: Sequence[str], most: int) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
-
-
 def _show_passes(report: Report) -> None:
     for result in report.results:
         if not result.problem:
@@ -74,7 +74,7 @@ def _show_faults(results: Iterable[Result]) -> None:
         apart = "" if result.kind in ("library", "program") else result.name
         groups.setdefault((result.kind, result.problem, result.remedy, apart), []).append(result)
     for (kind, problem, remedy, _), alike in groups.items():
-        names = _some([result.name for result in alike], 3)
+        names = wording.some([result.name for result in alike], 3)
         print(f"FAILED: {kind} {names}: {problem}", file=sys.stderr)
         _quote(alike[0].output)
         _quote(alike[0].traceback)

@@ -25,14 +25,16 @@ def render(rows: Iterable[Sequence[str]]) -> bytes:
 def refresh(prefix: str, repaired: Collection[str]) -> None:
     """Bring each RECORD below the prefix up to date with what happened since it was written.
 
-    The `repaired` files, by their real paths, are large, and get no hash.
+    The `repaired` files, by their real paths, get no hash, as most are large. Repair may have
+    added modules.
     """
     for record in Path(prefix).resolve().glob("lib/*/site-packages/*.dist-info/RECORD"):
         site, written = str(record.parent.parent), record.stat().st_mtime_ns
         old = list(filter(None, csv.reader(io.StringIO(os.fsdecode(record.read_bytes())))))
-        new = []
+        new, unlisted = [], {path for path in repaired if path.endswith(".py")}
         for row in old:
             path = os.path.normpath(os.path.join(site, row[0]))
+            unlisted.discard(path)
             if not os.path.isfile(path):
                 continue
             if path in repaired:
@@ -41,5 +43,6 @@ def refresh(prefix: str, repaired: Collection[str]) -> None:
                 with open(path, "rb") as file:
                     row = [row[0], digest(iter(lambda: file.read(1 << 20), b"")), str(file.tell())]
             new.append(row)
+        new += [[os.path.relpath(path, site), "", ""] for path in sorted(unlisted)]
         if new != old and not record.is_symlink():
             record.write_bytes(render(new))

@@ -47,7 +47,7 @@ class Package:
 class Resolution:
     packages: dict[str, Package]
     requires: dict[str, set[str]]
-    """Each project's direct requirements."""
+    """Each project's direct requirements. The user's files are the project with no name."""
     extras: dict[str, set[str]] = field(default_factory=dict)
     """The extras that are asked of each project."""
     parts: dict[tuple[str, str], set[str]] = field(default_factory=dict)

@@ -222,7 +222,7 @@ def _entries(
 
     asked = [name for name in found.extras if name in found.packages] if without else []
     more = records.session.each("reading wheels", left_out, asked, REQUESTS)
-    requires = {name: set(found.requires.get(name, ())) for name in found.packages}
+    requires = {name: set(found.requires.get(name, ())) for name in ("", *found.packages)}
     for name, names in zip(asked, more, strict=True):
         requires[name] |= names
     for names in requires.values():  # A workspace member that is no package passes its own on.
@@ -231,7 +231,10 @@ def _entries(
             seen |= virtual
             names.update(*(found.requires.get(name, ()) for name in virtual))
             names -= seen
-    return records.entries(replace(found, requires=requires))
+    entries = records.entries(replace(found, requires=requires))
+    for name in requires[""] & entries.keys():
+        entries[name]["asked"] = True
+    return entries
 
 
 def _parts(found: Resolution) -> Record:

@@ -51,6 +51,7 @@ class Note:
 
     extras: set[str]
     required_by: set[str] = field(default_factory=set)
+    """The user's files are the project with no name."""
     hashes: set[str] = field(default_factory=set)
     """Those that the user's files allow, or else those that the index lists."""
     index: str | None = None
@@ -143,9 +144,11 @@ def _notes(
         if name := _name(first.removesuffix(" \\"), packages):
             extras = re.match(r"[\w.-]+\[(.*?)\]", first)
             index = re.search(r"# from (http\S+)", rest)
+            is_asked = re.search(r"# (?:via|) +(-r |.*\(.*\)$)", rest, re.MULTILINE)
             found[name] = Note(
                 extras={*extras[1].replace(" ", "").split(",")} if extras else set(),
-                required_by={*re.findall(r"# (?:via|) +([\w.-]+)$", rest, re.MULTILINE)},
+                required_by={*re.findall(r"# (?:via|) +([\w.-]+)$", rest, re.MULTILINE)}
+                | ({""} if is_asked else set()),
                 hashes={*re.findall(r"--hash=sha256:(\w+)", rest.lower())},
                 index=urls.public(urls.expand(index[1])) if index else None,
             )

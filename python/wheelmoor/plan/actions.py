@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from wheelmoor.install.edits import Edit, parse_edit
 from wheelmoor.plan.model import Wheel
+from wheelmoor.repair import gpu_driver
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,18 @@ class Actions:
         """Those to add."""
         texts = self._fact("files", {})
         files = {name: self._with_tools(text).encode() for name, text in texts.items()}
-        if self.wheel and (name := self._fact("driver")):
-            files[name] = Path(self.wheel.driver_finder).read_bytes()
+        if name := self._fact("driver"):
+            files[name] = gpu_driver.finder()
         return files
+
+    @property
+    def loads_driver(self) -> bool:
+        """Whether its edits see to the GPU driver, in place of repair's general rule."""
+        return bool(self._fact("driver"))
+
+    @property
+    def is_headless(self) -> bool:
+        return bool(self._fact("headless"))
 
     @property
     def leave_out(self) -> list[str]:
@@ -83,7 +92,7 @@ class Actions:
     @property
     def dlopen(self) -> list[tuple[str, str]]:
         """Pairs of globs: files, and a library that they open by name."""
-        opened = [name for edge in self._fact("opens") for name in edge["names"]]
+        opened = [name for edge in self._fact("opens") for name in edge.get("names", ())]
         return [(self._fact("opener"), name) for name in opened]
 
     @property

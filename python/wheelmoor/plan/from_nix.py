@@ -53,7 +53,17 @@ def plan(given: Attributes) -> Plan:
         document = json.loads(text)
         route, wheel = document.pop("route"), Wheel(**document)
     members = list(filter(None, map(model.load, given["wheelMembers"])))
-    return Plan(settings, wheel, route, members, given["unsettled"])
+    return Plan(
+        settings,
+        wheel,
+        route,
+        members,
+        unsettled=given["unsettled"],
+        asked=given["asked"],
+        helpers=given["helpers"],
+        deferred=given["deferred"],
+        base=given.last("base"),
+    )
 
 
 def _settings(given: Attributes) -> Settings:
@@ -69,6 +79,7 @@ def _settings(given: Attributes) -> Settings:
         dependencies=list(_sites([*given["propagatedBuildInputs"], *given["pythonPath"]], site)),
         shallow="pythonVerifyDeep" in given and not given["pythonVerifyDeep"],
         audit=True,
+        seal=True,
     )
     for name, option in OPTIONS.items():
         default, items = getattr(settings, name), given[option.attribute]

@@ -20,10 +20,10 @@ Route = Literal["package", "member", "own", "uv2nix", "environment"]
 
 _FILE = "nix-support/wheelmoor-plan.json"
 # What importing a member later takes. More would keep build tools in its closure.
-_KEPT_FACTS = ("imports", "relax", "scripts", "unchecked")
+_KEPT_FACTS = ("imports", "optional", "relax", "scripts", "unchecked")
 _KEPT_SETTINGS = (
-    *("allow_mapped", "dlopen", "environment", "extensions", "ignore_requirements", "modules"),
-    *("prefix", "relax", "scripts", "shallow", "site", "skip_extensions", "timeout"),
+    *("allow_mapped", "allow_missing", "dlopen", "environment", "extensions", "modules", "prefix"),
+    *("ignore_requirements", "relax", "scripts", "shallow", "site", "skip_extensions", "timeout"),
 )
 
 
@@ -36,8 +36,18 @@ class Wheel:
     has only what can be found: no entry `from` a project that is absent."""
     tools: Mapping[str, str] = field(default_factory=dict)
     """The programs that its facts name as @cc@, @cxx@ and @ninja@."""
-    driver_finder: str = ""
-    """The path of driver.py, if its facts ask for a copy."""
+
+
+@dataclass
+class Seen:
+    """What a member's own build has found out, for the release or environment that it joins."""
+
+    libraries: list[str] = field(default_factory=list)
+    """The paths of its shared libraries and extensions."""
+    unfound: dict[str, list[str]] = field(default_factory=dict)
+    """For its files, the libraries that they need or name, and that the build did not have."""
+    faults: list[dict[str, Any]] = field(default_factory=list)
+    """The checks that failed as they would under pip, each with the fields of a Result."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +60,28 @@ class Plan:
     """The wheels whose imports this package or environment makes."""
     unsettled: Sequence[str] = ()
     """For an environment: the projects that no resolver chose, so that bounds on them count."""
+    asked: Sequence[str] = ()
+    """For an environment: the projects that the user's own requirements name."""
+    helpers: Sequence[str] = ()
+    """For an environment: the projects that another wheel requires."""
+    deferred: Sequence[str] = ()
+    """For an environment: the members that are checked in another one."""
+    base: str = ""
+    """For an environment: a smaller one, whose leftovers it takes over."""
+    seen: Seen = field(default_factory=Seen)
+
+    @property
+    def name(self) -> str:
+        return self.wheel.name if self.wheel else ""
 
     @property
     def is_member(self) -> bool:
         return self.route in ("member", "own", "uv2nix")
+
+    @property
+    def awaits_verdict(self) -> bool:
+        """Whether its build passes on the faults that pip's installation would have too."""
+        return self.route in ("member", "uv2nix")
 
 
 def save(plan: Plan) -> None:
@@ -64,6 +92,7 @@ def save(plan: Plan) -> None:
         "route": plan.route,
         "wheel": {"name": plan.wheel.name, "version": plan.wheel.version, "facts": facts},
         "settings": {name: getattr(plan.settings, name) for name in _KEPT_SETTINGS},
+        "seen": vars(plan.seen),
     }
     file = Path(plan.settings.prefix, _FILE)
     file.parent.mkdir(exist_ok=True)
@@ -76,4 +105,5 @@ def load(output: str) -> Plan | None:
     if not file.is_file():
         return None
     document = json.loads(file.read_bytes())
-    return Plan(Settings(**document["settings"]), Wheel(**document["wheel"]), document["route"])
+    settings, wheel = Settings(**document["settings"]), Wheel(**document["wheel"])
+    return Plan(settings, wheel, document["route"], seen=Seen(**document["seen"]))

@@ -2,12 +2,15 @@
 
 import os
 import sys
+from collections.abc import Sequence
 
-from wheelmoor.errors import UsageError
+from wheelmoor import advice
+from wheelmoor.errors import Setting, UsageError
 from wheelmoor.plan.actions import Actions
 from wheelmoor.plan.model import Plan
 from wheelmoor.repair import audit as auditing
-from wheelmoor.repair import elf, run, searchpath, soname, tree
+from wheelmoor.repair import elf, messages, run, searchpath, soname, tree
+from wheelmoor.repair.findings import Finding
 from wheelmoor.repair.libraries import Directories
 from wheelmoor.repair.plan import Options
 from wheelmoor.settings import Settings
@@ -30,6 +33,9 @@ def repair(plan: Plan, in_use: run.InUse | None = None) -> run.Outcome:
         keep_execstack=tuple(settings.keep_execstack),
         exclude=tuple(settings.exclude),
         force_edit=tuple(settings.force_edit),
+        site=settings.site if plan.wheel else None,
+        adds_driver=not actions.loads_driver,
+        is_member=plan.awaits_verdict,
     )
     neighbours = in_use.neighbours if in_use else ()  # They are reached through $ORIGIN.
     inputs = [d if d in neighbours else _directory("libraries", d) for d in settings.libraries]
@@ -51,7 +57,7 @@ def repair(plan: Plan, in_use: run.InUse | None = None) -> run.Outcome:
             patchelf=settings.patchelf,
             jobs=settings.jobs,
         )
-    return run.repair(
+    outcome = run.repair(
         settings.paths,
         inputs,
         arch,
@@ -61,6 +67,11 @@ def repair(plan: Plan, in_use: run.InUse | None = None) -> run.Outcome:
         jobs=settings.jobs,
         dry_run=settings.dry_run,
     )
+    plan.seen.libraries = [
+        p for p, file in outcome.tree.files.items() if file.elf.kind == "library"
+    ]
+    plan.seen.unfound = {path: names for path, names in outcome.plan.unfound.items() if names}
+    return outcome
 
 
 def audit(plan: Plan, root: str | None = None) -> tuple[tree.Tree, auditing.Report]:
@@ -71,15 +82,45 @@ def audit(plan: Plan, root: str | None = None) -> tuple[tree.Tree, auditing.Repo
         found = tree.of_files(settings.paths, root, arch, settings.exclude)
     else:
         found = tree.scan(settings.paths, arch, settings.exclude)
+    allowed = (*settings.allow_missing, *Actions(plan.wheel).allow_missing)
+    if plan.awaits_verdict:  # The checks will find these again.
+        allowed, found.damaged = ("*",), []
     options = auditing.Options(
         libc=os.path.abspath(settings.libc) if settings.libc else _own_libc(),
         libc_shared=not settings.libc,
         trust=tuple(settings.trust),
-        allow_missing=(*settings.allow_missing, *Actions(plan.wheel).allow_missing),
+        allow_missing=allowed,
         keep_execstack=tuple(settings.keep_execstack),
         alone=settings.alone or settings.audit,
     )
     return found, auditing.audit(found, Directories(found, arch), options)
+
+
+def advised(
+    plan: Plan, found: tree.Tree, problems: Sequence[Finding]
+) -> tuple[list[Finding], list[Setting]]:
+    """The problems, with one remedy for each kind of missing library, and settings to paste.
+
+    Only what no main file needs is to be allowed missing. Any other would leave a package that
+    builds and does not work.
+    """
+    main = found.linked_by(found.main_files()) if problems else set()
+    missing = [p for p in problems if p.kind == "missing-library" and not p.remedy]
+    needed = {p.library for p in missing if p.file in main or p.file not in found.files}
+    optional = sorted({p.library for p in missing} - needed)
+    supply = advice.for_libraries(needed, plan.name, plan.settings.site)
+    for_plugins = advice.for_libraries(optional, plan.name, plan.settings.site).remedy
+    remedies = {
+        True: f"the package needs these. {supply.remedy}",
+        False: f"no extension or command needs these. {for_plugins} "
+        f"To do without them, use {option('allow_missing')}.",
+    }
+    worded = [
+        p._replace(remedy=remedies[p.library in needed]) if p in missing else p for p in problems
+    ]
+    stubs = [p.library for p in problems if p.kind == "missing-library" and p not in missing]
+    allowed = [("allow_missing", os.path.basename(name)) for name in (*optional, *stubs)]
+    return worded, [*supply.settings, *allowed, *sorted(messages.settings(problems))]
 
 
 def _directory(setting: str, given: str) -> str:

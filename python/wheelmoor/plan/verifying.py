@@ -1,74 +1,148 @@
 """The last step: a package's files are checked as it is built, and its Python with its pin's."""
 
+import contextlib
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+import stat
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from wheelmoor.errors import UsageError
-from wheelmoor.plan import model
+from wheelmoor.plan import joining, model, verdict
 from wheelmoor.plan.actions import Actions
 from wheelmoor.plan.model import Plan
+from wheelmoor.plan.verdict import Leftover, Standing
 from wheelmoor.target import interpreter
 from wheelmoor.target.interpreter import Interpreter
-from wheelmoor.verify.request import Report, Request
+from wheelmoor.verify.request import Report, Request, Result
 from wheelmoor.verify.run import verify_all
 from wheelmoor.wording import option
 
+_LEFTOVERS = "nix-support/wheelmoor-leftovers.json"
 
-def verify(plan: Plan) -> list[tuple[Plan, Report]]:
+Checked = list[tuple[Plan, Report]]
+
+
+def verify(plan: Plan) -> tuple[Checked, list[Leftover]]:
     """A report on the package, unless it is an environment, and one on each of its members."""
     settings = plan.settings
-    if settings.jobs < 1 or not settings.timeout > 0:
-        raise UsageError(f"{option('jobs')} and {option('timeout')} must be above zero")
-    python = interpreter.inspect(settings.python)
-    own = request(plan, python)
-    members = [request(member, python) for member in plan.members]
-    sites = [member.site for member in members]
-
+    own = request(plan, interpreter.inspect(settings.python))
     if plan.route == "environment":
-        plans = list(plan.members)
-        requests = [
-            # In a project pip is the judge, and it installs commands that can't start.
-            replace(r, commands=p.route == "own", merged=True, unsettled=plan.unsettled)
-            for p, r in zip(plans, members, strict=True)
-        ]
-        paths, pin_sites = [own.site], sites
-    else:
-        plans, requests = [plan, *plan.members], members
-        paths = list(dict.fromkeys([own.site, *own.paths, *sites]))
-        pin_sites = [own.site, *sites] if sites else []
+        return _environment(plan, own)
+    checked = _member(plan, own) if plan.is_member else _package(plan, own)
+    return checked, verdict.leftovers(checked)
+
+
+def _member(plan: Plan, own: Request) -> Checked:
+    """Only its files. What pip's installation would have too is for its pin to weigh."""
+    (report,) = verify_all([own])
+    if plan.awaits_verdict:
+        plan.seen.faults = [asdict(result) for result in report.results if result.under_pip]
+        report = replace(report, results=[r for r in report.results if not r.under_pip])
+    model.save(plan)
+    return [(plan, verdict.weighed(plan, report, Standing(pip_judges=False)))]
+
+
+def _package(plan: Plan, own: Request) -> Checked:
+    members = [request(member, own.python) for member in plan.members]
+    sites = [own.site, *(member.site for member in members)] if members else []
+    paths = list(dict.fromkeys([own.site, *own.paths, *sites]))
+    requests = [replace(own, pin_sites=sites), *(_beside(own, m, paths, sites) for m in members)]
+    with _sealed(plan):
+        reports = verify_all(requests)
+    checked = []
+    for one, report in zip([plan, *plan.members], reports, strict=True):
+        report = replace(report, results=[*report.results, *_earlier_faults(one)])
+        standing = Standing(pip_judges=False, is_helper=one is not plan)
+        checked.append((one, verdict.weighed(one, report, standing)))
+    return checked
+
+
+def _environment(plan: Plan, own: Request) -> tuple[Checked, list[Leftover]]:
+    gainers = joining.link_libraries(plan)
+    sites = [Path(member.settings.site) for member in plan.members]
+    members = [member for member in plan.members if member.name not in plan.deferred]
     requests = [
-        replace(r, paths=paths, pin_sites=pin_sites, store=own.store, jobs=own.jobs, only="python")
-        for r in requests
+        # pip installs commands that can't start, and here it is the judge.
+        replace(
+            _beside(own, request(member, own.python), [own.site], sites),
+            commands=member.route == "own",
+            merged=True,
+            unsettled=plan.unsettled,
+        )
+        for member in members
     ]
-    if plan.route != "environment":
-        requests.insert(0, replace(own, pin_sites=pin_sites))
-    reports = verify_all(requests)
-    if plan.is_member:
-        model.save(plan)
-    return list(zip(plans, reports, strict=True))
+    with _sealed(plan):
+        reports = verify_all(requests)
+    checked = []
+    for member, asked, report in zip(members, requests, reports, strict=True):
+        faults = _earlier_faults(member)
+        if member in gainers:
+            faults = joining.tried_again(plan, member, asked, faults)
+        standing = Standing(
+            pip_judges=member.route != "own",
+            is_asked=member.name in plan.asked,
+            is_helper=member.name in plan.helpers,
+        )
+        report = replace(report, results=[*report.results, *faults])
+        checked.append((member, verdict.weighed(member, report, standing)))
+
+    left_over = verdict.kept(Path(plan.base, _LEFTOVERS)) if plan.base else []
+    left_over += verdict.leftovers(checked)
+    file = own.prefix / _LEFTOVERS
+    joining.unfold(own.prefix, [file.parent])
+    verdict.keep(file, left_over)
+    return checked, left_over
 
 
-def verify_installed(packages: Sequence[tuple[Plan, frozenset[str]]]) -> list[tuple[Plan, Report]]:
+def verify_installed(packages: Sequence[tuple[Plan, frozenset[str], Standing]]) -> Checked:
     """A report on each of some packages that share one site, as in a venv. Each has its files."""
     if not packages:
         return []
     python = interpreter.inspect(packages[0][0].settings.python)
-    everyone = [files for _, files in packages]
+    everyone = [files for _, files, _ in packages]
     requests = [
-        # pip is the judge, and it installs commands that can't start.
         replace(request(plan, python), files=files, pin_files=everyone, merged=True, commands=False)
-        for plan, files in packages
+        for plan, files, _ in packages
     ]
-    reports = (replace(report, unused=[]) for report in verify_all(requests))
-    return [(plan, report) for (plan, _), report in zip(packages, reports, strict=True)]
+    return [
+        (plan, verdict.weighed(plan, replace(report, unused=[]), standing))
+        for (plan, _, standing), report in zip(packages, verify_all(requests), strict=True)
+    ]
+
+
+def _beside(own: Request, member: Request, paths: list[Path], sites: list[Path]) -> Request:
+    """The request for a member's Python, in the release or environment that `own` is for."""
+    return replace(
+        member, paths=paths, pin_sites=sites, only="python", store=own.store, jobs=own.jobs
+    )
+
+
+def _earlier_faults(member: Plan) -> list[Result]:
+    return [Result(**fields) for fields in member.seen.faults]
+
+
+@contextlib.contextmanager
+def _sealed(plan: Plan) -> Iterator[None]:
+    """Meanwhile nothing can be written into the package, as nothing can once it is in the store."""
+    places = os.walk(plan.settings.prefix) if plan.settings.seal else ()
+    paths = (os.path.join(folder, name) for folder, _, files in places for name in (".", *files))
+    modes = {path: mode for path in paths if not stat.S_ISLNK(mode := os.lstat(path).st_mode)}
+    try:
+        for path, mode in modes.items():
+            os.chmod(path, mode & ~0o222)
+        yield
+    finally:
+        for path, mode in modes.items():
+            os.chmod(path, mode)
 
 
 def request(plan: Plan, python: Interpreter) -> Request:
     """What to check of one package, by its settings and its facts."""
     settings, actions = plan.settings, Actions(plan.wheel)
+    if settings.jobs < 1 or not settings.timeout > 0:
+        raise UsageError(f"{option('jobs')} and {option('timeout')} must be above zero")
     for name in settings.modules:
         if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", name):
             raise UsageError(f"{name!r} is not a module name; give what follows `import`")
@@ -100,7 +174,6 @@ def request(plan: Plan, python: Interpreter) -> Request:
         deep=not settings.shallow,
         allow_missing=[*settings.allow_missing, *actions.allow_missing],
         exclude=settings.exclude,
-        excuse_optional=plan.wheel is not None,
         only="files" if plan.is_member else None,
     )
 

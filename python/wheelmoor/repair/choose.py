@@ -30,8 +30,8 @@ class Chooser:
         for file in tree.files.values():
             for name, versions in file.elf.versions_needed.items():
                 self._versions.setdefault(name, set()).update(versions)
-        self.heirs: dict[str, int] = {}
-        """Files whose choice among copies rests on their loaders' paths -> number of loaders."""
+        self.loader_counts: dict[str, int] = {}
+        """For each file whose choice among copies rests on its loaders' paths: how many load it."""
 
     def choose(self, file: File, own: dict[str, int], name: str) -> Offer | None:
         """The provider of `name` for a file whose own search path is `own`."""
@@ -134,7 +134,7 @@ class Chooser:
                     pending.append(user)
                     if not user.elf.runpath:
                         offers += libraries.along(places, name)
-        self.heirs[file.path] = len(seen)
+        self.loader_counts[file.path] = len(seen)
         return [
             offer for offer in offers if searchpath.enclosing(offer.directory, self._tree.roots)
         ]

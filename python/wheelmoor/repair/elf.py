@@ -128,7 +128,7 @@ class Image:
         self._word = "Q" if self.arch.bits == 64 else "I"
         header = self.unpack(f"3{self._word}I6H", 20 + 4, "the header")
         _, self.segments_at, self.sections_at, _, _, self.segment_size = header[:6]
-        self._segment_count, self._section_size, self._section_count = header[6:9]
+        self._segment_count, self._section_size, self._section_count, self.names_index = header[6:]
 
     def read(self, offset: int, size: int, what: str) -> bytes:
         if offset + size > self.size:
@@ -261,6 +261,25 @@ def exported_symbols(path: str) -> frozenset[bytes]:
         rows = image.read(table.offset, table.size - table.size % 24, "the symbols")
     symbols = struct.iter_unpack(image.arch.order + "I2xH16x", rows)
     return frozenset(names[at : names.find(b"\0", at)] for at, section in symbols if section)
+
+
+def constants_if_it_opens(path: str) -> Iterator[bytes]:
+    """Overlapping blocks of a file's `.rodata`, if it can call dlopen."""
+    with open(path, "rb", buffering=0) as file:
+        image = Image(path, file.fileno())
+        sections = image.sections()
+
+        def table(index: int) -> bytes:
+            found = sections[index : index + 1]
+            return image.read(found[0].offset, found[0].size, "the names") if found else b""
+
+        if not any(b"dlopen\0" in table(s.link) for s in sections if s.type == SHT_DYNSYM):
+            return
+        names, block, overlap = table(image.names_index), 1 << 20, 256
+        for section in (s for s in sections if names.startswith(b".rodata\0", s.name)):
+            for at in range(0, section.size, block):
+                size = min(block + overlap, section.size - at)
+                yield image.read(section.offset + at, size, "the constants")
 
 
 def _describe(image: Image) -> Elf:

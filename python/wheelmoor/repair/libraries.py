@@ -11,7 +11,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from wheelmoor.repair import elf, searchpath
+from wheelmoor.repair import by_name, elf, searchpath
 from wheelmoor.repair.tree import LINKS, Tree
 
 _NOT_LIBRARIES = (".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh")
@@ -186,6 +186,17 @@ class Libraries(Directories):
         found = [m for n in self.names(name + ".*") if (m := _VERSIONED.fullmatch(n))]
         numbered = [([-int(part) for part in m[2][1:].split(".")], m[0]) for m in found]
         return [versioned for _, versioned in sorted(numbered)]
+
+    def alike(self, name: str) -> list[str]:
+        """All that the tree and the inputs call this library, whatever the version."""
+        return self._by_stem.get(by_name.stem(name), [])
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in sorted(filter(by_name.is_file_name, self._own.keys() | self._index.keys())):
+            found.setdefault(by_name.stem(name), []).append(name)
+        return found
 
     @cached_property
     def _index(self) -> dict[str, list[tuple[tuple[bool, int, int], str]]]:

@@ -3,18 +3,15 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from wheelmoor import wording
 from wheelmoor.errors import Setting, WheelmoorError
 from wheelmoor.repair.findings import Finding
 from wheelmoor.wording import option, repairing
 
 
 def settings(problems: Iterable[Finding]) -> Iterator[Setting]:
-    """The settings that would get past these problems."""
+    """The settings that would get past the problems of whole files."""
     for problem in problems:
-        if problem.kind == "missing-library":
-            yield "allow_missing", os.path.basename(problem.library)
-        elif problem.kind in ("damaged", "unreadable", "trailing-data"):
+        if problem.kind in ("damaged", "unreadable", "trailing-data"):
             yield "exclude", os.path.basename(problem.file)
 
 
@@ -52,20 +49,15 @@ def allowed_missing(file: str, name: str) -> Finding:
 
 
 def missing_library(file: str, name: str, verb: str, unloadable: str | None = None) -> Finding:
+    """Its remedy is for all that the package lacks, and so comes later."""
     message = f"{name} is {verb} but was not found"
     message += f"; {unloadable} is not a loadable library" if unloadable else ""
-    remedy = f"add the package that has it to the inputs ({option('libraries')}), or {_allow(name)}"
-    return Finding("missing-library", file, message, remedy, name)
-
-
-def _allow(name: str) -> str:
-    """A build ends with lines that have the name, so there one remedy does for all."""
-    return f"use {option('allow_missing')}" + ("" if wording.in_nix else f" {name}")
+    return Finding("missing-library", file, message, "", name)
 
 
 def only_a_stub(file: str, name: str, verb: str, stub: str) -> Finding:
     message = f"{name} is {verb} but was not found; {stub} is a stub for linking only"
-    remedy = f"if the driver supplies it at run time, {_allow(name)}"
+    remedy = f"if the driver supplies it at run time, use {option('allow_missing')}"
     return Finding("missing-library", file, message, remedy, name)
 
 
@@ -148,7 +140,8 @@ def stub(file: str, name: str, path: str) -> Finding:
 
 def unrepaired(finding: Finding) -> Finding:
     """A planner's finding, for a command that has no inputs of its own."""
-    return finding._replace(remedy=f"{repairing()}: {finding.remedy}")
+    usual = f"add the package that has it to the inputs ({option('libraries')})"
+    return finding._replace(remedy=f"{repairing()}: {finding.remedy or usual}")
 
 
 def no_patchelf(file: str, why: str, patchelf: str) -> WheelmoorError:

@@ -8,8 +8,18 @@ import glob
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from wheelmoor.repair import elf, links, messages, python_dlopen, searchpath, sections
+from wheelmoor.repair import (
+    by_name,
+    elf,
+    gpu_driver,
+    links,
+    messages,
+    python_dlopen,
+    searchpath,
+    sections,
+)
 from wheelmoor.repair.choose import Chooser, usable
 from wheelmoor.repair.findings import Finding
 from wheelmoor.repair.libraries import Libraries, Offer
@@ -33,6 +43,13 @@ class Options:
     force_edit: tuple[str, ...] = ()
     start_from: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """No setting: for some files, a search path to take in place of the one that they have."""
+    site: str | None = None
+    """No setting: a wheel's site-packages. Its files get each library that they name, unasked."""
+    adds_driver: bool = False
+    """No setting: the wheel is to load the GPU driver, if it names that."""
+    is_member: bool = False
+    """No setting: it is one wheel of many. Their environment may have a library that it lacks,
+    and decides whether it can do without one, or without a damaged file."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +83,10 @@ class Plan:
     notes: list[Finding] = field(default_factory=list)
     modules: dict[str, bytes] = field(default_factory=dict)
     """The new source of Python modules that open a library by name."""
+    opened_by_modules: set[str] = field(default_factory=set)
+    """The paths that Python modules are given, now or before."""
+    unfound: dict[str, list[str]] = field(default_factory=dict)
+    """For native files, the libraries that they need or name, and that no input has."""
 
 
 def make(tree: Tree, libraries: Libraries, options: Options) -> Plan:
@@ -82,10 +103,16 @@ class _Wants:
     absent: list[str] = field(default_factory=list)
 
 
+def _as_library(module: str) -> File:
+    return File(module, os.path.dirname(module), elf.Elf("library"), 0, False)
+
+
 class _Planner:
     def __init__(self, tree: Tree, libraries: Libraries, options: Options) -> None:
         self.tree, self.libraries, self.options = tree, libraries, options
-        self.plan = Plan(problems=list(tree.damaged))
+        self.plan = Plan(problems=[] if options.is_member else list(tree.damaged))
+        self.named: set[str] = set()
+        """Every library that a file of a wheel needs or may open."""
         fallback = [d for d in (*options.append, options.libc) if d]
         self.chooser = Chooser(tree, libraries, fallback)
         self.tail = dict.fromkeys(d for d in (*fallback, options.driver_dir) if d)
@@ -105,11 +132,16 @@ class _Planner:
         displaced |= {
             t for p, t in self.tree.links.items() if os.path.dirname(p) != os.path.dirname(t)
         }
+        if options.is_member:  # Its environment may make such a link for another member.
+            displaced |= {path for path in files if by_name.is_file_name(os.path.basename(path))}
         for path, file in files.items():
             self.edit(file, wants.pop(path), path in displaced and file.elf.kind == "library")
-        if edges := [edge for edge in options.dlopen if edge[0].endswith(".py")]:
-            for path in self.tree.python_modules:
-                self.module(path, edges)
+        implied = self.implied_for_modules() if options.site else {}
+        for path in self.tree.python_modules:
+            self.module(path, implied.get(path, {}))
+        if options.site and options.adds_driver:
+            own, planned = set(self.tree.python_modules), self.plan.modules
+            planned |= gpu_driver.changes(self.named, options.site, own, planned)
         given = [("dlopen", pattern) for pattern, _ in options.dlopen]
         given += [("keep_execstack", pattern) for pattern in options.keep_execstack]
         given += [("exclude", pattern) for pattern in options.exclude]
@@ -178,30 +210,77 @@ class _Planner:
         for pattern, wanted in self.options.dlopen:
             if self.selects("dlopen", pattern, file):
                 self.declared(file, wants, own, wanted)
+        if self.options.site and not file.elf.trailing_data:
+            self.implied(file, wants, own)
         return wants
+
+    def implied(self, file: File, wants: _Wants, own: dict[str, int]) -> None:
+        """A file that can call dlopen gets whatever it names, if that is to be had."""
+        named = by_name.in_native_file(file.path)
+        for name in sorted(named):
+            if alike := self.libraries.alike(name):
+                # To a name with no version, it may add one.
+                for one in [*alike, name] if name.endswith(".so") else [name]:
+                    self.provide(file, wants, own, one, opened=True)
+        named.update(file.elf.needed)
+        self.named |= named
+        unfound = named - wants.chosen.keys() - wants.linked.keys()
+        self.plan.unfound[file.path] = sorted(n for n in unfound if not searchpath.is_glibc(n))
 
     def declared(self, file: File, wants: _Wants, own: dict[str, int], wanted: str) -> None:
         names = self.libraries.names(wanted) if glob.has_magic(wanted) else [wanted]
         if not sum(self.provide(file, wants, own, name, opened=True) for name in names):
             self.lacking(file, wants, own, [wanted], f"declared with {option('dlopen')}")
 
-    def module(self, path: str, edges: list[tuple[str, str]]) -> None:
+    def implied_for_modules(self) -> dict[str, dict[str, str]]:
+        """For each module that deals with libraries, the paths of those that it may open.
+
+        One module often names a library and another opens it, so they all get the same.
+        """
+        strings = {p: by_name.in_module(Path(p).read_bytes()) for p in self.tree.python_modules}
+        strings = {p: found for p, found in strings.items() if found and gpu_driver.COPY not in p}
+        if not strings:
+            return {}
+        named = set().union(*strings.values())
+        self.named |= named
+        # What the user has put on every search path is for Python's code too.
+        named.update(
+            name for place in self.options.append for name in self.libraries.listing(place)
+        )
+        caller = _as_library(next(iter(strings)))
+        paths = {}
+        for name in sorted(named.union(*map(self.libraries.alike, named))):
+            offer = by_name.is_file_name(name) and self.chooser.choose(caller, {}, name)
+            if offer and not searchpath.is_glibc(name):
+                paths[name] = offer.path
+        # The loader finds glibc's. It is find_library that would need a linker on PATH.
+        return {
+            path: paths | {n: n for n in searchpath.GLIBC_PARTS if by_name.stem(n) in found}
+            for path, found in strings.items()
+        }
+
+    def module(self, path: str, implied: dict[str, str]) -> None:
         """Plan for a Python module as for a library that has no search path."""
-        edges = [(p, name) for p, name in edges if searchpath.matches(path, [f"*/{p}"])]
-        if not edges:
+        edges = [
+            (pattern, name)
+            for pattern, name in self.options.dlopen
+            if pattern.endswith(".py") and searchpath.matches(path, [f"*/{pattern}"])
+        ]
+        if not (edges or implied):
             return
-        caller, wants = File(path, os.path.dirname(path), elf.Elf("library"), 0, False), _Wants([])
+        wants = _Wants([])
         for pattern, name in edges:
             self.globs_used.add(("dlopen", pattern))
-            self.declared(caller, wants, {}, name)
-        found = {name: offer.path for name, offer in {**wants.linked, **wants.chosen}.items()}
-        paths = {short: found[name] for name in found for short in python_dlopen.spellings(name)}
-        with open(path, "rb") as file:
-            source = file.read()
-        if (new := python_dlopen.rewritten(source, paths | found)) is None:
+            self.declared(_as_library(path), wants, {}, name)
+        declared = {name: offer.path for name, offer in {**wants.linked, **wants.chosen}.items()}
+        paths = python_dlopen.with_spellings(implied) | python_dlopen.with_spellings(declared)
+        source = Path(path).read_bytes()
+        new = python_dlopen.rewritten(source, paths)
+        if new is None and edges:
             self.plan.problems.append(messages.opens_nothing(path))
-        elif new != source and found:
-            self.plan.modules[path] = new
+        elif new and paths:
+            self.plan.opened_by_modules.update(python_dlopen.known_to(new).values())
+            self.plan.modules |= {path: new} if new != source else {}
 
     def provide(
         self, file: File, wants: _Wants, own: dict[str, int], name: str, opened: bool
@@ -235,6 +314,8 @@ class _Planner:
             self.plan.notes.append(messages.allowed_missing(file.path, name))
         elif "/" in name:
             self.plan.problems.append(messages.missing_by_path(file.path, name, verb))
+        elif options.is_member and name in file.elf.needed:
+            wants.absent += names
         else:
             verb += "".join(f" (or {other})" for other in names[1:])
             self.plan.problems.append(self.chooser.explain(file, own, name, verb))
@@ -271,7 +352,7 @@ class _Planner:
         inherits = not old.runpath and (
             old.search_path or (self.inheritance and old.kind == "library")
         )
-        priority = self.chooser.heirs.get(file.path, 0)
+        priority = self.chooser.loader_counts.get(file.path, 0)
         edit = Edit(file, tuple(entries), not inherits, interpreter, clear_stack, mode, priority)
         rewritten = edit.changes_path or edit.changes_interpreter or clear_stack
         if rewritten and (reason := sections.contradiction(file.path)):

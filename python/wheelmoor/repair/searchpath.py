@@ -14,6 +14,15 @@ _GLIBC = re.compile(
     r"|lib(rt|util|anl|nsl|mvec|BrokenLocale|thread_db)\.so\.1"
     r"|libnss_(compat|db|dns|files|hesiod)\.so\.2"
 )
+GLIBC_PARTS = (
+    "libc.so.6",
+    "libm.so.6",
+    "libdl.so.2",
+    "libpthread.so.0",
+    "librt.so.1",
+    "libutil.so.1",
+)
+"""Those that Python code asks for."""
 
 
 def is_loader(name: str) -> bool:

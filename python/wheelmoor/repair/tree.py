@@ -4,10 +4,12 @@ import os
 import stat
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from wheelmoor.errors import UsageError
 from wheelmoor.repair import elf, journal, messages, searchpath
 from wheelmoor.repair.findings import Finding
+from wheelmoor.target import contents
 
 LINKS = ".wheelmoor-links"
 """Repair's own links lie in directories of this name; they offer nothing to other files."""
@@ -51,6 +53,22 @@ class Tree:
     exclusions_used: set[str] = field(default_factory=set)
     python_modules: list[str] = field(default_factory=list)
 
+    def linked_by(self, paths: Collection[str]) -> set[str]:
+        """These files, and those of the tree that they need, however indirectly."""
+        found, new = set[str](), set(paths)
+        while new:
+            found |= new
+            needed = {name for path in new for name in self.files[path].elf.needed}
+            called = ((p, {os.path.basename(p), f.elf.soname}) for p, f in self.files.items())
+            new = {path for path, names in called if names & needed} - found
+        return found
+
+    def main_files(self) -> list[str]:
+        """Those that a package is used through: its extensions, or with none its commands."""
+        extensions = [path for path in self.files if contents.is_extension(Path(path))]
+        programs = (path for path, file in self.files.items() if file.elf.kind == "program")
+        return extensions or [p for p in programs if os.path.dirname(p).endswith("/bin")]
+
 
 def matches(path: str, root: str, glob: str) -> bool:
     """Whether the glob fits the file's name, or its path below the root."""
@@ -86,7 +104,9 @@ def of_files(paths: Collection[str], root: str, arch: elf.Arch, exclude: Sequenc
     """The tree of one package among others below `root`. The paths' directories are real."""
     tree = Tree({root})
     for path in sorted(filter(os.path.isfile, paths)):
-        if os.path.islink(path):
+        if path.endswith(".py") and not any(matches(path, root, glob) for glob in exclude):
+            tree.python_modules.append(path)
+        elif os.path.islink(path):
             tree.links[path] = os.path.realpath(path)
         else:
             _examine(path, root, arch, exclude, tree)

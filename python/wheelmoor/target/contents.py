@@ -106,6 +106,9 @@ def modules(roots: list[Path], *, top_level_only: bool = False) -> list[Module]:
 
 
 def is_extension(file: Path) -> bool:
+    """A variant counts too, as in `name.variant.abi3.so`, which its package picks by hand."""
+    if re.search(r"\.(abi3|cpython-[^.]*)\.so$", file.name):
+        return True
     stem = module_stem(file.name)
     return file.suffix == ".so" and stem is not None and _is_module(file, stem)
 

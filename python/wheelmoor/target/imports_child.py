@@ -151,6 +151,7 @@ def describe(error: BaseException) -> "dict[str, object]":
         "os_error": str(os_error or ("" if missing or not files else not_opened(files[-1]))),
         "openers": files,
         "exited": isinstance(error, SystemExit),
+        "is_of_import": isinstance(error, (ImportError, SyntaxError)),
     }
 
 

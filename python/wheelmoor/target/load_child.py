@@ -1,7 +1,7 @@
 """Loads native files, each in a fork of its own, and writes down how each load went.
 
-Arguments: SCRATCH_DIRECTORY SECONDS TASK... A task is a Python literal: the file, its ELF
-interpreter, its kind, and the libraries to load before it.
+Arguments: SCRATCH_DIRECTORY SECONDS TASK... A task is a Python literal: the file, the
+dynamic loader, its kind, and the libraries to load before it.
 """
 
 import sys
@@ -25,15 +25,25 @@ def mapped() -> "set[str]":
     return {path for path in paths if os.path.isfile(path) and not path.startswith("/dev/")}
 
 
-def load(path: str, hosts: "list[str]") -> "dict[str, object]":
+def load(path: str, loader: str, hosts: "list[str]") -> "dict[str, object]":
     before = mapped()
     try:
         for host in hosts:
             ctypes.CDLL(host, os.RTLD_GLOBAL)
         ctypes.CDLL(path)  # It binds every symbol at once.
     except OSError as error:
-        return {"error": str(error)}
+        if "cannot open shared object file" not in str(error):
+            return {"error": str(error)}
+        import subprocess  # dlopen stops at the first library that it misses. A trace has them all.
+
+        variables = {"LD_TRACE_LOADED_OBJECTS": "1"}
+        trace = subprocess.run([loader, path], env=variables, stdout=subprocess.PIPE).stdout
+        return {"error": str(error), "missing": not_found(os.fsdecode(trace))}
     return {"libraries": sorted(mapped() - before)}
+
+
+def not_found(trace: str) -> "list[str]":
+    return sorted({line.split()[0] for line in trace.splitlines() if "=> not found" in line})
 
 
 def listed(output: str, status: int) -> "dict[str, object]":
@@ -43,7 +53,7 @@ def listed(output: str, status: int) -> "dict[str, object]":
     if not faults:  # A missing library takes its symbols with it.
         faults = [line.split("\t")[0] for line in lines if line.startswith("undefined symbol")]
     if faults:
-        return {"error": "; ".join(faults[:8])}
+        return {"error": "; ".join(faults[:8]), "missing": not_found(output)}
     if status:
         return {"error": lines[-1] if lines else "the loader refused it"}
     found = [line.partition(" => ")[2].rpartition(" (")[0] for line in lines]
@@ -61,7 +71,7 @@ def attempt(scratch: str, seconds: float, task: str) -> "tuple[str, dict[str, ob
                 signal.setitimer(signal.ITIMER_REAL, seconds)
                 if kind == "program":
                     os.execve(interpreter, [interpreter, path], TRACE)
-                answer.write(ascii(load(path, hosts)))
+                answer.write(ascii(load(path, interpreter, hosts)))
                 answer.flush()
             except OSError as error:
                 os.write(2, os.fsencode(f"its interpreter, {interpreter}: {error.strerror}"))

@@ -8,8 +8,7 @@ from wheelmoor.errors import WheelmoorError
 from wheelmoor.install import edits
 from wheelmoor.plan.actions import Actions
 from wheelmoor.plan.model import Plan
-from wheelmoor.repair import tree
-from wheelmoor.venv import projects
+from wheelmoor.repair import python_dlopen, tree
 from wheelmoor.venv.projects import Project
 from wheelmoor.venv.settings import Store
 
@@ -59,5 +58,5 @@ def apply(project: Project, plan: Plan, store: Store) -> tuple[int, list[str]]:
         return 0, [f"{outside[0]} needs an edit, but lies outside the venv. Move its folder back."]
     project.claim(changed)
     for path, text in changed.items():
-        projects.write(path, text)
+        python_dlopen.replace(path, text)
     return len(changed), faults

@@ -89,15 +89,10 @@ def older_glibc(root: Path, library: str, version: str) -> WheelmoorError:
 
 def for_venv(problem: "Finding") -> "Finding":
     """One of repair's findings, with a remedy that this command can follow."""
-    if problem.library:
-        remedy = f"install the wheel that has it, or add the Nix package {_ADD}"
-        remedy += f"; if it is optional, pass --allow-missing {shlex.quote(problem.library)}"
-    elif problem.kind in ("damaged", "trailing-data"):
-        name = shlex.quote(os.path.basename(problem.file))
-        remedy = f"it was left as it is; if it works so, pass --exclude {name}"
-    else:
+    if problem.kind not in ("damaged", "trailing-data") or "outside the venv" in problem.remedy:
         return problem
-    return problem._replace(remedy=remedy)
+    name = shlex.quote(os.path.basename(problem.file))
+    return problem._replace(remedy=f"it was left as it is; if it works so, pass --exclude {name}")
 
 
 def outside(problem: "Finding", folders: Sequence[str]) -> "Finding":

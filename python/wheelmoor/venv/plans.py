@@ -6,9 +6,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from wheelmoor import driver
 from wheelmoor.plan.actions import Actions
 from wheelmoor.plan.model import Plan, Wheel
+from wheelmoor.plan.verdict import Standing
 from wheelmoor.repair import elf, searchpath, tree
 from wheelmoor.repair.libraries import Libraries
 from wheelmoor.settings import Settings
@@ -30,6 +30,7 @@ class Member:
     """The search paths that its files came with."""
     start_from: dict[str, tuple[str, ...]]
     """The same, with the interpreter's glibc ahead of any other."""
+    standing: Standing
 
 
 class Planner:
@@ -57,7 +58,8 @@ class Planner:
             folders = {os.path.dirname(path) for path in names if ".cpython-" not in path}
             self.folders[project.name] = sorted(folders)
         # Python's own library is for the wheels that link it.
-        given = [*choices["libraries"], *store.libraries, f"{Path(self.python).parents[1]}/lib"]
+        given = [*choices["libraries"], *store.libraries, *store.usual]
+        given += [f"{Path(self.python).parents[1]}/lib"]
         self.inputs = list(filter(os.path.isdir, given))
         # What lies outside the store, but on a search path, is there on purpose.
         reached = _folders({path: record.search_path for path, record in self.records.items()})
@@ -72,7 +74,11 @@ class Planner:
         )
         edges = {name: [*node.closure, *node.opened] for name, node in nodes.items()}
         order = sorted(self.installed, key=lambda project: len(graph.reach(project.name, edges)))
-        return [self._member(project, nodes[project.name]) for project in order]
+        # What the user's own code requires is what the user has asked for.
+        asked = {name for p in self.installed if p.is_local for name in requires[p.name]}
+        helpers = {name for p in self.installed for name in requires[p.name] - {p.name}}
+        standings = {name: Standing(True, name in asked, name in helpers) for name in nodes}
+        return [self._member(p, nodes[p.name], standings[p.name]) for p in order]
 
     def refuse_newer_glibc(self) -> None:
         """The process has the interpreter's glibc, whichever the libraries were built with."""
@@ -84,9 +90,9 @@ class Planner:
                     if own and own.elf and (lacking := own.elf.lacks(versions)):
                         raise messages.older_glibc(self.venv.root, offer.path, max(lacking))
 
-    def _member(self, project: Project, node: graph.Node) -> Member:
+    def _member(self, project: Project, node: graph.Node, standing: Standing) -> Member:
         root, store, choices = self.venv.root, self.store, self.choices
-        wheel = Wheel(project.name, project.version, node.facts, store.toolchain, driver.__file__)
+        wheel = Wheel(project.name, project.version, node.facts, store.toolchain)
         present = {p: self.records[p].search_path for p in project.native if p in self.records}
         originals = {
             path: self.originals.of(path, entries, was_changed=not any(project.rows[path][1:]))
@@ -101,16 +107,15 @@ class Planner:
         ]
         # A project that it does not require comes last: that one's copy is likely a private one.
         near = [*node.opened, *sorted(node.closure)]
-        far = sorted(self.folders.keys() - node.rivals) if project.native else []
+        far = sorted(self.folders.keys() - node.rivals)
         inputs = [folder for name in near for folder in self.folders[name]]
-        inputs += [*self.inputs, *earlier, *map(str, self.venv.inherited)]
+        unwanted = store.usual if Actions(wheel).is_headless else ()
+        inputs += [folder for folder in self.inputs if folder not in unwanted]
+        inputs += [*earlier, *map(str, self.venv.inherited)]
         inputs += [folder for name in far for folder in self.folders[name]]
         below, leave_out = os.path.relpath(self.site, root), Actions(wheel).leave_out
-        # The modules count only if one of them may open a library.
-        callers = [caller for caller, _ in Actions(wheel).dlopen] + choices["dlopen"]
-        modules = project.rows if any(".py" in caller for caller in callers) else ()
         settings = Settings(
-            paths=[*project.native, *(m for m in modules if _is_module_in(m, root))],
+            paths=[*project.native, *(m for m in project.rows if _is_module_in(m, root))],
             prefix=str(root),
             site=str(self.site),
             python=str(self.venv.python),
@@ -133,7 +138,7 @@ class Planner:
             allow_mapped=self.allow_mapped,
         )
         start = {path: self._our_glibc_first(entries) for path, entries in originals.items()}
-        return Member(project, Plan(settings, wheel), originals, start)
+        return Member(project, Plan(settings, wheel), originals, start, standing)
 
     def _our_glibc_first(self, entries: tuple[str, ...]) -> tuple[str, ...]:
         """Another one would not match the loader."""

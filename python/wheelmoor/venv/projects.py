@@ -10,6 +10,7 @@ import shutil
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from packaging.metadata import parse_email
@@ -45,6 +46,17 @@ class Project:
     def site(self) -> Path:
         return self.record.parent.parent
 
+    @property
+    def origin(self) -> Any:
+        """What its direct_url.json says, if it did not come from an index."""
+        with contextlib.suppress(OSError, ValueError, RecursionError):
+            return json.loads(self.record.with_name("direct_url.json").read_bytes())
+        return {}
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.origin, dict) and "dir_info" in self.origin
+
     def claim(self, paths: Collection[str]) -> None:
         """List these files, without hashes. It comes before they are made or changed."""
         new = {path: [os.path.relpath(path, self.site), "", ""] for path in paths}
@@ -66,15 +78,8 @@ class Project:
     def _save(self, rows: dict[str, list[str]]) -> None:
         self.rows = rows
         self.claimed.add(str(self.record))
-        write(str(self.record), render(rows.values()))
+        python_dlopen.replace(str(self.record), render(rows.values()))
         self.stamp = state.stamp(self.record)
-
-
-def write(path: str, content: bytes) -> None:
-    """Put a new file in its place, so that whatever is linked to the old one keeps its bytes."""
-    if not os.path.lexists(path):
-        Path(path).touch()
-    python_dlopen.replace(path, content)
 
 
 def _read(record: Path) -> Project:
@@ -121,9 +126,9 @@ def installed(site: Path, root: Path) -> list[Project]:
 
 def _editable_extensions(project: Project) -> Iterator[str]:
     try:
-        origin = json.loads(project.record.with_name("direct_url.json").read_bytes())
+        origin = project.origin
         tops = [unquote(urlsplit(origin["url"]).path)] if origin["dir_info"]["editable"] else []
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+    except (ValueError, LookupError, TypeError):
         return
     for top in tops:
         for folder, below, names in os.walk(os.path.realpath(top)):

@@ -7,16 +7,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from wheelmoor.errors import WheelmoorError
-from wheelmoor.plan import repairing
+from wheelmoor.plan import repairing, verdict
 from wheelmoor.plan.actions import Actions
 from wheelmoor.plan.model import Plan
-from wheelmoor.repair import searchpath
+from wheelmoor.plan.verdict import Leftover
+from wheelmoor.repair import searchpath, tree
 from wheelmoor.repair.findings import Finding
 from wheelmoor.repair.plan import Edit
 from wheelmoor.repair.run import InUse
 from wheelmoor.venv import changes, messages, projects, roots, state
 from wheelmoor.venv.plans import Member, Planner
 from wheelmoor.venv.settings import Choices
+from wheelmoor.verify.request import Report as Checks
+from wheelmoor.verify.request import Result
 
 
 @dataclass
@@ -26,6 +29,7 @@ class Report:
     copied: list[int] = field(default_factory=list)
     """The sizes of the files that had other links, and now take room of their own."""
     problems: dict[str, list[Finding]] = field(default_factory=lambda: defaultdict(list))
+    left_over: list[Leftover] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     used: set[str] = field(default_factory=set)
     """Every path that a mended file leads to."""
@@ -46,6 +50,8 @@ def mend(planner: Planner, given: Choices, remembered: Choices) -> Report:
             _mend(planner, member, report)
         for member in members:
             _audit(planner, member, report)
+            _weigh(planner, member, report)
+        verdict.keep(state.leftovers(venv), report.left_over)
 
         used = [planner.python, str(venv.python), venv.configuration.get("home", ""), store.shell]
         used = list(filter(os.path.isabs, [*used, *store.toolchain.values(), *report.used]))
@@ -96,10 +102,11 @@ def _mend(planner: Planner, member: Member, report: Report) -> None:
             problems.append(Finding("unwritten", "", str(error)))
         else:
             # A setting is for the whole venv, so it need not fit this project.
-            problems += [messages.for_venv(p) for p in planned.problems if p.file]
+            problems += [p for p in planned.problems if p.file]
             count += len(planned.edits) + len(planned.modules)
             project.drop_old_links()
             report.used.update(to for made in planned.links.values() for to in made.values())
+            report.used |= planned.opened_by_modules
             paths |= {edit.file.path: edit.search_path for edit in planned.edits}
             report.copied += [
                 os.path.getsize(edit.file.path) for edit in planned.edits if edit.file.hard_linked
@@ -118,8 +125,6 @@ def _mend(planner: Planner, member: Member, report: Report) -> None:
             report.notes += [messages.lacks(name, sorted(absent))] if absent else []
     used = {entry for entries in paths.values() for entry in entries} - {planner.store.driver}
     report.used |= used
-    if any(path.endswith(".py") for path in plan.settings.paths):  # One may name any input.
-        report.used.update(planner.inputs)
     for package in Actions(plan.wheel).large_libraries:
         if not any(package.partition("-")[0] in entry for entry in used):
             report.notes.append(messages.wants(name, package))
@@ -142,12 +147,48 @@ def _audit(planner: Planner, member: Member, report: Report) -> None:
 
     found = [] if project.name in report.problems else faults(project.native)
     # A program that was left to the host's loader has had its note.
-    problems = [messages.for_venv(p) for p in found if p.kind != "missing-interpreter"]
+    problems = [p for p in found if p.kind != "missing-interpreter"]
     for problem in faults(project.outside):
         holders = [f for f in plan.settings.libraries if os.path.isfile(f"{f}/{problem.library}")]
         problems.append(messages.outside(problem, holders[:1]))
     if problems:
         report.problems[project.name] += problems
+
+
+def _weigh(planner: Planner, member: Member, report: Report) -> None:
+    """Give a project's problems their remedies, and set apart those that it has under pip too."""
+    name, plan = member.project.name, member.plan
+    if not (problems := report.problems.pop(name, [])):
+        return
+    found = tree.of_files(member.project.native, plan.settings.prefix, planner.arch, ())
+
+    def is_there_too(problem: Finding) -> bool:
+        file = found.files.get(problem.file)
+        if file and problem.kind == "missing-library" and "/" not in problem.library:
+            return problem.library in file.elf.needed
+        return problem in found.damaged
+
+    faulty = {problem.file for problem in problems}
+    main = [found.linked_by([path]) & faulty for path in found.main_files()]
+    vital = set().union(*main) if all(main) else set()
+    failures = {
+        problem: Result(
+            "library",
+            os.path.relpath(problem.file, planner.site),
+            problem.message,
+            messages.for_venv(problem).remedy if not problem.library else "",
+            libraries=[problem.library] if problem.library else [],
+            under_pip=True,
+            is_main=problem.file in vital,
+        )
+        for problem in filter(is_there_too, problems)
+    }
+    checked = verdict.weighed(plan, Checks([*failures.values()], 0, []), member.standing)
+    report.left_over += verdict.leftovers([(plan, checked)])
+    left = [p for p, failure in failures.items() if verdict.is_left_over(failure, member.standing)]
+    counted, _ = repairing.advised(plan, found, [p for p in problems if p not in left])
+    if counted:
+        report.problems[name] = list(map(messages.for_venv, counted))
 
 
 def _give_to_owner(root: Path, paths: Sequence[Path]) -> None:

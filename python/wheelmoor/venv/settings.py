@@ -22,6 +22,8 @@ class Store:
     system: str
     libraries: Sequence[str]
     """Directories, those that are preferred first."""
+    usual: Sequence[str]
+    """Further directories, which a headless wheel does not get."""
     driver: str
     shell: str
     toolchain: Mapping[str, str]

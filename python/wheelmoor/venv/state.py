@@ -18,6 +18,10 @@ def home(venv: Venv) -> Path:
     return venv.root / ".wheelmoor"
 
 
+def leftovers(venv: Venv) -> Path:
+    return home(venv) / "leftovers.json"
+
+
 def load(venv: Venv, name: str) -> Lists:
     with contextlib.suppress(OSError, ValueError, RecursionError, AttributeError):
         return {

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import json
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,8 @@ from typing import Any
 from wheelmoor.target.interpreter import child_command
 from wheelmoor.verify import supervise
 from wheelmoor.verify.request import Request
+
+_HOST = Path(__file__).with_name("host.json")
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,10 @@ def run(jobs: Sequence[Job], workers: int, timeout: float) -> Iterator[list[Done
 
 
 def _environment(request: Request) -> dict[str, str]:
+    # What every host has, as hooks/host.nix lists it. Without Nix there is no such list.
+    host = json.loads(_HOST.read_bytes()) if _HOST.exists() else {"PATH": ""}
     return {
-        "PATH": "",
+        **host,
         "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONNOUSERSITE": "1",

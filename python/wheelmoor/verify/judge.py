@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from wheelmoor import advice
+from wheelmoor.repair import by_name, python_dlopen
 from wheelmoor.target import contents
 from wheelmoor.verify import messages
 from wheelmoor.verify.messages import Fault
@@ -53,19 +55,50 @@ def from_outside(request: Request, libraries: Iterable[str], *also: Path) -> Fau
 
 
 def _raised(request: Request, kind: Kind, name: str, report: dict[str, Any]) -> Fault:
-    error, missing = report["error"], report["missing"]
+    error, missing, os_error = report["error"], report["missing"], report["os_error"]
     if report["exited"]:
         return messages.gave_up(error)
-    if (library := _NOT_FOUND.search(report["os_error"])) and (
-        callers := [f for f in map(os.path.realpath, report["openers"]) if within(f, request.site)]
+    if re.search(r"\[Errno (13|30)\]", os_error) and any(
+        str(home) in os_error for home in (request.site, request.prefix, *request.paths)
     ):
-        module = os.path.relpath(callers[-1], request.site.resolve())
-        return messages.opened_by_name(error, module, library[1])
+        return messages.read_only(error)
+    if not missing and (opened := _opened_by_name(request, report)):
+        return opened
+    if libraries := _NOT_FOUND.findall(report["traceback"]):
+        return messages.lacks(error, libraries[-1:])
     if remedy := messages.loader_remedy(report["traceback"]):
-        return Fault(error, remedy)
+        return Fault(error, remedy, under_pip="undefined symbol" in error)
     if missing and kind == "import" and f"{name}.".startswith(f"{missing}."):
         return messages.no_such_module(error, missing)
-    return messages.missing_dependency(error, missing) if missing else messages.raised(error)
+    if missing:
+        return messages.missing_dependency(error, missing)
+    # Any other error may come of something that Ubuntu has and the sandbox lacks.
+    return messages.raised(error, under_pip=report["is_of_import"] and not os_error)
+
+
+def _opened_by_name(request: Request, report: dict[str, Any]) -> Fault | None:
+    """If the package gave up where it opens libraries: all that it names there, and lacks."""
+    own = [f for f in map(os.path.realpath, report["openers"]) if within(f, request.site)]
+    sources = [Path(file).read_bytes() for file in own if os.path.isfile(file)]
+    names = set(_NOT_FOUND.findall(report["os_error"]))
+    if (
+        sources
+        and (report["os_error"] or report["is_of_import"])
+        and by_name.in_module(sources[-1])
+    ):
+        strings = {text for source in sources for text in by_name.in_module(source)}
+        names |= {text for text in strings if len(text) > 1 and advice.is_known(text)}
+        names -= {n for n in names if by_name.stem(n) in python_dlopen.known_to(sources[-1])}
+    if not (own and names):
+        return None
+    # Packages try each system's spelling. Of those that are Linux's, the longest has the version.
+    linux = sorted(
+        (n if by_name.is_file_name(n) else f"lib{by_name.stem(n)}.so" for n in names), key=len
+    )
+    libraries = {by_name.stem(n): n for n in linux if advice.is_known(n)}
+    libraries = libraries or {by_name.stem(n): n for n in linux}
+    module = os.path.relpath(own[-1], request.site.resolve())
+    return messages.opened_by_name(report["error"], module, sorted(libraries.values()))
 
 
 def _foreign(request: Request, report: dict[str, Any]) -> Fault | None:

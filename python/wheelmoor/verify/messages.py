@@ -5,6 +5,7 @@ import signal
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from wheelmoor import wording
 from wheelmoor.errors import Setting, WheelmoorError
 from wheelmoor.wording import option, repairing
 
@@ -13,10 +14,12 @@ class Fault(NamedTuple):
     problem: str
     remedy: str
     settings: Sequence[Setting] = ()
+    libraries: Sequence[str] = ()
+    under_pip: bool = False
 
 
-def _repair_with_it() -> str:
-    return f"{repairing()} with the library's package among the inputs ({option('libraries')})"
+def _add_it() -> str:
+    return f"add its package to {wording.libraries('NAME')}"
 
 
 def loader_remedy(text: str) -> str | None:
@@ -27,8 +30,7 @@ def loader_remedy(text: str) -> str | None:
             f"without {option('keep_execstack')}."
         ),
         r"cannot open shared object file|Library not loaded": (
-            f"A shared library is not on its caller's search path: {_repair_with_it()}, "
-            f"and with {option('dlopen')} if it is opened at run time."
+            f"A shared library is not on its caller's search path: {_add_it()}, and {repairing()}."
         ),
         r"version `[^']+' not found": "A library is too old for its caller; supply a newer one.",
         r"undefined symbol|[Ss]ymbol not found": (
@@ -49,7 +51,7 @@ def nothing_installed(site: object) -> WheelmoorError:
 def outside_store(store: object, libraries: Sequence[str]) -> Fault:
     return Fault(
         f"mapped libraries from outside {store}: {', '.join(libraries)}",
-        f"For each, {_repair_with_it()}. "
+        f"For each, {_add_it()}. "
         f"Name a library that must come from the host with {option('allow_mapped')}.",
     )
 
@@ -58,13 +60,19 @@ def gave_up(error: str) -> Fault:
     return Fault(f"exited ({error})", "Its output or the traceback should say why it gave up.")
 
 
-def opened_by_name(error: str, module: str, library: str) -> Fault:
-    return Fault(
-        error,
-        f"{module} opens {library} by name: {_repair_with_it()}, "
-        f"and declare it with {option('dlopen')}.",
-        [("dlopen", f"{module}={library}")],
-    )
+def lacks(error: str, libraries: Sequence[str]) -> Fault:
+    """Where to get them depends on the route, so that is added to the remedy later."""
+    return Fault(error, "", libraries=libraries, under_pip=True)
+
+
+def opened_by_name(error: str, module: str, libraries: Sequence[str]) -> Fault:
+    remedy = f"{module} opens {', '.join(libraries)} by name."
+    settings = [("dlopen", f"{module}={library}") for library in libraries]
+    if wording.reader == "project":  # There `libraries` does both.
+        settings = []
+    else:
+        remedy += f" Declare that with {option('dlopen')}."
+    return Fault(error, remedy, settings, libraries, under_pip=True)
 
 
 def no_such_module(error: str, module: str) -> Fault:
@@ -76,24 +84,35 @@ def no_such_module(error: str, module: str) -> Fault:
 
 
 def missing_dependency(error: str, module: str) -> Fault:
+    remedy = f"Add the package that provides {module} to {wording.requirements()}."
+    if module.lstrip("_") == "tkinter":
+        where = "`extraPackages`" if wording.reader == "project" else "the interpreter's packages"
+        remedy = f"nixpkgs has it apart from Python: add the Python set's `tkinter` to {where}."
+    elif wording.reader in ("command", "package"):
+        remedy += " Build tools and check inputs are not visible here. If it is this package's "
+        remedy += "own module, the build did not install it."
+    return Fault(error, remedy, under_pip=True)
+
+
+def read_only(error: str) -> Fault:
     return Fault(
         error,
-        f"Add the package that provides {module} to the runtime dependencies "
-        f"({option('dependencies')}); build tools and check inputs are not visible here. "
-        "If it is this package's own module, the build did not install it.",
+        "It writes into its own folder, which the store does not allow. Patch it to write "
+        "elsewhere, or use it from a venv.",
     )
 
 
-def raised(error: str) -> Fault:
+def raised(error: str, *, under_pip: bool) -> Fault:
     return Fault(
         error,
-        "See the traceback. The process starts with nothing else imported, an empty PATH and "
-        f"a scratch HOME; {option('environment')} sets a variable that it needs. A library that "
-        f"it looks for by name must be declared to repair with {option('dlopen')}.",
+        "See the traceback. The process starts with nothing else imported, few programs on PATH "
+        f"and a scratch HOME; {option('environment')} sets a variable that it needs.",
+        under_pip=under_pip,
     )
 
 
 NEWER_PROCESSOR = "it needs instructions that this processor lacks"
+NO_SYS = "it asks /sys about the processor, and the sandbox has none"
 OPTIONAL_MODULE = " If this module is optional, name the others (`pythonImportsCheck` in Nix)."
 
 
@@ -147,22 +166,22 @@ def bystander(module: str, how: str) -> Fault:
     )
 
 
-def unloadable(file: str, cause: str) -> Fault:
+def unloadable(file: str, cause: str, *, under_pip: bool) -> Fault:
     remedy = loader_remedy(cause) or "It is damaged, or only its host can load it."
     remedy += f" If nobody needs the file, excuse it with {option('skip_extensions')}."
-    return Fault(cause, remedy, [("skip_extensions", file)])
+    return Fault(cause, remedy, [("skip_extensions", file)], under_pip=under_pip)
 
 
 def unrunnable(file: str, cause: str) -> Fault:
     remedy = "Patch the script or leave it out. If nobody runs it, excuse it with "
     remedy += f"{option('skip_extensions')}."
-    return Fault(cause, remedy, [("skip_extensions", file)])
+    return Fault(cause, remedy, [("skip_extensions", file)], under_pip=True)
 
 
 def broken_command(name: str, fault: Fault) -> Fault:
     remedy = f"{fault.remedy} If nobody runs this command, excuse it with "
     remedy += f"{option('skip_extensions')}."
-    return Fault(fault.problem, remedy, fault.settings or [("skip_extensions", name)])
+    return fault._replace(remedy=remedy, settings=fault.settings or [("skip_extensions", name)])
 
 
 def malformed_requirement(who: str, name: str, cause: str) -> Fault:

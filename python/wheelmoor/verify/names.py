@@ -3,6 +3,8 @@
 import fnmatch
 import functools
 import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from wheelmoor.target import contents
@@ -35,6 +37,23 @@ def to_import(request: Request) -> tuple[list[str], set[str]]:
     if not names and request.files is None:
         names = contents.empty_folders(request.site)  # They will fail, and say why.
     return list(dict.fromkeys(names)), used
+
+
+def main_modules(request: Request, projects: Sequence[str], modules: Sequence[str]) -> set[str]:
+    """Those that a project is used through: the ones called like it, or else its largest."""
+
+    def plain(name: str) -> str:
+        return re.sub(r"[-_.]", "", name.lower())
+
+    def size(module: str) -> int:
+        files = request.site.joinpath(*module.split(".")).rglob("*.py")
+        return sum(1 for _ in files)
+
+    public = [name for name in modules if not name.startswith("_")] or modules
+    same = {name for name in public if plain(name) in map(plain, projects)}
+    alike = {name for name in public if any(plain(name) in plain(own) for own in projects)}
+    rest = [name for name in public if name not in ("test", "tests")] or public
+    return same or alike or set(sorted(rest, key=size)[-1:])
 
 
 def among(request: Request, files: frozenset[str]) -> list[contents.Module]:

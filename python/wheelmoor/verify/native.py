@@ -5,7 +5,7 @@ import os
 import re
 import signal
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,14 @@ from wheelmoor.target import contents
 from wheelmoor.verify import children, judge, messages
 from wheelmoor.verify.request import Request, Result
 
-_MISSING = re.compile(r"([^\s:/]+)(?:: cannot open shared object file| => not found)")
 _UNDEFINED = re.compile(r"undefined symbol: ([^\s,]+)")
 _ONLY_AT_START = re.compile(r"static TLS|cannot be dlopen\(\)ed")
 _TAG = re.compile(r"\.cpython-(\d+[a-z]*)-[^/]*\.so$")
+_OTHER_PYTHON = "for another version of Python"
 _MOST_HOSTS = 8
+
+Task = tuple[str, str | None, elf.Kind, list[str]]
+"""A file, its own loader if it has one, its kind, and the libraries to load before it."""
 
 
 @dataclass
@@ -32,6 +35,24 @@ class Findings:
 def check(request: Request) -> Findings:
     arch = elf.architecture(request.python.executable)
     return _Loader(request, arch).run() if arch else Findings()  # Elsewhere than on Linux.
+
+
+def load(request: Request, tasks: Sequence[Task]) -> dict[str, dict[str, Any]]:
+    """What load_child.py says of each file."""
+    arch = elf.architecture(request.python.executable)
+    python = arch and elf.read(request.python.executable, arch)
+    usual = python and python.interpreter
+    texts = [ascii((path, loader or usual, kind, hosts)) for path, loader, kind, hosts in tasks]
+    batches = max(min(request.jobs, len(tasks)), len(tasks) // 200)
+    jobs = [
+        children.Job(request, "load_child.py", [str(request.timeout), *texts[at::batches]])
+        for at in range(batches)
+    ]
+    answers = {task[0]: {"error": "the process that loads it was ended"} for task in tasks}
+    with children.run(jobs, request.jobs, request.timeout * (len(tasks) + 1)) as finished:
+        for done in finished:
+            answers |= done.report() or {}
+    return answers
 
 
 def shown(request: Request, path: str) -> str:
@@ -69,7 +90,7 @@ class _Loader:
             if reason := self.excuse(finding.file):
                 self.findings.excused[shown(self.request, finding.file)] = reason
             else:
-                self.fail(finding.file, finding.message)
+                self.fail(finding.file, finding.message, under_pip=True)
         # Each file, with the libraries that must be loaded before it.
         pending: dict[str, list[str]] = {}
         for path in self.tree.files:
@@ -78,9 +99,20 @@ class _Loader:
             else:
                 pending[path] = []
         while pending:
-            answers = self.load(pending)
+            records = {path: self.tree.files[path].elf for path in pending}
+            tasks = [(p, r.interpreter, r.kind, pending[p]) for p, r in records.items()]
+            answers = load(self.request, tasks)
             pending = {p: hosts for p, hosts in pending.items() if self.weigh(p, hosts, answers[p])}
-        return self.findings
+        return replace(self.findings, faults=self.with_main_files())
+
+    def with_main_files(self) -> list[Result]:
+        """The faults. If not one of the main files works, theirs say so."""
+        faults = self.findings.faults
+        main = {shown(self.request, path) for path in self.tree.main_files()} if faults else set()
+        main -= {name for name, why in self.findings.excused.items() if why == _OTHER_PYTHON}
+        if main - {fault.name for fault in faults}:
+            return faults
+        return [replace(f, is_main=True) if f.name in main else f for f in faults]
 
     def excuse(self, path: str) -> str | None:
         request = self.request
@@ -91,25 +123,8 @@ class _Loader:
             return "a stub, for linking only"
         own = "{}{}{}".format(*request.python.version, request.python.abiflags)
         if (tag := _TAG.search(path)) and tag[1] != own:
-            return "for another version of Python"
+            return _OTHER_PYTHON
         return None
-
-    def load(self, pending: dict[str, list[str]]) -> dict[str, dict[str, Any]]:
-        request, files = self.request, self.tree.files
-        tasks = [
-            ascii((path, files[path].elf.interpreter, files[path].elf.kind, hosts))
-            for path, hosts in pending.items()
-        ]
-        batches = max(min(request.jobs, len(tasks)), len(tasks) // 200)
-        jobs = [
-            children.Job(request, "load_child.py", [str(request.timeout), *tasks[at::batches]])
-            for at in range(batches)
-        ]
-        answers = {path: {"error": "the process that loads it was ended"} for path in pending}
-        with children.run(jobs, request.jobs, request.timeout * (len(tasks) + 1)) as finished:
-            for done in finished:
-                answers |= done.report() or {}
-        return answers
 
     def weigh(self, path: str, hosts: list[str], answer: dict[str, Any]) -> bool:
         """Record how a load went. True: a host has been added, so try again."""
@@ -125,8 +140,12 @@ class _Loader:
             return False
 
         reason = None
-        missing = _MISSING.findall(error)
-        if missing and all(self.may_be_absent(name, path) for name in missing):
+        missing = answer.get("missing", ())
+        if lacking := [name for name in missing if not self.may_be_absent(name, path)]:
+            fault = messages.lacks(f"it lacks {', '.join(lacking)}", lacking)
+            self.findings.faults.append(self.result(path, fault))
+            return False
+        if missing:
             reason = f"needs {missing[0]}, which may be absent"
         elif self.tree.files[path].elf.kind == "program":
             pass  # It has no host.
@@ -149,7 +168,8 @@ class _Loader:
         if reason:
             self.findings.excused[shown(request, path)] = reason
         else:
-            self.fail(path, error.replace(f"{path}: ", ""))
+            under_pip = "status" not in answer and _UNDEFINED.search(error) is not None
+            self.fail(path, error.replace(f"{path}: ", ""), under_pip=under_pip)
         return False
 
     def may_be_absent(self, name: str, path: str) -> bool:
@@ -188,8 +208,8 @@ class _Loader:
         own = self.request.files or ()
         return [path for path in map(str, found) if path not in own and elf.is_elf(path)]
 
-    def fail(self, path: str, cause: str) -> None:
-        fault = messages.unloadable(shown(self.request, path), cause)
+    def fail(self, path: str, cause: str, *, under_pip: bool) -> None:
+        fault = messages.unloadable(shown(self.request, path), cause, under_pip=under_pip)
         self.findings.faults.append(self.result(path, fault))
 
     def result(self, path: str, fault: messages.Fault) -> Result:

@@ -1,10 +1,12 @@
 """The Python of some packages: their requirements, their imports and their scripts."""
 
 import functools
+import os
 import signal
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from wheelmoor import wording
 from wheelmoor.verify import commands, imports, messages, names, requirements
 from wheelmoor.verify.imports import Target
 from wheelmoor.verify.request import PythonFindings, Request, Result
@@ -20,6 +22,13 @@ def check(requests: Sequence[Request]) -> list[PythonFindings]:
     targets = [target for package in packages for target in package.targets]
     outcomes = iter(imports.run(targets, requests[0].jobs))
     return [package.findings([next(outcomes) for _ in package.targets]) for package in packages]
+
+
+def _for_want_of_sys(results: list[Result]) -> dict[str, str]:
+    """On Arm, the cpuinfo library has no other source, and its users abort."""
+    place = "/sys/devices/system/cpu"
+    aborted = (r for r in results if r.status == -signal.SIGABRT and place in r.output)
+    return {result.name: messages.NO_SYS for result in aborted if not os.path.exists(place)}
 
 
 @dataclass
@@ -59,12 +68,11 @@ class _Package:
 
     def findings(self, outcomes: list[tuple[Result, list[Result]]]) -> PythonFindings:
         results = [
-            Result("requirement", u.requirement, u.problem, u.remedy, settings=u.settings)
-            for u in self.needs.unmet
+            Result("requirement", u.requirement, **u.fault._asdict()) for u in self.needs.unmet
         ]
         imported = [result for result, _ in outcomes]
-        excused = self.optional(imported) | self.for_newer_processors(imported)
-        results += self.with_advice([r for r in imported if r.name not in excused])
+        excused = self.for_newer_processors(imported) | _for_want_of_sys(imported)
+        results += self.weighed([r for r in imported if r.name not in excused])
         bystanders = {found.name: found for _, broken in reversed(outcomes) for found in broken}
         return PythonFindings(
             [*results, *bystanders.values()],
@@ -82,34 +90,26 @@ class _Package:
         essential, _ = names.to_import(replace(self.request, extensions=False))
         return {name: messages.NEWER_PROCESSOR for name in illegal if name not in essential}
 
-    def optional(self, results: list[Result]) -> dict[str, str]:
-        """Side modules that fail as they would under pip: for want of an undeclared package."""
-        request = self.request
-        if not request.excuse_optional or request.modules or all(r.problem for r in results):
-            return {}
-        if request.files is not None and self.needs.absent:
-            return {}  # What a module lacks may well be that.
-        tops = {result.name.partition(".")[0] for result in results}
-        return {
-            r.name: f"an optional module: it imports {r.missing}, which is not required"
-            for r in results
-            if r.kind == "import"
-            and r.missing
-            and r.missing.partition(".")[0] not in tops
-            and not any(requirements.matches(r.name, name) for name in self.projects)
-        }
-
-    def with_advice(self, results: list[Result]) -> list[Result]:
-        """A module that nobody named may be optional. Naming the others gets past it."""
-        passed = [("modules", r.name) for r in results if r.kind == "import" and not r.problem]
-        if self.request.modules or not passed:
+    def weighed(self, results: list[Result]) -> list[Result]:
+        """Says how much each failure matters. Naming the other modules gets past a side one."""
+        if not any(result.problem for result in results):
             return results
-        return [
-            replace(r, remedy=r.remedy + messages.OPTIONAL_MODULE, settings=passed)
-            if r.kind == "import" and r.problem and not r.settings
-            else r
-            for r in results
-        ]
+        request, modules = self.request, [r.name for r in results if r.kind == "import"]
+        main = names.main_modules(request, self.projects, modules)
+        passed = [("modules", r.name) for r in results if r.kind == "import" and not r.problem]
+
+        def weigh(result: Result) -> Result:
+            # In a venv, what a module misses may be a requirement that is not installed.
+            if result.kind != "import" or request.modules or self.needs.absent:
+                return replace(result, under_pip=False, is_main=True)
+            if result.name in main:
+                return replace(result, is_main=True)
+            if result.settings or not main <= {name for _, name in passed}:
+                return result
+            remedy = result.remedy + messages.OPTIONAL_MODULE * (wording.reader != "venv")
+            return replace(result, remedy=remedy, settings=passed)
+
+        return [weigh(result) if result.problem else result for result in results]
 
     def unused(self) -> list[str]:
         request = self.request

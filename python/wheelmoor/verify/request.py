@@ -38,7 +38,6 @@ class Request:
     """Whether each entry point that is a command must import."""
     allow_missing: Sequence[str] = ()
     exclude: Sequence[str] = ()
-    excuse_optional: bool = False
     only: Literal["files", "python"] | None = None
     """A pin's member has its files checked as it is built, and its Python with the whole pin."""
     pin_sites: Sequence[Path] = ()
@@ -67,6 +66,12 @@ class Result:
     """Options that would get past the problem."""
     missing: str = ""
     """The module whose absence is the problem."""
+    libraries: Sequence[str] = ()
+    """The libraries whose absence is the problem."""
+    under_pip: bool = False
+    """Whether it would fail too where pip had installed it, on a plain Ubuntu."""
+    is_main: bool = False
+    """Whether the project can't be used without it."""
     status: int | None = 0
     """How its process ended: minus the number of a fatal signal, or None at the time limit."""
 
@@ -92,7 +97,9 @@ class Report:
     loaded: int = 0
     """How many native files were loaded."""
     excused: Mapping[str, str] = field(default_factory=dict)
-    """The other native files, by their paths, and optional modules, each with the reason."""
+    """The other native files, by their paths, and some modules, each with the reason."""
+    left_over: Sequence[Result] = ()
+    """The failures that do not count."""
 
     @property
     def failures(self) -> list[Result]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import InvalidRequirement, Requirement
@@ -13,7 +14,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from wheelmoor.errors import Setting, WheelmoorError
+from wheelmoor.errors import WheelmoorError
 from wheelmoor.verify import messages
 
 
@@ -25,12 +26,9 @@ class Distribution:
     requires_python: str
 
 
-@dataclass(frozen=True)
-class Unmet:
+class Unmet(NamedTuple):
     requirement: str
-    problem: str
-    remedy: str
-    settings: Sequence[Setting] = ()
+    fault: messages.Fault
 
 
 @dataclass
@@ -118,7 +116,7 @@ def check(
                 UndefinedEnvironmentName,
             ) as error:
                 fault = messages.malformed_requirement(who, name, str(error).splitlines()[0])
-                findings.unmet.append(Unmet(text, *fault))
+                findings.unmet.append(Unmet(text, fault))
                 continue
             findings.checked += 1
             provider = installed.get(canonicalize_name(requirement.name))
@@ -157,9 +155,9 @@ def _unmet(
 ) -> Iterator[Unmet]:
     name, bound = requirement.name, requirement.specifier
     if provider is None:
-        yield Unmet(f"{name}{bound}", *messages.absent_requirement(who, name))
+        yield Unmet(f"{name}{bound}", messages.absent_requirement(who, name))
     elif not _satisfies(provider.version, bound) and not any(matches(name, g) for g in relax):
-        yield Unmet(f"{name}{bound}", *messages.wrong_version(who, name, provider.version))
+        yield Unmet(f"{name}{bound}", messages.wrong_version(who, name, provider.version))
 
 
 def _unmet_python(
@@ -170,4 +168,4 @@ def _unmet_python(
     except InvalidSpecifier:
         return  # pip ignores a malformed Requires-Python too.
     if not _satisfies(version, bound) and "python" not in relax:
-        yield Unmet(f"python{bound}", *messages.wrong_python(distribution.name, version))
+        yield Unmet(f"python{bound}", messages.wrong_python(distribution.name, version))

@@ -7,10 +7,6 @@ from wheelmoor.verify.request import PythonFindings, Report, Request
 from wheelmoor.wording import option
 
 
-def verify(request: Request) -> Report:
-    return verify_all([request])[0]
-
-
 def verify_all(requests: Sequence[Request]) -> list[Report]:
     """One report for each. Their imports share the first one's workers."""
     files = list(map(_files, requests))

@@ -1,0 +1,72 @@
+"""Where a missing library is to be had, by libraries.toml."""
+
+import functools
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from wheelmoor import wording
+from wheelmoor.errors import Setting
+from wheelmoor.repair import by_name, searchpath
+
+
+class Advice(NamedTuple):
+    remedy: str
+    settings: list[Setting]
+    """A `libraries` setting for each attribute of nixpkgs to add."""
+
+
+@functools.cache
+def _table() -> dict[str, dict[str, list[str]]]:
+    return tomllib.loads(Path(__file__).with_name("libraries.toml").read_text("utf-8"))
+
+
+def _holder(kind: str, library: str) -> str | None:
+    stem = by_name.stem(library)
+    return next((n for n, stems in _table()[kind].items() if searchpath.matches(stem, stems)), None)
+
+
+def is_known(library: str) -> bool:
+    return any(_holder(kind, library) for kind in _table())
+
+
+def for_libraries(libraries: Iterable[str], project: str, site: str) -> Advice:
+    """What gives them all to the project that is installed in `site`."""
+    wheels, packages, unknown = dict[str, None](), dict[str, None](), []
+    for library in sorted(libraries):
+        if wheel := _holder("wheels", library):
+            wheels[wheel] = None
+        elif package := _holder("nixpkgs", library):
+            packages[package] = None
+        else:
+            unknown.append(library)
+
+    sentences = []
+    if wheels:
+        extras = ",".join(_extras_with(list(wheels), project, site))
+        what = f"{project}[{extras}]" if extras else f"the wheel{'s' * (len(wheels) > 1)} "
+        what += "" if extras else ", ".join(wheels)
+        sentences.append(f"Add {what} to {wording.requirements()}.")
+    if packages:
+        sentences.append(f"Add nixpkgs' {', '.join(packages)} to {wording.libraries(project)}.")
+    if unknown:
+        sentences.append(
+            f"For {', '.join(unknown)}, find the Nix package with `nix-locate {unknown[0]}`, "
+            f"and add it to {wording.libraries(project)}."
+        )
+    return Advice(" ".join(sentences), [("libraries", package) for package in packages])
+
+
+def _extras_with(wheels: list[str], project: str, site: str) -> list[str]:
+    """The project's own extras that require one of these wheels, for whichever CUDA."""
+    from importlib import metadata  # Slow to import, and a sound build does without.
+
+    found = set()
+    for own in metadata.distributions(name=project, path=[site]) if project else ():
+        for text in own.requires or ():
+            extra = re.search(r"""extra == ["'](.+?)["']""", text)
+            if extra and text.replace("_", "-").startswith(tuple(wheels)):
+                found.add(extra[1])
+    return sorted(found)

@@ -1,0 +1,71 @@
+"""In an environment, a member finds a library of any other member, required or not.
+
+Its own build knew only what it requires. Each of its files searches its own folder, so the
+environment puts a link to the library there.
+"""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from wheelmoor.plan.model import Plan
+from wheelmoor.verify import native
+from wheelmoor.verify.request import Request, Result
+
+
+def link_libraries(environment: Plan) -> list[Plan]:
+    """Returns the members that have gained one."""
+    offered = {os.path.basename(p): p for m in environment.members for p in m.seen.libraries}
+    gainers = []
+    for member in environment.members:
+        links = {
+            _within(environment, member, caller).with_name(name): offered[name]
+            for caller, names in member.seen.unfound.items()
+            for name in names
+            if name in offered and offered[name] not in member.seen.libraries
+        }
+        if links := {link: target for link, target in links.items() if not os.path.lexists(link)}:
+            gainers.append(member)
+            files = (_within(environment, member, path) for path in member.seen.libraries)
+            unfold(Path(environment.settings.prefix), {file.parent for file in (*files, *links)})
+        for link, target in links.items():
+            link.symlink_to(target)
+    return gainers
+
+
+def unfold(prefix: Path, folders: Iterable[Path]) -> None:
+    """Make these real folders of links. Through a link to a folder, `..` leaves the environment."""
+    for folder in sorted({above for one in folders for above in (one, *one.parents)}):
+        if folder.is_relative_to(prefix) and folder.is_symlink():
+            target = folder.resolve()
+            folder.unlink()
+            folder.mkdir()
+            for entry in target.iterdir():
+                (folder / entry.name).symlink_to(entry)
+        elif folder.is_relative_to(prefix):
+            folder.mkdir(exist_ok=True)
+
+
+def tried_again(
+    environment: Plan, member: Plan, request: Request, faults: list[Result]
+) -> list[Result]:
+    """The faults of a member that has gained links, as they are now."""
+    paths = {
+        fault.name: str(_within(environment, member, path))
+        for path in member.seen.libraries
+        for fault in faults
+        if fault.libraries and fault.name == native.shown(request, path)
+    }
+    answers = native.load(request, [(path, None, "library", []) for path in paths.values()])
+    mended = {name for name, path in paths.items() if "libraries" in answers[path]}
+    is_usable = any(fault.is_main and fault.name in mended for fault in faults)
+    remaining = []
+    for fault in (fault for fault in faults if fault.name not in mended):
+        missing = answers.get(paths.get(fault.name, ""), {}).get("missing") or fault.libraries
+        remaining.append(replace(fault, libraries=missing, is_main=fault.is_main and not is_usable))
+    return remaining
+
+
+def _within(environment: Plan, member: Plan, path: str) -> Path:
+    return Path(environment.settings.prefix, os.path.relpath(path, member.settings.prefix))
