@@ -17,6 +17,8 @@ let
     "nixpkgs.overlays"
     "services.xserver.videoDrivers"
     "system.stateVersion"
+    "systemd.services"
+    "systemd.tmpfiles.rules"
   ];
 
   load =
@@ -40,7 +42,7 @@ let
         else if lib.isAttrs (lib.head values) then
           # Of two predicates, one is lost.
           lib.mergeAttrsList values
-          // {
+          // lib.optionalAttrs (option == "nixpkgs.config") {
             allowUnfreePackages = lib.concatMap (value: value.allowUnfreePackages or [ ]) values;
           }
         else
