@@ -5,6 +5,14 @@
 let
   ps = pkgs.python313.pkgs;
   check = name: attrs: script: pkgs.runCommandCC name attrs "${script}\ntouch $out";
+  libraries = pkgs.lib.concatMap (pkgs.lib.splitString " ") [
+    "alsa-lib brotli bzip2 dbus expat file fontconfig freetype glib harfbuzz krb5 libdrm libffi"
+    "libgbm libGL libice libpulseaudio libsm libuuid libx11 libxcb libxcb-cursor libxcb-image"
+    "libxcb-keysyms libxcb-render-util libxcb-util libxcb-wm libxcomposite libxcrypt-legacy"
+    "libxcursor libxdamage libxext libxfixes libxi libxinerama libxkbcommon libxrandr libxrender"
+    "libxscrnsaver libxtst libxxf86vm ncurses openssl pango portaudio udev unixodbc wayland xz"
+    "zbar zstd"
+  ];
   application =
     attrs:
     ps.buildPythonPackage (
@@ -43,6 +51,32 @@ in
     import os, ssl, zoneinfo
     zoneinfo.ZoneInfo("Europe/Oslo")
     assert os.path.normpath(ssl.get_default_verify_paths().openssl_capath) == "/etc/ssl/certs"'
+  '';
+
+  libraries = check "each-library-loads-alone" { } ''
+    for library in ${toString (map (name: "${pkgs.lib.getLib pkgs.${name}}/lib/lib*.so.*") libraries)}; do
+      [[ -L $library ]] || ${ps.python.interpreter} -Sc "import ctypes; ctypes.CDLL('$library')"
+    done
+  '';
+
+  ldd = check "libc-has-ldd" { } ''
+    PATH= ${pkgs.lib.getBin pkgs.stdenv.cc.libc}/bin/ldd ${pkgs.libsm}/lib/libSM.so.6 >found
+    grep ${pkgs.libuuid}/lib/libuuid.so.1 found
+  '';
+
+  magic = check "libmagic-has-its-database" { } ''
+    ${ps.python.interpreter} -c '
+    from ctypes import CDLL, c_char_p, c_void_p
+    magic = CDLL("${pkgs.file}/lib/libmagic.so.1")
+    magic.magic_open.restype, magic.magic_buffer.restype = c_void_p, c_char_p
+    cookie = c_void_p(magic.magic_open(0))
+    assert magic.magic_load(cookie, None) == 0
+    assert magic.magic_buffer(cookie, b"%PDF-1.4", 8).startswith(b"PDF")'
+  '';
+
+  tkinter = check "tkinter-is-a-package" { } ''
+    if ${ps.python.interpreter} -c 'import _tkinter'; then exit 1; fi
+    PYTHONPATH=${ps.makePythonPath [ ps.tkinter ]} ${ps.python.interpreter} -c 'import tkinter; tkinter.Tcl()'
   '';
 
   rsqrt = check "glibc-declares-rsqrt" { } ''

@@ -18,7 +18,7 @@ import tomli
 HERE = Path(__file__).parent
 PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
 CONDA = [f"python={version}" for version in PYTHONS]
-CONDA += ["openssl=1.1.1w", "cmake", "curl", "ffmpeg=8", "uv"]
+CONDA += ["openssl=1.1.1w", "cmake", "curl", "ffmpeg=8", "libmagic", "uv"]
 
 
 def debian(apt_uris: Path) -> dict[str, list[dict[str, str]]]:

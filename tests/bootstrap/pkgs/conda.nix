@@ -67,6 +67,20 @@ rec {
       + lib.optionalString (name == "pulseaudio-client") "; patchelf --add-rpath $out/lib/pulseaudio $out/lib/libpulse*.so.*.*"
     );
 
+  # A library that finds its data by a compiled-in prefix. Slashes keep the prefix's length.
+  libraryWithData =
+    name: package: needs:
+    pkgs.runCommand name { } (
+      unpack [ package ] needs
+      + ''
+        rm -rf $out/bin
+        for file in $(find $out/lib -maxdepth 1 -type f -name '*.so*'); do
+          old=$(grep -aoE '/[[:alnum:]_./-]*_placehold[_a-z]*' $file | sed -n 1p) || continue
+          sed -i "s|$old|$out$(printf %s "''${old:''${#out}}" | tr -c / /)|g" $file
+        done
+      ''
+    );
+
   # What `spec` needs apart from `own`, each in a store path of its own, as in nixpkgs.
   support =
     spec: own:

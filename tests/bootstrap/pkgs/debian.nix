@@ -43,9 +43,6 @@ let
   ];
   support = unpack "support" runtime "";
   tool = name: unpack name (runtime ++ [ support ]);
-  library = name: needs: unpack name (runtime ++ needs) "";
-  libxcb = library "libxcb" [ ];
-  libx11 = library "libx11" [ libxcb ];
   dropTriplet = ''
     cd $out/bin
     for program in x86_64-linux-gnu-*; do
@@ -54,24 +51,56 @@ let
     done
   '';
 
-  # The libraries that need others of these, beyond what every tool gets.
+  # What each links directly, beyond what every tool gets.
   needs = {
-    fontconfig = [
-      "expat"
-      "freetype"
-    ];
-    freetype = [ "brotli" ];
-    libxcb-cursor = [
-      "libxcb-image"
-      "libxcb-render-util"
-    ];
-    libxcb-image = [ "libxcb-util" ];
+    fontconfig = "expat freetype";
+    freetype = "brotli bzip2 libpng";
+    glib = "libffi libuuid";
+    harfbuzz = "freetype glib text-support";
+    krb5 = "keyutils";
+    libGL = "libx11";
+    libgbm = "expat libdrm wayland";
+    libpulseaudio = "audio-support dbus glib libx11 libxcb";
+    libsm = "libice libuuid";
+    libx11 = "libxcb";
+    libxcb = "libxau libxdmcp";
+    libxcb-cursor = "libxcb libxcb-image libxcb-render-util";
+    libxcb-image = "libxcb libxcb-util";
+    libxcb-keysyms = "libxcb";
+    libxcb-render-util = "libxcb";
+    libxcb-util = "libxcb";
+    libxcb-wm = "libxcb";
+    libxcomposite = "libx11";
+    libxcursor = "libx11 libxfixes libxrender";
+    libxdamage = "libx11";
+    libxext = "libx11";
+    libxfixes = "libx11";
+    libxi = "libx11 libxext";
+    libxinerama = "libx11 libxext";
+    libxkbcommon = "libxcb";
+    libxrandr = "libx11 libxext libxrender";
+    libxrender = "libx11";
+    libxscrnsaver = "libx11 libxext";
+    libxtst = "libx11 libxext";
+    libxxf86vm = "libx11 libxext";
+    pango = "fontconfig freetype glib harfbuzz text-support";
+    portaudio = "alsa-lib audio-support";
+    text-support = "fontconfig freetype libpng libx11 libxcb libxext libxrender";
+    unixodbc = "libtool";
+    wayland = "libffi";
+    zbar = "dbus libx11 video-support";
   };
+  postUnpack = {
+    # nixpkgs' soname, of which Debian's is a second name there.
+    bzip2 = "patchelf --set-soname libbz2.so.1 $out/lib/libbz2.so.1.0.*";
+    # In nixpkgs, the backends are Mesa's.
+    libgbm = "rm -rf $out/lib/gbm";
+    libpulseaudio = "patchelf --add-rpath $out/lib/pulseaudio $out/lib/libpulse*.so.*.*";
+  };
+  needed =
+    name: map (other: plain.${other}) (lib.optionals (needs ? ${name}) (lib.splitString " " needs.${name}));
   plain = lib.mapAttrs (
-    name: _:
-    unpack name (
-      runtime ++ [ support ] ++ map (other: plain.${other}) needs.${name} or [ ] ++ lib.optional (lib.hasPrefix "libx" name) libxcb
-    ) ""
+    name: _: unpack name (runtime ++ needed name ++ [ support ]) postUnpack.${name} or ""
   ) sources.debian;
 in
 plain
@@ -82,12 +111,7 @@ plain
     zlib
     support
     runtime
-    libxcb
-    libx11
     ;
-  libxext = library "libxext" [ libx11 ];
-  libxrender = library "libxrender" [ libx11 ];
-  libGL = library "libGL" [ libx11 ];
   bash = tool "bash" "ln -s bash $out/bin/sh";
   gawk = tool "gawk" "ln -s mawk $out/bin/awk";
   which = tool "which" "ln -s which.gnu $out/bin/which";

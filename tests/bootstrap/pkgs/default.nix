@@ -35,20 +35,32 @@ let
         };
 
       inherit (debian)
+        alsa-lib
         bash
         binutils
         brotli
+        bzip2
         coreutils
         dbus
         expat
-        file
         fontconfig
         freetype
         gawk
+        glib
         glibc
         gnugrep
         gnused
+        harfbuzz
         krb5
+        libdrm
+        libffi
+        libgbm
+        libGL
+        libice
+        libpulseaudio
+        libsm
+        libuuid
+        libx11
         libxcb
         libxcb-cursor
         libxcb-image
@@ -56,12 +68,33 @@ let
         libxcb-render-util
         libxcb-util
         libxcb-wm
+        libxcomposite
+        libxcrypt-legacy
+        libxcursor
+        libxdamage
+        libxext
+        libxfixes
+        libxi
+        libxinerama
         libxkbcommon
+        libxrandr
+        libxrender
+        libxscrnsaver
+        libxtst
+        libxxf86vm
         libyaml
+        ncurses
+        openssl
+        pango
         patchelf
+        portaudio
+        udev
+        unixodbc
         unzip
         wayland
         which
+        xz
+        zbar
         zlib
         zstd
         ;
@@ -113,6 +146,12 @@ let
         conda.extract [ sources.conda.curl.ca-certificates ]
         + "install -D $out/ssl/cacert.pem $out/etc/ssl/certs/ca-bundle.crt"
       );
+      # Debian's looks for its database in /usr.
+      file = conda.libraryWithData "file" sources.conda.libmagic.libmagic [
+        debian.bzip2
+        debian.xz
+        debian.zstd
+      ];
       ffmpeg-headless = conda.program "ffmpeg=8" "";
       uv = conda.program "uv" "";
 

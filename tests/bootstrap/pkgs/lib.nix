@@ -123,6 +123,7 @@ let
     escapeShellArg = s: "'${replaceStrings [ "'" ] [ "'\\''" ] (toString s)}'";
     escapeShellArgs = concatMapStringsSep " " escapeShellArg;
     makeSearchPath = directory: concatMapStringsSep ":" (path: "${path}/${directory}");
+    splitString = separator: s: filter isString (builtins.split separator s); # No special characters.
     makeBinPath = paths: makeSearchPath "bin" (map getBin paths);
     makeLibraryPath = paths: makeSearchPath "lib" (map getLib paths);
 

@@ -13,6 +13,19 @@ let
   support = conda.support spec (lib.attrNames own);
   executable = "python${pythonVersion}";
   sitePackages = "lib/${executable}/site-packages";
+
+  # As in nixpkgs, tkinter is left out of the interpreter, and is a package of the set.
+  tk = conda.libraryWithData "tk" sources.conda.${spec}.tk [ pkgs.libx11 ];
+  installTkinter = ''
+    (
+      out=$PWD/python
+      ${conda.extract [ own.python ]}
+    )
+    mkdir -p $out/${sitePackages}
+    cp -r python/lib/${executable}/{tkinter,lib-dynload/_tkinter*} $out/${sitePackages}
+    find $out -name '*.pyc' -delete
+    patchelf --set-rpath ${tk}/lib $out/${sitePackages}/_tkinter*
+  '';
 in
 lib.makeOverridable (
   {
@@ -56,7 +69,12 @@ lib.makeOverridable (
         pythonOlder = lib.versionOlder pythonVersion;
         pythonOnBuildForHost = python;
         pkgs = import ./set.nix {
-          inherit pkgs python packageOverrides;
+          inherit
+            pkgs
+            python
+            packageOverrides
+            installTkinter
+            ;
           wheels = sources.pypi.${pythonVersion};
         };
         buildEnv = lib.makeOverridable (import ./env.nix { inherit pkgs python; }) { };

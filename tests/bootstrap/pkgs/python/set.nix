@@ -3,6 +3,7 @@
   pkgs,
   python,
   packageOverrides,
+  installTkinter,
   wheels,
 }:
 let
@@ -96,6 +97,14 @@ let
       inherit (python) isPyPy pythonAtLeast pythonOlder;
       inherit (builder) buildPythonPackage buildPythonApplication pytestCheckHook;
       python = self.toPythonModule python;
+      tkinter = self.buildPythonPackage {
+        pname = "tkinter";
+        inherit (python) version;
+        pyproject = false;
+        dontUnpack = true;
+        dontStrip = true;
+        installPhase = installTkinter;
+      };
       triton-cuda = self.triton.override { cudaSupport = true; };
       triton-no-cuda = self.triton.override { cudaSupport = false; };
       callPackage = lib.callPackageWith (pkgs // self);

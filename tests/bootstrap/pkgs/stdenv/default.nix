@@ -76,6 +76,7 @@ let
         lib = gcc-lib;
       };
       bintools = cc;
+      libc = glibc;
     };
     buildCommand = ''
       mkdir -p $out/{bin,nix-support}
