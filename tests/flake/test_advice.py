@@ -20,7 +20,7 @@ FAULTS = {
     "a bound": "echo 'Requires-Dist: pyyaml<1' >>$info/METADATA",
     "a side module": "echo 'raise ImportError(\"only on Windows\")' >side.py",
     "a library opened by name": """
-        printf 'import ctypes\\ntry: ctypes.CDLL("libICE.so.6")
+        printf 'import ctypes\\ntry: ctypes.CDLL("6.os.ECIbil"[::-1])
         except OSError: pass\\nelse: found = 1\\nfound' | sed 's/^ *//' >>$name.py
     """,
 }

@@ -5,7 +5,7 @@ let
   stem = name: "${lib.replaceStrings [ "-" ] [ "_" ] name}-1.0";
 in
 rec {
-  # `projects` is { name = { requires ? ; version ? ; license ? ; native ? ; record ? ; }; }.
+  # `projects` is { name = { requires ? ; version ? ; license ? ; native ? ; asked ? ; record ? ; }; }.
   pin =
     head: projects:
     let
@@ -18,6 +18,7 @@ rec {
       targets.x86_64-linux."3.13" = lib.mapAttrs (name: project: {
         wheel = file name project;
         requires = project.requires or [ ];
+        asked = project.asked or false;
       }) projects;
       wheels = lib.mapAttrs' (
         name: project:

@@ -113,7 +113,21 @@ rec {
       plan = map (package: {
         path = package;
         optional = package.facts.optional;
-        opens = lib.concatMap (edge: map (name: "${package.facts.opener}=${name}") edge.names) package.facts.opens;
+        opens =
+          lib.concatMap (edge: map (name: "${package.facts.opener}=${name}") edge.names or [ ]) package.facts.opens
+          # No fact names these: repair must have read them in the files.
+          ++ [
+            "libcublasLt.so.13=libnvrtc.so.13"
+            "libcudnn_cnn_infer.so.8=libnvrtc.so"
+            "libcudnn_engines_precompiled.so.9=libcublasLt.so.*"
+            "libcudnn_engines_precompiled.so.9=libnvrtc.so.*"
+            "libcudnn_engines_tensor_ir.so.9=libcudart.so"
+            "libcudnn_engines_tensor_ir.so.9=libnvJitLink.so"
+            "libcusparse.so.12=libnvJitLink.so"
+            "libcusparseLt.so.0=libnvrtc.so.*"
+            "libnvrtc.so.*=libnvrtc-builtins.so.*"
+            "libnvshmem_host.so.3=libnccl.so.2"
+          ];
       }) packages;
     in
     sandboxed name ''

@@ -45,24 +45,32 @@ def weighed(plan: Plan, report: Report, standing: Standing) -> Report:
     main = {name for failure in report.failures if failure.is_main for name in failure.libraries}
     counted, left_over = list[Result](), list[Result]()
     for result in report.results:
-        is_left = result.problem and plan.wheel and is_left_over(result, standing)
-        result = _advised(plan, result, main if result.is_main else lacking - main or main)
-        (left_over if is_left else counted).append(result)
+        if result.libraries:
+            libraries = main if result.is_main else lacking - main or main
+            supply = advice.for_libraries(libraries, plan.name, plan.settings.site)
+            remedy = f"{result.remedy} {supply.remedy}".strip()
+            remedy += "" if plan.wheel else f" Then {wording.repairing()}."
+            result = replace(result, remedy=remedy, settings=[*supply.settings, *result.settings])
+        if result.problem and plan.wheel and is_left_over(result, standing):
+            left_over.append(result)
+        else:
+            counted.append(_with_its_excuse(result, standing))
     return replace(report, results=counted, left_over=left_over)
 
 
-def _advised(plan: Plan, result: Result, libraries: Iterable[str]) -> Result:
-    """`libraries` are all that the package lacks for files of this one's weight."""
-    if result.is_main and result.kind in ("library", "program"):
-        result = replace(result, settings=[])  # Excusing it would leave nothing that works.
-    if not result.libraries:
-        return result
-    supply = advice.for_libraries(libraries, plan.name, plan.settings.site)
-    remedy, settings = f"{result.remedy} {supply.remedy}".strip(), supply.settings
-    if not result.is_main and result.kind in ("library", "program"):
-        remedy += f" To do without, use {wording.option('allow_missing')}."
+def _with_its_excuse(result: Result, standing: Standing) -> Result:
+    """Advice offers one only for what the project can do without."""
+    settings, more = result.settings, ""
+    if result.is_main and (result.libraries or standing.pip_judges):
+        settings = [(name, value) for name, value in settings if name != "skip_extensions"]
+    elif result.libraries and result.kind in ("library", "program"):
         settings = [("allow_missing", name) for name in result.libraries]
-    return replace(result, remedy=remedy, settings=[*settings, *result.settings])
+        more = f" To do without, use {wording.option('allow_missing')}."
+    elif "skip_extensions" in dict(settings):
+        more = f" If nobody needs it, excuse it with {wording.option('skip_extensions')}."
+    elif "modules" in dict(settings) and wording.reader != "venv":
+        more = " If this module is optional, name the others (`pythonImportsCheck` in Nix)."
+    return replace(result, remedy=result.remedy + more, settings=settings)
 
 
 def leftovers(checked: Iterable[tuple[Plan, Report]]) -> list[Leftover]:

@@ -30,11 +30,14 @@ def in_native_file(path: str) -> set[str]:
     return names
 
 
-def in_module(source: bytes) -> set[str]:
-    """The short strings of a Python module that deals with libraries: `libX11.so.6` or `X11`."""
+def deals_with_libraries(source: bytes) -> bool:
+    """Whether a Python module may open one, or have another module open it."""
     may_do = b"ctypes" in source or b"dlopen" in source or b"_library(" in source
-    if not (may_do and _ABOUT_LIBRARIES.search(source)):
-        return set()
+    return may_do and _ABOUT_LIBRARIES.search(source) is not None
+
+
+def in_module(source: bytes) -> set[str]:
+    """Its short strings. A library may be called `libX11.so.6` there, or just `X11`."""
     return {text.decode() for text in _STRING.findall(source)}
 
 

@@ -237,8 +237,12 @@ class _Planner:
 
         One module often names a library and another opens it, so they all get the same.
         """
-        strings = {p: by_name.in_module(Path(p).read_bytes()) for p in self.tree.python_modules}
-        strings = {p: found for p, found in strings.items() if found and gpu_driver.COPY not in p}
+        strings = {
+            path: by_name.in_module(source)
+            for path in self.tree.python_modules
+            if by_name.deals_with_libraries(source := Path(path).read_bytes())
+            and gpu_driver.COPY not in path
+        }
         if not strings:
             return {}
         named = set().union(*strings.values())

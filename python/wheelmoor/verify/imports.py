@@ -126,8 +126,8 @@ def _results(target: Target, done: children.Done) -> tuple[Result, list[Result]]
     result = Result(target.kind, target.name, seconds=seconds, status=done.outcome.status)
     fault = judge.judge(request, target.kind, target.name, done.outcome, report, done.scratch)
     if fault:
-        if target.kind == "command":
-            fault = messages.broken_command(target.name, fault)
+        if target.kind == "command" and not fault.settings:
+            fault = fault._replace(settings=[("skip_extensions", target.name)])
         traceback = (report or {}).get("traceback") or _stack(done.read("stack"))
         missing = (report or {}).get("missing") or ""
         result = replace(result, traceback=traceback, output=done.outcome.output, missing=missing)

@@ -80,25 +80,24 @@ def _opened_by_name(request: Request, report: dict[str, Any]) -> Fault | None:
     """If the package gave up where it opens libraries: all that it names there, and lacks."""
     own = [f for f in map(os.path.realpath, report["openers"]) if within(f, request.site)]
     sources = [Path(file).read_bytes() for file in own if os.path.isfile(file)]
-    names = set(_NOT_FOUND.findall(report["os_error"]))
-    if (
-        sources
-        and (report["os_error"] or report["is_of_import"])
-        and by_name.in_module(sources[-1])
-    ):
-        strings = {text for source in sources for text in by_name.in_module(source)}
-        names |= {text for text in strings if len(text) > 1 and advice.is_known(text)}
-        names -= {n for n in names if by_name.stem(n) in python_dlopen.known_to(sources[-1])}
-    if not (own and names):
+    if not sources:
         return None
-    # Packages try each system's spelling. Of those that are Linux's, the longest has the version.
-    linux = sorted(
-        (n if by_name.is_file_name(n) else f"lib{by_name.stem(n)}.so" for n in names), key=len
+    names = set(_NOT_FOUND.findall(report["os_error"]))
+    is_refusal = report["os_error"] or report["is_of_import"]
+    if is_refusal and by_name.deals_with_libraries(sources[-1]):
+        found = python_dlopen.known_to(sources[-1])
+        strings = set().union(
+            *map(by_name.in_module, filter(by_name.deals_with_libraries, sources))
+        )
+        names |= {s for s in strings if advice.is_known(s) and by_name.stem(s) not in found}
+    # Packages try each system's spelling. The table knows Linux's, and the longest has the version.
+    known = [name for name in names if advice.is_known(name)] or names
+    files = (
+        name if by_name.is_file_name(name) else f"lib{by_name.stem(name)}.so" for name in known
     )
-    libraries = {by_name.stem(n): n for n in linux if advice.is_known(n)}
-    libraries = libraries or {by_name.stem(n): n for n in linux}
+    libraries = sorted({by_name.stem(name): name for name in sorted(files, key=len)}.values())
     module = os.path.relpath(own[-1], request.site.resolve())
-    return messages.opened_by_name(report["error"], module, sorted(libraries.values()))
+    return messages.opened_by_name(report["error"], module, libraries) if libraries else None
 
 
 def _foreign(request: Request, report: dict[str, Any]) -> Fault | None:

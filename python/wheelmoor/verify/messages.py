@@ -113,7 +113,6 @@ def raised(error: str, *, under_pip: bool) -> Fault:
 
 NEWER_PROCESSOR = "it needs instructions that this processor lacks"
 NO_SYS = "it asks /sys about the processor, and the sandbox has none"
-OPTIONAL_MODULE = " If this module is optional, name the others (`pythonImportsCheck` in Nix)."
 
 
 def died(status: int | None, when: str, timeout: float, output: str) -> Fault:
@@ -168,20 +167,12 @@ def bystander(module: str, how: str) -> Fault:
 
 def unloadable(file: str, cause: str, *, under_pip: bool) -> Fault:
     remedy = loader_remedy(cause) or "It is damaged, or only its host can load it."
-    remedy += f" If nobody needs the file, excuse it with {option('skip_extensions')}."
     return Fault(cause, remedy, [("skip_extensions", file)], under_pip=under_pip)
 
 
 def unrunnable(file: str, cause: str) -> Fault:
-    remedy = "Patch the script or leave it out. If nobody runs it, excuse it with "
-    remedy += f"{option('skip_extensions')}."
+    remedy = "Patch the script, or leave it out."
     return Fault(cause, remedy, [("skip_extensions", file)], under_pip=True)
-
-
-def broken_command(name: str, fault: Fault) -> Fault:
-    remedy = f"{fault.remedy} If nobody runs this command, excuse it with "
-    remedy += f"{option('skip_extensions')}."
-    return fault._replace(remedy=remedy, settings=fault.settings or [("skip_extensions", name)])
 
 
 def malformed_requirement(who: str, name: str, cause: str) -> Fault:

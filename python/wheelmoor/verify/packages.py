@@ -6,7 +6,6 @@ import signal
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from wheelmoor import wording
 from wheelmoor.verify import commands, imports, messages, names, requirements
 from wheelmoor.verify.imports import Target
 from wheelmoor.verify.request import PythonFindings, Request, Result
@@ -106,8 +105,7 @@ class _Package:
                 return replace(result, is_main=True)
             if result.settings or not main <= {name for _, name in passed}:
                 return result
-            remedy = result.remedy + messages.OPTIONAL_MODULE * (wording.reader != "venv")
-            return replace(result, remedy=remedy, settings=passed)
+            return replace(result, settings=passed)
 
         return [weigh(result) if result.problem else result for result in results]
 

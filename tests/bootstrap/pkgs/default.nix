@@ -155,20 +155,6 @@ let
       ffmpeg-headless = conda.program "ffmpeg=8" "";
       uv = conda.program "uv" "";
 
-      pythonManylinuxPackages.manylinux2014 = with debian; [
-        expat
-        gcc-lib
-        glib
-        glibc
-        libGL
-        libice
-        libsm
-        libx11
-        libxext
-        libxrender
-        zlib
-      ];
-
       pythonPackagesExtensions = [ ];
       python3 = pkgs.python313;
       python311 = python "3.11";

@@ -83,11 +83,12 @@ def test_after_a_build_each_hash_in_record_is_true_or_empty(
     ("route", "advice"),
     [
         ("package", "give the package:\n  wheelRepairExclude"),
-        ("member", "    demo = prev.demo.overridePythonAttrs {\n      wheelRepairExclude"),
-        ("uv2nix", "your overlay:\n  demo = prev.demo.overrideAttrs {\n    wheelRepairExclude"),
+        ("member", "    demo = prev.demo.overridePythonAttrs (old: {\n      wheelRepairExclude"),
+        ("uv2nix", "your overlay:\n  demo = prev.demo.overrideAttrs (old: {\n    wheelRepairExclude"),
     ],
 )
-def test_advice_fits_the_route(hook, tree, route, advice):
-    site = tree("out/site", {"cut.so": b"\x7fELF", "old.so": b"\x7fELF"})
+def test_advice_fits_the_route(hook, tree, shared_library, route, advice):
+    signed = shared_library("int x;", "-Wl,-rpath,/stale") + b"a signature"
+    site = tree("out/site", {"cut.so": signed, "old.so": signed})
     said = hook("repair", site, plan={"route": route}, wheelRepairExclude="old.so").err
     assert f'{advice} = [ "old.so" "cut.so" ];' in said

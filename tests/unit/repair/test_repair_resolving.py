@@ -213,8 +213,17 @@ def test_every_missing_library_is_named_with_its_users_and_a_remedy(bench):
     bench.library("pkg/fine.so")
     a, b = bench.library("pkg/a.so", needs=[one, two]), bench.library("pkg/b.so", needs=[two])
     error = bench.refused().err
-    assert re.search(rf"libone.so is needed.*\n +in {a}\n +remedy: .*--lib", error)
+    assert re.search(rf"libone.so is needed.*\n +in {a}\n", error)
     assert re.search(rf"libtwo.so.2 is needed.*\n +in {a}\n +in {b}\n +remedy: .*--lib", error)
+
+
+def test_what_an_extension_needs_is_apart_from_what_a_plugin_needs(bench):
+    sound, bars = bench.library("gone/libportaudio.so.2"), bench.library("gone/libzbar.so.0")
+    bench.library("pkg/main.abi3.so", needs=[bench.library("pkg/libinner.so", needs=[sound])])
+    bench.library("pkg/libplugin.so", needs=[bars, sound])
+    needed, optional = re.findall("remedy: (.*)", bench.refused().err)
+    assert "portaudio" in needed and "zbar" not in needed and "--allow-missing" not in needed
+    assert "zbar" in optional and "portaudio" not in optional and "--allow-missing" in optional
 
 
 def test_a_library_known_only_by_its_soname_is_linked(bench):

@@ -11,7 +11,8 @@ import venv as stock
 
 import pytest
 from wheelmoor.cli import main
-from wheelmoor.venv import roots, settings
+from wheelmoor.settings import Settings
+from wheelmoor.venv import plans, roots, settings
 
 
 class Bench:
@@ -29,6 +30,7 @@ class Bench:
             "store": "",
             "system": "x86_64-linux",
             "libraries": [str(self.system)],
+            "usual": [],
             "driver": "/run/opengl-driver/lib",
             "shell": "/shell/bin/bash",
             "toolchain": {"cc": "/gcc/bin/cc", "cxx": "/gcc/bin/g++", "ninja": "/ninja/bin/ninja"},
@@ -86,6 +88,7 @@ def bench(tmp_path, capsys, monkeypatch):
     if sys.platform != "linux":
         pytest.skip("wheels need mending only on Linux")
     monkeypatch.setattr(settings, "BUILT_IN", tmp_path / "settings.json")
+    monkeypatch.setattr(plans, "Settings", lambda **own: Settings(**own | {"store_only": False}))
     monkeypatch.setattr(roots, "keep", lambda *_, **__: [])
     for variable in ("WHEELMOOR_LIBS", "WHEELMOOR_ALLOW_MISSING"):
         monkeypatch.delenv(variable, raising=False)
@@ -101,6 +104,6 @@ def rare(bench):
 @pytest.fixture
 def needy(bench, rare):
     """An installed library that links it."""
-    library = bench.library("needy/needy.so", needs=rare)
+    library = bench.library("needy/needy.abi3.so", needs=rare)
     bench.install("needy", library)
     return library

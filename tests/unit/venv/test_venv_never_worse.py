@@ -30,7 +30,7 @@ def test_a_search_path_of_its_own_stays(bench, rare, how):
 
 
 def test_a_file_that_cannot_be_mended_keeps_its_bytes(bench, rare):
-    broken, fine = bench.library("a/broken.so", needs=rare), bench.library("a/fine.so")
+    broken, fine = bench.library("a/broken.abi3.so", needs=rare), bench.library("a/fine.so")
     bench.install("a", broken, fine)
     before = broken.read_bytes()
     assert "librare.so.1 is needed" in bench.mend(status=1)
@@ -79,7 +79,7 @@ def test_a_folder_that_is_a_link_to_elsewhere_is_named_and_left(bench, needy):
     before = needy.read_bytes()
     said = bench.mend(status=1)
     assert "librare.so.1" in said and "outside the venv" in said and needy.read_bytes() == before
-    bench.mend("--exclude", "needy.so")
+    bench.mend("--exclude", "needy.abi3.so")
 
 
 def test_an_editable_extension_is_named_with_a_command_that_mends_it(bench, rare):

@@ -9,11 +9,11 @@ def test_libraries_are_remembered_until_forgotten(bench, rare, needy):
     bench.install("second", second := bench.library("second.so", needs=rare))
     bench.mend()
     assert bench.value(second) == "7"
-    bench.install("third", bench.library("third.so", needs=rare))
+    bench.install("third", bench.library("third.abi3.so", needs=rare))
     assert "could not mend all of third" in bench.mend("--forget", status=1)
 
 
-@pytest.mark.parametrize("option", [("--exclude", "needy.so"), ("--allow-missing", "librare*")])
+@pytest.mark.parametrize("option", [("--exclude", "needy.abi3.so"), ("--allow-missing", "librare*")])
 def test_excuses_are_remembered_until_forgotten(bench, needy, option):
     before = needy.read_bytes()
     bench.mend(*option)

@@ -1,20 +1,11 @@
 """`--verify` checks each package by its own plan."""
 
-import pytest
-from wheelmoor.settings import Settings
-from wheelmoor.venv import plans
-
-
-@pytest.fixture(autouse=True)
-def with_the_hosts_libraries(monkeypatch):
-    monkeypatch.setattr(plans, "Settings", lambda **own: Settings(**own | {"store_only": False}))
-
 
 def test_a_side_module_is_excused_only_if_all_requirements_are_there(bench):
     files = bench.file("cv.py", ""), bench.file("side.py", "import absent")
     bench.install("other", bench.file("other.py", ""))
     bench.install("cv", *files)
-    assert "an optional module" in bench.mend("--verify")
+    assert "left over" in bench.mend("--verify")
     bench.install("cv", *files, requires=["absent"])
     assert "FAILED: import side" in bench.mend("--verify", status=1)
 

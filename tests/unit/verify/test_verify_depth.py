@@ -27,7 +27,7 @@ def test_a_library_that_no_import_loads(wheelmoor, tree, shared_library, needy):
     site = tree("site", {"lazy/__init__.py": "", **{f"lazy/{k}": v for k, v in files.items()}})
     assert wheelmoor("verify", "--site", site, "--shallow").status == 0
     failed = wheelmoor("verify", "--site", site)
-    assert failed.status == 1 and "library lazy/libbad.so: libgone.so" in failed.err
+    assert failed.status == 1 and "library lazy/libbad.so: it lacks libgone.so" in failed.err
     excused = wheelmoor("verify", "--site", site, "--deep", "--allow-missing", "libgone.so")
     assert excused.status == 0
     assert "excused (needs libgone.so, which may be absent): lazy/libbad.so" in excused.out
@@ -195,7 +195,7 @@ def test_an_optional_side_module(wheelmoor, hook, tree):
     site = tree("out/site", {"main.py": "", "side.py": "import absent", **metadata("main")})
     assert hook("verify", site).err.endswith('Check = [ "main" ];\n')
     assert wheelmoor("verify", "main", "--site", site).status == 0
-    assert "an optional module" in hook("verify", site, plan={}).out
+    assert "left over" in hook("verify", site, plan={}).out
 
 
 def test_a_builds_log_is_short_and_names_attributes(hook, tree, shared_library, needy):

@@ -1,0 +1,196 @@
+"""In a project, pip on a plain Ubuntu is the judge. A release is strict."""
+
+import json
+import re
+import subprocess
+import textwrap
+from pathlib import Path
+
+import pytest
+
+# Shell functions for making a wheel, beside those of made-up.nix.
+PREAMBLE = """
+    needing() { library ../$2 'int gone;'; library $1 'int x;' -Wl,--no-as-needed ../$2; }
+    touch $name.py
+"""
+LACKS = "needing main.abi3.so libportaudio.so.2; rm $name.py; mkdir $name; mv main* $name"
+LACKS += "; touch $name/__init__.py"
+
+
+@pytest.fixture
+def build(nix, root, tmp_path):
+    """Builds wheels, given as {name: script}. Each requires the next, unless `loose`.
+
+    The result is the environment or the package, or else the log.
+    """
+
+    def run(wheels, status=0, *, release=False, pasted="", asked=(), loose=False):
+        names = list(wheels)
+        for name, script in wheels.items():
+            (tmp_path / f"{name}.sh").write_text(PREAMBLE + textwrap.dedent(script))
+        requires = {name: [] if loose else names[at + 1 : at + 2] for at, name in enumerate(names)}
+        described = {n: {"requires": requires[n], "asked": n in asked} for n in names}
+        (tmp_path / "wheels.json").write_text(json.dumps(described))
+        (tmp_path / "default.nix").write_text(f"""
+            let
+              pkgs = import {root}/tests/nix/nixpkgs.nix <nixpkgs>;
+              madeUp = import {root}/tests/nix/made-up.nix {{ inherit pkgs; }};
+              described = pkgs.lib.importJSON ./wheels.json;
+              wheels = builtins.mapAttrs (name: _:
+                madeUp.wheel name "name=${{builtins.replaceStrings [ "-" ] [ "_" ] name}}; source ${{
+                  ./. + "/${{name}}.sh"}}") described;
+              pasted = {{ {pasted} }};
+              with' = wheels: pasted // {{ overrides = pkgs.lib.composeManyExtensions [
+                (madeUp.sources wheels) pasted.overrides or (_: _: {{ }}) ]; }};
+              root = "{names[0]}";
+            in
+            with pkgs.python313.pkgs;
+            if {json.dumps(release)} then
+              buildPinnedWheel (with' (removeAttrs wheels [ root ]) // {{
+                pins = madeUp.release root described; src = wheels.${{root}}; }})
+            else buildPinnedEnv (with' wheels // {{ pins = madeUp.project described; }})""")
+        options = "--no-link", "--print-out-paths", "--log-lines", "60"
+        done = nix("build", *options, "--file", tmp_path, status=status)
+        if status:
+            return "\n".join(re.findall(r"^ +> (.*)", done.stderr, re.MULTILINE))
+        return Path(done.stdout.strip())
+
+    return run
+
+
+def advice(log):
+    return re.split(r"If that is what you want, give .*:\n", log)[1]
+
+
+def left_over(environment):
+    found = json.loads((environment / "nix-support/wheelmoor-leftovers.json").read_text())
+    return [f"{one['project']}: {one['problem']}. {one['remedy']}" for one in found]
+
+
+def output(environment, code):
+    command = [environment / "bin/python", "-c", code]
+    return subprocess.check_output(command, cwd="/", env={"PATH": ""}, text=True).strip()
+
+
+def test_what_fails_under_pip_too_is_listed_once(build):
+    wheels = {
+        "app": """
+            needing libone.so libzbar.so.0; needing libtwo.so libzbar.so.0
+            printf '\\177ELF\\2\\1\\1' >damaged.so
+            echo 'raise RuntimeError("only on Windows")' >side.py
+            mkdir -p app-1.0.data/scripts
+            printf '#!python\\nprint "two"\\n' >app-1.0.data/scripts/old
+        """,
+        "helper": "echo 'import absent_host' >helper.py",
+    }
+    listed = left_over(build(wheels))
+    expected = ("libone.so, libtwo.so: no libzbar.so.0. Add nixpkgs' zbar to `libraries.app`",)
+    expected += ("damaged.so", "only on Windows", "bin/old", "absent_host to your requirements")
+    assert [sum(text in line for line in listed) for text in expected] == [1] * len(listed)
+
+
+def test_a_release_allows_only_the_helper(build):
+    build({"app": "", "helper": "echo 'import absent_host' >helper.py"}, release=True)
+    log = build({"app": "", "part": "needing libone.so libzbar.so.0"}, 1, release=True)
+    assert "libone.so: it lacks libzbar.so.0" in log
+
+
+def test_the_main_module_counts_whatever_the_project_is_called(build):
+    script = "rm $name.py; echo 'import cgi' >foo.py; touch second.py"
+    log = build({"python-foo": script}, 1)
+    assert "FAILED: import foo" in log and "pythonImportsCheck" not in log
+
+
+def test_no_extension_loads(build):
+    assert "libportaudio" in left_over(build({"app": "", "sound": LACKS}))[0]
+    log = build({"app": "", "sound": LACKS}, 1, asked=["sound"])
+    assert advice(log).split() == ["libraries.sound", "=", "[", "pkgs.portaudio", "];"]
+    assert left_over(build({"app": "", "sound": LACKS}, asked=["sound"], pasted=advice(log))) == []
+
+
+@pytest.mark.parametrize("release", [False, True])
+def test_pasting_brings_every_library_that_is_opened_by_name(build, release):
+    wheels = {
+        "scan": """
+            cat >scan.py <<'EOF'
+            import ctypes
+            def first(*names):
+                for name in names:
+                    try: return ctypes.CDLL(name)
+                    except OSError: pass
+                return ctypes.CDLL(names[0])
+            pango = first("libpango-1.0-0", "libpango-1.0.so.0")
+            zbar = first("libzbar-0", "libzbar.so.0")
+            EOF
+        """
+    }
+    log = build(wheels, 1, release=release)
+    assert "opens libpango-1.0.so.0, libzbar.so.0 by name" in log
+    assert "pythonImportsCheck" not in log
+    build(wheels, release=release, pasted=advice(log))
+
+
+def test_a_release_names_what_it_needs_apart_from_what_plugins_need(build):
+    wheels = {"sound": f"{LACKS}; needing libplugin.so libgone.so.1"}
+    log = build(wheels, 1, release=True)
+    assert advice(log).split("\n") == [
+        "  buildInputs = [ pkgs.portaudio ];",
+        '  wheelRepairAllowMissing = [ "libgone.so.1" ];',
+    ]
+    build(wheels, release=True, pasted=advice(log))
+
+
+def test_the_extra_that_brings_a_library_is_named(build):
+    script = """
+        needing libprovider.so libcudnn.so.9
+        echo 'Requires-Dist: nvidia-cudnn-cu13~=9.0; extra == "cudnn"' >>$info/METADATA
+    """
+    assert "Add runtime[cudnn] to your requirements" in left_over(build({"runtime": script}))[0]
+
+
+def test_a_library_is_found_wherever_it_is_in_the_pin(build):
+    wheels = {
+        "user": """
+            rm user.py; mkdir user; touch user/__init__.py
+            library ../libfar.so.1 'int far(void) { return 0; }'
+            library user/main.abi3.so 'int far(void); int entry(void) { return far(); }' ../libfar.so.1
+            library user/libopener.so '#include <dlfcn.h>
+              int entry(void) { return ((int (*)(void))dlsym(dlopen("libfar.so.1", 2), "far"))(); }'
+        """,
+        "holder": """
+            mkdir -p deep/down
+            library deep/libnear.so 'int near(void) { return 5; }'
+            library deep/down/libfar.so.1 'int near(void); int far(void) { return near(); }' deep/libnear.so
+        """,
+    }
+    environment = build(wheels, loose=True)
+    assert left_over(environment) == []
+    for name in ("main.abi3.so", "libopener.so"):
+        code = f"import ctypes, user; print(ctypes.CDLL(user.__path__[0] + '/{name}').entry())"
+        assert output(environment, code) == "5"
+
+
+@pytest.mark.parametrize("release", [False, True])
+def test_the_check_cannot_write_into_the_package(build, release):
+    log = build({"app": "echo \"open(__file__ + '.log', 'w')\" >app.py"}, 1, release=release)
+    assert "It writes into its own folder" in log
+
+
+def test_the_check_has_what_every_host_has_and_no_more(build):
+    script = """
+        cat >app.py <<'EOF'
+        import shutil, ssl, subprocess, sys
+        assert ssl.create_default_context().get_ca_certs()
+        assert b"libc.so.6" in subprocess.check_output(["ldd", sys.executable])
+        assert not any(map(shutil.which, ["cc", "git", "ld", "patchelf", "which"]))
+        EOF
+    """
+    assert left_over(build({"app": script})) == []
+
+
+def test_a_crash_counts_even_in_a_helper_unless_it_is_for_want_of_sys(build):
+    def dying(words):
+        return {"app": "", "helper": f"echo 'import os; print(\"{words}\"); os.abort()' >helper.py"}
+
+    assert "killed by SIGABRT" in build(dying("no reason"), 1)
+    build(dying("Error in cpuinfo: cannot parse /sys/devices/system/cpu/possible"))

@@ -1,0 +1,46 @@
+"""In a venv, pip on a plain Ubuntu is the judge."""
+
+import json
+
+EXTENSION = "main.abi3.so"
+
+
+def kept(bench):
+    return json.loads((bench.root / ".wheelmoor/leftovers.json").read_text())
+
+
+def test_a_plugin_that_lacks_a_library_is_listed_and_kept(bench):
+    absent = bench.library(bench.folder / "away/libportaudio.so.2")
+    plugins = [bench.library(f"host/lib{name}.so", needs=absent) for name in ("one", "two")]
+    bench.install("host", *plugins, bench.library(f"host/{EXTENSION}"))
+    assert bench.mend().count("nixpkgs' portaudio") == 1
+    (leftover,) = kept(bench)
+    assert leftover["project"] == "host" and "libportaudio.so.2" in leftover["problem"]
+    bench.mend("--lib", absent.parent)
+    assert kept(bench) == []
+
+
+def test_a_project_with_no_working_extension_fails_unless_it_only_helps(bench):
+    mpi = bench.library(bench.folder / "away/libmpi.so.12")
+    inner = bench.library("talk/libinner.so", needs=mpi)
+    bench.install("talk", inner, bench.library(f"talk/{EXTENSION}", needs=inner))
+    assert "Add the wheel mpich to the venv" in bench.mend(status=1)
+    bench.install("boss", bench.file("boss.py", ""), requires=["talk"])
+    assert "talk: talk/libinner.so: no libmpi.so.12" in bench.mend()
+
+
+def test_a_helper_whose_host_is_absent(bench):
+    bench.install("inline", bench.file("inline.py", "import absent_host"))
+    assert "FAILED: import inline" in bench.mend("--verify", status=1)
+    bench.install("shell", bench.file("shell.py", ""), requires=["inline"])
+    assert "absent_host to the venv" in bench.mend("--verify")
+    assert [leftover["project"] for leftover in kept(bench)] == ["inline"]
+
+
+def test_the_advice_for_a_library_opened_by_name_works(bench, rare):
+    source = "import ctypes\nlibrary = ctypes.CDLL('1.os.erarbil'[::-1])"
+    bench.install("coy", bench.file("coy.py", source))
+    said = bench.mend("--verify", status=1)
+    assert "opens librare.so.1 by name" in said and "--dlopen" in said and "--lib" in said
+    bench.mend("--verify", "--lib", rare.parent, "--dlopen", "coy.py=librare.so.1")
+    assert bench.python("import coy; print(coy.library.entry())") == "7"
