@@ -23,6 +23,8 @@ _USUAL = (
     *("/usr/local/nvidia/lib64", "/usr/local/nvidia/lib"),  # Containers
     *("/usr/lib/{}/nvidia", "/usr/lib/{}/tegra"),  # Tegra
 )
+# From JetPack 7.2, libcuda is in one of its folders, and the rest of the driver where it was.
+_JETPACK = "/opt/nvidia/l4t-gpu-libs/"
 # What libcuda opens by name on first use; {} is the driver's version. Its debugger back end is
 # left out: that one runs much code when loaded, and one build of it aborts the process.
 _COMPANIONS = (
@@ -110,6 +112,8 @@ def library_path() -> list[str]:
 def directories(root: str = "") -> list[str]:
     """Where the host may keep the driver, best first."""
     usual = [path.format(os.uname().machine + "-linux-gnu") for path in _USUAL]
+    # An image may hold both: Orin's kernel module is nvgpu, and Thor's is the open one.
+    usual.append(_JETPACK + ("nvgpu" if os.path.exists(root + "/sys/module/nvgpu") else "openrm"))
     return [root + path for path in dict.fromkeys([NIXOS_LINK, WSL, *_cached(root), *usual])]
 
 
@@ -255,6 +259,8 @@ def _load_driver(root: str) -> str:
         return ""
     homes, kernel = _homes(library), kernel_version(root)
     version = file_version(library) or kernel
+    if _JETPACK in homes[1]:
+        homes.append(f"{root}/usr/lib/{os.uname().machine}-linux-gnu/nvidia")
     everywhere = homes + library_path() + directories(root)
 
     def locate(name: str, wanted: str | None = version, places: list[str] = homes) -> str | None:

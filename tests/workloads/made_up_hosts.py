@@ -199,11 +199,21 @@ def tegra(host: Host, version: str) -> None:
     host.kernel_module(version)
 
 
+def jetpack(host: Host, version: str, flavour: str = "openrm") -> None:
+    """From JetPack 7.2 libcuda lies apart from the rest, and NVML's name has no version."""
+    tegra(host, version)
+    rest, at = f"{MULTIARCH}/nvidia", f"opt/nvidia/l4t-gpu-libs/{flavour}"
+    host.path(f"{rest}/libcuda.so.1").unlink()
+    host.path(f"{rest}/libcuda.so.1.1").replace(host.path(f"{at}/libcuda.so.1.1"))
+    host.link(f"{at}/libcuda.so.1", f"{at}/libcuda.so.1.1")
+    host.path(f"{rest}/libnvidia-ml.so.{version}").replace(host.path(f"{rest}/libnvidia-ml.so.1"))
+
+
 LAYOUTS = {
     layout.__name__: layout
     for layout in (
         *(nixos, ubuntu, debian, fedora, arch, wsl),
-        *(kubernetes, bare_container, forward_compatible, tegra),
+        *(kubernetes, bare_container, forward_compatible, tegra, jetpack),
     )
 }
 

@@ -154,6 +154,16 @@ def test_forward_compatibility_mounted_beside_the_hosts_driver(host, run):
     assert run().events == expected_events("forward_compatible", CURRENT)
 
 
+@pytest.mark.parametrize(("module", "flavour"), [("nvgpu", "nvgpu"), ("nvidia", "openrm")])
+def test_jetpack_with_the_drivers_of_two_boards(host, run, module, flavour):
+    for each in ("nvgpu", "openrm"):
+        LAYOUTS["jetpack"](host, CURRENT, each)
+    host.path(f"sys/module/{module}").mkdir()
+    outcome = run("driver.load(root=root); use(); result = driver.find_directory(root)")
+    assert outcome.result == f"{host.root}/opt/nvidia/l4t-gpu-libs/{flavour}"
+    assert outcome.events == expected_events("jetpack", CURRENT)
+
+
 def test_container_on_wsl(host, run):
     LAYOUTS["wsl"](host, CURRENT)
     store = f"usr/lib/wsl/drivers/nv.inf_{CURRENT}"
