@@ -7,7 +7,7 @@ import os
 import shutil
 import textwrap
 
-from wheelmoor.doctor import examine
+from wheelmoor.doctor import NO_GPU, examine
 from wheelmoor.doctor.finding import Finding
 from wheelmoor.errors import UsageError
 
@@ -22,15 +22,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    findings = examine(_interpreter(args.python))
+    findings = examine(_interpreter(args.python), named=args.python is not None)
     errors = sum(finding.status == "error" for finding in findings)
     if args.json:
         report = {"ok": not errors, "findings": list(map(dataclasses.asdict, findings))}
         print(json.dumps(report, indent=2))
     else:
         print(*map(_paragraph, findings), sep="\n")
-        count = "1 error stops" if errors == 1 else f"{errors} errors stop"
-        print(f"\n{count if errors else 'Nothing seen here stops'} the GPU from working.")
+        count = {0: "Nothing seen here stops", 1: "1 error stops"}.get(errors)
+        verdict = f"{count or f'{errors} errors stop'} the GPU from working."
+        print("\nNothing in this environment uses a GPU." if NO_GPU in findings else f"\n{verdict}")
     return 1 if errors else 0
 
 
@@ -47,15 +48,12 @@ def _interpreter(given: str | None) -> str | None:
 
 
 def _paragraph(finding: Finding) -> str:
-    def wrap(head: str, text: str) -> str:
-        return textwrap.fill(
-            text,
-            width=100,
-            initial_indent=head.ljust(9),
-            subsequent_indent=" " * 9,
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-
-    text = wrap(finding.status, f"{finding.topic}: {finding.message}")
-    return text + "\n" + wrap("", f"Remedy: {finding.remedy}") if finding.remedy else text
+    text = f"{finding.topic}: {finding.message}"
+    text += f"\nRemedy: {finding.remedy}" if finding.remedy else ""
+    # A remedy may have lines to paste, and a file's name need not be UTF-8.
+    lines = [
+        part
+        for line in text.encode(errors="replace").decode().splitlines()
+        for part in textwrap.wrap(line, 91, break_long_words=False, break_on_hyphens=False)
+    ]
+    return finding.status.ljust(9) + ("\n" + " " * 9).join(lines)

@@ -9,7 +9,6 @@ from wheelmoor.doctor.probe import DriverAnswer, ProbeError
 
 # By CUDA major release, from NVIDIA's compatibility tables. 10 stands for 10.2.
 _OLDEST_DRIVER = {10: "440.33", 11: "450.80.02", 12: "525.60.13", 13: "580.65.06"}
-_OLDEST_CARD = {11: (3, 5), 12: (5, 0), 13: (7, 5)}
 _SEE_KERNEL = "Run `nvidia-smi` and read `sudo dmesg`; a reboot often helps."
 _STATUSES = {
     34: ("a stub answered in the driver's place", "Take it off LD_PRELOAD and LD_LIBRARY_PATH."),
@@ -42,7 +41,7 @@ _PURPOSES = {
 
 
 def new_enough(
-    library: str, answer: DriverAnswer | None, installed: list[Package]
+    library: str, answer: DriverAnswer | None, installed: tuple[Package, ...]
 ) -> list[Finding]:
     """Compare by the driver's own word, or else by the version in its file's name."""
     version, offered = driver.file_version(library), answer.cuda if answer else None
@@ -78,7 +77,7 @@ def unanswered(error: ProbeError) -> Finding:
     return Finding.problem("cards", f"a process that tried the driver {error}", remedy, fatal=True)
 
 
-def examine(answer: DriverAnswer, installed: list[Package], wsl: bool) -> list[Finding]:
+def examine(answer: DriverAnswer, wsl: bool) -> list[Finding]:
     # WSL's driver opens its compiler by path, in the driver store.
     absent = [n for n in answer.absent if n == driver.NVML or not wsl]
     findings = [
@@ -91,20 +90,7 @@ def examine(answer: DriverAnswer, installed: list[Package], wsl: bool) -> list[F
     ]
     if not answer.cards:
         return [*findings, _no_card(answer.status or 100)]
-
-    for index, card in enumerate(answer.cards):
-        message = f"{index}: {card.name}, compute capability {_dots(card.capability)}"
-        findings.append(Finding.ok("cards", message))
-    for package in installed:
-        oldest = _OLDEST_CARD.get(package.cuda[0], (0, 0)) if package.cuda else (0, 0)
-        if old := [card.name for card in answer.cards if card.capability < oldest]:
-            message = (
-                f"the CUDA of {package} needs capability {_dots(oldest)}: not {', '.join(old)}"
-            )
-            remedy = f"Choose a release of {package.name} for an older CUDA."
-            fatal = len(old) == len(answer.cards)
-            findings.append(Finding.problem("cards", message, remedy, fatal=fatal))
-    return findings
+    return findings + [Finding.ok("cards", f"{n}: {card}") for n, card in enumerate(answer.cards)]
 
 
 def _no_card(status: int) -> Finding:

@@ -17,7 +17,7 @@ _TOOLS = {
 }
 
 
-def examine(installed: list[Package]) -> list[Finding]:
+def examine(installed: tuple[Package, ...]) -> list[Finding]:
     """Nothing here is an error: the GPU computes without a compiler."""
     return [
         _tool(name, package)

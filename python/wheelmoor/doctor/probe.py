@@ -23,6 +23,9 @@ class Card:
     name: str
     capability: tuple[int, int]
 
+    def __str__(self) -> str:
+        return f"{self.name} (compute capability {self.capability[0]}.{self.capability[1]})"
+
 
 @dataclass(frozen=True)
 class DriverAnswer:
@@ -33,12 +36,18 @@ class DriverAnswer:
 
 
 def search_path(python: str) -> list[Path]:
-    return [Path(entry).absolute() for entry in _ask(python)["path"]]
+    """The working directory is the one relative entry."""
+    return [Path(entry) for entry in _ask(python, "path")]
+
+
+def torch_kernels(python: str, site: Path) -> str:
+    """What the torch in `site` was compiled for, such as `sm_90 sm_120 compute_120`."""
+    return str(_ask(python, "kernels", str(site)) or "")
 
 
 def ask_driver(python: str, loader: Path | None, root: str) -> DriverAnswer:
     """Start CUDA through a package's copy of the driver module, or else through ours."""
-    answer = _ask(python, str(loader or driver.__file__), root)
+    answer = _ask(python, "driver", str(loader or driver.__file__), root)
     api = answer["api"]
     return DriverAnswer(
         status=answer["status"],
@@ -48,7 +57,7 @@ def ask_driver(python: str, loader: Path | None, root: str) -> DriverAnswer:
     )
 
 
-def _ask(python: str, *arguments: str) -> dict[str, Any]:
+def _ask(python: str, *arguments: str) -> Any:
     source = Path(__file__).with_name("probe_child.py").read_text()
     # A file, since start-up hooks and drivers may print what they like.
     with tempfile.NamedTemporaryFile(prefix="wheelmoor-doctor-") as file:
@@ -78,4 +87,4 @@ def _ask(python: str, *arguments: str) -> dict[str, Any]:
         cause = said.removeprefix("wheelmoor: cannot load the NVIDIA driver: ")
         cause = cause.partition(". Run ")[0] if cause != said else answer["failure"]
         raise ProbeError(f"could not load it: {cause}")
-    return answer
+    return answer["answer"]

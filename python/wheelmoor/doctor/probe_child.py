@@ -1,12 +1,16 @@
-"""Runs in the examined interpreter (3.7 and later), as `python -c SOURCE ANSWER_FILE [ARG...]`.
+"""Runs in the examined interpreter (3.7 and later): `python -c SOURCE ANSWER_FILE QUESTION ARG...`.
 
-With no further argument it reports the module search path. With the driver module's file and a
-root prefix it loads the driver as an import would, and starts CUDA.
+The questions are the module search path; what CUDA says, once a copy of the driver module has
+loaded it as an import would; and the architectures that a torch was compiled for.
 """
 
 from __future__ import annotations
 
 import sys
+
+TYPE_CHECKING = False  # Nothing may be imported yet.
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 SEARCH_PATH = list(sys.path)
 sys.path[:] = filter(None, SEARCH_PATH)  # The working directory must not shadow our own imports.
@@ -48,13 +52,22 @@ def ask_driver(module: str, root: str) -> dict[str, object]:
     }
 
 
+def ask_torch(site: str) -> object:
+    if site not in sys.path:  # It is the working directory.
+        sys.path.insert(0, site)
+    torch = __import__("torch")
+    # torch.cuda.get_arch_list() would start CUDA, and is empty where that fails.
+    return getattr(torch._C, "_cuda_getArchFlags", str)()
+
+
 def main() -> None:
     import json
 
-    destination, *arguments = sys.argv[1:]
-    answer: object
+    destination, question, *arguments = sys.argv[1:]
+    questions: dict[str, Callable[..., object]]
+    questions = {"path": SEARCH_PATH.copy, "driver": ask_driver, "kernels": ask_torch}
     try:
-        answer = ask_driver(*arguments) if arguments else {"path": SEARCH_PATH}
+        answer = {"answer": questions[question](*arguments)}
     except (OSError, AttributeError) as error:
         answer = {"failure": str(error)}
     with open(destination, "w") as file:

@@ -10,13 +10,13 @@ import pytest
 from made_up_hosts import CLOSED_MODULE, CURRENT, LAYOUTS, MULTIARCH, NEXT, OLD, OPEN_MODULE
 from wheelmoor import doctor, driver
 from wheelmoor.cli import main
-from wheelmoor.doctor import probe
+from wheelmoor.doctor import kernels, packages, probe
 
 
-def make_torch(site, cuda="13.0", ours=True, tools=True):
+def make_torch(site, cuda="13.0", ours=True, tools=True, kernels="sm_75 sm_80 sm_90"):
     directory = site / "torch"
     directory.mkdir(parents=True, exist_ok=True)
-    (directory / "__init__.py").write_text("raise SystemExit('the doctor must not import torch')")
+    (directory / "__init__.py").write_text(f"class _C: _cuda_getArchFlags = lambda: {kernels!r}")
     (directory / "version.py").write_text(f"__version__ = '2.16.0'\ncuda: Optional[str] = {cuda!r}")
     if ours:
         shutil.copy(driver.__file__, directory / "_wheelmoor_driver.py")
@@ -164,9 +164,94 @@ def test_hidden_cards(healthy, problems, monkeypatch):
     assert_one(problems(), "error cards", "CUDA_VISIBLE_DEVICES=''")
 
 
-def test_card_too_old_for_the_wheel(healthy, problems, monkeypatch):
+@pytest.mark.parametrize(
+    ("capability", "kernels", "expected"),
+    [
+        ("120", "sm_50 sm_60 sm_70 sm_75 sm_80 sm_86 sm_90", ("error", "12.0", "a newer CUDA")),
+        ("61", "sm_70 sm_75 sm_80 sm_90 sm_120 compute_120", ("error", "6.1", "an older CUDA")),
+        ("75", "sm_80 sm_90 sm_100 sm_110 sm_120", ("error", "7.5", "an older CUDA")),
+        ("80", "sm_75 sm_86", ("error", "8.0", "it has sm_75 sm_86")),
+        ("89", "sm_86", None),
+        ("90", "sm_90a", None),
+        ("103", "sm_100a compute_100a", ("error", "10.3")),
+        ("103", "sm_100f", None),
+        ("120", "sm_100f compute_100f", ("error", "12.0")),
+        ("120", "sm_90 compute_90", ("warning", "only PTX", "slowly")),
+        ("121", "sm_120 compute_120", None),
+        ("70", None, ("error", "7.0", "needs capability 7.5")),
+        ("120", None, None),
+    ],
+)
+def test_card_is_judged_by_the_wheels_kernels(
+    healthy, problems, site, monkeypatch, capability, kernels, expected
+):
+    make_torch(site, kernels=kernels)
+    monkeypatch.setenv("MADE_UP_CAPABILITY", capability)
+    if expected:
+        assert_one(problems(), f"{expected[0]} cards", "Made-up card 0", *expected[1:])
+    else:
+        assert problems() == []
+
+
+def test_one_card_that_works_makes_the_other_a_warning(python, site):
+    both = (probe.Card("old", (6, 1)), probe.Card("new", (8, 6)))
+    (finding,) = kernels.examine(python, packages.examine(python).frameworks[0], both)
+    assert finding.status == "warning"
+    assert "for old (compute capability 6.1):" in finding.message
+
+
+@pytest.mark.parametrize("code", ["import absent", "import os; os.abort()", "raise OSError('x')"])
+def test_torch_that_does_not_import_is_judged_by_its_cuda(
+    healthy, problems, site, monkeypatch, code
+):
+    (site / "torch/__init__.py").write_text(code)
     monkeypatch.setenv("MADE_UP_CAPABILITY", "70")
-    assert_one(problems(), "error cards", "7.5", "Made-up card 0")
+    unknown, old = problems()
+    assert_one([unknown], "warning torch", "kernels are not known")
+    assert_one([old], "error cards", "needs capability 7.5")
+
+
+def test_torch_is_not_imported_where_there_is_no_card(problems, site):
+    (site / "torch/__init__.py").write_text("open('imported', 'w')")
+    assert_one(problems(), "error driver")
+    assert not os.path.exists("imported")
+
+
+@pytest.mark.parametrize(("listed", "works"), [("[61, 70, 80]", True), ("[61, 70, 75]", False)])
+def test_paddle_lists_its_kernels_in_its_version_module(healthy, problems, site, listed, works):
+    (site / "paddle/version").mkdir(parents=True)
+    (site / "paddle/__init__.py").write_text("raise SystemExit('it need not be imported')")
+    text = f"full_version = '3.3.1'\ncuda_version = '12.6'\ncompiled_cuda_archs = {listed}"
+    (site / "paddle/version/__init__.py").write_text(text)
+    shutil.copy(driver.__file__, site / "paddle/_wheelmoor_driver.py")
+    if works:
+        assert problems() == []
+    else:
+        assert_one(problems(), "error cards", "paddle 3.3.1", "8.6", "sm_61 sm_70 sm_75")
+
+
+def test_other_wheels_that_load_the_driver(healthy, problems, python, site, monkeypatch):
+    shutil.rmtree(site / "torch")
+    for name in ("jax_plugins/xla_cuda13", "onnxruntime", "plain"):
+        (site / name).mkdir(parents=True)
+        (site / name / "__init__.py").touch()
+        if name != "plain":
+            shutil.copy(driver.__file__, site / name / "_wheelmoor_driver.py")
+    shutil.copy(driver.__file__, site / "_wheelmoor_driver_pynvml.py")
+    (site / "loop").mkdir()
+    (site / "loop/again").symlink_to(".")
+    assert problems() == []
+    (wheels,) = (f for f in doctor.examine(python, str(healthy.root)) if f.topic == "wheels")
+    assert wheels.message.endswith(": jax_plugins.xla_cuda13, onnxruntime, pynvml")
+
+    monkeypatch.setenv("MADE_UP_RESULT", "802")
+    assert doctor.examine(python, str(healthy.root), named=True)[-1].status == "error"
+
+
+def test_nvidias_libraries_with_nothing_that_loads_the_driver(healthy, problems, site):
+    shutil.rmtree(site / "torch")
+    (site / "nvidia").mkdir()
+    assert_one(problems(), "warning wheels", "wheelmoor venv")
 
 
 @pytest.mark.parametrize(
@@ -316,3 +401,85 @@ def test_broken_python(command, tmp_path, monkeypatch, script, expected):
     (finding,) = (f for f in json.loads(out)["findings"] if f["topic"] == "python")
     assert (status, finding["status"]) == (1, "error")
     assert expected in finding["message"]
+
+
+LEFTOVERS = ("nix-support/wheelmoor-leftovers.json", ".wheelmoor/leftovers.json")
+PLUGIN = {"project": "qt", "problem": "a plugin lacks libx.so", "remedy": "Add:\n  a = [ b ];"}
+
+
+@pytest.fixture
+def keep(tmp_path, python):
+    """Gives `./result`, whose python3 links to another prefix, a file of leftovers."""
+
+    def keep(text, name=LEFTOVERS[0]):
+        for file in ("bin/python3", name):
+            (tmp_path / "built" / file).parent.mkdir(parents=True)
+        (tmp_path / "built/bin/python3").symlink_to(os.path.realpath(python))
+        (tmp_path / "built/pyvenv.cfg").write_text("include-system-site-packages = false")
+        (tmp_path / "built" / name).write_text(text)
+        (tmp_path / "result").symlink_to("built")
+
+    return keep
+
+
+def report(command, *words):
+    status, out, _ = command("--json", *words)
+    return status, [(f["status"], f["topic"]) for f in json.loads(out)["findings"]]
+
+
+@pytest.mark.parametrize("name", LEFTOVERS)
+def test_leftovers_come_first(command, keep, name):
+    keep(json.dumps([PLUGIN, PLUGIN | {"project": "caf\udce9", "later": 1}]), name)
+    status, out, _ = command("--python", "./result")
+    assert status == 0
+    assert out.splitlines()[:4] == [
+        "warning  left over: qt: a plugin lacks libx.so",
+        "         Remedy: Add:",
+        "           a = [ b ];",
+        "warning  left over: caf?: a plugin lacks libx.so",
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "{}", "null", "[1]", '[{"project": "a"}]', json.dumps([PLUGIN | {"remedy": 1}]), "deep"],
+)
+def test_damaged_leftovers_give_one_warning(command, keep, text):
+    keep(text.replace("deep", "[" * 100_000))
+    status, found = report(command, "--python", "result")
+    assert (status, [f for f in found if f[0] != "ok"]) == (0, [("warning", "left over")])
+
+
+def test_empty_leftovers_say_nothing(command, keep):
+    keep("[]")
+    assert {status for status, _ in report(command, "--python", "result")[1]} == {"ok"}
+
+
+@pytest.mark.parametrize(
+    ("torch", "leftovers", "named", "status"),
+    [
+        ("absent", [PLUGIN], False, 0),
+        ("absent", [], True, 0),
+        ("cpu", [PLUGIN], True, 0),
+        ("absent", [], False, 1),
+        ("cpu", [], True, 1),
+        ("cuda", [PLUGIN], True, 1),
+    ],
+)
+def test_host_has_no_errors_for_an_environment_that_uses_no_gpu(
+    command, keep, site, tmp_path, monkeypatch, torch, leftovers, named, status
+):
+    keep(json.dumps(leftovers))
+    if torch != "cuda":
+        shutil.rmtree(site / "torch")
+    if torch == "cpu":
+        make_torch(site, cuda=None, ours=False)
+    monkeypatch.setenv("WHEELMOOR_DRIVER", "off")
+    monkeypatch.setenv("PATH", str(tmp_path / "result/bin"))
+    words = ["--python", "result"] * named
+    got, found = report(command, *words)
+    assert got == status
+    assert ("error" if status else "warning", "setting") in found
+    assert (found[0] == ("warning", "left over")) == bool(leftovers)
+    ending = "the GPU from working.\n" if status else "Nothing in this environment uses a GPU.\n"
+    assert command(*words)[1].endswith(ending)
