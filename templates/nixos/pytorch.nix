@@ -15,6 +15,9 @@
   services.xserver.videoDrivers = [ "nvidia" ];
   hardware.nvidia.open = true; # For Turing and later, as is CUDA 13.
 
+  # pyarrow's wheel looks for time zones only here, whatever TZDIR says. `L` replaces nothing.
+  systemd.tmpfiles.rules = [ "L /usr/share/zoneinfo - - - - /etc/zoneinfo" ];
+
   environment.systemPackages = [
     (pkgs.python313.withPackages (ps: [
       ps.pytorch-bin
