@@ -1,25 +1,39 @@
 """Follows each page of docs/tasks word for word.
 
 A block after a line that ends in "`FILE`:" is written to that file, and `sh` blocks are run.
+What a page asks for in prose is done by its own test.
 """
 
+import json
 import os
 import re
+import secrets
 import shlex
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from conftest import ROOT
 
-PAGES = sorted(path for path in (ROOT / "docs/tasks").iterdir() if "```sh" in path.read_text())
+sys.path.append(str(ROOT / "tests/unit/pins"))
+from loopback_index import PURE, LoopbackIndex, company_certificate
+
+TASKS = ROOT / "docs/tasks"
+WITH_OWN_TEST = ("run-in-ci", "use-a-private-index", "use-jupyter-and-editors")
+PAGES = sorted(
+    path
+    for path in TASKS.iterdir()
+    if "```sh" in path.read_text() and path.stem not in WITH_OWN_TEST
+)
 BLOCK = re.compile(r"(?:`([\w.]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
-# A bare `nix develop` is where a reader goes on inside the shell.
+# `nix develop` with no command is where a reader goes on inside the shell.
 PREAMBLE = f"""
 nix() {{
-    if [[ $* == develop ]]; then
+    if [[ $1 == develop && " $* " != *" -c "* ]]; then
         PATH=$outside
-        eval "$({shlex.quote(str(ROOT))}/tests/bootstrap/nix print-dev-env)"
+        eval "$({shlex.quote(str(ROOT))}/tests/bootstrap/nix print-dev-env "${{@:2}}")"
     else
         {shlex.quote(str(ROOT))}/tests/bootstrap/nix "$@"
     fi
@@ -32,36 +46,182 @@ def script(text):
     for file, language, body in BLOCK.findall(text):
         if "overlays.cpu" in body:  # The one wheel that an index other than PyTorch's has.
             body = body.replace("python313", "python311")
-        if file:
+        if file == "buildPinnedEnv":
+            flake = "${flake/'src = ./.;'/\"src = ./.; $arguments\"}"
+            yield f'arguments={shlex.quote(body)} flake=$(<flake.nix); echo "{flake}" >flake.nix'
+        elif file:
             yield f"printf %s {shlex.quote(body)} >{file}"
         elif language == "sh":
             yield body
 
 
+def steps_of(name):
+    return list(script((TASKS / f"{name}.md").read_text()))
+
+
+@pytest.fixture
+def stand_in(nix):
+    return nix("eval", "--impure", "--expr", "<nixpkgs>").stdout.strip()
+
+
+@pytest.fixture
+def project(scratch):
+    (scratch / "project").mkdir()
+    return scratch / "project"
+
+
+@pytest.fixture
+def follow(url, scratch, project, stand_in):
+    """Runs steps in one shell, in the reader's folder."""
+
+    def follow(*steps, status=0, **variables):
+        # The tests' own wheelmoor and uv must not take the place of the shell's.
+        path = ":".join(p for p in os.environ["PATH"].split(":") if not p.startswith(str(ROOT)))
+        variables |= {"WHEELMOOR": url, "PATH": path, "UV_CACHE_DIR": str(scratch / "uv")}
+        variables["WHEELMOOR_BOOTSTRAP_DIR"] = str(Path(stand_in).parent)
+        variables["XDG_CACHE_HOME"] = str(scratch / "cache")
+        variables["XDG_DATA_HOME"] = str(scratch / "data")
+        variables["PIP_CONSTRAINT"] = os.devnull  # A site's bound on torch would rule ours out.
+        done = subprocess.run(
+            ["bash", "-ec", "\n".join([PREAMBLE, *steps])],
+            cwd=project,
+            env=os.environ | variables,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == status, done.stdout[-2000:] + done.stderr[-5000:]
+        return done.stdout + done.stderr
+
+    return follow
+
+
+@pytest.fixture
+def guess(follow, project):
+    """The project of start.md, just after `init`."""
+    *files, commands, _ = steps_of("start")
+    follow(*files, "".join(commands.partition('#init"\n')[:2]))
+    return project
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_page(page, url, scratch):
-    steps = list(script(page.read_text()))
+def test_page(page, follow, project):
+    steps = steps_of(page.stem)
     if page.name == "start.md":
         steps.insert(-1, "mkdir ../other; cd ../other")
     elif "git init" not in steps[0]:
-        start = list(script(page.with_name("start.md").read_text()))
-        steps = [start[-1], *steps]
-    (scratch / "project").mkdir()
-    # The tests' own wheelmoor and uv must not take the place of the shell's.
-    path = ":".join(p for p in os.environ["PATH"].split(":") if not p.startswith(str(ROOT)))
-    variables = {"WHEELMOOR": url, "PATH": path, "UV_CACHE_DIR": str(scratch / "uv")}
-    variables["XDG_DATA_HOME"] = str(scratch / "data")
-    variables["PIP_CONSTRAINT"] = os.devnull  # A site's bound on torch would rule ours out.
-    done = subprocess.run(
-        ["bash", "-ec", "\n".join([PREAMBLE, *steps])],
-        cwd=scratch / "project",
-        env=os.environ | variables,
-        capture_output=True,
-        text=True,
+        steps = [steps_of("start")[-1], *steps]
+    follow(*steps)
+    assert not list(project.glob("*.key")), "`git add .` would commit it"
+
+
+def require(project, before, added):
+    file = project / "pyproject.toml"
+    file.write_text(file.read_text().replace(f'"{before}"', f'"{before}", "{added}"'))
+
+
+@pytest.mark.full
+def test_ci(follow, guess, scratch):
+    cache = f"file://{scratch}/binary-cache?compression=none"
+    follow(*steps_of("run-in-ci"), CACHE=cache)
+    assert "langdetect" in follow(f"nix path-info --recursive --store '{cache}' $(nix eval --raw)")
+
+    require(guess, "langdetect", "idna")
+    assert "idna" in follow(*steps_of("run-in-ci"), CACHE=cache, status=1)
+
+
+@pytest.mark.full
+def test_jupyter_and_editors(follow, guess, scratch, nix):
+    require(guess, "pytest", "ipykernel")
+    follow(*steps_of("use-jupyter-and-editors"))
+    assert ".dev" not in follow("git status --porcelain")
+
+    def outside(*command):
+        variables = {"HOME": scratch, "XDG_DATA_HOME": scratch / "data", "PATH": ""}
+        return subprocess.check_output(command, cwd=scratch, env=variables, text=True, timeout=120)
+
+    with (guess / "guess.py").open("a") as file:
+        file.write("edited = 'since'\n")
+    cell = scratch / "cell.py"
+    cell.write_text("import guess; print(guess.edited, guess.__file__)")
+    expected = f"since {guess / 'guess.py'}\n"
+    assert outside(guess / ".dev/python", cell) == expected
+
+    # This Jupyter is started with none of the shell's variables.
+    python = json.loads((scratch / "data/jupyter/kernels/guess/kernel.json").read_text())["argv"][0]
+    assert outside(python, "-m", "jupyter_client.runapp", "--kernel=guess", cell) == expected
+
+    kept = nix("path-info", "--recursive", os.path.realpath(guess / ".dev/shell")).stdout.split()
+    assert str(Path(python).parents[1]) in kept
+    roots = {os.readlink(link) for link in Path("/nix/var/nix/gcroots/auto").iterdir()}
+    assert str(guess / ".dev" / os.readlink(guess / ".dev/shell")) in roots
+
+
+@pytest.mark.full
+def test_service(follow, guess, scratch, nix, stand_in):
+    (machine := scratch / "machine").mkdir()
+    (machine / "flake.nix").write_text(
+        f"""{{
+          inputs.nixpkgs.url = "path:{stand_in}";
+          inputs.guess.url = "git+file://{guess}";
+          outputs = {{ nixpkgs, guess, ... }}: {{
+            nixosConfigurations.server = nixpkgs.lib.nixosSystem {{
+              system = "x86_64-linux";
+              specialArgs = {{ inherit guess; }};
+              modules = [ ./guess.nix ];
+            }};
+          }};
+        }}"""
     )
-    assert done.returncode == 0, done.stderr[-5000:]
-    assert not list((scratch / "project").glob("*.key")), "`git add .` would commit it"
+    follow("cd ../machine", *steps_of("run-a-service"))
+    unit = ".#nixosConfigurations.server.config.systemd.services.guess"
+    options = ("--override-input", "guess/wheelmoor/nixpkgs", f"path:{stand_in}", "--json", unit)
+    service = json.loads(nix("eval", *options, cwd=machine).stdout)
+    inputs = "unit: builtins.attrNames (builtins.getContext unit.serviceConfig.ExecStart)"
+    (derivation,) = json.loads(nix("eval", *options, "--apply", inputs, cwd=machine).stdout)
+    nix("build", "--no-link", f"{derivation}^out")
+
+    settings = service["serviceConfig"]
+    assert settings["DynamicUser"]
+    assert service["environment"]["HOME"] == f"/var/lib/{settings['StateDirectory']}"
+    stranger = {"user": 61184, "group": 61184, "extra_groups": []} if os.getuid() == 0 else {}
+    command = shlex.split(settings["ExecStart"])
+    said = subprocess.check_output(command, cwd="/", env=service["environment"], **stranger)
+    assert said == b"de\n"
+
+
+@pytest.mark.full
+def test_private_index(follow, project, tmp_path_factory):
+    authority, *certificate = company_certificate(tmp_path_factory.mktemp("keys"))
+    public = Path(os.environ.get("SSL_CERT_FILE", "/etc/ssl/certs/ca-certificates.crt"))
+    (project / "ca.pem").write_text(authority.read_text() + public.read_text())
+    password, index = secrets.token_hex(), LoopbackIndex(certificate)
+    try:
+        index.login = f"alice:{password}"
+        index.href = lambda file: f"/store/{file.filename}"
+        # Its bytes are new each time, so that no store already holds it.
+        index.add("corp", "1.0", PURE, files={"corp.py": f"print('ours')  # {os.urandom(9).hex()}"})
+        page = (TASKS / "use-a-private-index.md").read_text()
+        page = page.replace("https://pypi.example.com/simple", index.url)
+        *pin, build = script(page.replace("pypi.example.com", "127.0.0.1"))
+        log = follow(*pin, CORP_PASSWORD=password)
+        assert "401" in follow(build, CORP_PASSWORD="wrong", status=1)
+        log += (built := follow(build, CORP_PASSWORD=password))
+    finally:
+        index.close()
+    assert built.startswith("ours\n")
+    files = [path.read_text() for path in project.iterdir() if path.is_file()]
+    assert not any(password in text for text in [log, *files])
+
+
+def test_nixos_template_links_the_time_zones(nix):
+    machine = f"""(import {ROOT}/tests/bootstrap/pkgs/nixos.nix {{
+      specialArgs.wheelmoor.nixosModules.default = {{ }};
+      modules = [ {ROOT}/templates/nixos/pytorch.nix ];
+    }}).config.systemd.tmpfiles.rules"""
+    (rule,) = json.loads(nix("eval", "--impure", "--json", "--expr", machine).stdout)
+    kind, path, *_, target = rule.split()
+    assert (kind, path, target) == ("L", "/usr/share/zoneinfo", "/etc/zoneinfo")
 
 
 def test_links_lead_somewhere():

@@ -14,7 +14,7 @@ sys.path.append(str(ROOT / "tests/unit/pins"))
 from loopback_index import PURE, LoopbackIndex, company_certificate
 
 ONE_TARGET = ("--system", "x86_64-linux", "--python", "3.13")
-# As in docs/pins.md.
+# As in docs/tasks/use-a-private-index.md.
 LOGIN = """
     netrcImpureEnvVars = [ "CORP_PASSWORD" ];
     netrcPhase = ''echo "machine 127.0.0.1 login alice password $CORP_PASSWORD" > netrc'';
