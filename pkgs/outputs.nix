@@ -63,7 +63,7 @@ in
         "${lib.getExe' pkgs.coreutils "env"} WHEELMOOR_COPY=${../.} ${lib.getExe pkgs.wheelmoor} init";
     pin = app "pin" "Pin a release's wheels" "${lib.getExe pkgs.wheelmoor} pin";
     venv = app "venv" "Mend a virtual environment" "${lib.getExe pkgs.wheelmoor} venv";
-    doctor = app "doctor" "Explain why a GPU is not found" "${lib.getExe pkgs.wheelmoor} doctor";
+    doctor = app "doctor" "Explain why a GPU is not found, and show what a build left over" "${lib.getExe pkgs.wheelmoor} doctor";
     python = app "python" "Python with torch, torchvision and tensordict" everyday.interpreter;
     try = app "try" "Train for a few steps" "${withTensordict.interpreter} ${./apps/train.py}";
     gpu-check =

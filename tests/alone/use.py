@@ -1,4 +1,4 @@
-"""`use.py FUNCTION`, in the environment of the pin that is called like it. `window_` ones need X."""
+"""`use.py FUNCTION`, in the environment of the pin of that name. `window_` ones need X."""
 
 import ctypes
 import importlib
@@ -42,8 +42,7 @@ def use_pygit2():
 def use_pyinstaller():
     from PyInstaller.depend import bindepend
 
-    assert shutil.which("ldd")
-    assert "libc.so.6" in dict(bindepend.get_imports(sys.executable))
+    assert "libc.so.6" in dict(bindepend.get_imports(shutil.which("cat")))
 
 
 def use_pyodbc():
@@ -72,11 +71,11 @@ def use_pyudev():
 def use_pyzbar():
     from pyzbar.pyzbar import decode
 
-    left = ("0001011", "0101111", "0111101", "0010011")
+    left = ("0001011", "0101111", "0111101", "0110111")
     right = ("1001110", "1110010", "1000100", "1011100")
     bars = "0" * 20 + "101" + "".join(left) + "01010" + "".join(right) + "101" + "0" * 20
     row = bytes(0 if bar == "1" else 255 for bar in bars for _ in range(3))
-    assert decode((row * 40, len(row), 40))[0].data == b"96325074"
+    assert decode((row * 40, len(row), 40))[0].data == b"96385074"
 
 
 def use_sounddevice():

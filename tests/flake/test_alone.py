@@ -66,7 +66,7 @@ def test_onnxruntime_gpu_with_no_cuda(build):
 
 @pytest.mark.parametrize(
     ("name", "module"),
-    [("onnxruntime_gpu", "onnxruntime"), ("jax_cuda13_pjrt", "jax_plugins.xla_cuda13")],
+    [("onnxruntime_gpu", "onnxruntime"), ("jax", "jax_plugins.xla_cuda13")],
 )
 def test_the_driver_is_found_for_any_wheel(build, tmp_path, name, module):
     compiler = ["gcc", "-shared", "-xc", "-", "-Wl,-soname,libcuda.so.1", "-olibcuda.so.1"]

@@ -37,8 +37,7 @@ def build(nix, root, tmp_path):
               madeUp = import {root}/tests/nix/made-up.nix {{ inherit pkgs; }};
               described = pkgs.lib.importJSON ./wheels.json;
               wheels = builtins.mapAttrs (name: _:
-                madeUp.wheel name "name=${{builtins.replaceStrings [ "-" ] [ "_" ] name}}; source ${{
-                  ./. + "/${{name}}.sh"}}") described;
+                madeUp.wheel name "name=${{name}}; source ${{./. + "/${{name}}.sh"}}") described;
               pasted = {{ {pasted} }};
               with' = wheels: pasted // {{ overrides = pkgs.lib.composeManyExtensions [
                 (madeUp.sources wheels) pasted.overrides or (_: _: {{ }}) ]; }};
@@ -153,14 +152,14 @@ def test_a_library_is_found_wherever_it_is_in_the_pin(build):
         "user": """
             rm user.py; mkdir user; touch user/__init__.py
             library ../libfar.so.1 'int far(void) { return 0; }'
-            library user/main.abi3.so 'int far(void); int entry(void) { return far(); }' ../libfar.so.1
+            library user/main.abi3.so 'int far(); int entry() { return far(); }' ../libfar.so.1
             library user/libopener.so '#include <dlfcn.h>
               int entry(void) { return ((int (*)(void))dlsym(dlopen("libfar.so.1", 2), "far"))(); }'
         """,
         "holder": """
             mkdir -p deep/down
             library deep/libnear.so 'int near(void) { return 5; }'
-            library deep/down/libfar.so.1 'int near(void); int far(void) { return near(); }' deep/libnear.so
+            library deep/down/libfar.so.1 'int near(); int far() { return near(); }' deep/libnear.so
         """,
     }
     environment = build(wheels, loose=True)
@@ -179,9 +178,9 @@ def test_the_check_cannot_write_into_the_package(build, release):
 def test_the_check_has_what_every_host_has_and_no_more(build):
     script = """
         cat >app.py <<'EOF'
-        import shutil, ssl, subprocess, sys
+        import shutil, ssl, subprocess
         assert ssl.create_default_context().get_ca_certs()
-        assert b"libc.so.6" in subprocess.check_output(["ldd", sys.executable])
+        assert b"libc.so.6" in subprocess.check_output(["ldd", shutil.which("sed")])
         assert not any(map(shutil.which, ["cc", "git", "ld", "patchelf", "which"]))
         EOF
     """

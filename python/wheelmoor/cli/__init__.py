@@ -23,7 +23,7 @@ COMMANDS = {
     "pin": "record a release's wheels and hashes for Nix",
     "init": "give the project in this folder its pin and its flake",
     "venv": "make the wheels in a virtual environment work on Nix's Python",
-    "doctor": "explain why a GPU is not found",
+    "doctor": "explain why a GPU is not found, and show what a build left over",
 }
 
 

@@ -47,7 +47,6 @@ class Layout(WheelDestination):
         self.files: dict[str, File] = {}
         """By path. As with pip, the later of two wins, and an entry point over any other."""
         self._commands: set[str] = set()
-        self.python_scripts: set[str] = set()
         self._reader = reader
         self._shebang = _shebang(python.path)
         self._directories = {
@@ -82,7 +81,6 @@ class Layout(WheelDestination):
 
     def _add_script(self, path: str, content: bytes) -> None:
         self.files[path] = File(path, self._shebang + content.partition(b"\n")[2], executable=True)
-        self.python_scripts.add(path)
 
     def finalize_installation(
         self, scheme: Scheme, record_file_path: str, records: Iterable[tuple[Scheme, RecordEntry]]

@@ -48,14 +48,6 @@ def taken(path: _Path) -> WheelmoorError:
     return WheelmoorError(f"{path} exists already; use an empty prefix or leave the file out")
 
 
-def bad_scripts(faults: dict[str, str]) -> WheelmoorError:
-    lines = [f"{name} would not run: {fault}" for name, fault in faults.items()]
-    return WheelmoorError(
-        "\n".join([*lines, f"If you can do without such a script, use {option('leave_out')}."]),
-        settings=[("leave_out", name) for name in faults],
-    )
-
-
 def no_bytecode(python: str, site: _Path, cause: str) -> WheelmoorError:
     return WheelmoorError(
         f"{python} could not write the bytecode in {site}: {cause}\n"

@@ -21,7 +21,7 @@ from wheelmoor.install.edits import Changes
 from wheelmoor.install.layout import File
 from wheelmoor.install.place import place
 from wheelmoor.install.source import Source, contained
-from wheelmoor.target.interpreter import Interpreter, syntax_errors
+from wheelmoor.target.interpreter import Interpreter
 
 
 @dataclass(frozen=True)
@@ -69,11 +69,6 @@ def install(
         files = _without(list(planned.files.values()), site, exclude, exclude_if_present)
         excluded = len(planned.files) - len(files)
         files = _changed(files, changes or Changes(), reader, site, source.dist_info_dir)
-        scripts = {
-            f.path: b"".join(f.chunks(reader)) for f in files if f.path in planned.python_scripts
-        }
-        if faults := syntax_errors(python, scripts):
-            raise messages.bad_scripts(faults)
         files.append(layout.record_of(files, reader, site, source.dist_info_dir))
         place(files, prefix, wheel, reader, jobs)
     return Summary(len(files), sum(file.size for file in files), excluded)

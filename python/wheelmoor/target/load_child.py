@@ -1,7 +1,7 @@
 """Loads native files, each in a fork of its own, and writes down how each load went.
 
-Arguments: SCRATCH_DIRECTORY SECONDS TASK... A task is a Python literal: the file, the
-dynamic loader, its kind, and the libraries to load before it.
+Arguments: SCRATCH_DIRECTORY SECONDS TASK... A task is a Python literal: the file, its ELF
+interpreter, its kind, and the libraries to load before it.
 """
 
 import sys
@@ -25,7 +25,7 @@ def mapped() -> "set[str]":
     return {path for path in paths if os.path.isfile(path) and not path.startswith("/dev/")}
 
 
-def load(path: str, loader: str, hosts: "list[str]") -> "dict[str, object]":
+def load(path: str, hosts: "list[str]") -> "dict[str, object]":
     before = mapped()
     try:
         for host in hosts:
@@ -36,6 +36,7 @@ def load(path: str, loader: str, hosts: "list[str]") -> "dict[str, object]":
             return {"error": str(error)}
         import subprocess  # dlopen stops at the first library that it misses. A trace has them all.
 
+        loader = next(file for file in before if os.path.basename(file).startswith(("ld-", "ld64")))
         variables = {"LD_TRACE_LOADED_OBJECTS": "1"}
         trace = subprocess.run([loader, path], env=variables, stdout=subprocess.PIPE).stdout
         return {"error": str(error), "missing": not_found(os.fsdecode(trace))}
@@ -71,7 +72,7 @@ def attempt(scratch: str, seconds: float, task: str) -> "tuple[str, dict[str, ob
                 signal.setitimer(signal.ITIMER_REAL, seconds)
                 if kind == "program":
                     os.execve(interpreter, [interpreter, path], TRACE)
-                answer.write(ascii(load(path, interpreter, hosts)))
+                answer.write(ascii(load(path, hosts)))
                 answer.flush()
             except OSError as error:
                 os.write(2, os.fsencode(f"its interpreter, {interpreter}: {error.strerror}"))

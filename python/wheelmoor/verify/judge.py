@@ -70,6 +70,8 @@ def _raised(request: Request, kind: Kind, name: str, report: dict[str, Any]) -> 
         return Fault(error, remedy, under_pip="undefined symbol" in error)
     if missing and kind == "import" and f"{name}.".startswith(f"{missing}."):
         return messages.no_such_module(error, missing)
+    if missing and "." in missing and (request.site / missing.partition(".")[0]).is_dir():
+        return messages.own_module_missing(error, missing)
     if missing:
         return messages.missing_dependency(error, missing)
     # Any other error may come of something that Ubuntu has and the sandbox lacks.

@@ -94,6 +94,11 @@ def missing_dependency(error: str, module: str) -> Fault:
     return Fault(error, remedy, under_pip=True)
 
 
+def own_module_missing(error: str, module: str) -> Fault:
+    remedy = f"{module} would be a part of this package. Either the build left it out, or this "
+    return Fault(error, remedy + "release is not for this version of Python.", under_pip=True)
+
+
 def read_only(error: str) -> Fault:
     return Fault(
         error,

@@ -21,7 +21,7 @@ _OTHER_PYTHON = "for another version of Python"
 _MOST_HOSTS = 8
 
 Task = tuple[str, str | None, elf.Kind, list[str]]
-"""A file, its own loader if it has one, its kind, and the libraries to load before it."""
+"""A file, its ELF interpreter, its kind, and the libraries to load before it."""
 
 
 @dataclass
@@ -39,10 +39,7 @@ def check(request: Request) -> Findings:
 
 def load(request: Request, tasks: Sequence[Task]) -> dict[str, dict[str, Any]]:
     """What load_child.py says of each file."""
-    arch = elf.architecture(request.python.executable)
-    python = arch and elf.read(request.python.executable, arch)
-    usual = python and python.interpreter
-    texts = [ascii((path, loader or usual, kind, hosts)) for path, loader, kind, hosts in tasks]
+    texts = list(map(ascii, tasks))
     batches = max(min(request.jobs, len(tasks)), len(tasks) // 200)
     jobs = [
         children.Job(request, "load_child.py", [str(request.timeout), *texts[at::batches]])

@@ -84,7 +84,6 @@ let
     libxtst = "libx11 libxext";
     libxxf86vm = "libx11 libxext";
     pango = "fontconfig freetype glib harfbuzz text-support";
-    portaudio = "alsa-lib audio-support";
     text-support = "fontconfig freetype libpng libx11 libxcb libxext libxrender";
     unixodbc = "libtool";
     wayland = "libffi";

@@ -35,7 +35,6 @@ let
         };
 
       inherit (debian)
-        alsa-lib
         bash
         binutils
         brotli
@@ -87,7 +86,6 @@ let
         openssl
         pango
         patchelf
-        portaudio
         udev
         unixodbc
         unzip
@@ -146,7 +144,12 @@ let
         conda.extract [ sources.conda.curl.ca-certificates ]
         + "install -D $out/ssl/cacert.pem $out/etc/ssl/certs/ca-bundle.crt"
       );
-      # Debian's looks for its database in /usr.
+      # Debian's builds of these look for their data in /usr.
+      alsa-lib = conda.libraryWithData "alsa-lib" sources.conda."ffmpeg=8".alsa-lib [ ];
+      portaudio = pkgs.runCommand "portaudio" { } ''
+        cp -r --no-preserve=mode ${debian.portaudio} $out
+        patchelf --set-rpath ${lib.makeLibraryPath [ pkgs.alsa-lib debian.audio-support debian.glibc ]} $out/lib/*.so.2
+      '';
       file = conda.libraryWithData "file" sources.conda.libmagic.libmagic [
         debian.bzip2
         debian.xz

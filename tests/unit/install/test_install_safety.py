@@ -76,12 +76,11 @@ def test_too_many_files(wheelmoor, make_wheel, tmp_path, monkeypatch):
         {"demo-1.0.dist-info/entry_points.txt": "[console_scripts]\nold = demo:class\n"},
     ],
 )
-def test_a_script_that_does_not_compile(wheelmoor, hook, make_wheel, tmp_path, files):
-    words = command(make_wheel(files), tmp_path / "out")[3:]
-    result = hook("install", tmp_path / "out/site", wheel=make_wheel(files))
-    assert result.status == 1 and "bin/old would not run: SyntaxError" in result.err
-    assert result.err.endswith('  exclude = [ "bin/old" ];\n')
-    assert wheelmoor(*words, "--exclude=bin/old").status == 0
+def test_a_script_that_does_not_compile_is_left_to_the_checks(hook, make_wheel, tmp_path, files):
+    files = files | {"demo.py": ""}
+    result = hook("install,verify", tmp_path / "out/site", wheel=make_wheel(files))
+    assert result.status == 1 and "program bin/old: SyntaxError" in result.err
+    assert result.err.endswith('  pythonVerifySkipExtensions = [ "bin/old" ];\n')
 
 
 @pytest.mark.parametrize("folder", ["it's a folder", "long" * 60 + "/" + "er" * 20])

@@ -84,7 +84,10 @@ def test_after_a_build_each_hash_in_record_is_true_or_empty(
     [
         ("package", "give the package:\n  wheelRepairExclude"),
         ("member", "    demo = prev.demo.overridePythonAttrs (old: {\n      wheelRepairExclude"),
-        ("uv2nix", "your overlay:\n  demo = prev.demo.overrideAttrs (old: {\n    wheelRepairExclude"),
+        (
+            "uv2nix",
+            "your overlay:\n  demo = prev.demo.overrideAttrs (old: {\n    wheelRepairExclude",
+        ),
     ],
 )
 def test_advice_fits_the_route(hook, tree, shared_library, route, advice):

@@ -13,7 +13,9 @@ def test_libraries_are_remembered_until_forgotten(bench, rare, needy):
     assert "could not mend all of third" in bench.mend("--forget", status=1)
 
 
-@pytest.mark.parametrize("option", [("--exclude", "needy.abi3.so"), ("--allow-missing", "librare*")])
+@pytest.mark.parametrize(
+    "option", [("--exclude", "needy.abi3.so"), ("--allow-missing", "librare*")]
+)
 def test_excuses_are_remembered_until_forgotten(bench, needy, option):
     before = needy.read_bytes()
     bench.mend(*option)
