@@ -37,8 +37,10 @@ in
     "zstd"
     # and any desktop these.
     "alsa-lib"
+    "cairo"
     "fontconfig"
     "freetype"
+    "harfbuzz"
     "libGL"
     "libdrm"
     "libgbm"
@@ -66,6 +68,7 @@ in
     "libxscrnsaver"
     "libxtst"
     "libxxf86vm"
+    "pango"
     "wayland"
   ];
 }

@@ -26,6 +26,7 @@ in
       ++ each "helpers" helpers
       ++ each "unsettled" unsettled
       ++ each "deferred" deferred
+      ++ each "tkinter" (lib.optional (python.pkgs.tkinter != null) "${python.pkgs.tkinter}/${python.sitePackages}")
       ++ each "base" (lib.optional (base != null) base)
       ++ lib.optional pkgs.stdenv.hostPlatform.isLinux "pythonVerifyStoreOnly=1"
     )}

@@ -24,8 +24,10 @@ def _table() -> dict[str, dict[str, list[str]]]:
 
 
 def _holder(kind: str, library: str) -> str | None:
-    stem = by_name.stem(library)
-    return next((n for n, stems in _table()[kind].items() if searchpath.matches(stem, stems)), None)
+    for holder, globs in _table()[kind].items():
+        if searchpath.matches(library, globs) or searchpath.matches(by_name.stem(library), globs):
+            return holder
+    return None
 
 
 def is_known(library: str) -> bool:
@@ -34,10 +36,12 @@ def is_known(library: str) -> bool:
 
 def for_libraries(libraries: Iterable[str], project: str, site: str) -> Advice:
     """What gives them all to the project that is installed in `site`."""
-    wheels, packages, unknown = dict[str, None](), dict[str, None](), []
+    # Two wheels that have one library in different versions are alternatives.
+    wheels: dict[str, list[str]] = {}
+    packages, unknown = dict[str, None](), []
     for library in sorted(libraries):
         if wheel := _holder("wheels", library):
-            wheels[wheel] = None
+            wheels.setdefault(by_name.stem(library), []).append(wheel)
         elif package := _holder("nixpkgs", library):
             packages[package] = None
         else:
@@ -45,9 +49,10 @@ def for_libraries(libraries: Iterable[str], project: str, site: str) -> Advice:
 
     sentences = []
     if wheels:
-        extras = ",".join(_extras_with(list(wheels), project, site))
-        what = f"{project}[{extras}]" if extras else f"the wheel{'s' * (len(wheels) > 1)} "
-        what += "" if extras else ", ".join(wheels)
+        extras = _extras_with([name for names in wheels.values() for name in names], project, site)
+        choices = sorted({" or ".join(sorted(set(names))) for names in wheels.values()})
+        what = f"the wheel{'s' * (len(choices) > 1)} {', '.join(choices)}"
+        what = f"{project}[{','.join(extras)}]" if extras else what
         sentences.append(f"Add {what} to {wording.requirements()}.")
     if packages:
         sentences.append(f"Add nixpkgs' {', '.join(packages)} to {wording.libraries(project)}.")

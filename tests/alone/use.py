@@ -27,9 +27,11 @@ def use_ipykernel():
 
 
 def use_mpich():
-    code = "from mpi4py import MPI; world = MPI.COMM_WORLD; print(world.allreduce(world.rank + 1))"
-    command = ["-launcher", "fork", "-n", "2", sys.executable, "-c", code]
-    assert "".join(run("mpiexec", *command).split()) == "33"
+    code = "from mpi4py import MPI; world = MPI.COMM_WORLD"
+    code += "; total = world.allreduce(world.rank + 1)"
+    code += "; open(f'rank{world.rank}', 'w').write(str(total))"
+    run("mpiexec", "-launcher", "fork", "-n", "2", sys.executable, "-c", code)
+    assert [Path(f"rank{rank}").read_text() for rank in (0, 1)] == ["3", "3"]
 
 
 def use_pygit2():

@@ -108,8 +108,9 @@ def test_no_extension_loads(build):
 
 
 @pytest.mark.parametrize("release", [False, True])
-def test_pasting_brings_every_library_that_is_opened_by_name(build, release):
-    wheels = {
+@pytest.mark.parametrize("first", [{}, {"app": "echo 'import scan' >app.py"}], ids=["own", "other"])
+def test_pasting_brings_every_library_that_is_opened_by_name(build, release, first):
+    wheels = first | {
         "scan": """
             cat >scan.py <<'EOF'
             import ctypes
@@ -118,15 +119,26 @@ def test_pasting_brings_every_library_that_is_opened_by_name(build, release):
                     try: return ctypes.CDLL(name)
                     except OSError: pass
                 return ctypes.CDLL(names[0])
-            pango = first("libpango-1.0-0", "libpango-1.0.so.0")
+            odbc = first("libodbc-2", "libodbc.so.2")
             zbar = first("libzbar-0", "libzbar.so.0")
             EOF
         """
     }
     log = build(wheels, 1, release=release)
-    assert "opens libpango-1.0.so.0, libzbar.so.0 by name" in log
+    assert "opens libodbc.so.2, libzbar.so.0 by name" in log
     assert "pythonImportsCheck" not in log
     build(wheels, release=release, pasted=advice(log))
+
+
+def test_the_advice_is_for_the_member_whose_extension_lacks_a_library(build):
+    wheels = {"app": "echo 'import fast' >app.py", "fast": "needing fast.abi3.so libzbar.so.0"}
+    assert advice(build(wheels, 1)).strip() == "libraries.fast = [ pkgs.zbar ];"
+
+
+def test_tkinter_is_there_for_those_who_import_it(build):
+    code = "import importlib.util as u; print(bool(u.find_spec('tkinter')))"
+    assert output(build({"app": ""}), code) == "False"
+    assert output(build({"app": "echo 'import tkinter' >app.py"}), code) == "True"
 
 
 def test_a_release_names_what_it_needs_apart_from_what_plugins_need(build):

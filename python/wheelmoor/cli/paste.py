@@ -13,7 +13,10 @@ def lines(wanted: Iterable[tuple[Plan, Iterable[Setting]]]) -> list[str]:
     """For a package and for members of its pin. There are none at a prompt."""
     own: list[str] = []
     members: list[str] = []
+    by_name: dict[str, tuple[Plan, list[Setting]]] = {}
     for plan, settings in wanted if wording.in_nix() else ():
+        by_name.setdefault(plan.name, (plan, []))[1].extend(settings)
+    for plan, settings in by_name.values():
         lists: dict[str, list[str]] = {}
         for setting, value in settings:
             # They repeat the present values, so they can take their place.

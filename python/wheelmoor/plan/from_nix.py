@@ -63,6 +63,7 @@ def plan(given: Attributes) -> Plan:
         helpers=given["helpers"],
         deferred=given["deferred"],
         base=given.last("base"),
+        tkinter=given.last("tkinter"),
     )
 
 

@@ -1,8 +1,4 @@
-"""In an environment, a member finds a library of any other member, required or not.
-
-Its own build knew only what it requires. Each of its files searches its own folder, so the
-environment puts a link to the library there.
-"""
+"""What an environment adds to its members, which were each built with only what they require."""
 
 import os
 from collections.abc import Iterable
@@ -15,7 +11,10 @@ from wheelmoor.verify.request import Request, Result
 
 
 def link_libraries(environment: Plan) -> list[Plan]:
-    """Returns the members that have gained one."""
+    """Give each member what it lacks and any other has. Returns those that have gained.
+
+    Every native file searches its own folder, so a link there is enough.
+    """
     offered = {os.path.basename(p): p for m in environment.members for p in m.seen.libraries}
     gainers = []
     for member in environment.members:
@@ -32,6 +31,16 @@ def link_libraries(environment: Plan) -> list[Plan]:
         for link, target in links.items():
             link.symlink_to(target)
     return gainers
+
+
+def link_tkinter(environment: Plan) -> None:
+    """nixpkgs has this part of the standard library apart, as it brings X11 along."""
+    if environment.tkinter and any(member.seen.imports_tkinter for member in environment.members):
+        site = Path(environment.settings.site)
+        unfold(Path(environment.settings.prefix), [site])
+        for entry in Path(environment.tkinter).glob("*tkinter*"):
+            if not os.path.lexists(site / entry.name):
+                (site / entry.name).symlink_to(entry)
 
 
 def unfold(prefix: Path, folders: Iterable[Path]) -> None:

@@ -46,6 +46,7 @@ class Seen:
     """The paths of its shared libraries and extensions."""
     unfound: dict[str, list[str]] = field(default_factory=dict)
     """For its files, the libraries that they need or name, and that the build did not have."""
+    imports_tkinter: bool = False
     faults: list[dict[str, Any]] = field(default_factory=list)
     """The checks that failed as they would under pip, each with the fields of a Result."""
 
@@ -68,6 +69,8 @@ class Plan:
     """For an environment: the members that are checked in another one."""
     base: str = ""
     """For an environment: a smaller one, whose leftovers it takes over."""
+    tkinter: str = ""
+    """For an environment: the site-packages that has tkinter."""
     seen: Seen = field(default_factory=Seen)
 
     @property

@@ -71,6 +71,7 @@ def repair(plan: Plan, in_use: run.InUse | None = None) -> run.Outcome:
         p for p, file in outcome.tree.files.items() if file.elf.kind == "library"
     ]
     plan.seen.unfound = {path: names for path, names in outcome.plan.unfound.items() if names}
+    plan.seen.imports_tkinter = outcome.plan.imports_tkinter
     return outcome
 
 

@@ -51,15 +51,16 @@ def _package(plan: Plan, own: Request) -> Checked:
     requests = [replace(own, pin_sites=sites), *(_beside(own, m, paths, sites) for m in members)]
     with _sealed(plan):
         reports = verify_all(requests)
-    checked = []
+    checked: Checked = []
     for one, report in zip([plan, *plan.members], reports, strict=True):
         report = replace(report, results=[*report.results, *_earlier_faults(one)])
         standing = Standing(pip_judges=False, is_helper=one is not plan)
-        checked.append((one, verdict.weighed(one, report, standing)))
+        checked += _weighed(one, report, standing, plan.members)
     return checked
 
 
 def _environment(plan: Plan, own: Request) -> tuple[Checked, list[Leftover]]:
+    joining.link_tkinter(plan)
     gainers = joining.link_libraries(plan)
     sites = [Path(member.settings.site) for member in plan.members]
     members = [member for member in plan.members if member.name not in plan.deferred]
@@ -75,7 +76,7 @@ def _environment(plan: Plan, own: Request) -> tuple[Checked, list[Leftover]]:
     ]
     with _sealed(plan):
         reports = verify_all(requests)
-    checked = []
+    checked: Checked = []
     for member, asked, report in zip(members, requests, reports, strict=True):
         faults = _earlier_faults(member)
         if member in gainers:
@@ -86,7 +87,7 @@ def _environment(plan: Plan, own: Request) -> tuple[Checked, list[Leftover]]:
             is_helper=member.name in plan.helpers,
         )
         report = replace(report, results=[*report.results, *faults])
-        checked.append((member, verdict.weighed(member, report, standing)))
+        checked += _weighed(member, report, standing, plan.members)
 
     left_over = verdict.kept(Path(plan.base, _LEFTOVERS)) if plan.base else []
     left_over += verdict.leftovers(checked)
@@ -117,6 +118,18 @@ def _beside(own: Request, member: Request, paths: list[Path], sites: list[Path])
     return replace(
         member, paths=paths, pin_sites=sites, only="python", store=own.store, jobs=own.jobs
     )
+
+
+def _weighed(plan: Plan, report: Report, standing: Standing, members: Sequence[Plan]) -> Checked:
+    """An import that fails for another member's libraries gets the advice for that one."""
+    checked = []
+    for other in members if report.failures else ():
+        if other is not plan and (
+            led := [r for r in report.results if r.site == other.settings.site]
+        ):
+            report = replace(report, results=[r for r in report.results if r not in led])
+            checked.append((other, verdict.weighed(other, Report(led, 0, []), standing)))
+    return [(plan, verdict.weighed(plan, report, standing)), *checked]
 
 
 def _earlier_faults(member: Plan) -> list[Result]:

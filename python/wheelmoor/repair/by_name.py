@@ -36,6 +36,10 @@ def deals_with_libraries(source: bytes) -> bool:
     return may_do and _ABOUT_LIBRARIES.search(source) is not None
 
 
+def imports_tkinter(source: bytes) -> bool:
+    return b" tkinter" in source and re.search(rb"(import|from) tkinter", source) is not None
+
+
 def in_module(source: bytes) -> set[str]:
     """Its short strings. A library may be called `libX11.so.6` there, or just `X11`."""
     return {text.decode() for text in _STRING.findall(source)}

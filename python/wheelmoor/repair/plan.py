@@ -85,6 +85,7 @@ class Plan:
     """The new source of Python modules that open a library by name."""
     opened_by_modules: set[str] = field(default_factory=set)
     """The paths that Python modules are given, now or before."""
+    imports_tkinter: bool = False
     unfound: dict[str, list[str]] = field(default_factory=dict)
     """For native files, the libraries that they need or name, and that no input has."""
 
@@ -237,12 +238,12 @@ class _Planner:
 
         One module often names a library and another opens it, so they all get the same.
         """
-        strings = {
-            path: by_name.in_module(source)
-            for path in self.tree.python_modules
-            if by_name.deals_with_libraries(source := Path(path).read_bytes())
-            and gpu_driver.COPY not in path
-        }
+        strings = {}
+        for path in self.tree.python_modules:
+            source = Path(path).read_bytes()
+            self.plan.imports_tkinter |= by_name.imports_tkinter(source)
+            if by_name.deals_with_libraries(source) and gpu_driver.COPY not in path:
+                strings[path] = by_name.in_module(source)
         if not strings:
             return {}
         named = set().union(*strings.values())

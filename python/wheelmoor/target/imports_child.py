@@ -142,6 +142,7 @@ def describe(error: BaseException) -> "dict[str, object]":
         link = link.__cause__ or (link.__context__ if isinstance(link, ImportError) else None)
     stack = traceback.walk_tb((os_error or error).__traceback__)
     files = [frame.f_code.co_filename for frame, _ in stack]
+    unloaded = [str(link.path) for link in chain if isinstance(link, ImportError) and link.path]
     lines = "".join(traceback.format_exception_only(type(error), error)).splitlines()
     return {
         # A SyntaxError begins with the indented place; any error may go on for many lines.
@@ -149,7 +150,7 @@ def describe(error: BaseException) -> "dict[str, object]":
         "traceback": "".join(traceback.format_exception(type(error), error, frames)),
         "missing": missing,
         "os_error": str(os_error or ("" if missing or not files else not_opened(files[-1]))),
-        "openers": files,
+        "openers": files + unloaded[-1:],
         "exited": isinstance(error, SystemExit),
         "is_of_import": isinstance(error, (ImportError, SyntaxError)),
     }

@@ -62,10 +62,8 @@ def _raised(request: Request, kind: Kind, name: str, report: dict[str, Any]) -> 
         str(home) in os_error for home in (request.site, request.prefix, *request.paths)
     ):
         return messages.read_only(error)
-    if not missing and (opened := _opened_by_name(request, report)):
-        return opened
-    if libraries := _NOT_FOUND.findall(report["traceback"]):
-        return messages.lacks(error, libraries[-1:])
+    if not missing and (lacking := _lacking(request, report)):
+        return lacking
     if remedy := messages.loader_remedy(report["traceback"]):
         return Fault(error, remedy, under_pip="undefined symbol" in error)
     if missing and kind == "import" and f"{name}.".startswith(f"{missing}."):
@@ -78,15 +76,21 @@ def _raised(request: Request, kind: Kind, name: str, report: dict[str, Any]) -> 
     return messages.raised(error, under_pip=report["is_of_import"] and not os_error)
 
 
-def _opened_by_name(request: Request, report: dict[str, Any]) -> Fault | None:
-    """If the package gave up where it opens libraries: all that it names there, and lacks."""
-    own = [f for f in map(os.path.realpath, report["openers"]) if within(f, request.site)]
-    sources = [Path(file).read_bytes() for file in own if os.path.isfile(file)]
-    if not sources:
-        return None
+def _lacking(request: Request, report: dict[str, Any]) -> Fault | None:
+    """If a package gave up for want of libraries: all that it names there, and lacks.
+
+    That package may be another one of the pin, which the one in hand has imported.
+    """
+    files = [os.path.realpath(file) for file in report["openers"] if os.path.isfile(file)]
+    sites = (request.site, *request.pin_sites)
+    site = next((s for file in reversed(files) for s in sites if within(file, s)), request.site)
+    own = [file for file in files if within(file, site)]
+    if not report["os_error"] and (needed := _NOT_FOUND.findall(report["traceback"])):
+        return messages.lacks(report["error"], needed[-1:])._replace(site=str(site))
+    sources = [Path(file).read_bytes() for file in own if file.endswith(".py")]
     names = set(_NOT_FOUND.findall(report["os_error"]))
     is_refusal = report["os_error"] or report["is_of_import"]
-    if is_refusal and by_name.deals_with_libraries(sources[-1]):
+    if is_refusal and sources and by_name.deals_with_libraries(sources[-1]):
         found = python_dlopen.known_to(sources[-1])
         strings = set().union(
             *map(by_name.in_module, filter(by_name.deals_with_libraries, sources))
@@ -94,12 +98,16 @@ def _opened_by_name(request: Request, report: dict[str, Any]) -> Fault | None:
         names |= {s for s in strings if advice.is_known(s) and by_name.stem(s) not in found}
     # Packages try each system's spelling. The table knows Linux's, and the longest has the version.
     known = [name for name in names if advice.is_known(name)] or names
-    files = (
+    linux = (
         name if by_name.is_file_name(name) else f"lib{by_name.stem(name)}.so" for name in known
     )
-    libraries = sorted({by_name.stem(name): name for name in sorted(files, key=len)}.values())
-    module = os.path.relpath(own[-1], request.site.resolve())
-    return messages.opened_by_name(report["error"], module, libraries) if libraries else None
+    libraries = sorted({by_name.stem(name): name for name in sorted(linux, key=len)}.values())
+    if not libraries:
+        return None
+    if not own:
+        return messages.lacks(report["error"], libraries)
+    module = os.path.relpath(own[-1], site.resolve())
+    return messages.opened_by_name(report["error"], module, libraries)._replace(site=str(site))
 
 
 def _foreign(request: Request, report: dict[str, Any]) -> Fault | None:

@@ -15,6 +15,7 @@ class Fault(NamedTuple):
     remedy: str
     settings: Sequence[Setting] = ()
     libraries: Sequence[str] = ()
+    site: str = ""
     under_pip: bool = False
 
 

@@ -68,6 +68,8 @@ class Result:
     """The module whose absence is the problem."""
     libraries: Sequence[str] = ()
     """The libraries whose absence is the problem."""
+    site: str = ""
+    """That of the package which lacks them, where an import may have led to another."""
     under_pip: bool = False
     """Whether it would fail too where pip had installed it, on a plain Ubuntu."""
     is_main: bool = False

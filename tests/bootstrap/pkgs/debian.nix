@@ -53,6 +53,7 @@ let
 
   # What each links directly, beyond what every tool gets.
   needs = {
+    cairo = "fontconfig freetype glib libpng libx11 libxcb libxext libxrender";
     fontconfig = "expat freetype";
     freetype = "brotli bzip2 libpng";
     glib = "libffi libuuid";
@@ -83,8 +84,7 @@ let
     libxscrnsaver = "libx11 libxext";
     libxtst = "libx11 libxext";
     libxxf86vm = "libx11 libxext";
-    pango = "fontconfig freetype glib harfbuzz text-support";
-    text-support = "fontconfig freetype libpng libx11 libxcb libxext libxrender";
+    pango = "cairo fontconfig freetype glib harfbuzz text-support";
     unixodbc = "libtool";
     wayland = "libffi";
     zbar = "dbus libx11 video-support";

@@ -39,6 +39,7 @@ let
         binutils
         brotli
         bzip2
+        cairo
         coreutils
         dbus
         expat
