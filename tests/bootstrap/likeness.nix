@@ -5,14 +5,11 @@
 let
   ps = pkgs.python313.pkgs;
   check = name: attrs: script: pkgs.runCommandCC name attrs "${script}\ntouch $out";
-  libraries = pkgs.lib.concatMap (pkgs.lib.splitString " ") [
-    "alsa-lib brotli bzip2 dbus expat file fontconfig freetype glib harfbuzz krb5 libdrm libffi"
-    "libgbm libGL libice libpulseaudio libsm libuuid libx11 libxcb libxcb-cursor libxcb-image"
-    "libxcb-keysyms libxcb-render-util libxcb-util libxcb-wm libxcomposite libxcrypt-legacy"
-    "libxcursor libxdamage libxext libxfixes libxi libxinerama libxkbcommon libxrandr libxrender"
-    "libxscrnsaver libxtst libxxf86vm ncurses openssl pango portaudio udev unixodbc wayland xz"
-    "zbar zstd"
-  ];
+  system = import ../../pkgs/builder/system-libraries.nix {
+    inherit (pkgs) lib;
+    inherit pkgs;
+  };
+  libraries = system.usual ++ system.named [ "portaudio" "unixodbc" "zbar" ];
   application =
     attrs:
     ps.buildPythonPackage (
@@ -54,7 +51,7 @@ in
   '';
 
   libraries = check "each-library-loads-alone" { } ''
-    for library in ${toString (map (name: "${pkgs.lib.getLib pkgs.${name}}/lib/lib*.so.*") libraries)}; do
+    for library in ${toString (map (folder: "${folder}/lib*.so*") libraries)}; do
       [[ -L $library ]] || ${ps.python.interpreter} -Sc "import ctypes; ctypes.CDLL('$library')"
     done
   '';

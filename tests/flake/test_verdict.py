@@ -77,6 +77,7 @@ def test_what_fails_under_pip_too_is_listed_once(build):
             needing libone.so libzbar.so.0; needing libtwo.so libzbar.so.0
             printf '\\177ELF\\2\\1\\1' >damaged.so
             echo 'raise RuntimeError("only on Windows")' >side.py
+            echo 'import os; os.abort()' >stray.py
             mkdir -p app-1.0.data/scripts
             printf '#!python\\nprint "two"\\n' >app-1.0.data/scripts/old
         """,
@@ -84,7 +85,13 @@ def test_what_fails_under_pip_too_is_listed_once(build):
     }
     listed = left_over(build(wheels))
     expected = ("libone.so, libtwo.so: no libzbar.so.0. Add nixpkgs' zbar to `libraries.app`",)
-    expected += ("damaged.so", "only on Windows", "bin/old", "absent_host to your requirements")
+    expected += (
+        "SIGABRT",
+        "damaged.so",
+        "only on Windows",
+        "bin/old",
+        "absent_host to your requirements",
+    )
     assert [sum(text in line for line in listed) for text in expected] == [1] * len(listed)
 
 

@@ -34,8 +34,8 @@ def is_left_over(failure: Result, standing: Standing) -> bool:
     if not standing.pip_judges:
         return False
     if not failure.is_main:
-        # A side module's own error is its own on any system.
-        return failure.under_pip or (failure.kind == "import" and failure.status == 1)
+        # Wheels hold stray modules that nobody imports, and that may do anything if one does.
+        return failure.under_pip or (failure.kind == "import" and not failure.is_of_nix)
     return failure.under_pip and standing.is_helper and not standing.is_asked
 
 

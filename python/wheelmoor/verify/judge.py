@@ -65,7 +65,8 @@ def _raised(request: Request, kind: Kind, name: str, report: dict[str, Any]) -> 
     if not missing and (lacking := _lacking(request, report)):
         return lacking
     if remedy := messages.loader_remedy(report["traceback"]):
-        return Fault(error, remedy, under_pip="undefined symbol" in error)
+        is_unbound = "undefined symbol" in error
+        return Fault(error, remedy, under_pip=is_unbound, is_of_nix=not is_unbound)
     if missing and kind == "import" and f"{name}.".startswith(f"{missing}."):
         return messages.no_such_module(error, missing)
     if missing and "." in missing and (request.site / missing.partition(".")[0]).is_dir():
@@ -89,7 +90,10 @@ def _lacking(request: Request, report: dict[str, Any]) -> Fault | None:
         return messages.lacks(report["error"], needed[-1:])._replace(site=str(site))
     sources = [Path(file).read_bytes() for file in own if file.endswith(".py")]
     names = set(_NOT_FOUND.findall(report["os_error"]))
-    is_refusal = report["os_error"] or report["is_of_import"]
+    # With None from find_library, ctypes opens the program itself, and then misses a symbol.
+    is_refusal = (
+        report["os_error"] or report["is_of_import"] or "undefined symbol" in report["error"]
+    )
     if is_refusal and sources and by_name.deals_with_libraries(sources[-1]):
         found = python_dlopen.known_to(sources[-1])
         strings = set().union(

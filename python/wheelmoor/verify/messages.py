@@ -17,6 +17,7 @@ class Fault(NamedTuple):
     libraries: Sequence[str] = ()
     site: str = ""
     under_pip: bool = False
+    is_of_nix: bool = False
 
 
 def _add_it() -> str:
@@ -54,6 +55,7 @@ def outside_store(store: object, libraries: Sequence[str]) -> Fault:
         f"mapped libraries from outside {store}: {', '.join(libraries)}",
         f"For each, {_add_it()}. "
         f"Name a library that must come from the host with {option('allow_mapped')}.",
+        is_of_nix=True,
     )
 
 
@@ -105,6 +107,7 @@ def read_only(error: str) -> Fault:
         error,
         "It writes into its own folder, which the store does not allow. Patch it to write "
         "elsewhere, or use it from a venv.",
+        is_of_nix=True,
     )
 
 

@@ -72,6 +72,8 @@ class Result:
     """That of the package which lacks them, where an import may have led to another."""
     under_pip: bool = False
     """Whether it would fail too where pip had installed it, on a plain Ubuntu."""
+    is_of_nix: bool = False
+    """Whether it plainly would not. Of many failures, neither is known."""
     is_main: bool = False
     """Whether the project can't be used without it."""
     status: int | None = 0

@@ -13,6 +13,7 @@ let
     let
       debian = import ./debian.nix { inherit lib system sources; };
       conda = import ./conda.nix { inherit pkgs debian sources; };
+      ofPython = name: lib.findFirst (package: package.name == name) null (conda.support "python=3.13" [ "python" "cpython" ]);
       python = version: import ./python { inherit pkgs conda sources; } version;
     in
     import ./stdenv { inherit pkgs debian system; }
@@ -52,13 +53,20 @@ let
         gnused
         harfbuzz
         krb5
+        libarchive
         libdrm
         libffi
         libgbm
         libGL
+        libGLU
         libice
+        libpng
         libpulseaudio
         libsm
+        libsndfile
+        libsodium
+        libtool
+        libusb1
         libuuid
         libx11
         libxcb
@@ -74,9 +82,11 @@ let
         libxdamage
         libxext
         libxfixes
+        libxft
         libxi
         libxinerama
         libxkbcommon
+        libxkbfile
         libxrandr
         libxrender
         libxscrnsaver
@@ -84,12 +94,15 @@ let
         libxxf86vm
         libyaml
         ncurses
-        openssl
+        nspr
+        nss
+        numactl
         pango
         patchelf
         udev
         unixodbc
         unzip
+        vulkan-loader
         wayland
         which
         xz
@@ -145,6 +158,9 @@ let
         conda.extract [ sources.conda.curl.ca-certificates ]
         + "install -D $out/ssl/cacert.pem $out/etc/ssl/certs/ca-bundle.crt"
       );
+      # As in nixpkgs, Python has the same builds of these as everything else.
+      openssl = ofPython "openssl";
+      sqlite = ofPython "libsqlite";
       # Debian's builds of these look for their data in /usr.
       alsa-lib = conda.libraryWithData "alsa-lib" sources.conda."ffmpeg=8".alsa-lib [ ];
       portaudio = pkgs.runCommand "portaudio" { } ''

@@ -212,3 +212,9 @@ def test_a_library_that_python_opens_by_name(hook, tree, handler):
     site = tree("out/site", {"p/__init__.py": "import p.loader", "p/loader.py": loader})
     said = hook("verify", site).err
     assert said.endswith('wheelRepairDlopen = [ "p/loader.py=libx.so.1" ];\n')
+
+
+def test_a_library_that_find_library_misses_without_a_word(hook, tree):
+    source = "import ctypes.util as u, ctypes\nctypes.CDLL(u.find_library('zbar')).zbar_version"
+    said = hook("verify", tree("out/site", {"p.py": source})).err
+    assert "buildInputs = [ pkgs.zbar ];" in said and '"p.py=libzbar.so"' in said
