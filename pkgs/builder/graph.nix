@@ -16,7 +16,10 @@ let
   isPinned = name: wheels ? ${name};
   isPure = name: wheels.${name}.isBuilt or false || lib.hasSuffix "-none-any.whl" wheels.${name}.file;
   # Where the pin does not say, any wheel with native code may.
-  hasLibraries = name: if wheels.${name}.libraries or null == null then !isPure name else wheels.${name}.libraries;
+  hasLibraries =
+    name:
+    !plainFacts.${name}.private or false
+    && (if wheels.${name}.libraries or null == null then !isPure name else wheels.${name}.libraries);
   sorted = list: lib.sort builtins.lessThan (lib.unique list);
 
   walk =

@@ -26,6 +26,7 @@ let
     "newestGcc"
     "otherPackages"
     "package"
+    "private"
     "requires"
     "toolExtras"
   ];
