@@ -12,11 +12,11 @@ from pathlib import Path
 
 from wheelmoor.repair import (
     by_name,
-    elf,
     gpu_driver,
     links,
     messages,
     python_dlopen,
+    python_modules,
     searchpath,
     sections,
 )
@@ -104,16 +104,12 @@ class _Wants:
     absent: list[str] = field(default_factory=list)
 
 
-def _as_library(module: str) -> File:
-    return File(module, os.path.dirname(module), elf.Elf("library"), 0, False)
-
-
 class _Planner:
     def __init__(self, tree: Tree, libraries: Libraries, options: Options) -> None:
         self.tree, self.libraries, self.options = tree, libraries, options
         self.plan = Plan(problems=[] if options.is_member else list(tree.damaged))
         self.named: set[str] = set()
-        """Every library that a file of a wheel needs or may open."""
+        """Every library that a native file of a wheel needs or may open."""
         fallback = [d for d in (*options.append, options.libc) if d]
         self.chooser = Chooser(tree, libraries, fallback)
         self.tail = dict.fromkeys(d for d in (*fallback, options.driver_dir) if d)
@@ -137,12 +133,7 @@ class _Planner:
             displaced |= {path for path in files if by_name.is_file_name(os.path.basename(path))}
         for path, file in files.items():
             self.edit(file, wants.pop(path), path in displaced and file.elf.kind == "library")
-        implied = self.implied_for_modules() if options.site else {}
-        for path in self.tree.python_modules:
-            self.module(path, implied.get(path, {}))
-        if options.site and options.adds_driver:
-            own, planned = set(self.tree.python_modules), self.plan.modules
-            planned |= gpu_driver.changes(self.named, options.site, own, planned)
+        self.modules()
         given = [("dlopen", pattern) for pattern, _ in options.dlopen]
         given += [("keep_execstack", pattern) for pattern in options.keep_execstack]
         given += [("exclude", pattern) for pattern in options.exclude]
@@ -233,39 +224,18 @@ class _Planner:
         if not sum(self.provide(file, wants, own, name, opened=True) for name in names):
             self.lacking(file, wants, own, [wanted], f"declared with {option('dlopen')}")
 
-    def implied_for_modules(self) -> dict[str, dict[str, str]]:
-        """For each module that deals with libraries, the paths of those that it may open.
-
-        One module often names a library and another opens it, so they all get the same.
-        """
-        strings = {}
-        for path in self.tree.python_modules:
-            source = Path(path).read_bytes()
-            self.plan.imports_tkinter |= by_name.imports_tkinter(source)
-            if by_name.deals_with_libraries(source) and gpu_driver.COPY not in path:
-                strings[path] = by_name.in_module(source)
-        if not strings:
-            return {}
-        named = set().union(*strings.values())
-        self.named |= named
-        # What the user has put on every search path is for Python's code too.
-        named.update(
-            name for place in self.options.append for name in self.libraries.listing(place)
-        )
-        caller = _as_library(next(iter(strings)))
-        paths = {}
-        for name in sorted(named.union(*map(self.libraries.alike, named))):
-            offer = by_name.is_file_name(name) and self.chooser.choose(caller, {}, name)
-            if offer and not searchpath.is_glibc(name):
-                paths[name] = offer.path
-        # The loader finds glibc's. It is find_library that would need a linker on PATH.
-        return {
-            path: paths | {n: n for n in searchpath.GLIBC_PARTS if by_name.stem(n) in found}
-            for path, found in strings.items()
-        }
+    def modules(self) -> None:
+        options, paths, found = self.options, self.tree.python_modules, python_modules.Survey()
+        if options.site:
+            found = python_modules.survey(paths, self.libraries, self.chooser, options.append)
+        self.plan.imports_tkinter = found.imports_tkinter
+        for path in paths:
+            self.module(path, found.paths.get(path, {}))
+        if options.site and options.adds_driver:
+            named, planned = self.named | found.named, self.plan.modules
+            planned |= gpu_driver.changes(named, options.site, set(paths), planned)
 
     def module(self, path: str, implied: dict[str, str]) -> None:
-        """Plan for a Python module as for a library that has no search path."""
         edges = [
             (pattern, name)
             for pattern, name in self.options.dlopen
@@ -276,7 +246,7 @@ class _Planner:
         wants = _Wants([])
         for pattern, name in edges:
             self.globs_used.add(("dlopen", pattern))
-            self.declared(_as_library(path), wants, {}, name)
+            self.declared(python_modules.as_library(path), wants, {}, name)
         declared = {name: offer.path for name, offer in {**wants.linked, **wants.chosen}.items()}
         paths = python_dlopen.with_spellings(implied) | python_dlopen.with_spellings(declared)
         source = Path(path).read_bytes()

@@ -89,7 +89,7 @@ def older_glibc(root: Path, library: str, version: str) -> WheelmoorError:
 
 def for_venv(problem: "Finding") -> "Finding":
     """One of repair's findings, with a remedy that this command can follow."""
-    if problem.kind not in ("damaged", "trailing-data") or "outside the venv" in problem.remedy:
+    if problem.kind not in ("damaged", "trailing-data"):
         return problem
     name = shlex.quote(os.path.basename(problem.file))
     return problem._replace(remedy=f"it was left as it is; if it works so, pass --exclude {name}")

@@ -188,7 +188,8 @@ def _weigh(planner: Planner, member: Member, report: Report) -> None:
     left = [p for p, failure in failures.items() if verdict.is_left_over(failure, member.standing)]
     counted, _ = repairing.advised(plan, found, [p for p in problems if p not in left])
     if counted:
-        report.problems[name] = list(map(messages.for_venv, counted))
+        outside = member.project.outside  # These have their remedies.
+        report.problems[name] = [p if p.file in outside else messages.for_venv(p) for p in counted]
 
 
 def _give_to_owner(root: Path, paths: Sequence[Path]) -> None:
