@@ -176,7 +176,8 @@ def test_a_library_is_found_wherever_it_is_in_the_pin(build):
               int entry(void) { return ((int (*)(void))dlsym(dlopen("libfar.so.1", 2), "far"))(); }'
         """,
         "holder": """
-            mkdir -p deep/down
+            mkdir -p deep/down stubs
+            library stubs/libfar.so.1 'int far() { return -1; }'
             library deep/libnear.so 'int near(void) { return 5; }'
             library deep/down/libfar.so.1 'int near(); int far() { return near(); }' deep/libnear.so
         """,

@@ -15,13 +15,14 @@ def link_libraries(environment: Plan) -> list[Plan]:
 
     Every native file searches its own folder, so a link there is enough.
     """
-    offered = {os.path.basename(p): p for m in environment.members for p in m.seen.libraries}
+    everything = (path for member in environment.members for path in member.seen.libraries)
+    offered = {os.path.basename(path): path for path in everything if "/stubs/" not in path}
     gainers = []
     for member in environment.members:
         links = {
             _within(environment, member, caller).with_name(name): offered[name]
-            for caller, names in member.seen.unfound.items()
-            for name in names
+            for caller in member.seen.libraries
+            for name in member.seen.unfound.get(caller, ())
             if name in offered and offered[name] not in member.seen.libraries
         }
         if links := {link: target for link, target in links.items() if not os.path.lexists(link)}:
