@@ -16,7 +16,6 @@ let
     "changelog"
     "description"
     "gives"
-    "headless"
     "homepage"
     "largeLibraries"
     "libraries"

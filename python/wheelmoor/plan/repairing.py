@@ -34,6 +34,7 @@ def repair(plan: Plan, in_use: run.InUse | None = None) -> run.Outcome:
         exclude=tuple(settings.exclude),
         force_edit=tuple(settings.force_edit),
         site=settings.site if plan.wheel else None,
+        reads_modules=plan.wheel is not None and not actions.is_headless,
         adds_driver=not actions.loads_driver,
         is_member=plan.awaits_verdict,
     )

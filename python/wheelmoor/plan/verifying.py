@@ -140,7 +140,12 @@ def _earlier_faults(member: Plan) -> list[Result]:
 def _sealed(plan: Plan) -> Iterator[None]:
     """Meanwhile nothing can be written into the package, as nothing can once it is in the store."""
     places = os.walk(plan.settings.prefix) if plan.settings.seal else ()
-    paths = (os.path.join(folder, name) for folder, _, files in places for name in (".", *files))
+    paths = (
+        os.path.join(folder, name)
+        for folder, _, files in places
+        for name in (".", *files)
+        if not name.endswith((".h", ".pyc"))  # Most of torch's files, and nobody's data.
+    )
     modes = {path: mode for path in paths if not stat.S_ISLNK(mode := os.lstat(path).st_mode)}
     try:
         for path, mode in modes.items():

@@ -45,6 +45,8 @@ class Options:
     """No setting: for some files, a search path to take in place of the one that they have."""
     site: str | None = None
     """No setting: a wheel's site-packages. Its files get each library that they name, unasked."""
+    reads_modules: bool = False
+    """No setting: so do its Python modules."""
     adds_driver: bool = False
     """No setting: the wheel is to load the GPU driver, if it names that."""
     is_member: bool = False
@@ -226,7 +228,7 @@ class _Planner:
 
     def modules(self) -> None:
         options, paths, found = self.options, self.tree.python_modules, python_modules.Survey()
-        if options.site:
+        if options.reads_modules:
             found = python_modules.survey(paths, self.libraries, self.chooser, options.append)
         self.plan.imports_tkinter = found.imports_tkinter
         for path in paths:
