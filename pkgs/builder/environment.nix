@@ -79,9 +79,8 @@ let
   foreignOnly = environmentWith foreign [ ];
 
   # What the user's own code requires counts as asked for.
-  requiredBy = lib.concatMap (name: scope.graph.${name}.requires);
-  asked = lib.filter (name: scope.graph.${name}.isAsked) selection.names ++ requiredBy (namesOf localMembers);
-  helpers = lib.unique (requiredBy (lib.subtractLists (namesOf localMembers) selection.names));
+  asked = lib.filter (name: scope.graph.${name}.isAsked) selection.names ++ lib.concatMap (member: member.requires) localMembers;
+  helpers = lib.unique (lib.concatMap (name: scope.graph.${name}.helpers) (lib.subtractLists (namesOf localMembers) selection.names));
 
   environmentWith =
     names: packages:

@@ -83,6 +83,8 @@ lib.mapAttrs (
     closure = lib.attrNames reach.${name};
     # The members that it requires directly, with no cycle.
     pinned = lib.filter (isKept reach name) pinned.${name};
+    # Those of them that do not lead back to it. In a cycle, any may be what the user came for.
+    helpers = lib.filter (other: !reach.${other} ? ${name}) pinned.${name};
     # What it requires of the Python set.
     fromSet = lib.filter (other: !isPinned other) requires.${name};
     # The members that only --with has brought, and which a release must bring along.

@@ -105,15 +105,15 @@ lib.mapAttrs (
     name: spec:
     let
       members = final.resolveVirtualEnv spec;
-      requiredBy = lib.concatMap (package: graph.${package.pname}.requires or [ ]);
+      listed = key: lib.concatMap (package: graph.${package.pname or ""}.${key} or [ ]);
     in
     (prev.mkVirtualEnv name spec).overrideAttrs {
       doInstallCheck = true;
       installCheckPhase = verifyMerged {
         inherit members;
         # The workspace's own packages are among those that are no wheels.
-        asked = lib.attrNames spec ++ requiredBy (lib.filter (package: !isWheel package) members);
-        helpers = lib.unique (requiredBy (lib.filter isWheel members));
+        asked = lib.attrNames spec ++ listed "requires" (lib.filter (package: !isWheel package) members);
+        helpers = lib.unique (listed "helpers" (lib.filter isWheel members));
       };
     };
 }

@@ -149,7 +149,7 @@ in
     '';
 
   python-opens-a-library = sandboxed "python-opens-a-library" ''
-    cat ${failsWith "undeclared-library" ''wheelRepairDlopen = [ "demo.py=libanswer.so.1" ];'' (opener { })}
+    ${prints "42" "import demo; print(demo.library.answer())" (opener { })}
     ${prints "42" "import demo; print(demo.library.answer())" (opener {
       wheelRepairDlopen = [ "demo.py=libanswer.so.1" ];
     })}
