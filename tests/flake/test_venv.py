@@ -62,7 +62,8 @@ class Project:
         tree, info = self.folder / f"tree-{name}", f"{name}-1.dist-info"
         (tree / info).mkdir(parents=True)
         (tree / info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
-        (tree / info / "WHEEL").write_text("Wheel-Version: 1.0\nRoot-Is-Purelib: false\n")
+        fields = "Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-linux_x86_64\n"
+        (tree / info / "WHEEL").write_text(fields)
         subprocess.run(["bash", "-ec", script], cwd=tree, check=True)
         files = [str(path.relative_to(tree)) for path in tree.rglob("*") if path.is_file()]
         with zipfile.ZipFile(self.folder / f"{name}-1-py3-none-linux_x86_64.whl", "w") as wheel:
@@ -135,12 +136,16 @@ def test_the_cache_and_other_venvs_keep_their_bytes(project, mode):
 
 
 def test_pip_removes_all_that_was_added(project):
-    project.sh("python -m venv .venv")
-    project.sh(".venv/bin/pip install nvidia-cuda-nvrtc; wheelmoor venv; .venv/bin/pip check")
-    assert list(project.site.rglob("libnvrtc-builtins.so"))
-    project.sh(".venv/bin/pip uninstall --yes nvidia-cuda-nvrtc")
-    left = project.site.glob("nvidia*/**/*")
-    assert all(path.is_dir() and not path.is_symlink() for path in left)
+    source = 'void *dlopen(char *, int); void *f(void) { return dlopen("%s", 2); }'
+    script = "mkdir gpu; cd gpu; touch __init__.py; gcc -shared -xc /dev/null -o libx.so.1"
+    for number, name in enumerate(("libx.so", "libcuda.so.1")):
+        script += f"; echo '{source % name}' | gcc -shared -fPIC -xc - -o opener{number}.so"
+    wheel = project.wheel("gpu", script)
+    project.sh(f"python -m venv .venv; .venv/bin/pip install {wheel}; wheelmoor venv")
+    project.sh(".venv/bin/pip check")
+    assert {"libx.so", "_wheelmoor_driver.py"} <= {path.name for path in project.site.rglob("*")}
+    project.sh(".venv/bin/pip uninstall --yes gpu")
+    assert all(path.is_dir() and not path.is_symlink() for path in project.site.glob("gpu*/**/*"))
 
 
 def test_one_missing_library_blocks_nothing_else_and_the_remedy_works(project):

@@ -69,6 +69,10 @@ class Tree:
         programs = (path for path, file in self.files.items() if file.elf.kind == "program")
         return extensions or [p for p in programs if os.path.dirname(p).endswith("/bin")]
 
+    def vital_files(self) -> list[str]:
+        """A wheel is of no use if none of these works. With no Python, it is there for them all."""
+        return self.main_files() or ([] if self.python_modules else list(self.files))
+
 
 def matches(path: str, root: str, glob: str) -> bool:
     """Whether the glob fits the file's name, or its path below the root."""

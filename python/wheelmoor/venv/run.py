@@ -160,7 +160,7 @@ def _weigh(planner: Planner, member: Member, report: Report) -> None:
     name, plan = member.project.name, member.plan
     if not (problems := report.problems.pop(name, [])):
         return
-    found = tree.of_files(member.project.native, plan.settings.prefix, planner.arch, ())
+    found = tree.of_files(plan.settings.paths, plan.settings.prefix, planner.arch, ())
 
     def is_there_too(problem: Finding) -> bool:
         file = found.files.get(problem.file)
@@ -169,7 +169,7 @@ def _weigh(planner: Planner, member: Member, report: Report) -> None:
         return problem in found.damaged
 
     faulty = {problem.file for problem in problems}
-    main = [found.linked_by([path]) & faulty for path in found.main_files()]
+    main = [found.linked_by([path]) & faulty for path in found.vital_files()]
     vital = set().union(*main) if all(main) else set()
     failures = {
         problem: Result(

@@ -105,7 +105,7 @@ class _Loader:
     def with_main_files(self) -> list[Result]:
         """The faults. If not one of the main files works, theirs say so."""
         faults = self.findings.faults
-        main = {shown(self.request, path) for path in self.tree.main_files()} if faults else set()
+        main = {shown(self.request, path) for path in self.tree.vital_files()} if faults else set()
         main -= {name for name, why in self.findings.excused.items() if why == _OTHER_PYTHON}
         if main - {fault.name for fault in faults}:
             return faults

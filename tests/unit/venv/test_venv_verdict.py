@@ -29,6 +29,14 @@ def test_a_project_with_no_working_extension_fails_unless_it_only_helps(bench):
     assert "talk: talk/libinner.so: no libmpi.so.12" in bench.mend()
 
 
+def test_a_plain_library_is_vital_only_to_a_wheel_with_no_python(bench, rare):
+    library = bench.library("libonly.so", needs=rare)
+    bench.install("only", library)
+    bench.mend(status=1)
+    bench.install("only", library, bench.file("only.py", ""))
+    assert "left over" in bench.mend()
+
+
 def test_a_helper_whose_host_is_absent(bench):
     bench.install("inline", bench.file("inline.py", "import absent_host"))
     assert "FAILED: import inline" in bench.mend("--verify", status=1)
