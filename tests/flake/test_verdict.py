@@ -97,6 +97,9 @@ def test_what_fails_under_pip_too_is_listed_once(build):
 
 def test_a_release_allows_only_the_helper(build):
     build({"app": "", "helper": "echo 'import absent_host' >helper.py"}, release=True)
+    command = "printf '[console_scripts]\\ntool = absent:main' >$info/entry_points.txt"
+    build({"app": "", "helper": command}, release=True)
+    assert "FAILED: command bin/tool" in build({"app": command}, 1, release=True)
     log = build({"app": "", "part": "needing libone.so libzbar.so.0"}, 1, release=True)
     assert "libone.so: it lacks libzbar.so.0" in log
 

@@ -99,9 +99,10 @@ class _Package:
 
         def weigh(result: Result) -> Result:
             # In a venv, what a module misses may be a requirement that is not installed.
-            if result.kind != "import" or request.modules or self.needs.absent:
+            is_named = result.kind == "script" or (result.kind == "import" and request.modules)
+            if is_named or self.needs.absent:
                 return replace(result, under_pip=False, is_main=True)
-            if result.name in main:
+            if result.kind == "command" or result.name in main:
                 return replace(result, is_main=True)
             if result.settings or not main <= {name for _, name in passed}:
                 return result
