@@ -220,10 +220,10 @@ def _entries(
         extras = ("", *found.extras[name])
         return without & {project(r) for r in wanted if any(target.needs(r, e) for e in extras)}
 
-    asked = [name for name in found.extras if name in found.packages] if without else []
-    more = records.session.each("reading wheels", left_out, asked, REQUESTS)
+    unread = [name for name in found.extras if name in found.packages] if without else []
+    more = records.session.each("reading wheels", left_out, unread, REQUESTS)
     requires = {name: set(found.requires.get(name, ())) for name in ("", *found.packages)}
-    for name, names in zip(asked, more, strict=True):
+    for name, names in zip(unread, more, strict=True):
         requires[name] |= names
     for names in requires.values():  # A workspace member that is no package passes its own on.
         seen: set[str] = set()
@@ -232,7 +232,9 @@ def _entries(
             names.update(*(found.requires.get(name, ()) for name in virtual))
             names -= seen
     entries = records.entries(replace(found, requires=requires))
-    for name in requires[""] & entries.keys():
+    local = {name for name, package in found.packages.items() if package.kind == "local"}
+    asked = set().union(*(requires[name] for name in ("", *local))) - local
+    for name in asked & entries.keys():
         entries[name]["asked"] = True
     return entries
 

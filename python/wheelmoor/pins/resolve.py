@@ -144,7 +144,7 @@ def _notes(
         if name := _name(first.removesuffix(" \\"), packages):
             extras = re.match(r"[\w.-]+\[(.*?)\]", first)
             index = re.search(r"# from (http\S+)", rest)
-            is_asked = re.search(r"# (?:via|) +(-r |.*\(.*\)$)", rest, re.MULTILINE)
+            is_asked = re.search(r"# (?:via|) +(-r |\w.* \(.*\)$|\(.*\)$)", rest, re.MULTILINE)
             found[name] = Note(
                 extras={*extras[1].replace(" ", "").split(",")} if extras else set(),
                 required_by={*re.findall(r"# (?:via|) +([\w.-]+)$", rest, re.MULTILINE)}

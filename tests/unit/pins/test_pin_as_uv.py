@@ -322,7 +322,10 @@ def test_a_pylock_with_sources_gets_its_edges(pin, lay_out, load):
     pin("-r", lay_out(files), *ONE_TARGET, "--output", "direct.json")
     run_uv("export", "--output-file=pylock.toml")
     pin("-r", "pylock.toml", *ONE_TARGET)
-    assert load("wheels.json") == load("direct.json")
+    direct = load("direct.json")
+    # A pylock does not say what a project that is no package has asked for.
+    assert direct["targets"]["x86_64-linux"]["3.13"]["hydra"].pop("asked")
+    assert load("wheels.json") == direct
     assert load("wheels.json")["targets"]["x86_64-linux"]["3.13"]["part"]["requires"] == ["corp"]
 
 
@@ -358,4 +361,4 @@ def test_free_threaded_python(pin, lay_out, load, index):
     free = index.add("fast", "1.0", "cp313-cp313t-manylinux_2_28_x86_64", requires=["core"])
     pin("-r", lay_out(txt("fast")), "--system", "x86_64-linux", "--python", "3.13t")
     target = load("wheels.json")["targets"]["x86_64-linux"]["3.13t"]
-    assert target["fast"] == {"wheel": free.filename, "requires": ["core"]}
+    assert target["fast"] == {"wheel": free.filename, "requires": ["core"], "asked": True}

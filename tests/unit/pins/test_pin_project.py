@@ -100,7 +100,8 @@ def test_without_keeps_the_edges_and_adds_up(pin, load):
     for options in (["--without", "Speed"], []):
         assert "Python set: core, speed" in pin(*again, *options)
         target = load("wheels.json")["targets"]["x86_64-linux"]["3.13"]
-        assert target == {"app": {"wheel": f"app-2.0-{PURE}.whl", "requires": ["core", "speed"]}}
+        app = {"wheel": f"app-2.0-{PURE}.whl", "requires": ["core", "speed"], "asked": True}
+        assert target == {"app": app}
     assert "added: core 2.0" in pin(*again, "--without", "")
 
 

@@ -62,7 +62,11 @@ def test_a_source_release_is_never_avoided(pinned, index):
     files = {"pyproject.toml": MAKER + '[tool]\nasks = ["cc"]\n'}
     file = index.add_source("thing", "2.0", requires=["core"], fields=["License: MIT"], files=files)
     found = pinned("thing")
-    assert found["targets"]["thing"] == {"source": file.filename, "requires": ["core"]}
+    assert found["targets"]["thing"] == {
+        "source": file.filename,
+        "requires": ["core"],
+        "asked": True,
+    }
     assert found["sources"][file.filename] == {
         "kind": "sdist",
         "name": "thing",
