@@ -10,13 +10,13 @@ from pathlib import Path
 
 from wheelmoor.doctor import probe
 from wheelmoor.doctor.finding import Finding
+from wheelmoor.repair import gpu_driver
 
 # Import name: the variables of its `version` module for release and CUDA, and our GPU package.
 _FRAMEWORKS = {
     "torch": ("__version__", "cuda", "pytorch-bin"),
     "paddle": ("full_version", "cuda_version", "paddlepaddle-gpu"),
 }
-_LOADER = "_wheelmoor_driver"
 NAME_ONE = "Pass the interpreter that you train with as `--python`."
 
 
@@ -111,9 +111,9 @@ def _copies(name: str, path: list[Path]) -> list[Package]:
 def _loaders(folder: Path, within: str = "") -> Iterator[tuple[str, Path]]:
     """The modules with a copy of the driver module. A namespace's packages are looked into."""
     for path in sorted(folder.glob("*")):
-        if path.suffix == ".py" and path.stem.startswith(f"{_LOADER}_"):
-            yield within + path.stem.removeprefix(f"{_LOADER}_"), path
-        elif os.path.isfile(copy := path / f"{_LOADER}.py"):
+        if path.suffix == ".py" and path.stem.startswith(f"{gpu_driver.COPY}_"):
+            yield within + path.stem.removeprefix(f"{gpu_driver.COPY}_"), path
+        elif os.path.isfile(copy := path / f"{gpu_driver.COPY}.py"):
             yield within + path.name, copy
         elif path.name.isidentifier() and within.count(".") < 3:  # noqa: SIM102
             if os.path.isdir(path) and not os.path.exists(path / "__init__.py"):
@@ -148,7 +148,7 @@ def _build(package: Package, alone: bool) -> list[Finding]:
     if not package.cuda:
         return [Finding.problem(package.name, f"{where} has no CUDA", use_ours, fatal=alone)]
     findings = [Finding.ok(package.name, f"{where}, for CUDA {package.cuda[0]}.{package.cuda[1]}")]
-    if not os.path.isfile(package.directory / f"{_LOADER}.py"):
+    if not os.path.isfile(package.directory / f"{gpu_driver.COPY}.py"):
         message = "it is not wheelmoor's build, so under Nix it won't look for the host's driver"
         remedy = f"{use_ours} In a virtual environment, run `wheelmoor venv`."
         findings.append(Finding.problem(package.name, message, remedy))
