@@ -173,6 +173,8 @@ def test_a_library_is_found_wherever_it_is_in_the_pin(build):
     wheels = {
         "user": """
             rm user.py; mkdir user; touch user/__init__.py
+            echo 'import ctypes; far = ctypes.CDLL("libfar.so.1").far' >user/by_name.py
+            echo 'import ctypes.util as u; path = u.find_library("far")' >user/finder.py
             library ../libfar.so.1 'int far(void) { return 0; }'
             library user/main.abi3.so 'int far(); int entry() { return far(); }' ../libfar.so.1
             library user/libopener.so '#include <dlfcn.h>
@@ -190,6 +192,22 @@ def test_a_library_is_found_wherever_it_is_in_the_pin(build):
     for name in ("main.abi3.so", "libopener.so"):
         code = f"import ctypes, user; print(ctypes.CDLL(user.__path__[0] + '/{name}').entry())"
         assert output(environment, code) == "5"
+    assert output(environment, "from user.by_name import far; print(far())") == "5"
+    assert output(environment, "from user.finder import path; print(path)").endswith("/libfar.so.1")
+
+
+@pytest.mark.parametrize("release", [False, True])
+def test_an_extension_alone_gets_the_driver_finder(build, release):
+    script = """
+        rm kernel.py
+        library kernel.abi3.so '#include <dlfcn.h>
+          void *PyModuleDef_Init(void *);
+          struct { void *head[5]; const char *name; void *rest[7]; } def = {{(void *)1}, "kernel"};
+          void *PyInit_kernel(void) { dlopen("libcuda.so.1", 2); return PyModuleDef_Init(&def); }'
+    """
+    built = build({"kernel": script}, release=release)
+    assert list(built.glob("lib/*/site-packages/kernel/_wheelmoor_driver.py"))
+    assert release or output(built, "import kernel; print(kernel.__file__)").endswith(".abi3.so")
 
 
 @pytest.mark.parametrize("release", [False, True])

@@ -115,7 +115,7 @@ def _verify(venv: Venv, store: Store, choices: Choices, args: argparse.Namespace
     )
     verify_output.show(checked)
     left_over = verdict.leftovers(checked)
-    verdict.keep(state.leftovers(venv), left_over)
+    verdict.keep(venv.root / state.LEFTOVERS, left_over)
     if passed := not any(report.failures for _, report in checked):
         summary = verify_output.summary([report for _, report in checked])
         print(summary, *verdict.lines(left_over), sep="\n")

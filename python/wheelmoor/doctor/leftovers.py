@@ -5,12 +5,13 @@ import os
 from pathlib import Path
 
 from wheelmoor.doctor.finding import Finding
+from wheelmoor.plan import verdict
+from wheelmoor.venv import state
 
 TOPIC = "left over"
 _FILES = {
-    "nix-support/wheelmoor-leftovers.json": "Mend the store with `nix-store --verify "
-    "--check-contents --repair`.",
-    ".wheelmoor/leftovers.json": "Delete it, and run `wheelmoor venv --verify`.",
+    verdict.LEFTOVERS: "Mend the store with `nix-store --verify --check-contents --repair`.",
+    state.LEFTOVERS: "Delete it, and run `wheelmoor venv --verify`.",
 }
 
 

@@ -1,22 +1,27 @@
 """What an environment adds to its members, which were each built with only what they require."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from wheelmoor.plan.model import Plan
+from wheelmoor.repair import by_name, python_dlopen, searchpath
 from wheelmoor.verify import native
 from wheelmoor.verify.request import Request, Result
 
 
-def link_libraries(environment: Plan) -> list[Plan]:
-    """Give each member what it lacks and any other has. Returns those that have gained.
+def offered_libraries(environment: Plan) -> dict[str, str]:
+    """The paths of all the members' libraries, by name."""
+    everything = (path for member in environment.members for path in member.seen.libraries)
+    return {os.path.basename(p): p for p in everything if not searchpath.is_stubs(p, user="")}
+
+
+def link_libraries(environment: Plan, offered: Mapping[str, str]) -> list[Plan]:
+    """Give each member's native files what they lack. Returns the members that have gained.
 
     Every native file searches its own folder, so a link there is enough.
     """
-    everything = (path for member in environment.members for path in member.seen.libraries)
-    offered = {os.path.basename(path): path for path in everything if "/stubs/" not in path}
     gainers = []
     for member in environment.members:
         links = {
@@ -32,6 +37,24 @@ def link_libraries(environment: Plan) -> list[Plan]:
         for link, target in links.items():
             link.symlink_to(target)
     return gainers
+
+
+def tell_modules(environment: Plan, offered: Mapping[str, str]) -> None:
+    """A module has no search path. One that lacks a library gets a copy that knows its path."""
+    stems = {name: by_name.stem(name) for name in filter(by_name.is_file_name, offered)}
+    for member in environment.members:
+        for module in (path for path in member.seen.unfound if path.endswith(".py")):
+            wanted = set(map(by_name.stem, member.seen.unfound[module]))
+            if paths := {name: offered[name] for name in stems if stems[name] in wanted}:
+                _tell(environment, _within(environment, member, module), paths)
+
+
+def _tell(environment: Plan, module: Path, paths: Mapping[str, str]) -> None:
+    source = module.read_bytes()
+    table = python_dlopen.with_spellings(paths) | python_dlopen.known_to(source)
+    if (new := python_dlopen.rewritten(source, table)) and new != source:
+        unfold(Path(environment.settings.prefix), [module.with_name("__pycache__")])
+        python_dlopen.replace(str(module), new)
 
 
 def link_tkinter(environment: Plan) -> None:

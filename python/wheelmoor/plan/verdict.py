@@ -10,6 +10,9 @@ from wheelmoor import advice, wording
 from wheelmoor.plan.model import Plan
 from wheelmoor.verify.request import Report, Result
 
+LEFTOVERS = "nix-support/wheelmoor-leftovers.json"
+"""Where an environment keeps them."""
+
 
 class Standing(NamedTuple):
     """A wheel's place among those that are checked together."""
@@ -29,14 +32,15 @@ class Leftover(NamedTuple):
 
 
 def is_left_over(failure: Result, standing: Standing) -> bool:
-    if failure.missing and failure.under_pip and (standing.is_helper or not failure.is_main):
+    under_pip_too = failure.under_pip == "fails"
+    if failure.missing and under_pip_too and (standing.is_helper or not failure.is_main):
         return True  # A module for a host that is not installed.
     if not standing.pip_judges:
         return False
     if not failure.is_main:
         # Wheels hold stray modules that nobody imports, and that may do anything if one does.
-        return failure.under_pip or (failure.kind == "import" and not failure.is_of_nix)
-    return failure.under_pip and standing.is_helper and not standing.is_asked
+        return under_pip_too or (failure.kind == "import" and failure.under_pip == "unknown")
+    return under_pip_too and standing.is_helper and not standing.is_asked
 
 
 def weighed(plan: Plan, report: Report, standing: Standing) -> Report:

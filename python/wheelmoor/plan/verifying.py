@@ -19,8 +19,6 @@ from wheelmoor.verify.request import Report, Request, Result
 from wheelmoor.verify.run import verify_all
 from wheelmoor.wording import option
 
-_LEFTOVERS = "nix-support/wheelmoor-leftovers.json"
-
 Checked = list[tuple[Plan, Report]]
 
 
@@ -38,8 +36,8 @@ def _member(plan: Plan, own: Request) -> Checked:
     """Only its files. What pip's installation would have too is for its pin to weigh."""
     (report,) = verify_all([own])
     if plan.awaits_verdict:
-        plan.seen.faults = [asdict(result) for result in report.results if result.under_pip]
-        report = replace(report, results=[r for r in report.results if not r.under_pip])
+        plan.seen.faults = [asdict(r) for r in report.results if r.under_pip == "fails"]
+        report = replace(report, results=[r for r in report.results if r.under_pip != "fails"])
     model.save(plan)
     return [(plan, verdict.weighed(plan, report, Standing(pip_judges=False)))]
 
@@ -61,7 +59,9 @@ def _package(plan: Plan, own: Request) -> Checked:
 
 def _environment(plan: Plan, own: Request) -> tuple[Checked, list[Leftover]]:
     joining.link_tkinter(plan)
-    gainers = joining.link_libraries(plan)
+    offered = joining.offered_libraries(plan)
+    joining.tell_modules(plan, offered)
+    gainers = joining.link_libraries(plan, offered)
     sites = [Path(member.settings.site) for member in plan.members]
     members = [member for member in plan.members if member.name not in plan.deferred]
     requests = [
@@ -89,9 +89,9 @@ def _environment(plan: Plan, own: Request) -> tuple[Checked, list[Leftover]]:
         report = replace(report, results=[*report.results, *faults])
         checked += _weighed(member, report, standing, plan.members)
 
-    left_over = verdict.kept(Path(plan.base, _LEFTOVERS)) if plan.base else []
+    left_over = verdict.kept(Path(plan.base, verdict.LEFTOVERS)) if plan.base else []
     left_over += verdict.leftovers(checked)
-    file = own.prefix / _LEFTOVERS
+    file = own.prefix / verdict.LEFTOVERS
     joining.unfold(own.prefix, [file.parent])
     verdict.keep(file, left_over)
     return checked, left_over

@@ -15,6 +15,7 @@ _LIBRARY = re.compile(r"lib(.+?)\.so(\.\d+)*")
 _ABOUT_LIBRARIES = re.compile(rb"dll|DLL|dlopen|LoadLibrary|loadLibrary|_library\(")
 # The start of a string, which may go on with a placeholder for the version.
 _STRING = re.compile(rb"""["']([\w+-][\w.+-]{0,63}?)\.?(?=["'{%])""")
+_ASKED_FOR = re.compile(rb"""find_library\(\s*["']([\w+-]+)["']""")
 
 
 def in_native_file(path: str) -> set[str]:
@@ -43,6 +44,12 @@ def imports_tkinter(source: bytes) -> bool:
 def in_module(source: bytes) -> set[str]:
     """Its short strings. A library may be called `libX11.so.6` there, or just `X11`."""
     return {text.decode() for text in _STRING.findall(source)}
+
+
+def surely_in_module(source: bytes) -> set[str]:
+    """Those of its strings that can only be libraries."""
+    asked_for = {name.decode() for name in _ASKED_FOR.findall(source)}
+    return asked_for.union(filter(is_file_name, in_module(source)))
 
 
 def stem(name: str) -> str:

@@ -10,6 +10,16 @@ from wheelmoor.target import contents
 COPY = "_wheelmoor_driver"
 # CUDA's run time opens the driver for whoever links it.
 _LEADS_TO_IT = re.compile(r"lib(cuda|cudart(-\w+)?|nvidia-ml)\.so")
+# No line can be added to an extension. But Python prefers a package of the same name.
+_WRAPPER = """\
+\"""From `wheelmoor repair`: loads the GPU driver, then gives its place to the extension.\"""
+import importlib.util, os.path, sys
+file = os.path.join(os.path.dirname(__path__[0]), %a)
+spec = importlib.util.spec_from_file_location(__name__, file)
+del sys.modules[__name__]
+sys.modules[__name__] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(sys.modules[__name__])
+"""
 
 
 def finder() -> bytes:
@@ -21,23 +31,34 @@ def changes(
 ) -> dict[str, bytes]:
     """The new sources, if the wheel's files hold such `names`. The copies come first.
 
-    `own` are its modules, and `planned` the sources that repair has for some of them already.
+    `own` are its files, and `planned` the sources that repair has for some of them already.
     """
     if not any(map(_LEADS_TO_IT.match, names)):
         return {}
+    found = contents.modules([Path(site).resolve()], top_level_only=True)
+    top = [module for module in found if str(module.file) in own and COPY not in module.name]
     sources = {}
-    for module in contents.modules([Path(site).resolve()], top_level_only=True):
-        path = str(module.file)
-        if path in own and COPY not in module.name:
-            if module.file.stem == "__init__":
-                name = f"{module.name}.{COPY}"
-            else:  # Its folder may hold those of other wheels too.
-                name = f"{module.name.removesuffix(module.file.stem)}{COPY}_{module.file.stem}"
-            line = f"__import__({name!a}, fromlist=['load']).load({'libcuda.so' in names})"
-            source = planned.get(path) or module.file.read_bytes()
-            sources[str(module.file.with_name(f"{name.rpartition('.')[2]}.py"))] = finder()
-            sources[path] = python_dlopen.beginning_with(source, line)
+    for module in [module for module in top if not module.is_extension] or top:
+        file, source = _first_python(module)
+        if file.exists() and (file.suffix != ".py" or str(file) not in own):
+            continue
+        if file.stem == "__init__":
+            name = f"{module.name}.{COPY}"
+        else:  # Its folder may hold those of other wheels too.
+            name = f"{module.name.removesuffix(file.stem)}{COPY}_{file.stem}"
+        line = f"__import__({name!a}, fromlist=['load']).load({'libcuda.so' in names})"
+        sources[str(file.with_name(f"{name.rpartition('.')[2]}.py"))] = finder()
+        sources[str(file)] = python_dlopen.beginning_with(planned.get(str(file), source), line)
     return {p: new for p, new in sources.items() if not _holds(Path(p), new)}
+
+
+def _first_python(module: contents.Module) -> tuple[Path, bytes]:
+    """The file that runs first when the module is imported, and its source."""
+    file = module.file
+    if module.is_extension and not file.name.startswith("__init__."):
+        file = file.with_name(file.name.partition(".")[0]) / "__init__.py"
+    is_there = file.suffix == ".py" and file.exists()
+    return file, file.read_bytes() if is_there else (_WRAPPER % module.file.name).encode()
 
 
 def _holds(file: Path, source: bytes) -> bool:

@@ -89,7 +89,7 @@ class Plan:
     """The paths that Python modules are given, now or before."""
     imports_tkinter: bool = False
     unfound: dict[str, list[str]] = field(default_factory=dict)
-    """For native files, the libraries that they need or name, and that no input has."""
+    """For native files and modules, the libraries that they need or name, and that no input has."""
 
 
 def make(tree: Tree, libraries: Libraries, options: Options) -> Plan:
@@ -231,11 +231,12 @@ class _Planner:
         if options.reads_modules:
             found = python_modules.survey(paths, self.libraries, self.chooser, options.append)
         self.plan.imports_tkinter = found.imports_tkinter
+        self.plan.unfound |= dict.fromkeys(found.paths, sorted(found.unfound))
         for path in paths:
             self.module(path, found.paths.get(path, {}))
         if options.site and options.adds_driver:
             named, planned = self.named | found.named, self.plan.modules
-            planned |= gpu_driver.changes(named, options.site, set(paths), planned)
+            planned |= gpu_driver.changes(named, options.site, {*paths, *self.tree.files}, planned)
 
     def module(self, path: str, implied: dict[str, str]) -> None:
         edges = [

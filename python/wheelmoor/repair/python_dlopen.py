@@ -123,6 +123,7 @@ def replace(path: str, source: bytes) -> None:
     A module's bytecode goes first, as Python may never compare the two.
     """
     directory, name = os.path.split(path)
+    os.makedirs(directory, exist_ok=True)
     cache = os.path.join(directory, "__pycache__")
     stale = glob.glob(f"{glob.escape(os.path.join(cache, name.removesuffix('.py')))}.*.pyc")
     with journal.writable([directory, *map(os.path.dirname, stale)]):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wheelmoor.repair import by_name, elf, gpu_driver, searchpath
+from wheelmoor.repair import by_name, elf, gpu_driver, python_dlopen, searchpath
 from wheelmoor.repair.choose import Chooser
 from wheelmoor.repair.libraries import Libraries
 from wheelmoor.repair.tree import File
@@ -16,6 +16,8 @@ class Survey:
     """Every string that may be a library's name."""
     paths: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each module that deals with libraries: those that it may open, with their paths."""
+    unfound: set[str] = field(default_factory=set)
+    """The libraries that they surely name, and that no input has."""
     imports_tkinter: bool = False
 
 
@@ -37,6 +39,7 @@ def survey(
         found.imports_tkinter |= by_name.imports_tkinter(source)
         if by_name.deals_with_libraries(source) and gpu_driver.COPY not in path:
             strings[path] = by_name.in_module(source)
+            found.unfound |= by_name.surely_in_module(source)
     if not strings:
         return found
     found.named = set().union(*strings.values())
@@ -49,6 +52,7 @@ def survey(
         if not searchpath.is_glibc(name)
         and (offer := chooser.choose(as_library(min(strings)), {}, name))
     }
+    found.unfound -= python_dlopen.with_spellings(shared).keys()
     for path, own in strings.items():
         # The loader finds glibc's. It is find_library that would need a linker on PATH.
         glibc = {name: name for name in searchpath.GLIBC_PARTS if by_name.stem(name) in own}

@@ -51,7 +51,7 @@ def mend(planner: Planner, given: Choices, remembered: Choices) -> Report:
         for member in members:
             _audit(planner, member, report)
             _weigh(planner, member, report)
-        verdict.keep(state.leftovers(venv), report.left_over)
+        verdict.keep(venv.root / state.LEFTOVERS, report.left_over)
 
         used = [planner.python, str(venv.python), venv.configuration.get("home", ""), store.shell]
         used = list(filter(os.path.isabs, [*used, *store.toolchain.values(), *report.used]))
@@ -178,7 +178,7 @@ def _weigh(planner: Planner, member: Member, report: Report) -> None:
             problem.message,
             messages.for_venv(problem).remedy if not problem.library else "",
             libraries=[problem.library] if problem.library else [],
-            under_pip=True,
+            under_pip="fails",
             is_main=problem.file in vital,
         )
         for problem in filter(is_there_too, problems)

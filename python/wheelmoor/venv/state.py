@@ -10,16 +10,15 @@ from pathlib import Path
 from wheelmoor.venv import messages
 from wheelmoor.venv.environment import Venv
 
+_HOME = ".wheelmoor"
+LEFTOVERS = f"{_HOME}/leftovers.json"
+
 Lists = dict[str, list[str]]
 """What each of the files holds."""
 
 
 def home(venv: Venv) -> Path:
-    return venv.root / ".wheelmoor"
-
-
-def leftovers(venv: Venv) -> Path:
-    return home(venv) / "leftovers.json"
+    return venv.root / _HOME
 
 
 def load(venv: Venv, name: str) -> Lists:

@@ -65,8 +65,7 @@ def _raised(request: Request, kind: Kind, name: str, report: dict[str, Any]) -> 
     if not missing and (lacking := _lacking(request, report)):
         return lacking
     if remedy := messages.loader_remedy(report["traceback"]):
-        is_unbound = "undefined symbol" in error
-        return Fault(error, remedy, under_pip=is_unbound, is_of_nix=not is_unbound)
+        return Fault(error, remedy, under_pip="fails" if "undefined symbol" in error else "works")
     if missing and kind == "import" and f"{name}.".startswith(f"{missing}."):
         return messages.no_such_module(error, missing)
     if missing and "." in missing and (request.site / missing.partition(".")[0]).is_dir():
@@ -74,7 +73,8 @@ def _raised(request: Request, kind: Kind, name: str, report: dict[str, Any]) -> 
     if missing:
         return messages.missing_dependency(error, missing)
     # Any other error may come of something that Ubuntu has and the sandbox lacks.
-    return messages.raised(error, under_pip=report["is_of_import"] and not os_error)
+    is_its_own = report["is_of_import"] and not os_error
+    return messages.raised(error, under_pip="fails" if is_its_own else "unknown")
 
 
 def _lacking(request: Request, report: dict[str, Any]) -> Fault | None:

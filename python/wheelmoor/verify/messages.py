@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from wheelmoor import wording
 from wheelmoor.errors import Setting, WheelmoorError
+from wheelmoor.verify.request import UnderPip
 from wheelmoor.wording import option, repairing
 
 
@@ -16,8 +17,7 @@ class Fault(NamedTuple):
     settings: Sequence[Setting] = ()
     libraries: Sequence[str] = ()
     site: str = ""
-    under_pip: bool = False
-    is_of_nix: bool = False
+    under_pip: UnderPip = "unknown"
 
 
 def _add_it() -> str:
@@ -55,7 +55,7 @@ def outside_store(store: object, libraries: Sequence[str]) -> Fault:
         f"mapped libraries from outside {store}: {', '.join(libraries)}",
         f"For each, {_add_it()}. "
         f"Name a library that must come from the host with {option('allow_mapped')}.",
-        is_of_nix=True,
+        under_pip="works",
     )
 
 
@@ -65,7 +65,7 @@ def gave_up(error: str) -> Fault:
 
 def lacks(error: str, libraries: Sequence[str]) -> Fault:
     """Where to get them depends on the route, so that is added to the remedy later."""
-    return Fault(error, "", libraries=libraries, under_pip=True)
+    return Fault(error, "", libraries=libraries, under_pip="fails")
 
 
 def opened_by_name(error: str, module: str, libraries: Sequence[str]) -> Fault:
@@ -75,7 +75,7 @@ def opened_by_name(error: str, module: str, libraries: Sequence[str]) -> Fault:
         settings = []
     else:
         remedy += f" Declare that with {option('dlopen')}."
-    return Fault(error, remedy, settings, libraries, under_pip=True)
+    return Fault(error, remedy, settings, libraries, under_pip="fails")
 
 
 def no_such_module(error: str, module: str) -> Fault:
@@ -94,12 +94,12 @@ def missing_dependency(error: str, module: str) -> Fault:
     elif wording.reader in ("command", "package"):
         remedy += " Build tools and check inputs are not visible here. If it is this package's "
         remedy += "own module, the build did not install it."
-    return Fault(error, remedy, under_pip=True)
+    return Fault(error, remedy, under_pip="fails")
 
 
 def own_module_missing(error: str, module: str) -> Fault:
     remedy = f"{module} would be a part of this package. Either the build left it out, or this "
-    return Fault(error, remedy + "release is not for this version of Python.", under_pip=True)
+    return Fault(error, remedy + "release is not for this version of Python.", under_pip="fails")
 
 
 def read_only(error: str) -> Fault:
@@ -107,11 +107,11 @@ def read_only(error: str) -> Fault:
         error,
         "It writes into its own folder, which the store does not allow. Patch it to write "
         "elsewhere, or use it from a venv.",
-        is_of_nix=True,
+        under_pip="works",
     )
 
 
-def raised(error: str, *, under_pip: bool) -> Fault:
+def raised(error: str, *, under_pip: UnderPip) -> Fault:
     return Fault(
         error,
         "See the traceback. The process starts with nothing else imported, few programs on PATH "
@@ -174,14 +174,14 @@ def bystander(module: str, how: str) -> Fault:
     )
 
 
-def unloadable(file: str, cause: str, *, under_pip: bool) -> Fault:
+def unloadable(file: str, cause: str, *, under_pip: UnderPip) -> Fault:
     remedy = loader_remedy(cause) or "It is damaged, or only its host can load it."
     return Fault(cause, remedy, [("skip_extensions", file)], under_pip=under_pip)
 
 
 def unrunnable(file: str, cause: str) -> Fault:
     remedy = "Patch the script, or leave it out."
-    return Fault(cause, remedy, [("skip_extensions", file)], under_pip=True)
+    return Fault(cause, remedy, [("skip_extensions", file)], under_pip="fails")
 
 
 def malformed_requirement(who: str, name: str, cause: str) -> Fault:

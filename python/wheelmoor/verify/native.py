@@ -12,7 +12,7 @@ from typing import Any
 from wheelmoor.repair import elf, searchpath, tree
 from wheelmoor.target import contents
 from wheelmoor.verify import children, judge, messages
-from wheelmoor.verify.request import Request, Result
+from wheelmoor.verify.request import Request, Result, UnderPip
 
 _UNDEFINED = re.compile(r"undefined symbol: ([^\s,]+)")
 _ONLY_AT_START = re.compile(r"static TLS|cannot be dlopen\(\)ed")
@@ -87,7 +87,7 @@ class _Loader:
             if reason := self.excuse(finding.file):
                 self.findings.excused[shown(self.request, finding.file)] = reason
             else:
-                self.fail(finding.file, finding.message, under_pip=True)
+                self.fail(finding.file, finding.message, under_pip="fails")
         # Each file, with the libraries that must be loaded before it.
         pending: dict[str, list[str]] = {}
         for path in self.tree.files:
@@ -165,8 +165,9 @@ class _Loader:
         if reason:
             self.findings.excused[shown(request, path)] = reason
         else:
-            under_pip = "status" not in answer and _UNDEFINED.search(error) is not None
-            self.fail(path, error.replace(f"{path}: ", ""), under_pip=under_pip)
+            is_unbound = "status" not in answer and _UNDEFINED.search(error)
+            cause = error.replace(f"{path}: ", "")
+            self.fail(path, cause, under_pip="fails" if is_unbound else "unknown")
         return False
 
     def may_be_absent(self, name: str, path: str) -> bool:
@@ -205,7 +206,7 @@ class _Loader:
         own = self.request.files or ()
         return [path for path in map(str, found) if path not in own and elf.is_elf(path)]
 
-    def fail(self, path: str, cause: str, *, under_pip: bool) -> None:
+    def fail(self, path: str, cause: str, *, under_pip: UnderPip) -> None:
         fault = messages.unloadable(shown(self.request, path), cause, under_pip=under_pip)
         self.findings.faults.append(self.result(path, fault))
 

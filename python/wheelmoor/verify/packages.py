@@ -101,7 +101,7 @@ class _Package:
             # In a venv, what a module misses may be a requirement that is not installed.
             is_named = result.kind == "script" or (result.kind == "import" and request.modules)
             if is_named or self.needs.absent:
-                return replace(result, under_pip=False, is_main=True)
+                return replace(result, under_pip="unknown", is_main=True)
             if result.kind == "command" or result.name in main:
                 return replace(result, is_main=True)
             if result.settings or not main <= {name for _, name in passed}:

@@ -9,6 +9,8 @@ from wheelmoor.errors import Setting
 from wheelmoor.target.interpreter import Interpreter
 
 Kind = Literal["import", "script", "command", "requirement", "library", "program", "bystander"]
+UnderPip = Literal["fails", "works", "unknown"]
+"""How a failed check would go where pip had installed the package, on a plain Ubuntu."""
 
 
 @dataclass(frozen=True)
@@ -70,10 +72,7 @@ class Result:
     """The libraries whose absence is the problem."""
     site: str = ""
     """That of the package which lacks them, where an import may have led to another."""
-    under_pip: bool = False
-    """Whether it would fail too where pip had installed it, on a plain Ubuntu."""
-    is_of_nix: bool = False
-    """Whether it plainly would not. Of many failures, neither is known."""
+    under_pip: UnderPip = "unknown"
     is_main: bool = False
     """Whether the project can't be used without it."""
     status: int | None = 0

@@ -120,6 +120,20 @@ def test_a_wheel_that_names_the_driver_loads_it_on_import(
     assert snapshot(repaired({})) == before
 
 
+def test_an_extension_alone_loads_the_driver_and_is_still_itself(
+    repaired, shared_library, extension, tree, snapshot
+):
+    driver = shared_library("int entry(void) { return 9; }", "-Wl,-soname,libcuda.so.1")
+    host = tree("host", {"libcuda.so.1": driver})
+    opens = 'void *dlopen(const char *, int); if (!dlopen("libcuda.so.1", 2)) abort()'
+    site = repaired({"kernel.abi3.so": extension("kernel", opens)})
+    code = f"import os; os.environ['WHEELMOOR_DRIVER'] = '{host}'; import kernel; "
+    code += "print(os.path.basename(kernel.__file__), hasattr(kernel, '__path__'))"
+    assert value(site, code) == "kernel.abi3.so False"
+    before = snapshot(site)
+    assert snapshot(repaired({})) == before
+
+
 def test_any_other_wheel_gets_no_finder(repaired, shared_library):
     caller = shared_library(OPENS % NATIVE["its soname"])
     site = repaired({"pkg/__init__.py": "", "libcaller.so": caller})

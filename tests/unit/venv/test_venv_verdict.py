@@ -52,3 +52,14 @@ def test_the_advice_for_a_library_opened_by_name_works(bench, rare):
     assert "opens librare.so.1 by name" in said and "--dlopen" in said and "--lib" in said
     bench.mend("--verify", "--lib", rare.parent, "--dlopen", "coy.py=librare.so.1")
     assert bench.python("import coy; print(coy.library.entry())") == "7"
+
+
+def test_the_finder_of_an_extension_alone_goes_with_its_project(bench, extension):
+    opens = 'void *dlopen(const char *, int); dlopen("libcuda.so.1", 2)'
+    file = bench.site / "kernel.abi3.so"
+    file.write_bytes(extension("kernel", opens))
+    record = bench.install("kernel", file) / "RECORD"
+    bench.mend("--verify")
+    assert bench.python("import kernel; print(kernel.__file__)") == str(file)
+    listed = {row.partition(",")[0] for row in record.read_text().splitlines()}
+    assert listed >= {"kernel/__init__.py", "kernel/_wheelmoor_driver.py"}
