@@ -192,6 +192,7 @@ def test_a_library_is_found_wherever_it_is_in_the_pin(build):
     for name in ("main.abi3.so", "libopener.so"):
         code = f"import ctypes, user; print(ctypes.CDLL(user.__path__[0] + '/{name}').entry())"
         assert output(environment, code) == "5"
+    assert len(list(environment.glob("lib/*/site-packages/user/__pycache__/*.pyc"))) == 3
     assert output(environment, "from user.by_name import far; print(far())") == "5"
     assert output(environment, "from user.finder import path; print(path)").endswith("/libfar.so.1")
 

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from wheelmoor import lock
@@ -20,13 +20,19 @@ def compile_site(site: Path, python: Interpreter, jobs: int, *, is_final: bool) 
     Unless `is_final`, Python compares each source with its bytecode's hash before it uses that.
     """
     with lock.holding([site]):
-        return _compile(site, python, jobs, is_final)
+        files = list(_sources(str(site), ""))
+        compile_files(site, files, python, jobs, is_final=is_final)
+    return len(files)
 
 
-def _compile(site: Path, python: Interpreter, jobs: int, is_final: bool) -> int:
-    sources = sorted(_sources(str(site), ""), key=lambda source: (-source[0], source[1]))
-    if not sources:
-        return 0
+def compile_files(
+    site: Path, files: Collection[str], python: Interpreter, jobs: int, *, is_final: bool
+) -> None:
+    """The same for some files, given by their paths from `site`."""
+    if not files:
+        return
+    sizes = {file: os.path.getsize(site / file) for file in files}
+    sources = [(sizes[file], file) for file in sorted(files, key=lambda file: (-sizes[file], file))]
     kind = "unchecked" if is_final else "checked"
     result = subprocess.run(
         [*child_command(python.executable, "bytecode_child.py"), str(jobs), kind],
@@ -41,7 +47,6 @@ def _compile(site: Path, python: Interpreter, jobs: int, is_final: bool) -> int:
     if result.returncode != 0:
         cause = result.stderr.decode(errors="backslashreplace").strip()
         raise messages.no_bytecode(python.path, site, cause or f"exit status {result.returncode}")
-    return len(sources)
 
 
 def fix_addresses() -> bool:
@@ -59,14 +64,14 @@ def fix_addresses() -> bool:
     return bool(personality(personality(query) | no_randomise) != -1)
 
 
-def _sources(directory: str, relative: str) -> Iterator[tuple[int, str]]:
-    """Size and relative path of each source file. Links to directories are not followed."""
+def _sources(directory: str, relative: str) -> Iterator[str]:
+    """The relative path of each source file. Links to directories are not followed."""
     with os.scandir(directory) as entries:
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
                 yield from _sources(entry.path, f"{relative}{entry.name}/")
             elif entry.name.endswith(".py") and os.path.isfile(entry.path):
-                yield entry.stat().st_size, relative + entry.name
+                yield relative + entry.name
 
 
 def _batches(sources: list[tuple[int, str]]) -> Iterator[bytes]:

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from wheelmoor.install import bytecode
 from wheelmoor.plan.model import Plan
 from wheelmoor.repair import by_name, python_dlopen, searchpath
+from wheelmoor.target.interpreter import Interpreter
 from wheelmoor.verify import native
 from wheelmoor.verify.request import Request, Result
 
@@ -39,22 +41,28 @@ def link_libraries(environment: Plan, offered: Mapping[str, str]) -> list[Plan]:
     return gainers
 
 
-def tell_modules(environment: Plan, offered: Mapping[str, str]) -> None:
+def tell_modules(environment: Plan, offered: Mapping[str, str], python: Interpreter) -> None:
     """A module has no search path. One that lacks a library gets a copy that knows its path."""
     stems = {name: by_name.stem(name) for name in filter(by_name.is_file_name, offered)}
+    prefix, copies = Path(environment.settings.prefix), []
     for member in environment.members:
-        for module in (path for path in member.seen.unfound if path.endswith(".py")):
-            wanted = set(map(by_name.stem, member.seen.unfound[module]))
-            if paths := {name: offered[name] for name in stems if stems[name] in wanted}:
-                _tell(environment, _within(environment, member, module), paths)
+        for path in (path for path in member.seen.unfound if path.endswith(".py")):
+            wanted = set(map(by_name.stem, member.seen.unfound[path]))
+            paths = {name: offered[name] for name in stems if stems[name] in wanted}
+            module = _within(environment, member, path)
+            if paths and (source := _knowing(module.read_bytes(), paths)):
+                unfold(prefix, [module.with_name("__pycache__")])
+                python_dlopen.replace(str(module), source)
+                copies.append(str(module.relative_to(prefix)))
+    # Without bytecode, root's Python would write its own into the store.
+    bytecode.compile_files(prefix, copies, python, environment.settings.jobs, is_final=True)
 
 
-def _tell(environment: Plan, module: Path, paths: Mapping[str, str]) -> None:
-    source = module.read_bytes()
+def _knowing(source: bytes, paths: Mapping[str, str]) -> bytes | None:
+    """The module with these paths beside those that it has. None if it has no use for them."""
     table = python_dlopen.with_spellings(paths) | python_dlopen.known_to(source)
-    if (new := python_dlopen.rewritten(source, table)) and new != source:
-        unfold(Path(environment.settings.prefix), [module.with_name("__pycache__")])
-        python_dlopen.replace(str(module), new)
+    new = python_dlopen.rewritten(source, table)
+    return new if new != source else None
 
 
 def link_tkinter(environment: Plan) -> None:

@@ -60,7 +60,7 @@ def _package(plan: Plan, own: Request) -> Checked:
 def _environment(plan: Plan, own: Request) -> tuple[Checked, list[Leftover]]:
     joining.link_tkinter(plan)
     offered = joining.offered_libraries(plan)
-    joining.tell_modules(plan, offered)
+    joining.tell_modules(plan, offered, own.python)
     gainers = joining.link_libraries(plan, offered)
     sites = [Path(member.settings.site) for member in plan.members]
     members = [member for member in plan.members if member.name not in plan.deferred]
