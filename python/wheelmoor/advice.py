@@ -24,9 +24,10 @@ def _table() -> dict[str, dict[str, list[str]]]:
 
 
 def _holder(kind: str, library: str) -> str | None:
-    for holder, globs in _table()[kind].items():
-        if searchpath.matches(library, globs) or searchpath.matches(by_name.stem(library), globs):
-            return holder
+    for spelling in (library, by_name.stem(library)):
+        for holder, globs in _table()[kind].items():
+            if searchpath.matches(spelling, globs):
+                return holder
     return None
 
 

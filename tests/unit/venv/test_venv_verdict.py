@@ -63,3 +63,9 @@ def test_the_finder_of_an_extension_alone_goes_with_its_project(bench, extension
     assert bench.python("import kernel; print(kernel.__file__)") == str(file)
     listed = {row.partition(",")[0] for row in record.read_text().splitlines()}
     assert listed >= {"kernel/__init__.py", "kernel/_wheelmoor_driver.py"}
+
+
+def test_an_old_soname_is_not_sought_in_the_current_package(bench):
+    old = bench.library(bench.folder / "away/libtinfo.so.5")
+    bench.install("term", bench.library(f"term/{EXTENSION}", needs=old))
+    assert "Add nixpkgs' ncurses5 to" in bench.mend(status=1)
