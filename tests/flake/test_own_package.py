@@ -1,6 +1,7 @@
 """From `init` to the user's own package: built, run, tested and edited."""
 
 import re
+import uuid
 
 import pytest
 
@@ -56,7 +57,8 @@ def test_build_run_check_and_develop(project):
     )
     project.nix("flake", "check")
 
-    project.write({"libs/words/src/words/__init__.py": "WORD = 'bye'"})
+    # No earlier run may have left this edit's build in the store.
+    project.write({"libs/words/src/words/__init__.py": f"WORD = 'bye'  # {uuid.uuid4()}"})
     log = project.nix("build", "--no-link").stderr
     built = set(re.findall(r"building '/nix/store/\w+-(?:python3.13-)?([a-z\d]+)", log))
     assert built == {"greeter", "words", "python3"}
