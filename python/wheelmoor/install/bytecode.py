@@ -31,8 +31,8 @@ def compile_files(
     """The same for some files, given by their paths from `site`."""
     if not files:
         return
-    sizes = {file: os.path.getsize(site / file) for file in files}
-    sources = [(sizes[file], file) for file in sorted(files, key=lambda file: (-sizes[file], file))]
+    sized = ((os.path.getsize(site / file), file) for file in files)
+    sources = sorted(sized, key=lambda source: (-source[0], source[1]))
     kind = "unchecked" if is_final else "checked"
     result = subprocess.run(
         [*child_command(python.executable, "bytecode_child.py"), str(jobs), kind],

@@ -46,10 +46,9 @@ def in_module(source: bytes) -> set[str]:
     return {text.decode() for text in _STRING.findall(source)}
 
 
-def surely_in_module(source: bytes) -> set[str]:
-    """Those of its strings that can only be libraries."""
-    asked_for = {name.decode() for name in _ASKED_FOR.findall(source)}
-    return asked_for.union(filter(is_file_name, in_module(source)))
+def given_to_find_library(source: bytes) -> set[str]:
+    """Those of its strings that are libraries, though they are no file names."""
+    return {name.decode() for name in _ASKED_FOR.findall(source)}
 
 
 def stem(name: str) -> str:

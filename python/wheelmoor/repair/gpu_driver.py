@@ -39,8 +39,12 @@ def changes(
     top = [module for module in found if str(module.file) in own and COPY not in module.name]
     sources = {}
     for module in [module for module in top if not module.is_extension] or top:
-        file, source = _first_python(module)
-        if file.exists() and (file.suffix != ".py" or str(file) not in own):
+        file = _runs_first(module)
+        if not file.exists():
+            source = (_WRAPPER % module.file.name).encode()
+        elif file.suffix == ".py" and str(file) in own:
+            source = planned.get(str(file)) or file.read_bytes()
+        else:  # A compiled `__init__`, or another wheel's package.
             continue
         if file.stem == "__init__":
             name = f"{module.name}.{COPY}"
@@ -48,17 +52,16 @@ def changes(
             name = f"{module.name.removesuffix(file.stem)}{COPY}_{file.stem}"
         line = f"__import__({name!a}, fromlist=['load']).load({'libcuda.so' in names})"
         sources[str(file.with_name(f"{name.rpartition('.')[2]}.py"))] = finder()
-        sources[str(file)] = python_dlopen.beginning_with(planned.get(str(file), source), line)
+        sources[str(file)] = python_dlopen.beginning_with(source, line)
     return {p: new for p, new in sources.items() if not _holds(Path(p), new)}
 
 
-def _first_python(module: contents.Module) -> tuple[Path, bytes]:
-    """The file that runs first when the module is imported, and its source."""
-    file = module.file
-    if module.is_extension and not file.name.startswith("__init__."):
-        file = file.with_name(file.name.partition(".")[0]) / "__init__.py"
-    is_there = file.suffix == ".py" and file.exists()
-    return file, file.read_bytes() if is_there else (_WRAPPER % module.file.name).encode()
+def _runs_first(module: contents.Module) -> Path:
+    """The module's own file, or for an extension that of the package which goes before it."""
+    stem = module.file.name.partition(".")[0]
+    if module.is_extension and stem != "__init__":
+        return module.file.with_name(stem) / "__init__.py"
+    return module.file
 
 
 def _holds(file: Path, source: bytes) -> bool:

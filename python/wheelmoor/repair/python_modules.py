@@ -39,7 +39,7 @@ def survey(
         found.imports_tkinter |= by_name.imports_tkinter(source)
         if by_name.deals_with_libraries(source) and gpu_driver.COPY not in path:
             strings[path] = by_name.in_module(source)
-            found.unfound |= by_name.surely_in_module(source)
+            found.unfound |= by_name.given_to_find_library(source)
     if not strings:
         return found
     found.named = set().union(*strings.values())
@@ -52,6 +52,7 @@ def survey(
         if not searchpath.is_glibc(name)
         and (offer := chooser.choose(as_library(min(strings)), {}, name))
     }
+    found.unfound.update(filter(by_name.is_file_name, found.named))
     found.unfound -= python_dlopen.with_spellings(shared).keys()
     for path, own in strings.items():
         # The loader finds glibc's. It is find_library that would need a linker on PATH.
