@@ -33,9 +33,10 @@ def test_the_graph_on_the_cases_that_python_is_tested_on(nix, root):
     file = root / "tests/unit/venv/graph-cases.json"
     expression = f"""let inherit (import <nixpkgs> {{ }}) lib; in map (case:
       lib.mapAttrs
-        (name: node: {{
+        (name: node: builtins.intersectAttrs case.expected.${{name}} {{
           traits = lib.sort builtins.lessThan (lib.unique node.traits);
           inherit (node.providers) opened;
+          inherit (node) helpers;
         }})
         (lib.filterAttrs (name: _: case.expected ? ${{name}})
           (import {root}/pkgs/builder/graph.nix {{ inherit lib; }} {{

@@ -20,6 +20,8 @@ class Node:
     traits: set[str]
     closure: set[str]
     """Itself, and every installed project that it requires, however indirectly."""
+    helpers: list[str]
+    """The installed projects that it requires directly, and that do not lead back to it."""
     opened: list[str]
     """The projects whose libraries it opens by name."""
     rivals: set[str]
@@ -63,9 +65,11 @@ def nodes(
 ) -> dict[str, Node]:
     plain = {name: facts_for(name, version, system) for name, version in versions.items()}
     edges = {name: [*requires[name], *plain[name].get("requires", ())] for name in versions}
+    closures = {name: reach(name, edges) for name in versions}
 
     def node(name: str) -> Node:
-        closure = reach(name, edges)
+        closure = closures[name]
+        helpers = sorted(o for o in versions.keys() & requires[name] if name not in closures[o])
         traits = {"compiler", *(t for other in closure for t in plain[other].get("gives", ()))}
         facts = facts_for(name, versions[name], system, traits)
         opens = [(e, _of_family(versions, name, e.get("from", ""))) for e in facts.get("opens", ())]
@@ -78,6 +82,6 @@ def nodes(
         # The scripts count on what the facts require, which no installer brings.
         has_all = versions.keys() >= set(facts.get("requires", ()))
         facts["scripts"] = [str(DATA / script) for script in facts.get("scripts", ()) if has_all]
-        return Node(facts, traits, closure, list(dict.fromkeys(opened)), rivals)
+        return Node(facts, traits, closure, helpers, list(dict.fromkeys(opened)), rivals)
 
     return {name: node(name) for name in versions}

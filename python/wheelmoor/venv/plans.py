@@ -76,12 +76,7 @@ class Planner:
         order = sorted(self.installed, key=lambda project: len(graph.reach(project.name, edges)))
         # What the user's own code requires is what the user has asked for.
         asked = {name for p in self.installed if p.is_local for name in requires[p.name]}
-        helpers = {
-            name
-            for other in nodes
-            for name in requires[other] & nodes.keys()
-            if other not in nodes[name].closure
-        }
+        helpers = {name for node in nodes.values() for name in node.helpers}
         standings = {name: Standing(True, name in asked, name in helpers) for name in nodes}
         return [self._member(p, nodes[p.name], standings[p.name]) for p in order]
 

@@ -16,7 +16,9 @@ def test_the_cases_that_nix_is_tested_on(case):
     requires = case["requires"]
     nodes = graph.nodes(dict.fromkeys(requires, case["version"]), requires, "x86_64-linux")
     for name, expected in case["expected"].items():
-        assert {"traits": sorted(nodes[name].traits), "opened": nodes[name].opened} == expected
+        node = nodes[name]
+        found = {"traits": sorted(node.traits), "opened": node.opened, "helpers": node.helpers}
+        assert {key: found[key] for key in expected} == expected
 
 
 def test_requirements_go_by_markers_and_extras():
