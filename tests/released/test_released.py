@@ -39,7 +39,10 @@ def test_commands_and_flags(command, flags):
     assert flags.items() <= present.items()
 
 
-@pytest.mark.parametrize("path", sorted(HERE.glob("*/*.pin.json")), ids=lambda path: path.name)
+PINS = sorted([*HERE.glob("*/*.pin.json"), *HERE.glob("*/project/wheels.json")])
+
+
+@pytest.mark.parametrize("path", PINS, ids=lambda path: str(path.relative_to(HERE)))
 def test_pin_files_open_whole(path):
     assert json.loads(pinfile.render(pinfile.read(path))) == json.loads(path.read_text())
 
