@@ -76,6 +76,49 @@ in
     PYTHONPATH=${ps.makePythonPath [ ps.tkinter ]} ${ps.python.interpreter} -c 'import tkinter; tkinter.Tcl()'
   '';
 
+  shell = check "bin-sh-runs-the-programs-on-path" { } ''
+    /bin/sh -c 'ar --version' | grep GNU
+    if PATH=/nowhere /bin/sh -c 'cat /dev/null'; then exit 1; fi
+  '';
+
+  certificates = check "a-build-has-no-certificates" { } ''
+    [[ $SSL_CERT_FILE == /no-cert-file.crt && $NIX_SSL_CERT_FILE == /no-cert-file.crt ]]
+  '';
+
+  times = check "files-keep-their-times" { src = ./pkgs/stdenv; } ''
+    unpackPhase
+    [[ $(stat --format=%Y stdenv/default.nix) == 1 ]]
+    touch -d @1 stdenv/cc-wrapper.sh && chmod +x stdenv/cc-wrapper.sh
+    patchShebangs --host stdenv
+    [[ $(head -n 1 stdenv/cc-wrapper.sh) == '#!/nix/store/'* && $(stat --format=%Y stdenv/cc-wrapper.sh) == 1 ]]
+  '';
+
+  python-compiling = check "python-says-how-to-compile-for-it" { nativeBuildInputs = [ pkgs.pkg-config ]; } ''
+    ${ps.python.interpreter} -c 'import sysconfig; assert "-g" in sysconfig.get_config_var("CFLAGS").split()'
+    export PKG_CONFIG_PATH=${ps.python}/lib/pkgconfig
+    cc -xc -fsyntax-only $(pkg-config --cflags python-3.13) - <<<'#include <Python.h>'
+  '';
+
+  environments =
+    let
+      log = application {
+        pname = "log";
+        pyproject = false;
+        installPhase = "mkdir -p $out/${ps.python.sitePackages}/{log,kept}";
+      };
+      environment = ps.python.withPackages (_: [ log ]);
+    in
+    assert !environment.allowSubstitutes;
+    assert (environment.overrideAttrs { mark = 1; }).interpreter == environment.interpreter;
+    check "an-environment-drops-log" { } ''
+      cd ${environment}/${ps.python.sitePackages}
+      [[ -e kept && ! -e log ]]
+    '';
+
+  uv =
+    check "uv-is-too-old" { }
+      "${pkgs.uv}/bin/uv --version | grep -E '^uv 0.11.(1.|2[0-5])'";
+
   rsqrt = check "glibc-declares-rsqrt" { } ''
     c++ -xc++ -fsyntax-only - <<<$'#include <math.h>\nstatic_assert(noexcept(rsqrt(1)) && __GLIBC_PREREQ(2, 42));'
   '';

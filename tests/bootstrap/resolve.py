@@ -1,6 +1,9 @@
-"""Print the address and hash of every file that the stand-in for nixpkgs may fetch, as JSON.
+"""Finds the packages of the stand-in for nixpkgs, and prints them as JSON.
 
-Usage: resolve.py APT_URIS. The registries' own clients choose the versions and supply the hosts.
+    resolve.py APT_URIS   the address and hash of each file, at the versions that are held
+    resolve.py --newest   the newest versions, for tests/versions/stand-in.json
+
+The registries' own clients supply the hosts.
 """
 
 import asyncio
@@ -16,9 +19,16 @@ import rattler
 import tomli
 
 HERE = Path(__file__).parent
+HELD = HERE.parent / "versions/stand-in.json"
 PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
 CONDA = [f"python={version}" for version in PYTHONS]
-CONDA += ["openssl=1.1.1w", "cmake", "curl", "ffmpeg=8", "libmagic", "uv"]
+CONDA += ["openssl=1.1.1w", "cmake", "curl", "ffmpeg=8", "libmagic"]
+CONDA += ["uv=0.11.17"]  # Like that of the locked nixpkgs, it is older than wheelmoor accepts.
+CONDA_PLATFORMS = ["linux-64", "noarch"]
+CONDA_MACHINE = {"__unix": "0", "__linux": "6.1", "__glibc": "2.41"}
+"""What the packages will run on. It is Debian 13, whichever machine resolves them."""
+
+Packages = dict[str, dict[str, Any]]
 
 
 def debian(apt_uris: Path) -> dict[str, list[dict[str, str]]]:
@@ -40,39 +50,67 @@ def debian(apt_uris: Path) -> dict[str, list[dict[str, str]]]:
     return groups
 
 
-async def conda(spec: str) -> dict[str, dict[str, Any]]:
-    """The conda-forge packages that `spec` needs, by name."""
-    records = await rattler.solve(
-        ["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect()
+async def newest_conda() -> dict[str, list[str]]:
+    """For each spec in CONDA, the file names of the conda-forge packages that it needs."""
+    gateway = rattler.Gateway()
+    machine = [
+        rattler.GenericVirtualPackage(
+            rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
+        )
+        for name, version in CONDA_MACHINE.items()
+    ]
+    found = {}
+    for spec in CONDA:
+        records = await rattler.solve(
+            ["conda-forge"], [spec], gateway, CONDA_PLATFORMS, virtual_packages=machine
+        )
+        found[spec] = sorted(record.file_name for record in records)
+    return found
+
+
+async def conda(held: dict[str, list[str]]) -> dict[str, Packages]:
+    """Looks up the files that `newest_conda` named. Nothing is solved, so nothing can move."""
+    wanted = {file for files in held.values() for file in files}
+    names = sorted({file.rsplit("-", 2)[0] for file in wanted})
+    listings = await rattler.Gateway().query(
+        ["conda-forge"], CONDA_PLATFORMS, names, recursive=False
     )
+    records = {record.file_name: record for listing in listings for record in listing}
+    if gone := wanted - records.keys():
+        raise LookupError(f"conda-forge does not list {', '.join(sorted(gone))}")
     return {
-        record.name.normalized: {
-            "name": record.file_name,
-            "version": str(record.version),
-            "url": record.url,
-            "sha256": record.sha256.hex(),
-            "requires": [line.split()[0] for line in record.depends],
+        spec: {
+            records[file].name.normalized: {
+                "name": file,
+                "version": str(records[file].version),
+                "url": records[file].url,
+                "sha256": records[file].sha256.hex(),
+                "requires": [line.split()[0] for line in records[file].depends],
+            }
+            for file in files
         }
-        for record in records
+        for spec, files in held.items()
     }
 
 
-def pypi(python: str) -> dict[str, dict[str, Any]]:
+def pypi(python: str, held: list[str]) -> Packages:
     """One wheel for each of python-packages.txt and its dependencies, with what it requires."""
 
     def compile_to(output: Path, *options: str) -> str:
         command = [sys.executable, "-m", "uv", "pip", "compile", "--quiet", "--no-header"]
         command += ["--python", sys.executable, "--python-version", python, "--only-binary=:all:"]
         command += ["--python-platform=x86_64-manylinux_2_28", "--no-config", *options]
+        command += ["--constraints", str(output.with_name("held.txt"))]
         command += ["--output-file", str(output), str(HERE / "python-packages.txt")]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         return output.read_text()
 
     with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "held.txt").write_text("\n".join(held))
         lock = tomli.loads(compile_to(Path(scratch, "pylock.toml")))
         graph = compile_to(Path(scratch, "graph.txt"), "--annotation-style=line")
 
-    packages: dict[str, dict[str, Any]] = {}
+    packages: Packages = {}
     for package in lock["packages"]:
         wheel = package["wheels"][0]
         packages[package["name"]] = {
@@ -90,23 +128,46 @@ def pypi(python: str) -> dict[str, dict[str, Any]]:
     return packages
 
 
+def as_requirements(packages: Packages) -> list[str]:
+    return sorted(f"{name}=={package['version']}" for name, package in packages.items())
+
+
 def local() -> dict[str, str]:
     """The wheels with a local version, such as +cpu, in the folders of PIP_FIND_LINKS."""
     folders = map(Path, os.environ.get("PIP_FIND_LINKS", "").split())
     return {w.name: w.resolve().as_uri() for folder in folders for w in folder.glob("*+*.whl")}
 
 
+def newest_versions() -> dict[str, Any]:
+    return {
+        "conda": asyncio.run(newest_conda()),
+        "pypi": {python: as_requirements(pypi(python, [])) for python in PYTHONS},
+    }
+
+
+def held_sources(apt_uris: Path) -> dict[str, Any]:
+    held = json.loads(HELD.read_text())
+    wheels = {python: pypi(python, held["pypi"][python]) for python in PYTHONS}
+    found = {python: as_requirements(packages) for python, packages in wheels.items()}
+    if found != held["pypi"] or held["conda"].keys() != set(CONDA):
+        sys.exit("bootstrap: the stand-in's lists of packages changed. Run tests/versions/update.")
+    return {
+        "debian": debian(apt_uris),
+        "conda": asyncio.run(conda(held["conda"])),
+        "local": local(),
+        "pypi": wheels,
+    }
+
+
 def main() -> None:
     try:
-        sources = {
-            "debian": debian(Path(sys.argv[1])),
-            "conda": {spec: asyncio.run(conda(spec)) for spec in CONDA},
-            "local": local(),
-            "pypi": {python: pypi(python) for python in PYTHONS},
-        }
+        found = newest_versions() if sys.argv[1] == "--newest" else held_sources(Path(sys.argv[1]))
     except Exception as error:  # rattler's errors share no base class.
-        sys.exit(f"bootstrap: {error}\nThis needs a route to conda-forge and PyPI; run it again.")
-    json.dump(sources, sys.stdout, indent=1, sort_keys=True)
+        sys.exit(
+            f"bootstrap: {error}\nThis needs a route to conda-forge and PyPI; run it again. "
+            "If a held version has been withdrawn, run tests/versions/update."
+        )
+    print(json.dumps(found, indent=1, sort_keys=True))
 
 
 if __name__ == "__main__":

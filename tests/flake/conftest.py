@@ -125,6 +125,16 @@ def model():
 
 
 @pytest.fixture(autouse=True)
+def held_versions(request, monkeypatch):
+    """What a test installs from PyPI is the same on any day. Slow tests take today's releases."""
+    if not request.node.get_closest_marker("full"):
+        for variable in ("UV_CONSTRAINT", "UV_BUILD_CONSTRAINT"):
+            monkeypatch.setenv(variable, str(ROOT / "tests/versions/projects.txt"))
+        for variable in ("PIP_CONSTRAINT", "PIP_BUILD_CONSTRAINT"):
+            monkeypatch.setenv(variable, str(ROOT / "tests/versions/tools.txt"))
+
+
+@pytest.fixture(autouse=True)
 def room(request):
     """Where the disk is short, what a slow test has added to the store goes again, if unused."""
     store = Path("/nix/store")

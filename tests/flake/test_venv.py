@@ -41,7 +41,8 @@ class Project:
     def __init__(self, folder, environment):
         self.folder, self.venv, self.cache = folder, folder / ".venv", folder / "cache"
         self.site = self.venv / "lib/python3.13/site-packages"
-        self.environment = environment | {"UV_CACHE_DIR": str(self.cache)}
+        held = {name: value for name, value in os.environ.items() if name.endswith("_CONSTRAINT")}
+        self.environment = environment | held | {"UV_CACHE_DIR": str(self.cache)}
 
     def sh(self, script, status=0):
         command = ["bash", "-ec", script]

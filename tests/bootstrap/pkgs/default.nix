@@ -173,7 +173,7 @@ let
         debian.zstd
       ];
       ffmpeg-headless = conda.program "ffmpeg=8" "";
-      uv = conda.program "uv" "";
+      uv = conda.program "uv=0.11.17" "";
 
       pythonPackagesExtensions = [ ];
       python3 = pkgs.python313;

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from loopback_index import BACKEND, LINUX, MAKER, PURE
 from packaging.markers import Marker
-from wheelmoor.pins import uv
+from uv import find_uv_bin
 
 ONE_TARGET = ("--system", "x86_64-linux", "--python", "3.13")
 MINE = '[project]\nname = "mine"\nversion = "1"\nrequires-python = ">=3.11"\n'
@@ -107,7 +107,6 @@ CASES = {
         "app 2.0, core 1.0",
     ),
     "an empty extra": (needs("core", more="optional-dependencies.x = []"), "--extra x", "core 2.0"),
-    "a malformed bound": (txt("legacy"), "", "core 2.0, legacy 1.0"),
     "no pre-release to avoid a source": (txt("hydra>=1.3"), "", "antlr 4.9, hydra 1.3"),
     "one resolution for a group": (
         needs("app", more="[dependency-groups]\ndev = ['strict']"),
@@ -170,7 +169,7 @@ def ours(pin, load):
 
 
 def run_uv(*arguments):
-    command = [uv.executable(), *arguments, f"--python={sys.executable}", "--quiet"]
+    command = [find_uv_bin(), *arguments, f"--python={sys.executable}", "--quiet"]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
@@ -226,10 +225,27 @@ def test_a_source_for_an_override(pin, lay_out, ours):
     assert ours("-r", "pyproject.toml") == expected and expected["corp"][0] == "1.0"
 
 
-def test_a_long_chain_of_groups_gets_an_answer(pin, lay_out):
-    chain = "".join(f'g{n} = [{{ include-group = "g{n + 1}" }}]\n' for n in range(2000))
-    lay_out(needs(more=f'[dependency-groups]\n{chain}g2000 = ["core"]'))
-    assert "1 wheel" in pin("-r", "pyproject.toml", "--group", "g0", *ONE_TARGET)
+LONG_CHAIN = "".join(f'g{n} = [{{ include-group = "g{n + 1}" }}]\n' for n in range(2000))
+
+
+@pytest.mark.parametrize(
+    ("files", "options"),
+    [
+        (txt("legacy"), []),
+        (needs(more=f'[dependency-groups]\n{LONG_CHAIN}g2000 = ["core"]'), ["--group", "g0"]),
+    ],
+    ids=["a malformed bound", "a long chain of groups"],
+)
+def test_what_only_some_releases_of_uv_accept(pin, lay_out, ours, files, options):
+    file = lay_out(files)
+    try:
+        expected = theirs(file, options)
+    except subprocess.CalledProcessError:
+        pin("-r", file, *options, *ONE_TARGET, status=1)
+        assert not Path("wheels.json").exists()
+    else:
+        Path("uv.lock").unlink(missing_ok=True)
+        assert ours("-r", file, *options) == expected
 
 
 @pytest.mark.parametrize("name", ["pyproject.toml", "uv.lock"])

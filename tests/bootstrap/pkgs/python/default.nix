@@ -44,7 +44,9 @@ lib.makeOverridable (
         rm -rf $out/lib/python3.1 $out/lib/${executable}/{test,idlelib,tkinter,turtledemo}
 
         sed -i -E -e "s#/[^ '\"=:,]*_placehold[_a-z]*#$out#g" -e 's#-B [^ ]*compiler_compat##g' \
-          $out/lib/${executable}/_sysconfigdata*.py
+          $out/lib/${executable}/_sysconfigdata*.py $(find $out/lib/pkgconfig -type f -name 'python*')
+        # As in nixpkgs, extensions are compiled with debugging information.
+        sed -i -E "s#^( *'CFLAGS': ')#\1-g #" $out/lib/${executable}/_sysconfigdata*.py
         mkdir -p $out/share
         ln -s ${lib.findFirst (package: package.name == "tzdata") null support}/share/zoneinfo $out/share
         cp ${./sitecustomize.py} $out/${sitePackages}/sitecustomize.py

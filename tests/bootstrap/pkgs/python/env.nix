@@ -19,7 +19,9 @@ let
     pkgs.runCommand "${python.name}-env"
       {
         inherit (python) meta;
-        inherit ignoreCollisions;
+        inherit ignoreCollisions postBuild;
+        allowSubstitutes = false;
+        preferLocalBuild = true;
         passthru = python.passthru // {
           inherit python;
           interpreter = "${env}/bin/${python.executable}";
@@ -41,7 +43,7 @@ let
           printf '#!%s\n${onPath}PYTHONNOUSERSITE=true %s "$@"\n' $SHELL "$command" >$out/bin/''${program##*/}
         done
         chmod +x $out/bin/*
-        ${postBuild}
+        eval "$postBuild"
       '';
 in
 env

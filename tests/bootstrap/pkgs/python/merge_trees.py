@@ -12,7 +12,8 @@ def merge(target: Path, sources: list[Path], top: bool = False) -> None:
     elif all(source.is_dir() for source in sources):
         target.mkdir()
         names = {entry.name for source in sources for entry in source.iterdir()}
-        for name in sorted(names - {"nix-support"}):
+        # nixpkgs drops whatever is named `log`, in any folder that it merges.
+        for name in sorted(names - {"nix-support", "log"}):
             merge(target / name, [source / name for source in sources if (source / name).exists()])
     else:
         for other in sources[1:]:

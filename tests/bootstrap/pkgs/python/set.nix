@@ -71,6 +71,7 @@ let
           buildCommand =
             if isCached then "mkdir $out" else "echo \"the stand-in cannot compile nixpkgs' own ${pname}\" >&2; exit 1";
         };
+      dependant = pname: dependencies: (nixpkgsOwn pname).overridePythonAttrs { inherit dependencies; };
     in
     lib.mapAttrs fromWheel wheels
     // lib.genAttrs [
@@ -104,7 +105,12 @@ let
         dontUnpack = true;
         dontStrip = true;
         installPhase = installTkinter;
+        # nixpkgs compiles it, and then runs Tk's own tests under Xvfb.
+        checkPhase = "PYTHONPATH=$out/${python.sitePackages} python -c 'import tkinter; tkinter.Tcl()'";
       };
+      # Dependants of packages that the overlay replaces.
+      torchrl = self.callPackage ({ tensordict, torch }: dependant "torchrl" [ tensordict torch ]) { };
+      paddlex = self.callPackage ({ paddlepaddle, safetensors }: dependant "paddlex" [ paddlepaddle safetensors ]) { };
       triton-cuda = self.triton.override { cudaSupport = true; };
       triton-no-cuda = self.triton.override { cudaSupport = false; };
       callPackage = lib.callPackageWith (pkgs // self);

@@ -28,7 +28,7 @@ stripBinaries() {
 }
 
 patchShebangs() {
-    local file program rest found
+    local file program rest found modified
     [[ $1 != --* ]] || shift
     while IFS= read -r -d '' file; do
         [[ $(head -c 2 "$file" | tr -d '\0') == '#!' ]] || continue
@@ -36,7 +36,9 @@ patchShebangs() {
         [[ $program != /nix/store/* ]] || continue
         [[ $program != */env ]] || read -r program rest <<<"$rest"
         found=$(PATH=$HOST_PATH command -v "${program##*/}") || continue
+        modified=$(stat --format=%y "$file")
         sed -i "1c#!$found${rest:+ $rest}" "$file"
+        touch --date="$modified" "$file"
     done < <(find "$@" -type f -perm -100 -print0)
 }
 

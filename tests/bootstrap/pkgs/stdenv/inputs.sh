@@ -44,6 +44,10 @@ for key in $(getAllOutputNames); do
     case $key in bin | dev | lib) declare "output${key^}=$key" ;; esac
 done
 export SOURCE_DATE_EPOCH=315532800 TZ=UTC
+if [[ ${IN_NIX_SHELL-} != impure ]]; then
+    export SSL_CERT_FILE=${SSL_CERT_FILE:-/no-cert-file.crt}
+    export NIX_SSL_CERT_FILE=${NIX_SSL_CERT_FILE:-/no-cert-file.crt}
+fi
 
 # shellcheck disable=SC2048,SC2086
 findInputs pkgsBuildHost ${nativeBuildInputs[*]-} $defaultNativeBuildInputs

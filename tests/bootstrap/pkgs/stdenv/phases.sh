@@ -3,7 +3,7 @@
 unpackPhase() {
     runHook preUnpack
     if [[ -d $src ]]; then
-        cp -r "$src" "$(stripHash "$src")"
+        cp -r --preserve=mode,timestamps "$src" "$(stripHash "$src")"
     elif [[ $src == *.zip ]]; then
         unzip -q "$src"
     else
