@@ -195,13 +195,13 @@ def _check(session: Session, words: list[str], options: Options) -> int:
     chosen, known = _select(words, options, unreadable)
     session.configure(session.uv, options.index or session.site[1].urls[0])  # For the logins.
     for fault in unreadable:
-        print(urls.redact(fault))
+        print(session.shown(fault))
     failed = len(unreadable)
     for item in chosen:
         try:
             failed += not _check_one(session, item, known)
         except WheelmoorError as error:
-            print(f"{item.path}: not checked: {urls.redact(str(error))}")
+            print(f"{item.path}: not checked: {session.shown(str(error))}")
             failed += 1
     sys.stdout.flush()
     if failed:

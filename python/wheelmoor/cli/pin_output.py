@@ -10,7 +10,7 @@ from packaging.version import Version
 
 from wheelmoor import facts
 from wheelmoor.errors import WheelmoorError
-from wheelmoor.pins import check, pinfile, urls
+from wheelmoor.pins import check, pinfile
 from wheelmoor.pins.catalog import Stored
 from wheelmoor.pins.pinfile import Pin, Record
 from wheelmoor.pins.release import Outcome
@@ -19,18 +19,18 @@ from wheelmoor.pins.session import Session
 
 @contextlib.contextmanager
 def session() -> Iterator[Session]:
-    """One whose progress and errors show no login: uv and libraries quote URLs as they are."""
-    try:
-        with Session(_say) as opened:
+    """One whose errors show no secret."""
+    with Session(_say) as opened:
+        try:
             yield opened
-    except WheelmoorError as error:
-        error.args = (urls.redact(str(error)),)
-        raise
+        except WheelmoorError as error:
+            error.args = (opened.shown(str(error)),)
+            raise
 
 
 def _say(line: str) -> None:
     sys.stdout.flush()  # Keeps the order where both streams go to one log.
-    sys.stderr.write(f"{urls.redact(line)}\n")  # One write, so that threads' lines do not mix.
+    sys.stderr.write(f"{line}\n")  # One write, so that threads' lines do not mix.
 
 
 def release(outcome: Outcome, written: bool, siblings: Sequence[Stored]) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
@@ -10,6 +11,14 @@ from urllib.parse import quote, unquote, urlsplit
 
 from wheelmoor import nix
 from wheelmoor.errors import UsageError
+from wheelmoor.pins import urls
+
+_NIX_PARAMETERS = {
+    *("allRefs", "dir", "exportIgnore", "host", "keytype", "lastModified", "lfs", "name"),
+    *("narHash", "publicKey", "publicKeys", "ref", "rev", "revCount", "shallow", "submodules"),
+    "verifyCommit",
+}
+"""What the query of a flake reference may set. Nix sends any other parameter to the server."""
 
 
 def origin(given: str | None) -> str:
@@ -23,13 +32,41 @@ def origin(given: str | None) -> str:
     if os.path.isdir(found):
         folder = Path(found).resolve()
         return ("git+file://" if (folder / ".git").exists() else "path:") + quote(str(folder))
-    parts = urlsplit(found)
-    if parts.password or (parts.username and "http" in parts.scheme):
+    if secret := _secret_in(found):
         raise UsageError(
-            "wheelmoor's flake reference holds a login, which must not go into flake.nix. "
-            "Give --wheelmoor without it, and the login to git's credential helper."
+            f"wheelmoor's flake reference holds {secret}, which must not go into flake.nix. Give "
+            "--wheelmoor without it, and give the login to git's credential helper or to Nix's "
+            "`access-tokens` setting."
+        )
+    if not given and _has_token_in_path(found):
+        raise UsageError(
+            "a part of the path in wheelmoor's flake reference looks like a token, which must not "
+            "go into flake.nix. If it is no secret, pass the reference with --wheelmoor."
         )
     return found
+
+
+def _secret_in(reference: str) -> str | None:
+    """What kind of secret it may hold. The result quotes nothing of the reference."""
+    address, _, query = reference.partition("?")
+    if re.search(r"https?://[^/]*@|://[^@]*:[^@]*@", reference):  # ssh://git@… is no secret.
+        return "a login"
+    if any(item.partition("=")[0] not in _NIX_PARAMETERS for item in query.split("&") if item):
+        return "a query parameter that is not one of Nix's own"
+    if urls.is_web(url := _as_url(address)) and (names := urls.secrets_in(url, ())):
+        return f"the value of {names[0]}"
+    return None
+
+
+def _has_token_in_path(reference: str) -> bool:
+    url = _as_url(reference)
+    parts = urls.possible_tokens(url) if urls.is_web(url) else set()
+    return any(not re.fullmatch(r"[0-9a-f]{40}(\.[\w.]+)?", part) for part in parts)  # A commit.
+
+
+def _as_url(reference: str) -> str:
+    """`git+https://…` without the `git+`."""
+    return re.sub(r"^\w+\+", "", reference)
 
 
 def _installed_from() -> str | None:

@@ -72,16 +72,17 @@ def refuse_what_only_pip_knows(found: Indexes) -> None:
     """Without a private index, uv would take public packages of the same names."""
     for where, url in _pips_indexes():
         if urls.is_web(url) and urls.public(url) not in (*found.urls, built_in()):
+            shown = urls.redact(urls.public(url), urls.possible_tokens(url))
             raise UsageError(
-                f"{where} gives pip the index {urls.public(url)}, but uv does not read it, and "
+                f"{where} gives pip the index {shown}, but uv does not read it, and "
                 "would take packages of the same names from elsewhere. Pass `--index URL` with "
                 "the index to use, or set UV_INDEX to that URL to use it before the default one."
             )
 
 
 def _pips_indexes() -> Iterator[tuple[str, str]]:
-    for url in os.environ.get("PIP_EXTRA_INDEX_URL", "").split():
-        yield "PIP_EXTRA_INDEX_URL", url
+    for variable in ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"):
+        yield from ((variable, url) for url in os.environ.get(variable, "").split())
     own = os.environ.get("PIP_CONFIG_FILE", "")
     files = [
         *(folder / "pip/pip.conf" for folder in settings_folders()),

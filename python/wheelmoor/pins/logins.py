@@ -25,6 +25,8 @@ class Logins:
         self._stored: dict[urls.Origin, str] = {}
         self.variables: set[str] = set()
         """The environment variables that the user's files put into the path of a URL."""
+        self.tokens: set[str] = set()
+        """What looks like a token in the path of an index that this machine's settings name."""
 
     def learn(self, text: str) -> None:
         """Note the login of each URL in the text."""

@@ -32,7 +32,7 @@ def make(
     records = Records(session, previous, output.parent)
     with session.copy.entered(paths) as copies:
         pin = _pin(records, copies, previous, options)
-    faults = [safeguards.secrets(pin, session.logins.variables)]
+    faults = [safeguards.secrets(pin, session.logins)]
     if previous:
         faults += [safeguards.new_hashes(pin, previous, output)]
         faults += [safeguards.lost_indexes(pin, previous, output, options)]

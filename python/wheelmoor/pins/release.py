@@ -76,7 +76,7 @@ def make(session: Session, wanted: Wanted, options: Options, known: list[Stored]
         if item and (item is old or item.pin.request.get("index") == recorded)
     ]
     safeguards.refuse(
-        safeguards.secrets(pin, session.logins.variables),
+        safeguards.secrets(pin, session.logins),
         *(safeguards.new_hashes(pin, item.pin, item.path) for item in earlier),
         safeguards.lost_indexes(pin, old.pin, path, options) if old else (),
         safeguards.lost_targets(pin, previous, path) if previous and not options.prune else (),

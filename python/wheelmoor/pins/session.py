@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from wheelmoor.errors import WheelmoorError
-from wheelmoor.pins import indexes, settings
+from wheelmoor.pins import build_venvs, indexes, settings, urls
 from wheelmoor.pins.inputs import blaming
 from wheelmoor.pins.logins import Logins
 from wheelmoor.pins.remote import Client
@@ -33,16 +33,17 @@ class Session:
     def __init__(self, say: Callable[[str], None]) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="wheelmoor-")
         self.copy = WorkCopy(self.folder() / "copy")
-        self.say: Callable[[str], None] = lambda line: say(self.copy.unmentioned(line))
-        self.warn: Callable[[str], None] = functools.cache(self.say)  # Each warning once.
         self.logins = Logins()
+        self.say: Callable[[str], None] = lambda line: say(self.shown(line))
+        self.warn: Callable[[str], None] = functools.cache(self.say)  # Each warning once.
         self.client = Client(self.logins)
         self._ended = threading.Event()
         self._work: tuple[str, list[Future[Any]]] = "starting", []
         # setuptools would leave an .egg-info folder in a local project that is not in the copy.
         elsewhere = self.folder() / "setuptools.cfg"
         elsewhere.write_text(f"[egg_info]\negg_base = {elsewhere.parent}\n")
-        self.uv = Uv(self.warn, variables={"DIST_EXTRA_CONFIG": str(elsewhere)})
+        for_backends = build_venvs.variables(self.folder()) | {"DIST_EXTRA_CONFIG": str(elsewhere)}
+        self.uv = Uv(self.warn, variables=for_backends)
 
     def __enter__(self) -> Self:
         def beat() -> None:
@@ -58,6 +59,10 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self._ended.set()
         self._scratch.cleanup()
+
+    def shown(self, text: str) -> str:
+        """The text with no secret: uv and libraries quote URLs as they are."""
+        return urls.redact(self.copy.unmentioned(text), self.logins.tokens)
 
     def folder(self) -> Path:
         """A new empty folder, which only this user can read and which goes when the run ends."""
@@ -93,6 +98,8 @@ class Session:
         uv = replace(self.uv, project=self.folder())
         uv, found = indexes.with_pips_mirror(uv, indexes.in_use(uv))
         self.logins.learn("\n".join(found.lines))
+        for url in filter(urls.is_web, found.urls):
+            self.logins.tokens |= urls.possible_tokens(url)
         return uv, found
 
     def is_default(self, index: str | None) -> bool:
@@ -126,13 +133,18 @@ class Session:
         uv_alone = indexes.in_use(uv, list(files), stdin)  # uv finds fault with its files here.
         self.logins.learn("\n".join(uv_alone.lines))
         with blaming("uv's settings table"):  # uv only warns of one in a pyproject.toml.
-            tables = settings.tables(self.workspace(uv))
+            root = self.workspace(uv)
+            tables = settings.tables(root)
             self.logins.learn_settings([settings.tool(uv.project or Path(), "uv"), *tables])
         if index:
             uv = indexes.with_default(uv, self.logins.added_to(index))
             return uv, indexes.Indexes((f"--index-url {index}", *uv_alone.lines[1:])), tables
         uv, found = indexes.with_pips_mirror(uv, uv_alone)
-        is_plain = found.urls == site.urls[:1] and not any(table.get("index") for table in tables)
-        if is_plain and not is_locked:
+        # pip's settings don't count for a project that has chosen its indexes. This machine's
+        # uv settings are no such choice, and nor is an index that a requirements file only adds.
+        has_chosen = found.urls[:1] != site.urls[:1] or bool(
+            settings.of_project(root).keys() & {"index", "extra-index-url"}
+        )
+        if not has_chosen and not is_locked:
             indexes.refuse_what_only_pip_knows(found)
         return uv, found, tables

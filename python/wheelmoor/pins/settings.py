@@ -29,12 +29,16 @@ def tool(folder: Path, name: str) -> Table:
     return dict(toml(folder / "pyproject.toml").get("tool", {}).get(name, {}))
 
 
+def of_project(root: Path) -> Table:
+    """uv's settings in the folder of a project or a workspace."""
+    return tool(root, "uv") | toml(root / "uv.toml")
+
+
 def tables(root: Path) -> list[Table]:
     """uv's settings for the project or workspace in this folder: its own, then the machine's."""
     if file := os.environ.get("UV_CONFIG_FILE"):
         return [tool(root, "uv") | toml(Path(file))]
-    own = tool(root, "uv") | toml(root / "uv.toml")
-    return [own, *(toml(folder / "uv/uv.toml") for folder in settings_folders())]
+    return [of_project(root), *(toml(folder / "uv/uv.toml") for folder in settings_folders())]
 
 
 def as_toml(value: object) -> str:

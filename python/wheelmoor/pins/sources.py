@@ -1,17 +1,18 @@
 """Looks into a source release, commit or folder: its version, licence and build requirements."""
 
-import json
+import contextlib
 import os
 import shutil
 import subprocess
 import tarfile
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
 from packaging.metadata import RawMetadata
+from pyproject_hooks import BackendUnavailable, BuildBackendHookCaller
 
 from wheelmoor.errors import WheelmoorError
 from wheelmoor.pins import metadata, settings, urls
@@ -123,29 +124,58 @@ class Backend:
 
     def requires(self, *, editable: bool) -> list[str]:
         """What it asks for beyond `build-system.requires`."""
-        hooks = [f"get_requires_for_build_{kind}" for kind in ["wheel", *["editable"] * editable]]
         # Back ends ask for cmake or ninja only if they find none, and Nix's sandbox has none.
         tools = self._session.folder()
-        for program in filter(None, map(shutil.which, ("git", "cc", "gcc", "sh", "uname"))):
-            (tools / Path(program).name).symlink_to(program)
-        return list(json.loads((self._call(hooks, str(tools)) / "requires.json").read_text()))
+        for name in ("git", "cc", "gcc", "sh", "uname"):
+            if program := shutil.which(name, path=self._path):
+                (tools / name).symlink_to(program)
+        with self._hooks(str(tools)) as hooks:
+            requires = list(hooks.get_requires_for_build_wheel())
+            if editable:
+                requires += hooks.get_requires_for_build_editable()
+        return requires
 
     def metadata(self) -> Metadata:
-        answers = self._call(["prepare_metadata_for_build_wheel"], os.environ.get("PATH", ""))
-        return metadata.parse(next(answers.glob("*.dist-info/METADATA")).read_bytes())
+        """If the back end can't give it alone, as PEP 517 allows, this builds the wheel."""
+        folder = self._session.folder()
+        with self._hooks(self._path) as hooks:
+            name = hooks.prepare_metadata_for_build_wheel(str(folder))
+        return metadata.parse((folder / name / "METADATA").read_bytes())
 
-    def _call(self, hooks: Sequence[str], path: str) -> Path:
-        answers = self._session.folder()
-        question = json.dumps(self._tree.build_system | {"hooks": hooks})
-        child = Path(__file__).with_name("backend_child.py")
-        done = subprocess.run(
-            [self._venv / "bin/python", "-I", "-B", child, question, answers],
-            cwd=self._tree.folder,
-            env=self._uv.environment | {"PATH": f"{self._venv}/bin:{path}"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-        )
-        if done.returncode or not (answers / "requires.json").exists():
-            last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise WheelmoorError(f"its build back end failed with `{last}`")
-        return answers
+    @property
+    def _path(self) -> str:
+        return self._uv.environment.get("PATH", "")
+
+    @contextlib.contextmanager
+    def _hooks(self, path: str) -> Iterator[BuildBackendHookCaller]:
+        """The back end's hooks, which find programs in the venv and then on `path`."""
+        variables = self._uv.environment | {"PATH": f"{self._venv}/bin:{path}"}
+
+        def run(
+            cmd: Sequence[str],
+            cwd: str | None = None,
+            extra_environ: Mapping[str, str] | None = None,
+        ) -> None:
+            done = subprocess.run(
+                cmd,
+                cwd=cwd,
+                env={**variables, **(extra_environ or {})},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                errors="replace",
+            )
+            if done.returncode:
+                last = done.stdout.strip().rpartition("\n")[2]
+                raise WheelmoorError(f"its build back end failed with `{last}`")
+
+        system, python = self._tree.build_system, str(self._venv / "bin/python")
+        try:
+            yield BuildBackendHookCaller(
+                str(self._tree.folder), system["build-backend"], system["backend-path"], run, python
+            )
+        except BackendUnavailable as error:
+            cause = (error.traceback or str(error)).strip().rpartition("\n")[2]
+            raise WheelmoorError(f"its build back end failed with `{cause}`") from None
+        except FileNotFoundError:  # The hook ended the process, so nothing wrote its answer.
+            raise WheelmoorError("its build back end exited without an answer") from None

@@ -15,6 +15,7 @@ VARIABLE = re.compile(r"\$\{(\w+)\}")
 """How a requirements file refers to an environment variable."""
 _SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|_KEY")
 _SHORTEST_SECRET = 8
+_LONGEST_WORD = 15
 _DEFAULT_LAYOUT = re.compile(r"/packages/([0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}/[^/]+)$")
 
 
@@ -79,8 +80,22 @@ def secrets_in(url: str, used: Collection[str]) -> list[str]:
     ]
 
 
-def redact(text: str) -> str:
-    """Free text with no login or query in any URL, and no variable's value in its path."""
+def possible_tokens(url: str) -> set[str]:
+    """The parts of the URL's path that look random, as a token does and a name does not."""
+    return {part for part in urlsplit(url).path.split("/") if _looks_random(unquote(part))}
+
+
+def _looks_random(text: str) -> bool:
+    """True for `tok_4f9aQ2xk` and for a UUID; false for `team-releases` and for `cu128`."""
+    for run in re.findall(r"[A-Za-z0-9]+", text):
+        is_word = run.isalpha() and (run.islower() or run.istitle())
+        if len(run) > _LONGEST_WORD or (len(run) >= _SHORTEST_SECRET and not is_word):
+            return True
+    return False
+
+
+def redact(text: str, tokens: Collection[str] = ()) -> str:
+    """Free text with no login or query in any URL, and no token or variable's value in its path."""
 
     def clean(match: re.Match[str]) -> str:
         words = match[0].partition("?")[0].split("/")
@@ -89,6 +104,8 @@ def redact(text: str) -> str:
                 words[3:] = [word.replace(value, f"${{{name}}}") for word in words[3:]]
             elif len(value) > 3:
                 words[3:] = [f"${{{name}}}" if word == value else word for word in words[3:]]
+        for token in tokens:
+            words[3:] = [word.replace(token, "****") for word in words[3:]]
         return "/".join(words)
 
     # uv quotes a malformed line, where a password may hold anything and the scheme may be broken.

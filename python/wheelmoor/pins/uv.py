@@ -1,18 +1,18 @@
 """Runs uv, with the user's settings, and passes on its explanations."""
 
 import functools
-import importlib
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
+import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from wheelmoor.errors import WheelmoorError
+from wheelmoor.pins import uv_programs
 from wheelmoor.pins.targets import NEWEST_MACOS
 
 INTERPRETER = f"--python={sys.executable}"
@@ -29,6 +29,13 @@ _NOISE = re.compile(
     r"Python version \S+ is not available|does not contain any dep|No dependencies found in stdin"
     r"|experimental|^ +Updat"
 )
+_WRONG_VERSION = re.compile(r"^error: (Required uv version `.*?`) does not match", re.MULTILINE)
+# uv goes on after these warnings, without settings that may name a private index.
+_SETTINGS_IGNORED = re.compile(
+    r"during settings discovery|Ignoring unknown setting"
+    r"|ignored in favor of the `uv.toml`.*^- [\w-]*(index|find-links)",
+    re.DOTALL | re.MULTILINE,
+)
 
 
 class Failed(WheelmoorError):
@@ -37,19 +44,6 @@ class Failed(WheelmoorError):
 
 class NoSolution(Failed):
     """uv read everything, and found nothing that fits."""
-
-
-def executable() -> str:
-    """uv from the Python package if that is installed, else from PATH."""
-    try:
-        return str(importlib.import_module("uv").find_uv_bin())
-    except (ImportError, AttributeError, FileNotFoundError):
-        if found := shutil.which("uv"):
-            return found
-    raise WheelmoorError(
-        "pinning needs uv, which was not found. Run `pip install uv` beside wheelmoor, "
-        "put uv on PATH, or use `nix run .#pin`, which brings it."
-    )
 
 
 @dataclass(frozen=True)
@@ -68,24 +62,59 @@ class Uv:
         return {name: value for name, value in merged.items() if value is not None}
 
     def run(self, *arguments: str, stdin: bytes = b"") -> str:
-        """uv's output. Raises Failed."""
+        """The output of the first uv that accepts the user's settings. Raises Failed."""
         project = [f"--project={self.project}"] if self.project else []
-        done = subprocess.run(
-            [executable(), *project, *arguments],
-            input=stdin,
-            env=self.environment,
-            capture_output=True,
+        objections = []
+        for program in uv_programs.usable():
+            done = subprocess.run(
+                [program.path, *project, *arguments],
+                input=stdin,
+                env=self.environment,
+                capture_output=True,
+            )
+            said = done.stderr.decode(errors="replace").strip()
+            if objection := _objection_to_settings(program, said):
+                objections.append(objection)
+                continue
+            if objections:
+                self.warn(f"note: using {program}, the first uv that accepts your uv settings")
+            if done.returncode:
+                raise _failure(done.returncode, said)
+            for warning in _warnings(said):
+                self.warn(warning)
+            return done.stdout.decode(errors="replace")
+        raise WheelmoorError(objections[0])
+
+
+def _warnings(said: str) -> list[str]:
+    """Each with the lines that belong to it: those that are indented, listed or quoted."""
+    found = re.findall(r"^warning: .*(?:\n+(?:[ -]|\d+ \|).*)*", said, re.MULTILINE)
+    return [warning for warning in found if not _NOISE.search(warning.partition("\n")[0])]
+
+
+def _objection_to_settings(program: uv_programs.Program, said: str) -> str | None:
+    """Why this uv can't pin by the user's settings, with the remedy. None if it can."""
+    other_uv = f"put such a uv on PATH. It must be {uv_programs.OLDEST} or later"
+    if required := _WRONG_VERSION.search(said):
+        return (
+            f"{required[1]} rules out {program}, and no other uv on PATH fits. "
+            f"Change `required-version` in your uv settings, or {other_uv}."
         )
-        said = done.stderr.decode(errors="replace").strip()
-        if done.returncode:
-            lines = [line for line in said.splitlines() if line and not _NOISE.search(line)]
-            message = "\n  ".join(lines).removeprefix("error: ")
-            kind = NoSolution if "No solution found when resolving" in said else Failed
-            raise kind(message or f"uv ended with status {done.returncode}, and no word of why.")
-        for line in said.splitlines():
-            if line.startswith("warning: ") and not _NOISE.search(line):
-                self.warn(line)
-        return done.stdout.decode(errors="replace")
+    if ignored := list(filter(_SETTINGS_IGNORED.search, _warnings(said))):
+        quoted = textwrap.indent("\n".join(ignored), "  ")
+        return (
+            f"{program} would ignore some of your uv settings:\n{quoted}\n"
+            "Without them, it might choose other versions, or a public package in place of a "
+            f"private one. Correct the settings. If they are for a later uv, {other_uv}."
+        )
+    return None
+
+
+def _failure(status: int, said: str) -> Failed:
+    lines = [line for line in said.splitlines() if line and not _NOISE.search(line)]
+    message = "\n  ".join(lines).removeprefix("error: ")
+    kind = NoSolution if "No solution found when resolving" in said else Failed
+    return kind(message or f"uv ended with status {status}, and no word of why.")
 
 
 @functools.cache

@@ -35,8 +35,13 @@ class Report:
     """Every path that a mended file leads to."""
 
 
-def mend(planner: Planner, given: Choices, remembered: Choices) -> Report:
-    """`given` are the choices of this command, and `remembered` those to keep for the next."""
+def mend(
+    planner: Planner, given: Choices, remembered: Choices, *, is_temporary: bool = False
+) -> Report:
+    """`given` are the choices of this command, and `remembered` those to keep for the next.
+
+    A temporary venv gets no roots against garbage collection.
+    """
     venv, store, members, report = planner.venv, planner.store, planner.members(), Report()
     _refuse_unknown(given, members)
     planner.refuse_newer_glibc()
@@ -56,7 +61,8 @@ def mend(planner: Planner, given: Choices, remembered: Choices) -> Report:
         used = [planner.python, str(venv.python), venv.configuration.get("home", ""), store.shell]
         used = list(filter(os.path.isabs, [*used, *store.toolchain.values(), *report.used]))
         links = state.home(venv) / "roots"
-        if unrooted := roots.keep(links, store.store, used, only=not report.problems):
+        rooted = [] if is_temporary else used
+        if unrooted := roots.keep(links, store.store, rooted, only=not report.problems):
             report.notes.append(messages.unrooted(unrooted))
         elif not report.problems:
             seen = {project.record: project.stamp for project in planner.installed}

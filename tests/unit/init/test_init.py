@@ -143,6 +143,40 @@ def test_an_empty_folder(folder, capsys):
     assert main(["init"]) == 2 and "-r FILE" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    "reference",
+    [
+        "https://host.invalid/archive.tar.gz?private_token=hunter2",
+        "git+https://host.invalid/w?ref=main&access_token=hunter2",
+        "git+https://host.invalid/w?hunter2",
+        "git+https://me:hunter2/x@host.invalid/w",
+        "git+https://hunter2@host.invalid/w",
+        "https://host.invalid/hunter2Zq81Lw/archive.tar.gz",
+    ],
+)
+def test_a_secret_in_the_reference_is_neither_written_nor_shown(
+    folder, capsys, monkeypatch, reference
+):
+    monkeypatch.setenv("WHEELMOOR", reference)
+    assert main(["init"]) == 2
+    said = "".join(capsys.readouterr())
+    assert "must not go into flake.nix" in said and "hunter2" not in said
+    assert not Path("flake.nix").exists()
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        "git+ssh://git@host.invalid:2222/w?ref=main&dir=nix",
+        f"https://host.invalid/archive/{'3f' * 20}.tar.gz",
+        f"github:someone/wheelmoor/{'3f' * 20}",
+    ],
+)
+def test_an_ordinary_reference_is_taken(folder, monkeypatch, reference):
+    monkeypatch.setenv("WHEELMOOR", reference)
+    assert main(["init"]) == 0 and reference in Path("flake.nix").read_text()
+
+
 def test_a_reference_stays_text(folder):
     assert main(["init", "--wheelmoor", 'path:/a"${b}']) == 0
     assert r'url = "path:/a\"\${b}";' in Path("flake.nix").read_text()

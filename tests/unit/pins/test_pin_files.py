@@ -3,12 +3,10 @@
 import errno
 import json
 import os
-import sys
 from pathlib import Path
 
 import pytest
 from loopback_index import LINUX, MAC
-from wheelmoor.pins import uv
 
 FILE = Path("demo-1.0.json")
 
@@ -221,16 +219,6 @@ def test_damaged_files_are_named_and_kept(pin, index, old, new, cause):
     for text in (pin("demo", status=1), pin("--check", str(FILE), status=1)):
         assert str(FILE) in text and cause in text and "s3cret" not in text
     assert FILE.read_text() == damaged
-
-
-def test_uv_from_path_or_not_at_all(pin, index, monkeypatch):
-    index.add("demo", "1.0", requires=["triton"])
-    index.add("triton", "1")
-    monkeypatch.setenv("PATH", os.path.dirname(uv.executable()))
-    monkeypatch.setitem(sys.modules, "uv", None)
-    pin("demo")
-    monkeypatch.setenv("PATH", "")
-    assert "pip install uv" in pin("demo", status=1)
 
 
 def test_a_misspelt_option_shows_this_commands_usage(pin, capfd):

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 from loopback_index import LINUX, PURE, LoopbackIndex, company_certificate
-from wheelmoor.pins import indexes, remote, uv
+from uv import find_uv_bin
+from wheelmoor.pins import indexes, remote, urls
 
 ONE_TARGET = ("--system", "x86_64-linux", "--python", "3.13")
 PROJECT = ("-r", "requirements.txt", *ONE_TARGET)
@@ -194,6 +195,38 @@ def test_an_index_that_only_pip_knows(pin, corp, index, other_index, monkeypatch
     assert corp() == "1.0"
 
 
+@pytest.mark.parametrize("machine", ["uv.toml", "UV_CONFIG_FILE", "UV_INDEX", "PIP_INDEX_URL"])
+def test_a_setting_of_the_machine_does_not_hide_pips_index(
+    pin, corp, index, other_index, monkeypatch, machine
+):
+    if machine == "PIP_INDEX_URL":  # UV_DEFAULT_INDEX names the mirror.
+        monkeypatch.setenv(machine, other_index.url)
+    else:
+        Path("pip.conf").write_text(f"[global]\nindex-url = {other_index.url}\n")
+        monkeypatch.setenv("PIP_CONFIG_FILE", "pip.conf")
+    if machine == "UV_INDEX":
+        monkeypatch.setenv(machine, f"http://{index.host}/more")
+    elif machine != "PIP_INDEX_URL":
+        file = Path("config/uv", "uv.toml" if machine == "uv.toml" else "other.toml").absolute()
+        file.parent.mkdir(parents=True)
+        file.write_text(f'[[index]]\nurl = "{index.url}"\ndefault = true\n')
+        monkeypatch.delenv("UV_DEFAULT_INDEX")
+        if machine == "UV_CONFIG_FILE":
+            monkeypatch.setenv(machine, str(file))
+    assert f"gives pip the index {other_index.url}" in pin(*PROJECT, status=2)
+
+
+def test_only_a_projects_own_choice_sets_pips_index_aside(
+    pin, corp, index, other_index, monkeypatch
+):
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", other_index.url)
+    Path("requirements.txt").write_text(f"--extra-index-url http://{index.host}/more\ncorp")
+    assert "gives pip the index" in pin(*PROJECT, status=2)
+    Path("uv.toml").write_text(f'[[index]]\nurl = "{index.url}"')
+    pin(*PROJECT)
+    assert corp() == "99.0"
+
+
 def test_a_files_index_comes_before_pips_mirror(pin, corp, index, other_index, monkeypatch):
     monkeypatch.delenv("UV_DEFAULT_INDEX")
     monkeypatch.setenv("PIP_INDEX_URL", index.url)
@@ -233,7 +266,7 @@ def test_uvs_ways_to_give_a_login(pin, corp, other_index, monkeypatch, way):
         url = url.replace("//", "//alice:${WORD}@")
     elif way == "uv auth":
         login = ("auth", "login", url, "--username=alice", "--password=s3cret")
-        subprocess.run([uv.executable(), *login], check=True, capture_output=True)
+        subprocess.run([find_uv_bin(), *login], check=True, capture_output=True)
     else:
         Path("keyring").write_text("#!/bin/sh\necho s3cret\n")
         Path("keyring").chmod(0o755)
@@ -255,6 +288,46 @@ def test_a_token_in_the_path_is_in_no_file_and_no_output(pin, corp, other_index,
     other_index.close()
     text += pin(*PROJECT, status=1)
     assert "value of WORD" in text and "s3cret" not in text and not Path("wheels.json").exists()
+
+
+@pytest.mark.parametrize("source", ["UV_DEFAULT_INDEX", "UV_INDEX", "PIP_INDEX_URL", "uv.toml"])
+def test_a_token_in_the_path_of_the_machines_index(pin, corp, other_index, monkeypatch, source):
+    token = "k3YwQ81zTr7p"
+    other_index.redirects[f"/{token}/simple/"] = "/simple/"
+    other_index.href = lambda file: f"/{token}/files/{file.filename}"
+    url = f"http://{other_index.host}/{token}/simple"
+    if source != "UV_INDEX":
+        monkeypatch.delenv("UV_DEFAULT_INDEX")
+    if source == "uv.toml":
+        Path("config/uv").mkdir(parents=True)
+        Path("config/uv", source).write_text(f'index-url = "{url}"')
+    else:
+        monkeypatch.setenv(source, url)
+    for said in (pin(*PROJECT, status=1), pin("corp", status=1)):
+        assert "looks like a token" in said and "--index" in said and token not in said
+    assert not list(Path().glob("*.json"))
+
+    pin(*PROJECT, "--index", url)
+    assert corp() == "1.0" and "unchanged" in pin(*PROJECT)
+    other_index.close()
+    assert token not in pin("other", status=1)
+
+
+@pytest.mark.parametrize(
+    ("part", "is_token"),
+    [
+        ("glpat-xYzAbCdEfGhIjKlMnOpQ", True),
+        ("1b4e28ba-2fa1-11d2-883f-0016d3cca427", True),
+        ("qwertzuiopasdfghjkly", True),
+        ("artifactory", False),
+        ("Python-Releases_2024", False),
+        ("rocm6.2", False),
+    ],
+)
+def test_what_looks_like_a_token(part, is_token):
+    assert urls.possible_tokens(f"https://host.invalid/{part}/simple") == (
+        {part} if is_token else set()
+    )
 
 
 @pytest.mark.parametrize(

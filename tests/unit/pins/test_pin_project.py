@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from loopback_index import LINUX, MAC, PURE
-from wheelmoor.pins import uv
+from uv import find_uv_bin
 
 ONE_TARGET = ("--system", "x86_64-linux", "--python", "3.13")
 
@@ -185,7 +185,7 @@ def test_bad_input(pin, refused):
     Path("latin.txt").write_text("# für uns\ncore", "cp1252")
     assert "UTF-8" in refused(None, name="latin.txt")
     assert "asks for no package" in refused("# empty\n")
-    assert "malformed" in refused("[tool.uv]\nindex = 5", name="pyproject.toml")
+    assert "index = 5" in refused("[tool.uv]\nindex = 5", name="pyproject.toml")
     os.unlink("pyproject.toml")
     assert "lacks 'source'" in refused(
         'version = 1\nrequires-python = ""\n[[package]]', name="uv.lock"
@@ -235,7 +235,7 @@ def test_pyproject(pinned, refused):
 @pytest.mark.parametrize("name", ["uv.lock", "pylock.toml"])
 def test_a_lock_is_kept_exactly(pinned, refused, index, load, name):
     Path("pyproject.toml").write_text(PYPROJECT.replace('"App<2"', '"app[fast]"'))
-    command = [uv.executable(), "--quiet", "--no-cache", "--no-python-downloads"]
+    command = [find_uv_bin(), "--quiet", "--no-cache", "--no-python-downloads"]
     Path("pyproject.toml").write_text(Path("pyproject.toml").read_text().replace("3.13", "3.11"))
     subprocess.run([*command, "lock"], check=True)
     subprocess.run([*command, "export", "--frozen", "-o", "pylock.toml"], check=True)

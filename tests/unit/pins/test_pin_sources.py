@@ -10,6 +10,17 @@ from wheelmoor.pins import workcopy
 
 AGAIN = ("--output", "wheels.json", "--system", "x86_64-linux", "--python", "3.13")
 
+ONLY_BUILDS = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]'
+BUILDER = """
+import zipfile
+
+def build_wheel(folder, config_settings=None, metadata_directory=None):
+    with zipfile.ZipFile(f"{folder}/mine-3.1-py3-none-any.whl", "w") as wheel:
+        fields = "Metadata-Version: 2.1\\nName: mine\\nVersion: 3.1"
+        wheel.writestr("mine-3.1.dist-info/METADATA", fields)
+    return "mine-3.1-py3-none-any.whl"
+"""
+
 
 @pytest.fixture(autouse=True)
 def projects(index):
@@ -134,6 +145,12 @@ def test_setuptools_is_the_default_and_is_asked(pinned, index, setuptools):
     script = "from setuptools import setup\nsetup(name='thing', setup_requires=['cc'])"
     file = index.add_source("thing", "2.0", files={"setup.py": script})
     assert pinned("thing")["builds"][file.filename].keys() == {"setuptools", "cc"}
+
+
+def test_a_back_end_with_no_hook_for_metadata(pinned):
+    write("app/pyproject.toml", f'[project]\nname = "mine"\ndynamic = ["version"]\n{ONLY_BUILDS}')
+    write("app/backend.py", BUILDER)
+    assert pinned("./app")["sources"]["mine@app"]["version"] == "3.1"
 
 
 def test_a_build_requirement_that_is_a_source(pinned, index):
