@@ -11,7 +11,9 @@
   isal,
   packaging,
   pyelftools,
+  pyproject-hooks,
   setuptools,
+  uv, # pkgs/uv/package.nix
   # What `wheelmoor venv` knows of the store: see python/wheelmoor/venv/settings.py.
   venvSettings,
 }:
@@ -42,9 +44,12 @@ let
       pyelftools
       ;
   };
-  dependencies = hooksProgram.dependencies ++ [ httpx ];
+  dependencies = hooksProgram.dependencies ++ [
+    httpx
+    pyproject-hooks
+  ];
 
-  tools = [ pkgs.uv ] ++ lib.optional pkgs.stdenv.hostPlatform.isLinux pkgs.patchelf;
+  tools = [ uv ] ++ lib.optional pkgs.stdenv.hostPlatform.isLinux pkgs.patchelf;
 in
 buildPythonPackage {
   pname = project.name;
@@ -81,6 +86,8 @@ buildPythonPackage {
     $out/bin/wheelmoor repair --help >/dev/null
     runHook postCheck
   '';
+
+  passthru = { inherit uv; };
 
   meta = {
     inherit (project) description;

@@ -22,15 +22,20 @@ let
       ours = import ./python-packages.nix final;
       present = prev.wheelmoorNames or { };
       new = filter (name: !present ? ${name}) names;
+      # Each package's extension sees what the earlier ones have done.
       extend =
         added: name:
         added
+        // {
+          ${name} = ours.${name};
+        }
         // catalogue.${name}.extension or (_: { }) {
-          inherit final prev;
+          inherit final;
+          prev = prev // added;
           package = ours.${name};
         };
     in
-    builtins.foldl' extend (setOf new (name: ours.${name})) new
+    builtins.foldl' extend { } new
     // {
       wheelmoorNames = present // setOf names (_: true);
     };
@@ -52,6 +57,9 @@ rec {
     {
       nixpkgs.overlays = [ overlays.default ];
       nixpkgs.config.allowUnfreePackages = (import ./builder/facts.nix { inherit lib; } ./facts).unfreeNames;
+
+      # pyarrow's wheel looks for time zones only here, whatever TZDIR says. `L` replaces nothing.
+      systemd.tmpfiles.rules = [ "L /usr/share/zoneinfo - - - - /etc/zoneinfo" ];
     };
 
   lib = {

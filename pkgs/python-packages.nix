@@ -18,8 +18,14 @@ let
     in
     if facts ? package && !isOurs.value then sibling facts.package else final.${name} or null;
 
+  # It is a program, so one build serves every Python set.
+  uv = import ./uv/package.nix {
+    inherit (final) pkgs;
+    inherit (import ./python-packages.nix final.pkgs.python3.pkgs) buildPinnedWheel;
+  };
+
   builder = import ./builder {
-    inherit factsFor packageFor;
+    inherit factsFor packageFor uv;
     hookPrograms = hooks.programs;
     pythonPackages = final;
     wheelmoor = sibling "wheelmoor";
@@ -68,6 +74,7 @@ let
       pythonVerifyImportsHook = hooks.pythonVerifyImportsHook python;
       pythonUnshadowHook = hooks.pythonUnshadowHook python;
       wheelmoor = callPackage ../hooks/wheelmoor.nix {
+        inherit uv;
         venvSettings = import ./venv/settings.nix {
           inherit factsFor;
           inherit (final) pkgs;

@@ -5,6 +5,10 @@ runHook preBuild
 HOME=$(mktemp -d)
 export HOME MAX_JOBS=${MAX_JOBS:-$NIX_BUILD_CORES}
 
+# nixpkgs' Python compiles extensions with -g. Debugging information names the compiler's headers,
+# which would keep all of the compiler in the closure. The compiler's wrapper puts these flags last.
+export NIX_CFLAGS_COMPILE="-g0 ${NIX_CFLAGS_COMPILE-}"
+
 # Back ends ask git for a checkout's version, and for the files that belong to it.
 if [[ -n $isCheckout && ! -e PKG-INFO ]]; then
     git init --quiet --initial-branch=main

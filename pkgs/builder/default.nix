@@ -7,6 +7,7 @@
   hooks, # The setup hooks that every wheel gets.
   hookPrograms, # The folder of the programs that they run.
   wheelmoor, # The whole one.
+  uv,
   toolsFor, # What compiling against a source's build requirements takes, beyond a compiler.
 }:
 let
@@ -50,7 +51,7 @@ let
         toolsFor
         ;
       inherit (shared) merge scopeOf;
-      originOf = import ./origin.nix { inherit lib pkgs; };
+      originOf = import ./origin.nix { inherit lib pkgs uv; };
       wheelAttrs = import ./wheel.nix { inherit lib settings; };
     };
   };
@@ -68,7 +69,7 @@ in
   inherit factsFor settings;
   untested = import ./untested.nix pythonPackages;
   buildPinnedWheel = releases.buildRelease { };
-  buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit hookPrograms read verifyMerged; }));
+  buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit hookPrograms read uv verifyMerged; }));
 
   # A pin's wheels as packages that can each be used alone, by project.
   wheelsOf =

@@ -7,6 +7,7 @@
   scopeOf,
   merge,
   explainUnfree,
+  uv,
   verifyMerged,
 }:
 {
@@ -95,6 +96,7 @@ let
         postBuild = verifyMerged {
           inherit asked helpers unsettled;
           members = scope.take names;
+          facts = map (name: scope.graph.${name}.facts) names;
           deferred = lib.subtractLists (importable names) names ++ lib.optionals isLarger (importable foreign);
           base = if isLarger then foreignOnly else null;
         };
@@ -141,6 +143,7 @@ let
       pythonPackages
       scope
       src
+      uv
       ;
   };
 

@@ -8,6 +8,7 @@
   finish ? _: { },
 }:
 let
+  inherit (pythonPackages) python;
   inherit (import ./names.nix { inherit lib; }) projectOf;
   # Of two files at one path the first wins. As with pip, a wheel wins over those that it requires.
   size = name: lib.length scope.graph.${name}.closure;
@@ -19,11 +20,29 @@ let
   others = lib.filter (module: !isMember ? ${projectOf module}) (
     pythonPackages.requiredPythonModules (unsettled ++ extraPackages)
   );
+  packages = members ++ others;
+
+  finishing = finish (map projectOf unsettled);
+  environment = python.buildEnv.override (
+    finishing
+    // {
+      extraLibs = map (module: module // { requiredPythonModules = [ ]; }) packages;
+      ignoreCollisions = true; # As with pip, wheels may overlap.
+      postBuild = "source ${./link-logs.sh}\n" + finishing.postBuild or "";
+    }
+  );
 in
-pythonPackages.python.buildEnv.override (
-  {
-    extraLibs = map (module: module // { requiredPythonModules = [ ]; }) (members ++ others);
-    ignoreCollisions = true; # As with pip, wheels may overlap.
+environment.overrideAttrs (
+  final: old: {
+    mergedPackages = packages; # For link-logs.sh.
+
+    # buildEnv assumes that making links is quicker than asking a cache. Ours also imports everything.
+    allowSubstitutes = true;
+    preferLocalBuild = false;
+
+    # buildEnv's own `interpreter` would name the environment as it was before any override.
+    passthru = old.passthru // {
+      interpreter = "${final.finalPackage}/bin/${python.executable}";
+    };
   }
-  // finish (map projectOf unsettled)
 )

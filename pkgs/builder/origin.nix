@@ -1,5 +1,9 @@
 # Where a member's wheel comes from: an index, the user's own folder, or a build of its source.
-{ lib, pkgs }:
+{
+  lib,
+  pkgs,
+  uv,
+}:
 {
   fetchArgs,
   local, # From local.nix.
@@ -33,7 +37,7 @@ let
       );
 in
 if member.isBuilt then
-  import ./source.nix { inherit pkgs; } (
+  import ./source.nix { inherit pkgs uv; } (
     inputsFor member
     // {
       inherit member tree;

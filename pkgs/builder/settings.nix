@@ -27,6 +27,7 @@ let
     "package"
     "private"
     "requires"
+    "tkinter"
     "toolExtras"
   ];
 

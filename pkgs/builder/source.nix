@@ -1,5 +1,5 @@
 # The wheel of a member that is a source: its own PEP 517 back end builds it, in the sandbox.
-{ pkgs }:
+{ pkgs, uv }:
 {
   member, # From read-pin.nix.
   tree, # A folder or an archive.
@@ -8,7 +8,7 @@
   buildInputs,
   nativeBuildInputs,
 }:
-pkgs.stdenv.mkDerivation {
+import ./in-source.nix { inherit pkgs; } {
   name = "${member.name}-${member.version}.whl";
   inherit buildInputs subdirectory;
   inherit (member) version;
@@ -25,11 +25,9 @@ pkgs.stdenv.mkDerivation {
     pkgs.ninja
     pkgs.pkg-config
     pkgs.unzip
-    pkgs.uv
+    uv
   ];
 
-  dontConfigure = true;
   buildPhase = "source ${./build-wheel.sh}";
   installPhase = ''mv "$NIX_BUILD_TOP"/built/*.whl "$out"'';
-  dontFixup = true;
 }

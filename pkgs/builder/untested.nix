@@ -4,10 +4,9 @@ pythonPackages: package:
 let
   inherit (pythonPackages) lib pkgs python;
 
-  # nixpkgs builds the sets that it lists, and only with the default configuration.
-  listed = pkgs."${lib.replaceStrings [ "." ] [ "" ] python.libPrefix}Packages".recurseForDerivations or false;
+  # The cache has only what the default configuration gives.
   isCached =
-    (listed || python.libPrefix == pkgs.python3.libPrefix)
+    import ./is-cached.nix { inherit lib pkgs python; }
     && !(pkgs.config.cudaSupport or false || pkgs.config.rocmSupport or false);
 in
 if isCached then

@@ -111,6 +111,7 @@ lib.mapAttrs (
       doInstallCheck = true;
       installCheckPhase = verifyMerged {
         inherit members;
+        facts = map (package: graph.${package.pname or ""}.facts or { }) members;
         # The workspace's own packages are among those that are no wheels.
         asked = lib.attrNames spec ++ listed "requires" (lib.filter (package: !isWheel package) members);
         helpers = lib.unique (listed "helpers" (lib.filter isWheel members));

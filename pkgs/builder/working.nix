@@ -3,6 +3,7 @@
   lib,
   pythonPackages,
   hookPrograms,
+  uv,
   pins,
   src,
   local,
@@ -29,7 +30,7 @@ let
     lib.optional (editable != [ ]) findsEditable
   );
   installEditable = pkgs.writeShellScriptBin "install-editable" ''
-    PATH=${lib.makeBinPath [ pkgs.coreutils pkgs.uv ]}:$PATH
+    PATH=${lib.makeBinPath [ pkgs.coreutils uv ]}:$PATH
     python=${forShell.interpreter}
     pin=${lib.escapeShellArg (toString local.pinInSrc)}
     pinHash=${lib.optionalString (local.pinInSrc != null) (builtins.hashFile "sha256" pins)}
@@ -72,11 +73,10 @@ in
 {
   shell = lib.makeOverridable shell { };
 
-  check = pkgs.stdenv.mkDerivation {
+  check = import ./in-source.nix { inherit pkgs; } {
     name = "project-tests";
     src = lib.throwIf (src == null) "An environment's `check` runs the tests in `src`. Give buildPinnedEnv `src = ./.;`." local.tree;
     nativeBuildInputs = [ forTests ];
-    dontConfigure = true;
     dontBuild = true;
     doCheck = true;
     checkPhase = ''
@@ -94,7 +94,6 @@ in
       runHook postCheck
     '';
     installPhase = "touch $out";
-    dontFixup = true;
   };
 
   # Only the built wheel knows the project's commands.

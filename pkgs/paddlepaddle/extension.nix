@@ -8,8 +8,17 @@ let
 
   cpu = package.override { cudaSupport = false; };
   instead = note: lib.extendDerivation (lib.warn "`paddlepaddle` ${note}\n${package.refusal}" true);
+
+  replacing = import ../replacing.nix {
+    inherit final prev;
+    name = "paddlepaddle";
+  };
+  # Where Nix would have to compile safetensors, ours brings a build of it without tests.
+  isSecondSafetensors =
+    other: other.pname or null == "safetensors" && import ../builder/untested.nix final other ? isUntested;
 in
-{
+replacing.dependants isSecondSafetensors
+// {
   paddlepaddle =
     if !package.lacksTarget or false then
       package
@@ -28,7 +37,7 @@ in
   requiredPythonModules =
     drvs:
     let
-      modules = prev.requiredPythonModules drvs;
+      modules = prev.requiredPythonModules (replacing.exchange (_: false) drvs);
       variants = builtins.catAttrs "paddleVariant" modules;
       # Paddle's safetensors gives way to the set's own.
       givesWay =

@@ -2,6 +2,8 @@
 pkgs:
 {
   python ? pkgs.python313,
+  # Another uv, for a project whose `required-version` rules ours out.
+  uv ? pkgs.wheelmoor.uv,
   # Packages whose libraries the wheels may use, beyond those that wheelmoor knows.
   libraries ? [ ],
   # Globs of libraries that the wheels may lack.
@@ -11,7 +13,7 @@ pkgs:
 pkgs.mkShell {
   packages = [
     python
-    pkgs.uv
+    uv
     pkgs.wheelmoor
   ]
   ++ packages;

@@ -39,9 +39,11 @@ def for_libraries(libraries: Iterable[str], project: str, site: str) -> Advice:
     """What gives them all to the project that is installed in `site`."""
     # Two wheels that have one library in different versions are alternatives.
     wheels: dict[str, list[str]] = {}
-    packages, unknown = dict[str, None](), []
+    packages, retired, unknown = dict[str, None](), set(), []
     for library in sorted(libraries):
-        if wheel := _holder("wheels", library):
+        if product := _holder("retired", library):
+            retired.add(product)
+        elif wheel := _holder("wheels", library):
             wheels.setdefault(by_name.stem(library), []).append(wheel)
         elif package := _holder("nixpkgs", library):
             packages[package] = None
@@ -57,6 +59,11 @@ def for_libraries(libraries: Iterable[str], project: str, site: str) -> Advice:
         sentences.append(f"Add {what} to {wording.requirements()}.")
     if packages:
         sentences.append(f"Add nixpkgs' {', '.join(packages)} to {wording.libraries(project)}.")
+    for product in sorted(retired):
+        sentences.append(
+            f"nixpkgs no longer offers a supported {product}. "
+            f"Use a release of {project or 'this package'} that does not need it."
+        )
     if unknown:
         sentences.append(
             f"For {', '.join(unknown)}, find the Nix package with `nix-locate {unknown[0]}`, "

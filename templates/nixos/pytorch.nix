@@ -1,6 +1,6 @@
 { pkgs, wheelmoor, ... }:
 {
-  # The overlay, and leave for wheelmoor's unfree wheels.
+  # The overlay, permission for wheelmoor's unfree wheels, and a link that pyarrow needs.
   imports = [ wheelmoor.nixosModules.default ];
 
   # NVIDIA's driver is unfree too. This list adds to whatever your other modules allow.
@@ -14,9 +14,6 @@
   hardware.graphics.enable = true;
   services.xserver.videoDrivers = [ "nvidia" ];
   hardware.nvidia.open = true; # For Turing and later, as is CUDA 13.
-
-  # pyarrow's wheel looks for time zones only here, whatever TZDIR says. `L` replaces nothing.
-  systemd.tmpfiles.rules = [ "L /usr/share/zoneinfo - - - - /etc/zoneinfo" ];
 
   environment.systemPackages = [
     (pkgs.python313.withPackages (ps: [

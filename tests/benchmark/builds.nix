@@ -62,7 +62,7 @@ in
     pkgs.runCommand wheel.pname { inherit salt; } ''
       ln -s ${wheel.src} ${lib.escapeShellArg wheel.src.name}
       mkdir $out # uv unpacks into TMPDIR, and would have to copy from another mount.
-      HOME=$PWD TMPDIR=$out ${pkgs.uv}/bin/uv pip install --offline --no-cache --no-deps \
+      HOME=$PWD TMPDIR=$out ${pkgs.wheelmoor.uv}/bin/uv pip install --offline --no-cache --no-deps \
         --compile-bytecode --python ${ps.python.interpreter} --prefix $out ./*.whl
     ''
   ) ours;

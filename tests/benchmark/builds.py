@@ -68,7 +68,7 @@ def installer(scratch: Path, *options: str) -> Callable[[], Command]:
         "python313Packages",
         f"""ps: {{
           python = ps.python.interpreter;
-          uv = "${{ps.python.pkgs.pkgs.uv}}/bin/uv";
+          uv = "${{ps.wheelmoor.uv}}/bin/uv";
           wheels = map (wheel: wheel.src.outPath) (builtins.attrValues (ps.buildPinnedEnv {{
             pins = builtins.toFile "wheels.json" {text};
           }}).wheels);

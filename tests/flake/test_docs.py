@@ -216,8 +216,7 @@ def test_private_index(follow, project, tmp_path_factory):
 
 def test_nixos_template_links_the_time_zones(nix):
     machine = f"""(import {ROOT}/tests/bootstrap/pkgs/nixos.nix {{
-      specialArgs.wheelmoor.nixosModules.default = {{ }};
-      modules = [ {ROOT}/templates/nixos/pytorch.nix ];
+      modules = [ (import {ROOT}/pkgs).nixosModules.default ];
     }}).config.systemd.tmpfiles.rules"""
     (rule,) = json.loads(nix("eval", "--impure", "--json", "--expr", machine).stdout)
     kind, path, *_, target = rule.split()

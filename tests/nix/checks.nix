@@ -9,6 +9,7 @@ in
     ./builder.nix
     ./evaluation.nix
     ./graph.nix
+    ./nixpkgs-rules.nix
     ./overrides.nix
     ./python-hooks.nix
     ./released.nix

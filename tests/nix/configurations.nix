@@ -115,6 +115,32 @@ in
         ];
   };
 
+  evaluate-dependants =
+    let
+      module = machine.pkgs.python313.pkgs;
+      sameEnvironment = select: same (plain.python.withPackages select) (module.python.withPackages select);
+      old = pkgs.python312.pkgs;
+    in
+    allHold "dependants" {
+      "torchrl is nixpkgs' own, under the NixOS module" = same module.torchrl plain.torchrl;
+      "and where our unfree wheels are not allowed" = same (setWith { allowUnfreePredicate = _: false; } [ default ]).torchrl plain.torchrl;
+      "so is an environment that lists tensordict beside it" = sameEnvironment (set: [ set.tensordict set.torchrl ]);
+      "or beside nixpkgs' torch" = sameEnvironment (set: [ set.torch set.tensordict ]);
+      "beside pytorch-bin, tensordict is ours" = hasOnly ps.tensordict [ ps.pytorch-bin ps.tensordict ];
+      "a user's own variant is not exchanged" = hasOnly (marked ps.tensordict) [ ps.torch (marked ps.tensordict) ];
+      "under replace-torch, torchrl gets our tensordict and one torch" =
+        let
+          set = setOf [ default replace-torch ];
+        in
+        hasOnly ps.tensordict [ set.torchrl ] && hasOnly torch [ set.torchrl ];
+      "a dependant of Paddle gets ours" = hasOnly ps.paddlepaddle [ ps.paddlex ps.paddlepaddle ];
+      "unless it would then have two builds of safetensors" =
+        same old.paddlex plain.pkgs.python312.pkgs.paddlex
+        && same (old.python.withPackages (set: [ set.paddlex set.paddlepaddle ])) (
+          plain.pkgs.python312.withPackages (set: [ set.paddlex set.paddlepaddle ])
+        );
+    };
+
   evaluate-replace-torch = allHold "replace-torch" {
     "torch is ours" = same replaced.torch torch;
     "and so is triton" = hasOnly torch.wheels.triton [

@@ -5,6 +5,7 @@ import csv
 import hashlib
 import io
 import os
+import stat
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
@@ -39,10 +40,21 @@ def refresh(prefix: str, repaired: Collection[str]) -> None:
                 continue
             if path in repaired:
                 row = [row[0], "", ""]
-            elif any(row[1:]) and os.stat(path).st_mtime_ns >= written:
+            elif any(row[1:]) and _may_have_changed(path, row[-1], written):
                 with open(path, "rb") as file:
                     row = [row[0], digest(iter(lambda: file.read(1 << 20), b"")), str(file.tell())]
             new.append(row)
         new += [[os.path.relpath(path, site), "", ""] for path in sorted(unlisted)]
         if new != old and not record.is_symlink():
             record.write_bytes(render(new))
+
+
+def _may_have_changed(path: str, recorded_size: str, written: int) -> bool:
+    """The file's time does not always tell: nixpkgs' patchShebangs puts the old one back."""
+    status = os.stat(path)
+    if status.st_mtime_ns >= written or str(status.st_size) != recorded_size:
+        return True
+    if not status.st_mode & stat.S_IXUSR:
+        return False
+    with open(path, "rb") as file:
+        return file.read(2) == b"#!"

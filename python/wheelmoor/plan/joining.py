@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from wheelmoor import wording
 from wheelmoor.install import bytecode
 from wheelmoor.plan.model import Plan
 from wheelmoor.repair import by_name, python_dlopen, searchpath
@@ -67,12 +68,21 @@ def _knowing(source: bytes, paths: Mapping[str, str]) -> bytes | None:
 
 def link_tkinter(environment: Plan) -> None:
     """nixpkgs has this part of the standard library apart, as it brings X11 along."""
-    if environment.tkinter and any(member.seen.imports_tkinter for member in environment.members):
-        site = Path(environment.settings.site)
-        unfold(Path(environment.settings.prefix), [site])
-        for entry in Path(environment.tkinter).glob("*tkinter*"):
-            if not os.path.lexists(site / entry.name):
-                (site / entry.name).symlink_to(entry)
+    importers = [member.name for member in environment.members if member.seen.imports_tkinter]
+    site = Path(environment.settings.site)
+    if not importers or (site / "tkinter").exists():
+        return
+    if not environment.tkinter:
+        print(
+            f"note: some module of {wording.some(importers, 3)} imports tkinter, which Nix would "
+            "have to compile for this Python. To have it, add the Python set's `tkinter` to the "
+            "environment, as with `extraPackages = ps: [ ps.tkinter ];`."
+        )
+        return
+    unfold(Path(environment.settings.prefix), [site])
+    for entry in Path(environment.tkinter).glob("*tkinter*"):
+        if not os.path.lexists(site / entry.name):
+            (site / entry.name).symlink_to(entry)
 
 
 def unfold(prefix: Path, folders: Iterable[Path]) -> None:
