@@ -26,7 +26,7 @@ advice() {
         echo "It has no pyproject.toml or setup.py. In a flake, \`git add\` the project's files."
     elif grep -qiE '\b(cargo|rustc|rust compiler|maturin)\b' "$log"; then
         echo "It needs Rust, which wheelmoor does not build."
-    elif grep -qiE 'name resolution|resolve host|getaddrinfo|network is unreachable|urlopen error' "$log"; then
+    elif grep -qiE 'name resolution|resolve host|getaddrinfo|network is unreachable|urlopen error|git command failed.*clone' "$log"; then
         echo "Its build wants the network, which Nix's sandbox does not have."
     elif grep -qE 'No module named|is not installed' "$log"; then
         echo "If it does not declare all that its build imports, add this to pyproject.toml and pin again:"

@@ -17,6 +17,9 @@ import ./in-source.nix { inherit pkgs; } {
   interpreter = python.interpreter;
   isCheckout = member.source.kind != "sdist";
 
+  # stdenv would put this derivation's own path on each search path, and so the wheel into the closure.
+  NIX_NO_SELF_RPATH = true;
+
   # What back ends look for on PATH before they ask for a wheel of it, or a download.
   nativeBuildInputs = nativeBuildInputs ++ [
     python

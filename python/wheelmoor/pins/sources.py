@@ -150,6 +150,7 @@ class Backend:
     def _hooks(self, path: str) -> Iterator[BuildBackendHookCaller]:
         """The back end's hooks, which find programs in the venv and then on `path`."""
         variables = self._uv.environment | {"PATH": f"{self._venv}/bin:{path}"}
+        variables["PYTHONWARNINGS"] = "ignore"  # They are for the source's authors.
 
         def run(
             cmd: Sequence[str],

@@ -44,6 +44,7 @@ for key in $(getAllOutputNames); do
     case $key in bin | dev | lib) declare "output${key^}=$key" ;; esac
 done
 export SOURCE_DATE_EPOCH=315532800 TZ=UTC
+[[ ${NIX_NO_SELF_RPATH-} == 1 ]] || export NIX_LDFLAGS="-L${out-}/lib ${NIX_LDFLAGS-}"
 if [[ ${IN_NIX_SHELL-} != impure ]]; then
     export SSL_CERT_FILE=${SSL_CERT_FILE:-/no-cert-file.crt}
     export NIX_SSL_CERT_FILE=${NIX_SSL_CERT_FILE:-/no-cert-file.crt}
