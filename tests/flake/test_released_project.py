@@ -1,7 +1,9 @@
 """A project with the flake and the pin that release 77060e5 wrote for it."""
 
 
-def test_it_builds_runs_checks_and_has_its_shell(new_project, root, url):
+def test_it_builds_runs_checks_and_has_its_shell(new_project, root, url, monkeypatch):
+    monkeypatch.delenv("UV_CONSTRAINT")  # The pin holds the versions.
+    monkeypatch.delenv("UV_BUILD_CONSTRAINT")
     folder = root / "tests/released/77060e5/project"
     files = {str(p.relative_to(folder)): p.read_text() for p in folder.rglob("*") if p.is_file()}
     files["flake.nix"] = files["flake.nix"].replace("flake:wheelmoor", url)
