@@ -1,10 +1,12 @@
 # shellcheck shell=bash
-# What the setup hooks share. They hand the derivation's attributes to Python, and decide nothing:
-# python/wheelmoor/plan/from_nix.py reads them.
+# What the setup hooks share. They hand the derivation's attributes to Python, where
+# python/wheelmoor/core/attributes.py reads them.
 
-# Runs a program of wheelmoor's. These variables are for the package's interpreter, not for its own.
+# Runs a program of wheelmoor's; another hook may name another folder of them in _wheelmoorPrograms.
+# The variables that it unsets are for the package's interpreter, not for its own.
 _wheelmoorRun() {
-    env -u PYTHONPATH -u _PYTHON_HOST_PLATFORM -u _PYTHON_SYSCONFIGDATA_NAME "@programs@/$1" "${@:2}"
+    env -u PYTHONPATH -u _PYTHON_HOST_PLATFORM -u _PYTHON_SYSCONFIGDATA_NAME \
+        "${_wheelmoorPrograms:-@programs@}/$1" "${@:2}"
 }
 
 # Usage: _wheelmoor STEP,... [PATH...]. The paths are those to repair; by default, the outputs.

@@ -5,7 +5,9 @@ let
   inherit (pkgs) lib buildPackages;
   inherit (pkgs.stdenv.hostPlatform) isLinux;
 
-  programs = "${buildPackages.python3.pkgs.callPackage ./program.nix { }}/bin";
+  programsWith = withBuilder: "${buildPackages.python3.pkgs.callPackage ./program.nix { inherit withBuilder; }}/bin";
+  programs = programsWith false;
+  builderPrograms = programsWith true;
 
   common = pkgs.writeText "wheelmoor-common.sh" (
     lib.replaceStrings [ "@programs@" ] [ programs ] (builtins.readFile ./common.sh)
@@ -31,7 +33,7 @@ let
   };
 in
 rec {
-  inherit programs;
+  inherit builderPrograms programs;
   driverLink = pkgs.addDriverRunpath.driverLink or "/run/opengl-driver";
 
   wheelRepairHook = makeHook "wheel-repair-hook" "Points prebuilt ELF files at the store" {
@@ -43,7 +45,10 @@ rec {
   };
 
   wheelInstallHook =
-    python: makeHook "wheel-install-hook" "Installs a wheel, with edits and patches" (forPython python);
+    python:
+    makeHook "wheel-install-hook" "Installs a wheel, with edits and patches" (
+      forPython python // { inherit builderPrograms; }
+    );
 
   pythonVerifyImportsHook =
     python:

@@ -1,5 +1,5 @@
 # The variables that stand for what every host has, in the processes of a check: a few programs, and
-# a file of certificates. python/wheelmoor/verify/children.py reads it.
+# a file of certificates. python/wheelmoor/core/verify/children.py reads it.
 { pkgs }:
 let
   inherit (pkgs) lib;

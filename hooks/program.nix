@@ -1,4 +1,4 @@
-# The part of wheelmoor that the hooks run. It is copied, not built, so only its code can change it.
+# The part of wheelmoor that a build runs. It is copied, not built, so only that part can change it.
 {
   lib,
   pkgs,
@@ -8,51 +8,50 @@
   isal,
   packaging,
   pyelftools,
+  # Without it, this is the program of the three hooks alone.
+  withBuilder,
 }:
 let
-  # No build uses these, so a change to them rebuilds no wheel.
-  forPeople = [
-    "doctor"
-    "facts"
-    "init"
-    "pin"
-    "pin_output"
-    "pins"
-    "venv"
-  ];
+  folders = [ "core" ] ++ lib.optional withBuilder "builder";
+  root = toString ../python/wheelmoor;
 
   source = builtins.path {
     name = "source";
     path = ../python/wheelmoor;
     filter =
-      path: _: !lib.elem (lib.removeSuffix ".py" (baseNameOf path)) (forPeople ++ [ "__pycache__" ]);
+      path: _:
+      baseNameOf path != "__pycache__"
+      && (path == "${root}/__init__.py" || lib.any (folder: lib.hasPrefix "${root}/${folder}" path) folders);
   };
 
   dependencies = [
-    installer
     packaging
     pyelftools
   ]
+  ++ lib.optional withBuilder installer
   # It only makes unpacking faster, and nixpkgs' isa-l refuses aarch64-darwin.
-  ++ lib.optional pkgs.stdenv.hostPlatform.isLinux isal;
+  ++ lib.optional (withBuilder && pkgs.stdenv.hostPlatform.isLinux) isal;
+
+  # Each program, with the module whose `main` it calls.
+  programs = {
+    wheelmoor-hook = if withBuilder then "builder.hook" else "core.hook";
+    wheelmoor-unshadow = "core.unshadow.command";
+  };
 in
-pkgs.runCommand "wheelmoor-for-hooks"
-  {
-    passthru = { inherit dependencies; };
-    meta.mainProgram = "wheelmoor";
-  }
+pkgs.runCommand (if withBuilder then "wheelmoor-builder" else "wheelmoor-hooks")
+  { passthru = { inherit dependencies; }; }
   ''
     mkdir -p $out/bin $out/libexec
     cp -r --no-preserve=mode ${source} $out/libexec/wheelmoor
-    cp ${import ./host.nix { inherit pkgs; }} $out/libexec/wheelmoor/verify/host.json
+    cp ${import ./host.nix { inherit pkgs; }} $out/libexec/wheelmoor/core/verify/host.json
     ${python.interpreter} -m compileall -q --invalidation-mode unchecked-hash $out/libexec
-    for entry in wheelmoor:cli wheelmoor-hook:cli.hook; do
-      substitute ${./launcher.in} $out/bin/''${entry%:*} \
-        --subst-var-by entry ''${entry#*:} \
+    ${lib.concatMapStrings (name: ''
+      substitute ${./launcher.in} $out/bin/${name} \
+        --subst-var-by entry ${programs.${name}} \
         --subst-var-by interpreter ${python.interpreter} \
         --subst-var-by modules $out/libexec:${makePythonPath dependencies} \
         --subst-var-by tools ""
-    done
+    '') (lib.attrNames programs)}
     chmod +x $out/bin/*
-    $out/bin/wheelmoor repair --help >/dev/null
+    $out/bin/wheelmoor-unshadow --help >/dev/null
   ''

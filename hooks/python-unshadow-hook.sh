@@ -15,7 +15,7 @@ pythonUnshadowPhase() {
     # The build may have moved to a subdirectory, and the tests would start there.
     local -a flags=("--site=$site" "--source=${_pythonUnshadowSource:-$PWD}" "--root=$PWD")
     concatTo flags pythonUnshadowFlags
-    _wheelmoorRun wheelmoor unshadow "${flags[@]}"
+    _wheelmoorRun wheelmoor-unshadow "${flags[@]}"
 
     # A hand-written installPhase does not put the installed copy on the path.
     export PYTHONPATH=$site${PYTHONPATH:+:$PYTHONPATH}

@@ -1,11 +1,12 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2154 # stdenv and the derivation set the variables.
+# shellcheck disable=SC2034,SC2154 # stdenv, the derivation and common.sh share the variables.
 # Installs the wheel $src by its plan. pkgs/builder uses it, with the other two: see docs/builder.md.
 # shellcheck source=hooks/common.sh
 source @common@
 
 _wheelmoorAttributes+=(NIX_ATTRS_JSON_FILE exclude pythonRelaxDeps pythonRemoveDeps skipEdits)
 _wheelmoorAttributes+=(wheelCycleLibs wheelMembers)
+_wheelmoorPrograms=@builderPrograms@
 _wheelmoorValues+=("wheelPlan=$wheelPlan")
 
 wheelInstallPhase() {

@@ -14,7 +14,7 @@
   pyproject-hooks,
   setuptools,
   uv, # pkgs/uv/package.nix
-  # What `wheelmoor venv` knows of the store: see python/wheelmoor/venv/settings.py.
+  # What `wheelmoor venv` knows of the store: see python/wheelmoor/tools/venv/settings.py.
   venvSettings,
 }:
 let
@@ -43,6 +43,7 @@ let
       packaging
       pyelftools
       ;
+    withBuilder = true;
   };
   dependencies = hooksProgram.dependencies ++ [
     httpx
@@ -71,10 +72,10 @@ buildPythonPackage {
   dontWrapPythonPrograms = true;
   postInstall = ''
     cp ${pkgs.writeText "settings.json" (builtins.toJSON venvSettings)} \
-      $out/${python.sitePackages}/wheelmoor/venv/settings.json
-    cp ${import ./host.nix { inherit pkgs; }} $out/${python.sitePackages}/wheelmoor/verify/host.json
+      $out/${python.sitePackages}/wheelmoor/tools/venv/settings.json
+    cp ${import ./host.nix { inherit pkgs; }} $out/${python.sitePackages}/wheelmoor/core/verify/host.json
     substitute ${./launcher.in} $out/bin/wheelmoor \
-      --subst-var-by entry cli \
+      --subst-var-by entry tools.cli \
       --subst-var-by interpreter ${python.interpreter} \
       --subst-var-by modules $out/${python.sitePackages}:${makePythonPath dependencies} \
       --subst-var-by tools '${lib.makeBinPath tools}'

@@ -26,7 +26,7 @@ let
 
   builder = import ./builder {
     inherit factsFor packageFor uv;
-    hookPrograms = hooks.programs;
+    hookPrograms = hooks.builderPrograms;
     pythonPackages = final;
     wheelmoor = sibling "wheelmoor";
     toolsFor = import ./pytorch-bin/for-builds.nix { inherit builder lib; inherit (final) pkgs; };

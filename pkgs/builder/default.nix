@@ -26,7 +26,7 @@ let
 
   settings = import ./settings.nix { inherit hooks lib pkgs; };
 
-  verifyMerged = import ./verify-merged.nix {
+  finishScript = import ./finish.nix {
     inherit
       lib
       hookPrograms
@@ -69,7 +69,7 @@ in
   inherit factsFor settings;
   untested = import ./untested.nix pythonPackages;
   buildPinnedWheel = releases.buildRelease { };
-  buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit hookPrograms read uv verifyMerged; }));
+  buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit hookPrograms read uv finishScript; }));
 
   # A pin's wheels as packages that can each be used alone, by project.
   wheelsOf =

@@ -8,7 +8,7 @@
   merge,
   explainUnfree,
   uv,
-  verifyMerged,
+  finishScript,
 }:
 {
   pins,
@@ -21,6 +21,7 @@
   extraPackages ? [ ],
   withCompiler ? true,
   fetchArgs ? { },
+  unchecked ? [ ],
 }:
 let
   # It stops at the first, as the later ones may not evaluate then.
@@ -46,7 +47,7 @@ let
 
   localMembers = lib.filter (member: member.isLocal) (map (name: scope.graph.${name}) selection.names);
   namesOf = map (member: member.name);
-  # Nobody is surprised that the project itself takes a `src`.
+  # Without `src` the project itself is plainly absent, so only other local packages get a warning.
   leftOut = namesOf (lib.filter (member: !member.source.project or false) localMembers);
   names =
     if src != null then
@@ -74,34 +75,57 @@ let
     in
     lib.filter (name: !lib.any (other: lib.elem other scope.graph.${name}.closure) absent) names;
 
-  # The members that need none of the user's code are imported once, in an environment of their
-  # own. An edit leaves that alone, and the shell and the tests share it.
-  foreign = lib.subtractLists (namesOf editable) names;
-  foreignOnly = environmentWith foreign [ ];
+  # The packages that need none of the user's code are imported once, in an environment of their
+  # own. An edit leaves that alone, and the environments that hold the code build on it.
+  dependencies = lib.subtractLists (namesOf editable) names;
+  dependenciesOnly = environmentWith dependencies [ ];
 
-  # What the user's own code requires counts as asked for.
-  asked = lib.filter (name: scope.graph.${name}.isAsked) selection.names ++ lib.concatMap (member: member.requires) localMembers;
-  helpers = lib.unique (lib.concatMap (name: scope.graph.${name}.helpers) (lib.subtractLists (namesOf localMembers) selection.names));
+  # `arguments` are further ones for finish.nix.
+  linked =
+    names: packages: arguments:
+    merge {
+      inherit names scope;
+      extraPackages = map withMembers (lib.toFunction extraPackages pythonPackages) ++ packages;
+      makeWrapperArgs = lib.optionals (programs != [ ]) [ "--prefix" "PATH" ":" (lib.makeBinPath programs) ];
+      finish =
+        fromPythonSet:
+        finishScript (
+          {
+            inherit unchecked;
+            route = "project";
+            members = scope.take names;
+            facts = map (name: scope.graph.${name}.facts) names;
+            requires = lib.genAttrs selection.names (name: scope.graph.${name}.requires);
+            named = lib.filter (name: scope.graph.${name}.isAsked) selection.names;
+            own = namesOf (lib.filter (member: member.isBuilt) localMembers);
+            from_python_set = fromPythonSet;
+          }
+          // arguments
+        );
+    };
 
   environmentWith =
     names: packages:
     let
-      isLarger = names != foreign || packages != [ ];
+      isLarger = names != dependencies || packages != [ ];
     in
-    merge {
-      inherit names scope;
-      extraPackages = map withMembers (lib.toFunction extraPackages pythonPackages) ++ packages;
-      finish = unsettled: {
-        makeWrapperArgs = lib.optionals (programs != [ ]) [ "--prefix" "PATH" ":" (lib.makeBinPath programs) ];
-        postBuild = verifyMerged {
-          inherit asked helpers unsettled;
-          members = scope.take names;
-          facts = map (name: scope.graph.${name}.facts) names;
-          deferred = lib.subtractLists (importable names) names ++ lib.optionals isLarger (importable foreign);
-          base = if isLarger then foreignOnly else null;
-        };
-      };
+    linked names packages {
+      not_imported = lib.subtractLists (importable names) names ++ lib.optionals isLarger (importable dependencies);
+      base = if isLarger then dependenciesOnly else null;
     };
+
+  # No verdict keeps anyone out of the shell, so this one imports nothing. The code that is edited
+  # there may open any library by name.
+  shellEnvironmentWith =
+    packages:
+    linked dependencies packages {
+      isChecked = false;
+      unchecked = [ ];
+      folders =
+        map (package: "${lib.getLib package}/lib") (lib.concatMap (member: libraries.${member.name} or [ ]) editable)
+        ++ (import ./system-libraries.nix { inherit lib; inherit (pythonPackages) pkgs; }).forAnyCode;
+    };
+
   environment = environmentWith names [ ];
 
   # A member's derivation holds only its native requirements. Given to another package, it must
@@ -134,6 +158,7 @@ let
     inherit
       editable
       environmentWith
+      shellEnvironmentWith
       folders
       lib
       local
@@ -147,6 +172,15 @@ let
       ;
   };
 
+  unknownUnchecked = lib.filter (name: !lib.elem name pin.mentions) unchecked;
+  uncheckedProblem =
+    if !lib.isList unchecked || !lib.all lib.isString unchecked then
+      ''`unchecked` must be a list of names, such as [ "pynput" ].''
+    else if unknownUnchecked != [ ] then
+      "`unchecked` names ${toString unknownUnchecked}, which the pin does not hold. Names are in lower case, with hyphens."
+    else
+      null;
+
   unreadable = firstProblem [
     pin.problem
     selection.problem
@@ -154,6 +188,7 @@ let
   refusal = firstProblem [
     unreadable
     scope.problem
+    uncheckedProblem
     (firstProblem (lib.optionals (src != null) (map local.problemOf localMembers)))
     (explainUnfree pin.label (scope.take names))
   ];

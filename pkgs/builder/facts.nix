@@ -1,5 +1,5 @@
 # What the files in `directory` say about one wheel. Needs only `lib`. The keys are in docs/facts.md,
-# and python/wheelmoor/facts reads them in the same way.
+# and python/wheelmoor/tools/facts reads them in the same way.
 #
 #   factsFor { name = "torch"; version = "2.16.0"; system = "x86_64-linux"; traits = [ "cuda" ]; }
 { lib }:
@@ -46,6 +46,7 @@ let
       "alsoLicenses"
       "edits"
       "exclude"
+      "excused"
       "gives"
       "imports"
       "largeLibraries"
@@ -57,7 +58,6 @@ let
       "relax"
       "requires"
       "scripts"
-      "unchecked"
     ] (_: [ ])
     // {
       files = { };

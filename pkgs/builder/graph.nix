@@ -83,8 +83,6 @@ lib.mapAttrs (
     closure = lib.attrNames reach.${name};
     # The members that it requires directly, with no cycle.
     pinned = lib.filter (isKept reach name) pinned.${name};
-    # Those of them that do not lead back to it. In a cycle, any may be what the user came for.
-    helpers = lib.filter (other: !reach.${other} ? ${name}) pinned.${name};
     # What it requires of the Python set.
     fromSet = lib.filter (other: !isPinned other) requires.${name};
     # The members that only --with has brought, and which a release must bring along.
@@ -98,9 +96,10 @@ lib.mapAttrs (
       optional = lib.subtractLists required.${name} kept;
       # Its facts say that it opens their libraries by name.
       opened = lib.unique (lib.concatMap holders facts.opens ++ librariesOnly);
-      # These are built after it, as they lead back to it. It gets a copy of each, built with
+      # Derivations can't depend on each other in a cycle. These lead back to it, so it links against
+      # an extra build of each.
       inCycle = lib.remove root (lib.subtractLists kept providers.${name});
-      # only those of that one's own providers that do not lead back.
+      # What such an extra build of it is made with: its providers that do not lead back to it.
       outsideCycle = lib.filter (other: !providerReach.${other} ? ${name}) providers.${name};
     };
   }

@@ -4,8 +4,9 @@
   scope,
   names ? lib.attrNames scope.wheels,
   extraPackages ? [ ],
-  # Given the names of the packages that no resolver chose, further arguments for buildEnv.
-  finish ? _: { },
+  makeWrapperArgs ? [ ],
+  # Given the names of the packages that come from the Python set, the result of finish.nix.
+  finish ? _: { script = ""; },
 }:
 let
   inherit (pythonPackages) python;
@@ -16,21 +17,19 @@ let
   isMember = lib.genAttrs names (_: true);
 
   # What the pin holds comes from the pin, also where a package of the set would bring its own.
-  unsettled = lib.filter (member: !member ? pinMember) members ++ scope.fromOutside names;
+  fromPythonSet = lib.filter (member: !member ? pinMember) members ++ scope.fromOutside names;
   others = lib.filter (module: !isMember ? ${projectOf module}) (
-    pythonPackages.requiredPythonModules (unsettled ++ extraPackages)
+    pythonPackages.requiredPythonModules (fromPythonSet ++ extraPackages)
   );
   packages = members ++ others;
 
-  finishing = finish (map projectOf unsettled);
-  environment = python.buildEnv.override (
-    finishing
-    // {
-      extraLibs = map (module: module // { requiredPythonModules = [ ]; }) packages;
-      ignoreCollisions = true; # As with pip, wheels may overlap.
-      postBuild = "source ${./link-logs.sh}\n" + finishing.postBuild or "";
-    }
-  );
+  finishing = finish (map projectOf fromPythonSet);
+  environment = python.buildEnv.override {
+    inherit makeWrapperArgs;
+    extraLibs = map (module: module // { requiredPythonModules = [ ]; }) packages;
+    ignoreCollisions = true; # As with pip, wheels may overlap.
+    postBuild = "source ${./link-logs.sh}\n" + finishing.script;
+  };
 in
 environment.overrideAttrs (
   final: old: {
@@ -42,6 +41,7 @@ environment.overrideAttrs (
 
     # buildEnv's own `interpreter` would name the environment as it was before any override.
     passthru = old.passthru // {
+      tkinter = finishing.tkinter or null; # The one that it may link.
       interpreter = "${final.finalPackage}/bin/${python.executable}";
     };
   }

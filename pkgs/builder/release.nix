@@ -69,7 +69,7 @@ let
       wheel = scope.graph.${pin.name};
       members = scope.take (lib.attrNames scope.wheels);
 
-      ours = merge (options // scope.attrsFor "package" wheel) {
+      ours = merge (options // scope.attrsFor "release" wheel) {
         dependencies = scope.take wheel.added;
         wheelMembers = members;
         passthru = {

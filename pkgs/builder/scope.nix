@@ -92,7 +92,7 @@ let
   memberAttrs =
     wheel:
     let
-      attrs = attrsFor (if wheel.isLocal && wheel.isBuilt then "own" else "member") wheel;
+      attrs = attrsFor "member" wheel;
       given = libraries.${wheel.name};
     in
     attrs

@@ -1,5 +1,5 @@
 # The plan of one wheel of graph.nix, and the attributes that make our hooks carry it out, whichever
-# builder they are given to. Nix only selects facts and inputs: python/wheelmoor/plan acts on them.
+# builder they are given to. Nix only selects facts and inputs: python/wheelmoor/builder acts on them.
 {
   lib,
   pkgs,
@@ -48,7 +48,7 @@ in
 {
   inherit toolchain;
 
-  # `route` is one of those in python/wheelmoor/plan/model.py.
+  # `route` is one of those in python/wheelmoor/builder/hook.py.
   forWheel =
     route: wheel:
     {

@@ -2,16 +2,26 @@
 # a wheel links or names. The facts add others for single projects.
 { lib, pkgs }:
 let
+  olderNames.xxhash = "xxHash";
   packageCalled =
     name:
-    lib.warnIf (!pkgs ? ${name}) "wheelmoor names the library package `${name}`, which this nixpkgs lacks." (
-      lib.optional (pkgs ? ${name}) pkgs.${name}
-    );
+    let
+      known = lib.filter (name: pkgs ? ${name}) ([ name ] ++ lib.optional (olderNames ? ${name}) olderNames.${name});
+    in
+    if known == [ ] then
+      lib.warn "wheelmoor names the library package `${name}`, which this nixpkgs lacks." [ ]
+    else
+      [ pkgs.${lib.head known} ];
   directories = packages: lib.optionals pkgs.stdenv.hostPlatform.isLinux (map (package: "${lib.getLib package}/lib") packages);
   named = names: directories (lib.concatMap packageCalled names);
+
+  baseSystem = lib.attrNames (lib.importTOML ../../python/wheelmoor/builder/base_system.toml);
 in
-{
+rec {
   inherit named;
+
+  # For code that no build has seen. find_library may be asked for glibc's libraries too.
+  forAnyCode = basic ++ usual ++ directories [ pkgs.stdenv.cc.libc ];
 
   # All that a wheel gets if its facts call it `headless`.
   basic = directories [
@@ -19,29 +29,21 @@ in
     pkgs.zlib
   ];
 
-  usual = named [
-    # Any Ubuntu has these,
+  usual = named (lib.subtractLists [ "stdenv.cc.cc" "zlib" ] baseSystem) ++ named [
+    # A server usually has these too,
     "brotli"
-    "bzip2"
     "dbus"
     "expat"
     "file"
     "glib"
     "krb5"
     "libarchive"
-    "libffi"
     "libpng"
     "libusb1"
-    "libuuid"
-    "libxcrypt-legacy"
     "ncurses"
     "numactl"
-    "openssl"
     "sqlite"
-    "udev"
-    "xz"
-    "zstd"
-    # and any desktop these.
+    # and a desktop these.
     "alsa-lib"
     "cairo"
     "fontconfig"

@@ -54,12 +54,12 @@ let
       requires = lib.concatMap lib.attrNames (
         [ package.passthru.dependencies or { } ] ++ lib.attrValues package.passthru.optional-dependencies or { }
       );
-    }) prev;
+    }) (removeAttrs prev [ "unchecked" ]);
   };
 
   # `direct` names the packages that can give it a library. uv2nix's packages bring none of their own
   # inputs along, so those behind them are listed too.
-  mend =
+  withHooks =
     name: direct: cycle:
     let
       package = prev.${name};
@@ -86,35 +86,42 @@ let
 
   outsideItsCycle =
     name:
-    (mend name graph.${name}.providers.outsideCycle [ ]).overrideAttrs {
+    (withHooks name graph.${name}.providers.outsideCycle [ ]).overrideAttrs {
       wheelRepairAllowMissing = [ "*" ];
       dontPythonVerifyImports = true;
     };
 
-  verifyMerged = import ./verify-merged.nix {
+  finishScript = import ./finish.nix {
     inherit lib pkgs python;
-    hookPrograms = hooks.programs;
+    hookPrograms = hooks.builderPrograms;
   };
 in
 lib.mapAttrs (
   name: package:
-  if isWheel package then mend name graph.${name}.providers.required graph.${name}.providers.inCycle else package
+  if isWheel package then withHooks name graph.${name}.providers.required graph.${name}.providers.inCycle else package
 ) prev
 // {
   mkVirtualEnv =
     name: spec:
     let
       members = final.resolveVirtualEnv spec;
-      listed = key: lib.concatMap (package: graph.${package.pname or ""}.${key} or [ ]);
+      inGraph = lib.filter (package: graph ? ${package.pname or ""}) members;
+      nodes = map (package: graph.${package.pname}) inGraph;
+      # The workspace's own packages are among those that are no wheels. They are not imported here.
+      built = map (package: graph.${package.pname}) (lib.filter (package: !isWheel package) inGraph);
+      finishing = finishScript {
+        inherit members;
+        route = "uv2nix";
+        facts = map (node: node.facts) nodes;
+        requires = lib.listToAttrs (map (node: lib.nameValuePair node.name node.requires) nodes);
+        named = lib.attrNames spec;
+        own = lib.filter (name: spec ? ${name}) (map (node: node.name) built);
+        # The user's overlay may set it, before or after ours.
+        unchecked = final.unchecked or [ ];
+      };
     in
     (prev.mkVirtualEnv name spec).overrideAttrs {
       doInstallCheck = true;
-      installCheckPhase = verifyMerged {
-        inherit members;
-        facts = map (package: graph.${package.pname or ""}.facts or { }) members;
-        # The workspace's own packages are among those that are no wheels.
-        asked = lib.attrNames spec ++ listed "requires" (lib.filter (package: !isWheel package) members);
-        helpers = lib.unique (listed "helpers" (lib.filter isWheel members));
-      };
+      installCheckPhase = finishing.script;
     };
 }

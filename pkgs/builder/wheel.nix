@@ -26,7 +26,7 @@ let
   main = if declared == [ ] || (isVague && facts.license != [ ]) then named facts.license else declared;
   # Terms that we do not know count as unfree. Silence does not: it is passed on as silence.
   isUnknown = main == [ ] && (wheel.license != null || wheel.license_hints != [ ]);
-  # Users need no leave for what is in their own folder.
+  # Packages in the user's own folder are exempt from the unfree-licence check.
   licenses = lib.optionals (!wheel.isLocal) (
     lib.unique (main ++ lib.optional isUnknown lib.licenses.unfree ++ named facts.alsoLicenses)
   );

@@ -12,6 +12,7 @@
   folders, # Those of them that are built from a folder of `src`.
   editable, # Those of the folders that are the user's own code.
   environmentWith, # Given names of members and further packages, an environment.
+  shellEnvironmentWith, # Given further packages, one without the editable members and with no check.
 }:
 let
   inherit (pythonPackages) pkgs python;
@@ -26,9 +27,7 @@ let
         >$out/${python.sitePackages}/wheelmoor-editable.pth
     ''
   );
-  forShell = environmentWith (lib.subtractLists (map (member: member.name) editable) names) (
-    lib.optional (editable != [ ]) findsEditable
-  );
+  forShell = shellEnvironmentWith (lib.optional (editable != [ ]) findsEditable);
   installEditable = pkgs.writeShellScriptBin "install-editable" ''
     PATH=${lib.makeBinPath [ pkgs.coreutils uv ]}:$PATH
     python=${forShell.interpreter}
@@ -84,7 +83,7 @@ in
       unset PYTHONPATH
       ${eachLine (
         member:
-        "${hookPrograms}/wheelmoor unshadow --site=${scope.wheels.${member.name}}/${python.sitePackages} --source=${lib.escapeShellArg (local.folderOf member)}"
+        "${hookPrograms}/wheelmoor-unshadow --site=${scope.wheels.${member.name}}/${python.sitePackages} --source=${lib.escapeShellArg (local.folderOf member)}"
       ) folders}
       runHook preCheck
       flags=()

@@ -1,4 +1,4 @@
-# What `wheelmoor venv` knows of the store: see python/wheelmoor/venv/settings.py.
+# What `wheelmoor venv` knows of the store: see python/wheelmoor/tools/venv/settings.py.
 {
   driverLink,
   factsFor,

@@ -2,6 +2,6 @@
 
 import sys
 
-from wheelmoor.cli import main
+from wheelmoor.tools.cli import main
 
 sys.exit(main())

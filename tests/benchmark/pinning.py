@@ -9,7 +9,7 @@ from pathlib import Path
 
 from measure import ROOT, WHEELMOOR, Command, compare, measure
 
-sys.path.append(str(ROOT / "tests/unit/pins"))
+sys.path.append(str(ROOT / "tests/unit/tools/pins"))
 from loopback_index import PURE, LoopbackIndex
 
 REQUIREMENTS = "torch torchvision transformers datasets scikit-learn matplotlib fastapi sqlalchemy"

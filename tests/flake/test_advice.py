@@ -1,5 +1,6 @@
 """The lines that end a failed build's log mend it when they are pasted."""
 
+import json
 import re
 import shutil
 import textwrap
@@ -54,19 +55,26 @@ def test_pasting_mends_the_build(nix, root, tmp_path, fault, where):
     build(textwrap.dedent(log.partition("give the package:\n")[2]), 0)
 
 
-def test_only_the_hooks_own_code_rebuilds_wheels(nix, root, tmp_path):
+def test_a_change_rebuilds_only_what_runs_that_code(nix, root, tmp_path):
     for name in ("hooks", "pkgs", "python"):
         shutil.copytree(root / name, tmp_path / name, symlinks=True)
     for name in ("LICENSE", "flake.lock", "flake.nix", "pyproject.toml"):
         shutil.copy(root / name, tmp_path)
+    select = """set: with set; map (drv: drv.drvPath)
+        [ wheelRepairHook pythonVerifyImportsHook pythonUnshadowHook pytorch-bin ]"""
 
     def after_changing(*names):
+        """The derivations of the three hooks, and that of a wheel."""
         for name in names:
             with (tmp_path / name).open("a") as file:
                 file.write("# A comment.\n")
-        return nix("eval", ".#pytorch-bin.drvPath", cwd=tmp_path).stdout
+        found = nix("eval", "--json", ".#python313Packages", "--apply", select, cwd=tmp_path)
+        *hooks, wheel = json.loads(found.stdout)
+        return hooks, wheel
 
-    before = after_changing()
-    tools = [f"python/wheelmoor/{name}/__init__.py" for name in ("doctor", "pins", "venv")]
-    assert after_changing("pyproject.toml", "pkgs/facts/torch.toml", *tools) == before
-    assert after_changing("python/wheelmoor/repair/plan.py") != before
+    hooks, wheel = after_changing()
+    others = ("pyproject.toml", "pkgs/facts/torch.toml", "python/wheelmoor/tools/pins/uv.py")
+    assert after_changing(*others) == (hooks, wheel)
+    same_hooks, new_wheel = after_changing("python/wheelmoor/builder/verdict.py")
+    assert same_hooks == hooks and new_wheel != wheel
+    assert set(after_changing("python/wheelmoor/core/repair/plan.py")[0]).isdisjoint(hooks)

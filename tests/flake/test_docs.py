@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 
-sys.path.append(str(ROOT / "tests/unit/pins"))
+sys.path.append(str(ROOT / "tests/unit/tools/pins"))
 from loopback_index import PURE, LoopbackIndex, company_certificate
 
 TASKS = ROOT / "docs/tasks"

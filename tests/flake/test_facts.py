@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 
-from wheelmoor import facts
+from wheelmoor.tools import facts
 
 
 def test_both_readers_agree(nix, root):
@@ -30,13 +30,12 @@ def test_every_key_is_documented(root):
 
 
 def test_the_graph_on_the_cases_that_python_is_tested_on(nix, root):
-    file = root / "tests/unit/venv/graph-cases.json"
+    file = root / "tests/unit/tools/venv/graph-cases.json"
     expression = f"""let inherit (import <nixpkgs> {{ }}) lib; in map (case:
       lib.mapAttrs
         (name: node: builtins.intersectAttrs case.expected.${{name}} {{
           traits = lib.sort builtins.lessThan (lib.unique node.traits);
           inherit (node.providers) opened;
-          inherit (node) helpers;
         }})
         (lib.filterAttrs (name: _: case.expected ? ${{name}})
           (import {root}/pkgs/builder/graph.nix {{ inherit lib; }} {{

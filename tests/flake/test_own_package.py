@@ -2,6 +2,7 @@
 
 import re
 import uuid
+import zipfile
 
 import pytest
 
@@ -137,3 +138,29 @@ def test_a_package_among_the_extra_ones_sees_the_pin(new_project):
         build-system = [ ps.setuptools ];
     }) ];""")
     assert project.python("import mine; print(mine.idna.__name__)") == "idna"
+
+
+OPENS_BY_NAME = {
+    "pyproject.toml": HATCH + '[project]\nname = "app"\nversion = "1"\ndependencies = ["keys"]\n'
+    '[tool.uv.sources]\nkeys.path = "keys-1-py3-none-any.whl"',
+    "app.py": "import ctypes\nversion = ctypes.CDLL('libsqlite3.so.0').sqlite3_libversion_number()",
+}
+
+
+def test_the_shell_opens_libraries_by_name_and_no_verdict_closes_it(new_project):
+    project = new_project(OPENS_BY_NAME)
+    with zipfile.ZipFile(project.folder / "keys-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("keys.py", "import os; os.environ['NO_SUCH_DISPLAY']")
+        wheel.writestr("keys-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: keys\nVersion: 1")
+        wheel.writestr("keys-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
+        wheel.writestr("keys-1.dist-info/RECORD", "")
+    project.git("add", ".")
+    project.init()
+    assert 'unchecked = [ "keys" ];' in project.fails("build")
+    code = "import app, ctypes; print(app.version > 3000000, bool(ctypes.CDLL(LATER)))"
+    entered = project.nix("develop", "-c", "python", "-c", code.replace("LATER", "'libX11.so.6'"))
+    assert entered.stdout == "True True\n"
+
+    project.give('unchecked = [ "keys" ];')
+    assert project.python(code.replace("LATER", "None")) == "True True"
+    assert "libx11" not in project.nix("path-info", "--recursive").stdout

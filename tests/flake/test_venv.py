@@ -144,7 +144,9 @@ def test_pip_removes_all_that_was_added(project):
     wheel = project.wheel("gpu", script)
     project.sh(f"python -m venv .venv; .venv/bin/pip install {wheel}; wheelmoor venv")
     project.sh(".venv/bin/pip check")
-    assert {"libx.so", "_wheelmoor_driver.py"} <= {path.name for path in project.site.rglob("*")}
+    assert {"libx.so", "_wheelmoor_driver_gpu.py"} <= {
+        path.name for path in project.site.rglob("*")
+    }
     project.sh(".venv/bin/pip uninstall --yes gpu")
     assert all(path.is_dir() and not path.is_symlink() for path in project.site.glob("gpu*/**/*"))
 
@@ -157,7 +159,7 @@ def test_one_missing_library_blocks_nothing_else_and_the_remedy_works(project):
     project.sh(f"uv venv; uv pip install {needy} {fine}")
     for _ in range(2):
         said = project.sh("wheelmoor venv", status=1)
-        assert "needy: librare.so is needed" in said and "--lib" in said
+        assert "needy.so: librare.so is needed" in said and "--lib" in said
     assert not (project.folder / "ran").exists()
     (project.site / "fine.pth").unlink()
     assert project.python(loads("fine.so")) is None
@@ -275,7 +277,8 @@ def test_torch_with_transformers(project, root, model):
     known["toolchain"]["cxx"] = "/nix/store/00000000000000000000000000000000-newer/bin/g++"
     (project.folder / "newer.json").write_text(json.dumps(known))
     code = (
-        "import pathlib, sys; from wheelmoor import cli; from wheelmoor.venv import settings; "
+        "import pathlib, sys; from wheelmoor.tools import cli; "
+        "from wheelmoor.tools.venv import settings; "
         "settings.BUILT_IN = pathlib.Path('newer.json'); sys.exit(cli.main(['venv']))"
     )
     project.sh(f'env -u PYTHONPATH {sys.executable} -c "{code}"')

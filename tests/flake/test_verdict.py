@@ -1,4 +1,4 @@
-"""In a project, pip on a plain Ubuntu is the judge. A release is strict."""
+"""The verdict in real builds. tests/unit/builder/test_verdict_table.py has its rules."""
 
 import json
 import re
@@ -58,10 +58,11 @@ def build(nix, root, tmp_path):
 
 
 def advice(log):
-    return re.split(r"If that is what you want, give .*:\n", log)[1]
+    remedies = re.split(r"If that is what you want, give .*:\n", log)[1]
+    return remedies.partition("\nTo make these errors warnings")[0]
 
 
-def left_over(environment):
+def warnings(environment):
     found = json.loads((environment / "nix-support/wheelmoor-leftovers.json").read_text())
     return [f"{one['project']}: {one['problem']}. {one['remedy']}" for one in found]
 
@@ -71,7 +72,7 @@ def output(environment, code):
     return subprocess.check_output(command, cwd="/", env={"PATH": ""}, text=True).strip()
 
 
-def test_what_fails_under_pip_too_is_listed_once(build):
+def test_warnings_are_listed_once(build):
     wheels = {
         "app": """
             needing libone.so libzbar.so.0; needing libtwo.so libzbar.so.0
@@ -83,7 +84,7 @@ def test_what_fails_under_pip_too_is_listed_once(build):
         """,
         "helper": "echo 'import absent_host' >helper.py",
     }
-    listed = left_over(build(wheels))
+    listed = warnings(build(wheels))
     expected = ("libone.so, libtwo.so: no libzbar.so.0. Add nixpkgs' zbar to `libraries.app`",)
     expected += (
         "SIGABRT",
@@ -111,10 +112,10 @@ def test_the_main_module_counts_whatever_the_project_is_called(build):
 
 
 def test_no_extension_loads(build):
-    assert "libportaudio" in left_over(build({"app": "", "sound": LACKS}))[0]
+    assert "libportaudio" in warnings(build({"app": "", "sound": LACKS}))[0]
     log = build({"app": "", "sound": LACKS}, 1, asked=["sound"])
     assert advice(log).split() == ["libraries.sound", "=", "[", "pkgs.portaudio", "];"]
-    assert left_over(build({"app": "", "sound": LACKS}, asked=["sound"], pasted=advice(log))) == []
+    assert warnings(build({"app": "", "sound": LACKS}, asked=["sound"], pasted=advice(log))) == []
 
 
 @pytest.mark.parametrize("release", [False, True])
@@ -166,7 +167,7 @@ def test_the_extra_that_brings_a_library_is_named(build):
         needing libprovider.so libcudnn.so.9
         echo 'Requires-Dist: nvidia-cudnn-cu13~=9.0; extra == "cudnn"' >>$info/METADATA
     """
-    assert "Add runtime[cudnn] to your requirements" in left_over(build({"runtime": script}))[0]
+    assert "Add runtime[cudnn] to your requirements" in warnings(build({"runtime": script}))[0]
 
 
 def test_a_library_is_found_wherever_it_is_in_the_pin(build):
@@ -188,11 +189,11 @@ def test_a_library_is_found_wherever_it_is_in_the_pin(build):
         """,
     }
     environment = build(wheels, loose=True)
-    assert left_over(environment) == []
+    assert warnings(environment) == []
     for name in ("main.abi3.so", "libopener.so"):
         code = f"import ctypes, user; print(ctypes.CDLL(user.__path__[0] + '/{name}').entry())"
         assert output(environment, code) == "5"
-    assert len(list(environment.glob("lib/*/site-packages/user/__pycache__/*.pyc"))) == 3
+    assert list(environment.glob("lib/*/site-packages/__pycache__/_wheelmoor_environment.*.pyc"))
     assert output(environment, "from user.by_name import far; print(far())") == "5"
     assert output(environment, "from user.finder import path; print(path)").endswith("/libfar.so.1")
 
@@ -207,7 +208,7 @@ def test_an_extension_alone_gets_the_driver_finder(build, release):
           void *PyInit_kernel(void) { dlopen("libcuda.so.1", 2); return PyModuleDef_Init(&def); }'
     """
     built = build({"kernel": script}, release=release)
-    assert list(built.glob("lib/*/site-packages/kernel/_wheelmoor_driver.py"))
+    assert list(built.glob("lib/*/site-packages/_wheelmoor_driver_kernel.py"))
     assert release or output(built, "import kernel; print(kernel.__file__)").endswith(".abi3.so")
 
 
@@ -226,12 +227,33 @@ def test_the_check_has_what_every_host_has_and_no_more(build):
         assert not any(map(shutil.which, ["cc", "git", "ld", "patchelf", "which"]))
         EOF
     """
-    assert left_over(build({"app": script})) == []
+    assert warnings(build({"app": script})) == []
 
 
-def test_a_crash_counts_even_in_a_helper_unless_it_is_for_want_of_sys(build):
+def test_a_crash_is_an_error_in_a_direct_dependency_unless_it_is_for_want_of_sys(build):
     def dying(words):
-        return {"app": "", "helper": f"echo 'import os; print(\"{words}\"); os.abort()' >helper.py"}
+        return f"echo 'import os; print(\"{words}\"); os.abort()' >$name.py"
 
-    assert "killed by SIGABRT" in build(dying("no reason"), 1)
-    build(dying("Error in cpuinfo: cannot parse /sys/devices/system/cpu/possible"))
+    assert "killed by SIGABRT" in build({"app": dying("no reason")}, 1)
+    assert "killed by SIGABRT" in warnings(build({"app": "", "part": dying("no reason")}))[0]
+    build({"app": dying("Error in cpuinfo: cannot parse /sys/devices/system/cpu/possible")})
+
+
+def test_the_last_line_unchecks_every_package_that_failed(build):
+    needs_display = "echo 'import os; os.environ[\"DISPLAY\"]' >$name.py"
+    wheels = {"keys": needs_display, "sound": LACKS, "tray": needs_display}
+    log = build(wheels, 1, loose=True)
+    assert "libraries.sound = [ pkgs.portaudio ];" in advice(log)
+    last = log.splitlines()[-1].strip()
+    assert last == 'unchecked = [ "keys" "sound" "tray" ];'
+    assert len(warnings(build(wheels, loose=True, pasted=last))) == 3
+
+
+def test_two_wheels_hold_one_file_and_the_other_copy_wins(build):
+    shared = "rm $name.py; mkdir space; touch space/__init__.py"
+    opener = "echo 'import ctypes; ctypes.CDLL(\"libcuda.so.1\")' >space/gpu.py"
+    environment = build({"winner": shared, "opener": f"{shared}; {opener}"})
+    assert (environment / "lib/python3.13/site-packages/space/__init__.py").read_text() == ""
+    assert (
+        output(environment, "import space, sys; print(hasattr(sys, '_wheelmoor_driver'))") == "True"
+    )

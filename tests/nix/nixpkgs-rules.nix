@@ -26,8 +26,6 @@ let
     pkgs.python312.pkgs.buildPinnedEnv {
       pins = pin // { targets.x86_64-linux."3.12" = pin.targets.x86_64-linux."3.13"; };
     };
-  takes = input: environment: builtins.getContext environment.postBuild ? ${builtins.unsafeDiscardStringContext input.drvPath};
-  untestedTkinter = pkgs.python312.pkgs.tkinter.overridePythonAttrs { doCheck = false; };
 
   # Like a wheel from PyPI, it links libstdc++ and has a program for the usual loader.
   foreignWheel = madeUp.nativeWheel "tool" ''
@@ -47,9 +45,14 @@ in
       plain
       (plain.overrideAttrs { mark = "1"; })
     ];
-    "it compiles no tkinter that it has no use for" =
-      !lib.any (tkinter: takes tkinter (uncached "plain")) [ pkgs.python312.pkgs.tkinter untestedTkinter ];
-    "and runs none of Tk's tests for matplotlib" = takes untestedTkinter (uncached "matplotlib");
+    "it compiles no tkinter that it has no use for" = (uncached "plain").tkinter == null;
+    "and runs none of Tk's tests for matplotlib" = !lib.elem (uncached "matplotlib").tkinter.doInstallCheck [ true "1" ];
+    "with 1,000 packages, no variable is too long for Linux" =
+      let
+        names = map (number: "package-number-${toString number}") (lib.range 1 1000);
+        large = ps.buildPinnedEnv { pins = madeUp.project (lib.genAttrs names (_: { asked = true; })); };
+      in
+      lib.all (name: builtins.stringLength (toString large.${name}) < 128 * 1024) [ "mergedPackages" "postBuild" ];
     "our uv is there for each system" = lib.all (packages: evaluates packages.wheelmoor.uv) (lib.attrValues self.packages);
   };
 

@@ -41,5 +41,6 @@ let
 in
 {
   plain = lib.fix base;
+  withOverlayAnd = overlay: lib.fix (lib.extends overlay (lib.extends (self.lib.uv2nixOverlay pkgs) base));
   withOverlay = lib.fix (lib.extends (self.lib.uv2nixOverlay pkgs) base);
 }

@@ -2,7 +2,7 @@
 { self, pkgs }:
 let
   inherit (pkgs) lib;
-  inherit (import ./support.nix { inherit pkgs; }) allHold sandboxed;
+  inherit (import ./support.nix { inherit pkgs; }) allHold failsWith sandboxed;
   madeUp = import ./made-up.nix { inherit pkgs; };
   native = madeUp.nativeWheel;
 
@@ -25,12 +25,16 @@ let
         hash = "sha256:" + lib.concatMapStrings (_: "0") (lib.range 1 64);
       }) [ "any" "manylinux_2_28_aarch64" "manylinux_2_28_x86_64" ];
     };
+    broken = locked "broken" (madeUp.wheel "broken" "echo 1/0 >broken.py") { };
     own = locked "own" ./. { format = "pyproject"; };
     foreign = assert false; null;
   });
   set = sets.withOverlay;
 in
 {
+  uv2nix-verdict = failsWith "uv2nix-verdict" ''unchecked = [ "broken" ];'' (set.mkVirtualEnv "env" { broken = [ ]; });
+  uv2nix-unchecked = (sets.withOverlayAnd (_: _: { unchecked = [ "broken" ]; })).mkVirtualEnv "env" { broken = [ ]; };
+
   uv2nix-overlay = sandboxed "uv2nix-overlay" ''
     bare ${set.mkVirtualEnv "env" (lib.genAttrs [ "back" "between" "front" ] (_: [ ]))}/bin/python \
       -c 'import front; assert front.answer == 42'

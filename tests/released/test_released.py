@@ -10,9 +10,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from wheelmoor.pins import pinfile
-from wheelmoor.plan import from_nix
-from wheelmoor.settings import OPTIONS
+from wheelmoor.core import attributes
+from wheelmoor.core.settings import OPTIONS
+from wheelmoor.tools.pins import pinfile
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -30,7 +30,7 @@ def recorded(file, key):
 def test_commands_and_flags(command, flags):
     """Each option or operand is recorded with how many values it takes."""
     parser = argparse.ArgumentParser(add_help=False)
-    importlib.import_module(f"wheelmoor.cli.{command}").configure(parser)
+    importlib.import_module(f"wheelmoor.tools.cli.{command}").configure(parser)
     present = {
         name: "repeated" if type(action) is argparse._AppendAction else action.nargs
         for action in parser._actions
@@ -67,7 +67,9 @@ def commands_of_the_hooks(tmp_path, setting):
     found = []
     for program, steps, *words in map(str.split, done.stdout.splitlines()):
         if program == "wheelmoor-hook":
-            words = options_of(from_nix.plan(from_nix.Attributes(words)).settings)
+            words = options_of(attributes.settings(attributes.Attributes(words)))
+        else:
+            steps, words = "unshadow", [steps, *words]
         found += [*steps.split(","), *words]
     return found
 
@@ -75,7 +77,7 @@ def commands_of_the_hooks(tmp_path, setting):
 def options_of(settings):
     for name, option in OPTIONS.items():
         value = getattr(settings, name)
-        for item in value if isinstance(value, list) else [value] * bool(value):
+        for item in value if isinstance(value, list | tuple) else [value] * bool(value):
             shown = f"{item:g}" if isinstance(item, float) else item
             yield {"MODULE": item}.get(option.flag, option.flag + f"={shown}" * (item is not True))
 

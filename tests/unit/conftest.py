@@ -14,9 +14,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from wheelmoor import wording
-from wheelmoor.cli import hook as hook_entry
-from wheelmoor.cli import main
+from wheelmoor.builder import hook as builder_hook
+from wheelmoor.core import hook as core_hook
+from wheelmoor.core import wording
+from wheelmoor.tools.cli import main
 
 
 @dataclass
@@ -46,20 +47,27 @@ def hook(capsys, monkeypatch):
 
     `site` is the package's site-packages, in the prefix above it. `plan` adds to a wheel's plan.
     """
-    monkeypatch.setattr(wording, "reader", "command")  # So that it is put back.
+    monkeypatch.setattr(wording, "reader", wording.Reader())  # So that it is put back.
 
     def run(steps, site, *more, plan=None, **attributes):
         values = {"prefix": site.parent, "sitePackages": site.name, "path": site.parent}
         values |= {"python": sys.executable, "store": site.parent, "patchelf": "patchelf"}
+        if plan is None and {"install", "compile"}.intersection(steps.split(",")):
+            plan = {}
         if plan is not None:
-            usual = {"route": "package", "name": "demo", "version": "1", "facts": {}}
+            usual = {"route": "release", "name": "demo", "version": "1", "facts": {}}
             values["wheelPlan"] = json.dumps(usual | plan)
         words = [
             f"{name}={item}"
             for name, items in (values | attributes).items()
             for item in (items if isinstance(items, list) else [items])
         ]
-        return Run(hook_entry.main([steps, *words, *more]), *capsys.readouterr())
+        main = (
+            builder_hook.main
+            if {"wheelPlan", "environment"} & {*values, *attributes}
+            else core_hook.main
+        )
+        return Run(main([steps, *words, *more]), *capsys.readouterr())
 
     return run
 

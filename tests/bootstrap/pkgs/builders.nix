@@ -71,7 +71,7 @@ in
       passthru = { inherit owner repo tag; };
     } "echo 'the stand-in for nixpkgs cannot fetch ${owner}/${repo}; pass your own src' >&2; exit 1";
 
-  writeText = name: text: pkgs.runCommand name { inherit text; } ''printf %s "$text" >$out'';
+  writeText = name: text: pkgs.runCommand name { inherit text; passAsFile = [ "text" ]; } "cp $textPath $out";
 
   writeShellScriptBin =
     name: text:

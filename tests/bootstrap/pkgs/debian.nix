@@ -53,16 +53,20 @@ let
 
   # What each links directly, beyond what every tool gets.
   needs = {
+    audit = "libcap_ng";
     cairo = "fontconfig freetype glib libpng libx11 libxcb libxext libxrender";
     fontconfig = "expat freetype";
     freetype = "brotli bzip2 libpng";
     glib = "libffi libuuid";
+    gnutls = "libidn2 libtasn1 libunistring nettle p11-kit";
     harfbuzz = "freetype glib text-support";
     krb5 = "keyutils";
     libGL = "libx11";
     libGLU = "libGL";
     libarchive = "archive-support";
     libgbm = "expat libdrm wayland";
+    libgcrypt = "libgpg-error";
+    libidn2 = "libunistring";
     libpulseaudio = "audio-support dbus glib libsndfile libx11 libxcb";
     libsm = "libice libuuid";
     libsndfile = "audio-support";
@@ -90,7 +94,9 @@ let
     libxscrnsaver = "libx11 libxext";
     libxtst = "libx11 libxext";
     libxxf86vm = "libx11 libxext";
+    linux-pam = "audit";
     nss = "nspr sqlite-support";
+    p11-kit = "libffi";
     pango = "cairo fontconfig freetype glib harfbuzz text-support";
     unixodbc = "libtool";
     wayland = "libffi";

@@ -36,6 +36,9 @@ let
         };
 
       inherit (debian)
+        acl
+        attr
+        audit
         bash
         binutils
         brotli
@@ -49,23 +52,35 @@ let
         gawk
         glib
         glibc
+        gmp
         gnugrep
         gnused
+        gnutls
         harfbuzz
         krb5
+        libapparmor
         libarchive
+        libcap
+        libcap_ng
         libdrm
         libffi
         libgbm
+        libgcrypt
         libGL
         libGLU
+        libgpg-error
         libice
+        libidn2
         libpng
         libpulseaudio
+        libseccomp
+        libselinux
         libsm
         libsndfile
         libsodium
+        libtasn1
         libtool
+        libunistring
         libusb1
         libuuid
         libx11
@@ -93,18 +108,24 @@ let
         libxtst
         libxxf86vm
         libyaml
+        linux-pam
+        lz4
         ncurses
+        nettle
         nspr
         nss
         numactl
+        p11-kit
         pango
         patchelf
+        pcre2
         udev
         unixodbc
         unzip
         vulkan-loader
         wayland
         which
+        xxhash
         xz
         zbar
         zlib

@@ -19,7 +19,7 @@ let
     pkgs.runCommand "${python.name}-env"
       {
         inherit (python) meta;
-        inherit ignoreCollisions postBuild;
+        inherit ignoreCollisions paths postBuild;
         allowSubstitutes = false;
         preferLocalBuild = true;
         passthru = python.passthru // {
@@ -28,10 +28,10 @@ let
         };
       }
       ''
-        ${python.interpreter} ${./merge_trees.py} $out ${paths}
+        ${python.interpreter} ${./merge_trees.py} $out $paths
         rm -rf $out/bin
         mkdir $out/bin
-        for program in $(for path in ${paths}; do echo $path/bin/*; done); do
+        for program in $(for path in $paths; do echo $path/bin/*; done); do
           [[ -x $program ]] || continue
           if [[ $program == ${python}/* ]]; then
             # Under the name that it was called by, so that a venv made from it is a venv.

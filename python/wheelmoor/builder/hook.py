@@ -1,0 +1,142 @@
+"""The entry point for the build of a wheel or an environment. It extends core/hook.py's steps."""
+
+import functools
+import json
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wheelmoor.builder import readers
+from wheelmoor.builder.facts import Wheel
+from wheelmoor.builder.install import settings as install_settings
+from wheelmoor.builder.plan import Plan
+from wheelmoor.core import hook, wording
+from wheelmoor.core.errors import Suggestion, WheelmoorError
+from wheelmoor.core.settings import Settings
+
+if TYPE_CHECKING:
+    from wheelmoor.builder.repairing import Repaired
+    from wheelmoor.core.verify.log import WarningLine
+    from wheelmoor.core.verify.remedies import Judged
+
+
+class WheelSteps(hook.Steps):
+    """pkgs/builder/settings.nix gives `wheelPlan`: the wheel, its facts, and its route.
+
+    The route is `release` for a package of its own, and `member` or `uv2nix` for one wheel of many.
+    """
+
+    def __init__(self, words: Sequence[str]) -> None:
+        super().__init__(words)
+        described = json.loads(self.given.last("wheelPlan"))
+        route = described.pop("route")
+        self.wheel, self.is_release = Wheel(**described), route == "release"
+        self.reader = readers.Uv2nixReader([]) if route == "uv2nix" else readers.ReleaseReader()
+        self.repaired: Repaired | None = None
+        wording.reader = self.reader
+
+    @functools.cached_property
+    def plan(self) -> Plan:
+        # A second build of a wheel that requires this one in turn: see pkgs/builder/scope.nix.
+        in_cycle = filter(os.path.isdir, self.given["wheelCycleLibs"])
+        fallbacks = set(self.given["wheelRepairFallbackLibs"])
+        inputs = sorted([*self.settings.libraries, *in_cycle], key=fallbacks.__contains__)
+        return Plan(self.wheel, replace(self.settings, libraries=inputs))
+
+    def to_paste(self, suggestions: Sequence[Suggestion]) -> list[str]:
+        release = self.wheel.name if self.is_release else ""
+        is_of_install = all(name in install_settings.OPTIONS for name, _ in suggestions)
+        given = install_settings.from_attributes(self.given) if is_of_install else self.settings
+        return self.reader.to_paste({self.wheel.name: (given, suggestions)}, release)
+
+    def install(self) -> None:
+        from wheelmoor.builder import installing
+
+        installing.unpack(self.plan, install_settings.from_attributes(self.given))
+
+    def compile(self) -> None:
+        from wheelmoor.builder import installing
+
+        installing.compile_site(self.settings, is_final=True)
+
+    def repair(self) -> None:
+        from wheelmoor.builder import repairing
+
+        repair = repairing.release if self.is_release else repairing.member
+        self.repaired = repair(self.plan)
+        self.changed.update(self.repaired.written)
+
+    def verify(self) -> None:
+        from wheelmoor.builder import member, repairing, verifying
+
+        if self.is_release:
+            members = member.load(self.given["wheelMembers"])
+            plans = {
+                plan.wheel.name: plan.given for plan in (self.plan, *(m.plan for m in members))
+            }
+            _conclude(verifying.release(self.plan, members), plans, self.reader, self.wheel.name)
+        else:
+            verifying.member(self.plan, self.repaired or repairing.Repaired())
+
+
+class EnvironmentSteps(hook.Steps):
+    def __init__(self, words: Sequence[str]) -> None:
+        from wheelmoor.builder import environment, member
+
+        super().__init__(words)
+        self.environment = environment.read(self.given.last("environment"))
+        self.members = member.load(self.environment.members)
+        kind = readers.Uv2nixReader if self.environment.route == "uv2nix" else readers.ProjectReader
+        wording.reader = self.reader = kind(self.environment.unchecked)
+
+    def link(self) -> None:
+        from wheelmoor.builder import linking
+
+        linking.link_tkinter(self.settings, self.members, self.environment.tkinter)
+        linking.link_libraries(Path(self.settings.prefix), self.members)
+        linking.write_startup(self.settings, self.members, self.environment.folders)
+
+    def verify(self) -> None:
+        from wheelmoor.builder import environment, linking
+
+        results = environment.verify(self.environment, self.members, self.settings)
+        base = self.environment.base
+        earlier = environment.kept_warnings(Path(base, environment.WARNINGS)) if base else []
+        given = {member.name: member.plan.given for member in self.members}
+        warnings = _conclude(results, given, self.reader, earlier=earlier)
+        file = Path(self.settings.prefix, environment.WARNINGS)
+        linking.unfold(Path(self.settings.prefix), [file.parent])
+        environment.keep_warnings(file, warnings)
+
+
+def _conclude(
+    results: Sequence["Judged"],
+    given: Mapping[str, Settings],
+    reader: readers.ReleaseReader,
+    release: str = "",
+    earlier: Sequence["WarningLine"] = (),
+) -> list["WarningLine"]:
+    """Ends the log. Returns the warnings, or raises the errors with the lines to paste."""
+    from wheelmoor.core.verify import log
+
+    warnings = [*earlier, *log.warnings_of(results)]
+    log.show(results, warnings)
+    failed = [result for result in results if result.errors]
+    if not failed:
+        print(log.summary(results))
+        return warnings
+    suggestions: dict[str, list[Suggestion]] = {}
+    for result in failed:
+        suggestions.setdefault(result.package, []).extend(result.suggestions)
+    advice = {name: (given[name], wanted) for name, wanted in suggestions.items()}
+    to_paste = reader.to_paste(advice, release, [result.checked_for for result in failed])
+    raise WheelmoorError("\n".join([log.summary(results), *to_paste]))
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else argv
+    is_environment = any(word.startswith("environment=") for word in words)
+    return hook.main(words, EnvironmentSteps if is_environment else WheelSteps)

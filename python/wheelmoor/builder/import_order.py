@@ -1,0 +1,35 @@
+"""Some modules can be imported only after another package, which loads their libraries."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from wheelmoor.core.target import contents
+from wheelmoor.core.verify import names, requirements
+from wheelmoor.core.verify.package import Package
+
+_Read = Callable[..., list[requirements.Distribution]]
+
+
+def with_retries(packages: Sequence[Package], everyone: Sequence[Package]) -> list[Package]:
+    """If an import fails, it is tried again after the packages whose metadata mentions its own."""
+    read = functools.cache(requirements.distributions)
+    return [
+        replace(package, import_first=functools.partial(_mentioning, package, everyone, read))
+        for package in packages
+    ]
+
+
+def _mentioning(package: Package, everyone: Sequence[Package], read: _Read) -> list[str]:
+    own = [distribution.name for distribution in read(package.site, package.files)]
+    modules: list[contents.Module] = []
+    for other in everyone:
+        is_itself = (other.site, other.files) == (package.site, package.files)
+        described = read(other.site, other.files)
+        if is_itself or not any(requirements.mentions(found, own) for found in described):
+            continue
+        if other.files is None:
+            modules += contents.modules([other.site], top_level_only=True)
+        else:
+            modules += names.among(other, other.files)
+    return [module.name for module in modules]

@@ -1,0 +1,104 @@
+"""Checks wheels: each one's files as it is built, and then the Python of all of them together."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from wheelmoor.builder import import_order, verdict
+from wheelmoor.builder.member import Member, save
+from wheelmoor.builder.plan import Plan
+from wheelmoor.builder.repairing import Repaired
+from wheelmoor.builder.roles import RELEASE, RELEASE_DEPENDENCY, Role
+from wheelmoor.core.target import interpreter
+from wheelmoor.core.verify import log, python, remedies, run
+from wheelmoor.core.verify.observations import Observation, Report
+from wheelmoor.core.verify.package import Package, described_by
+from wheelmoor.core.verify.remedies import Judged
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One of the wheels."""
+
+    plan: Plan
+    package: Package
+    role: Role
+    earlier: Report
+    """What has been seen of its files."""
+
+
+def together(subjects: Sequence[Subject], everyone: Sequence[Package], jobs: int) -> list[Judged]:
+    """Imports the subjects' modules. `everyone` are all the wheels that are installed with them."""
+    packages = import_order.with_retries([subject.package for subject in subjects], everyone)
+    with run.ending_children_on_signals():
+        reports = python.check(packages, jobs)
+    by_site = {str(one.package.site): one.plan for one in subjects if one.package.files is None}
+    results = []
+    for subject, report in zip(subjects, reports, strict=True):
+        own, others = _by_who_lacks(subject, report + subject.earlier, set(by_site))
+        results.append(judged(subject.plan, own, subject.role))
+        # The import that failed decides the verdict; the advice is for who lacks the library.
+        for one in others:
+            result = judged(by_site[one.site], Report([one]), subject.role)
+            results.append(replace(result, checked_for=subject.plan.wheel.name))
+    return results
+
+
+def judged(plan: Plan, report: Report, role: Role) -> Judged:
+    severity = functools.partial(verdict.severity, role=role)
+    result = remedies.judged(plan.wheel.name, plan.given.site, report, severity)
+    # A project has `unchecked` in place of a setting for each kind of excuse.
+    return remedies.with_excuses(result) if role.policy == "strict" else result
+
+
+def member(plan: Plan, repaired: Repaired) -> None:
+    """Checks the files of one wheel of many. Its release or environment gives the verdict."""
+    settings = plan.settings
+    package = described_by(settings, interpreter.inspect(settings.python))
+    with run.ending_children_on_signals():
+        report = run.check_files(package)
+    # Where repair has failed on a file, it has the more exact words.
+    unrepaired = {failure.name for failure in repaired.failures}
+    loading = {failure.name: failure for failure in report.failures}
+    failures = [failure for name, failure in loading.items() if name not in unrepaired]
+    for failure in repaired.failures:
+        is_essential = failure.name in loading and loading[failure.name].is_essential
+        failures.append(replace(failure, is_essential=is_essential))
+    save(Member(plan, repaired.survey, failures))
+    log.show_passes(report)
+    for failure in failures:
+        print(f"for the verdict: {failure.name}: {failure.problem}")
+    print("checked its files; its modules are imported with the other wheels")
+
+
+def release(plan: Plan, members: Sequence[Member]) -> list[Judged]:
+    """A pinned release, and the other wheels of its pin."""
+    settings = plan.settings
+    own = described_by(settings, interpreter.inspect(settings.python))
+    others = [described_by(other.plan.settings, own.python) for other in members]
+    sites = [own.site, *(other.site for other in others)]
+    closure = list(dict.fromkeys([own.site, *own.dependencies, *sites]))
+    with run.read_only(settings.prefix):
+        with run.ending_children_on_signals():
+            files = run.check_files(own)
+        subjects = [Subject(plan, replace(own, other_sites=sites), RELEASE, files)]
+        for dependency, other in zip(members, others, strict=True):
+            package = replace(within(own, other), dependencies=closure, other_sites=sites)
+            earlier = Report(dependency.failures)
+            subjects.append(Subject(dependency.plan, package, RELEASE_DEPENDENCY, earlier))
+        return together(subjects, [own, *others], settings.jobs)
+
+
+def within(whole: Package, part: Package) -> Package:
+    """A member's package, as the release or environment `whole` has it checked."""
+    shared = {name: getattr(whole.settings, name) for name in ("jobs", "store", "store_only")}
+    return replace(part, settings=replace(part.settings, **shared))
+
+
+def _by_who_lacks(
+    subject: Subject, report: Report, sites: set[str]
+) -> tuple[Report, list[Observation]]:
+    """The report less the imports that failed for another wheel's libraries, and those imports."""
+    elsewhere = sites - {str(subject.package.site)}
+    kept = [one for one in report.observations if one.site not in elsewhere]
+    return replace(report, observations=kept), [o for o in report.observations if o not in kept]

@@ -1,0 +1,91 @@
+"""Where a missing library is to be had, by libraries.toml."""
+
+import functools
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from wheelmoor.core import library_names, wording
+from wheelmoor.core.errors import Suggestion
+from wheelmoor.core.repair import searchpath
+
+
+class Advice(NamedTuple):
+    remedy: str
+    suggestions: list[Suggestion]
+    """A `libraries` setting for each attribute of nixpkgs to add."""
+
+
+@functools.cache
+def _table() -> dict[str, dict[str, list[str]]]:
+    return tomllib.loads(Path(__file__).with_name("libraries.toml").read_text("utf-8"))
+
+
+def _holder(kind: str, library: str) -> str | None:
+    for spelling in (library, library_names.stem(library)):
+        for holder, globs in _table()[kind].items():
+            if searchpath.matches(spelling, globs):
+                return holder
+    return None
+
+
+def is_known(library: str) -> bool:
+    return any(_holder(kind, library) for kind in _table())
+
+
+def for_libraries(libraries: Iterable[str], project: str, site: str) -> Advice:
+    """What gives them all to the project that is installed in `site`."""
+    # Two wheels that have one library in different versions are alternatives.
+    wheels: dict[str, list[str]] = {}
+    packages, retired, unknown = dict[str, None](), set(), []
+    for library in sorted(libraries):
+        if product := _holder("retired", library):
+            retired.add(product)
+        elif wheel := _holder("wheels", library):
+            wheels.setdefault(library_names.stem(library), []).append(wheel)
+        elif package := _holder("nixpkgs", library):
+            packages[package] = None
+        else:
+            unknown.append(library)
+
+    sentences = []
+    if wheels:
+        extras = _extras_with([name for names in wheels.values() for name in names], project, site)
+        choices = sorted({" or ".join(sorted(set(names))) for names in wheels.values()})
+        if extras:
+            what = f"{project}[{','.join(extras)}]"
+        elif len(choices) == 1:
+            what = f"the wheel {choices[0]}"
+        else:
+            what = f"the wheels {', '.join(choices)}"
+        sentences.append(f"Add {what} to {wording.reader.where_requirements_go()}.")
+    if packages:
+        sentences.append(
+            f"Add nixpkgs' {', '.join(packages)} to {wording.reader.where_libraries_go(project)}."
+        )
+    for product in sorted(retired):
+        sentences.append(
+            f"nixpkgs no longer offers a supported {product}. "
+            f"Use a release of {project or 'this package'} that does not need it."
+        )
+    if unknown:
+        sentences.append(
+            f"For {', '.join(unknown)}, find the Nix package with `nix-locate {unknown[0]}`, "
+            f"and add it to {wording.reader.where_libraries_go(project)}."
+        )
+    return Advice(" ".join(sentences), [("libraries", package) for package in packages])
+
+
+def _extras_with(wheels: list[str], project: str, site: str) -> list[str]:
+    """The project's own extras that require one of these wheels, for whichever CUDA."""
+    from importlib import metadata  # Slow to import, and a sound build does without.
+
+    found = set()
+    for own in metadata.distributions(name=project, path=[site]) if project else ():
+        for text in own.requires or ():
+            extra = re.search(r"""extra == ["'](.+?)["']""", text)
+            if extra and text.replace("_", "-").startswith(tuple(wheels)):
+                found.add(extra[1])
+    return sorted(found)

@@ -1,0 +1,58 @@
+"""The setup hooks' entry point: `wheelmoor-hook STEP,… NAME=ITEM…`. See hooks/common.sh."""
+
+import functools
+import sys
+from collections.abc import Sequence
+
+from wheelmoor.core import attributes, paste, wording
+from wheelmoor.core.command import guarded
+from wheelmoor.core.errors import Suggestion
+from wheelmoor.core.settings import Settings
+
+
+class Steps:
+    """Each method named in STEP is one step. It imports its own code, to keep the start short."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.given = attributes.Attributes(words)
+        self.changed: set[str] = set()
+        """The files that repair has written."""
+        wording.reader = wording.NixReader()
+
+    @functools.cached_property
+    def settings(self) -> Settings:
+        return attributes.settings(self.given)
+
+    def to_paste(self, suggestions: Sequence[Suggestion]) -> list[str]:
+        return paste.for_package(self.settings, suggestions)
+
+    def repair(self) -> None:
+        from wheelmoor.core.repair import command
+
+        self.changed |= command.repair(self.settings)
+
+    def record(self) -> None:
+        from wheelmoor.core import record
+
+        for path in self.settings.paths:
+            record.refresh(path, self.changed)
+
+    def verify(self) -> None:
+        from wheelmoor.core.verify import command
+
+        command.verify(self.settings, is_read_only=True)
+
+
+def main(argv: Sequence[str] | None = None, kind: type[Steps] = Steps) -> int:
+    names, *words = sys.argv[1:] if argv is None else argv
+    steps = kind(words)
+
+    def take(name: str) -> int:
+        getattr(steps, name)()
+        sys.stdout.flush()
+        return 0
+
+    for name in names.split(","):
+        if status := guarded(name, functools.partial(take, name), steps.to_paste):
+            return status
+    return 0

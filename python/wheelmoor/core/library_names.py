@@ -1,0 +1,29 @@
+"""The ways to spell a library's name, and the names that a Python module holds."""
+
+import re
+
+_FILE_NAME = re.compile(r"lib(.+?)\.so(\.\d+)*")
+_ABOUT_LIBRARIES = re.compile(rb"dll|DLL|dlopen|LoadLibrary|loadLibrary|_library\b")
+# The start of a string, which may go on with a placeholder for the version.
+_STRING = re.compile(rb"""["']([\w+-][\w.+-]{0,63}?)\.?(?=["'{%])""")
+
+
+def stem(name: str) -> str:
+    """`X11`, for that and for `libX11`, `libX11.so` and `libX11.so.6`."""
+    found = _FILE_NAME.fullmatch(name)
+    return found[1] if found else name.removeprefix("lib")
+
+
+def is_file_name(name: str) -> bool:
+    return _FILE_NAME.fullmatch(name) is not None
+
+
+def may_open_libraries(source: bytes) -> bool:
+    """Whether a Python module may open a library, or have another module open one."""
+    may_do = b"ctypes" in source or b"dlopen" in source or b"_library(" in source
+    return may_do and _ABOUT_LIBRARIES.search(source) is not None
+
+
+def short_strings(source: bytes) -> set[str]:
+    """Those of a Python module. A library may be called `libX11.so.6` there, or just `X11`."""
+    return {text.decode() for text in _STRING.findall(source)}

@@ -1,0 +1,79 @@
+"""`repair` and `audit` from start to end, for a hook or a prompt. Any problem is an error."""
+
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+
+from wheelmoor.core import fallback, lock, wording
+from wheelmoor.core.errors import Suggestion, WheelmoorError
+from wheelmoor.core.repair import checked, log, remedies, run
+from wheelmoor.core.repair.audit import audit as audit_tree
+from wheelmoor.core.repair.findings import Finding
+from wheelmoor.core.settings import Settings
+
+
+def repair(settings: Settings) -> set[str]:
+    """Returns the files that it has written."""
+    with lock.holding(settings.paths):
+        planned = run.make_plan(settings)
+        modules: dict[str, bytes] = {}
+        for path, libraries in planned.plan.declared_for_python.items():
+            modules |= fallback.for_one_module(path, libraries)
+        plan = replace(planned.plan, modules=fallback.changed(modules))
+        written = refuse_or_write(replace(planned, plan=plan))
+    if settings.audit:
+        audit(settings)
+    return written
+
+
+def refuse_or_write(planned: run.Planned, package: str = "") -> set[str]:
+    """Nothing is written if the plan has a problem. `package` is the name for messages."""
+    settings, steps = planned.settings, run.prepare(planned)
+    problems, suggestions = remedies.added(
+        planned.plan.problems, planned.tree, package, settings.site
+    )
+    is_written = not problems and not settings.dry_run
+    if is_written:
+        run.carry_out(planned, steps)
+    if settings.json:
+        print(json.dumps(log.as_json(planned, steps, problems, is_written=is_written), indent=2))
+    elif not problems:
+        print(*log.as_text(planned, steps), sep="\n")
+    if problems:
+        summary = f"{wording.count(len(problems), 'problem')}; no file was changed"
+        raise _failure(problems, summary, suggestions)
+    return {*(step.edit.file.path for step in steps), *planned.plan.modules}
+
+
+def audit(settings: Settings, package: str = "") -> None:
+    arch = checked.architecture(settings)
+    found = run.find_files(settings, arch)
+    result = audit_tree(found, arch, settings)
+    problems, suggestions = remedies.added(result.problems, found, package, settings.site)
+    if settings.json:
+        report = {
+            "files": len(found.files),
+            "skipped": dict(sorted(found.skipped.items())),
+            "warnings": [warning._asdict() for warning in result.warnings],
+            "problems": [problem._asdict() for problem in problems],
+        }
+        print(json.dumps(report, indent=2))
+    else:
+        for line in log.findings("warning", result.warnings, most_files=3):
+            print(line, file=sys.stderr if problems else sys.stdout)
+    if problems:
+        count = wording.count(len(problems), "problem")
+        summary = f"the audit found {count} in {len(found.files)} files"
+        raise _failure(problems, summary, suggestions)
+    if not settings.json:
+        print(f"wheelmoor audit: no problems in {len(found.files)} files")
+
+
+def _failure(
+    problems: Sequence[Finding], summary: str, suggestions: Sequence[Suggestion]
+) -> WheelmoorError:
+    """Prints the problems, and gives the error that ends the command."""
+    sys.stdout.flush()
+    print(*log.findings("error", problems), sep="\n", file=sys.stderr)
+    return WheelmoorError(summary, suggestions=suggestions)

@@ -1,0 +1,242 @@
+"""Which file provides a library name.
+
+Directories are listed once, when first asked about, and a file is parsed only when its name is
+wanted: the inputs are whole store paths, and most of what they hold is not a library.
+"""
+
+import fnmatch
+import os
+import re
+from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from wheelmoor.core import library_names
+from wheelmoor.core.repair import elf, searchpath
+from wheelmoor.core.repair.tree import LINKS, Tree
+
+_NOT_LIBRARIES = (".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh")
+_VERSIONED = re.compile(r"(.+?\.so)((?:\.\d+)+)")
+
+
+class Offer(NamedTuple):
+    """What the loader meets under a name in a directory. `elf` is None if it can't load that."""
+
+    directory: str
+    name: str
+    real: str
+    elf: elf.Elf | None
+
+    @property
+    def path(self) -> str:
+        return os.path.join(self.directory, self.name)
+
+    def is_stub(self, user: str) -> bool:
+        return any(
+            searchpath.is_stubs(d, user) for d in (self.directory, os.path.dirname(self.real))
+        )
+
+
+class Directories:
+    """Looks into directories as the loader does, and remembers the answers."""
+
+    def __init__(self, tree: Tree, arch: elf.Arch) -> None:
+        self._arch = arch
+        self._records: dict[str, elf.Elf | None] = {p: f.elf for p, f in tree.files.items()}
+        self._real: dict[str, str | None] = {}
+        self._listings: dict[str, frozenset[str]] = {}
+        self._holders: dict[str, list[str]] = {}
+        self._offers: dict[tuple[str, str], Offer | None] = {}
+
+    def real(self, directory: str) -> str | None:
+        """The real path of a directory, or None if there is none."""
+        if directory not in self._real:
+            exists = directory.startswith("/") and os.path.isdir(directory)
+            self._real[directory] = os.path.realpath(directory) if exists else None
+        return self._real[directory]
+
+    def listing(self, directory: str) -> frozenset[str]:
+        if directory not in self._listings:
+            try:
+                self._listings[directory] = frozenset(os.listdir(directory))
+            except OSError:
+                self._listings[directory] = frozenset()
+            for name in self._listings[directory]:
+                self._holders.setdefault(name, []).append(directory)
+        return self._listings[directory]
+
+    def at(self, directory: str, name: str) -> Offer | None:
+        """None where the loader would search on: no such file, or another architecture's."""
+        if (directory, name) not in self._offers:
+            self._offers[directory, name] = self._look(directory, name)
+        return self._offers[directory, name]
+
+    def _look(self, directory: str, name: str) -> Offer | None:
+        real = os.path.join(directory, name)
+        if not os.path.exists(real):
+            return None
+        if os.path.islink(real):
+            real = os.path.realpath(real)
+        if real not in self._records:
+            try:
+                self._records[real] = elf.read(real, self._arch) if os.path.isfile(real) else None
+            except elf.BadElf:
+                self._records[real] = None
+            except PermissionError:
+                return None
+        record = self._records[real]
+        if record and record.kind == "foreign":
+            return None
+        return Offer(directory, name, real, record if record and record.kind == "library" else None)
+
+    def search(self, directories: Iterable[str]) -> dict[str, int]:
+        """Prepare a search path for `along`: each real directory, with its place."""
+        places: dict[str, int] = {}
+        for place, directory in enumerate(directories):
+            if real := self.real(directory):
+                self.listing(real)
+                places.setdefault(real, place)
+        return places
+
+    def along(self, places: dict[str, int], name: str) -> Iterator[Offer]:
+        """The offers on a search path, in order. Goes through the shorter of path and index."""
+        holders = self._holders.get(name, [])
+        if len(holders) < len(places):
+            found = sorted((d for d in holders if d in places), key=places.__getitem__)
+        else:
+            found = [d for d in places if name in self._listings[d]]
+        return (offer for directory in found if (offer := self.at(directory, name)))
+
+
+class Libraries(Directories):
+    """Knows also what the tree and the input directories hold, at any depth."""
+
+    def __init__(
+        self, tree: Tree, arch: elf.Arch, inputs: Sequence[str], flat: Container[str] = ()
+    ) -> None:
+        """Of the inputs that are in `flat`, the subdirectories do not count."""
+        super().__init__(tree, arch)
+        self._tree, self._flat = tree, flat
+        self._inputs = list(dict.fromkeys(map(os.path.realpath, inputs)))
+        self._input_set = set(self._inputs)
+        self._own: dict[str, list[str]] = {}
+        self._by_soname: dict[str, list[str]] = {}
+        for path in sorted([*tree.files, *tree.links, *tree.skipped], key=_shallow_first):
+            self._own.setdefault(os.path.basename(path), []).append(os.path.dirname(path))
+        for path, file in tree.files.items():
+            if file.elf.soname:
+                self._by_soname.setdefault(file.elf.soname, []).append(path)
+        self._near: dict[str, dict[str, list[str]]] = {}
+        self._ranked: dict[str, list[Offer]] = {}
+        self._globs: dict[str, list[str]] = {}
+
+    def in_tree(self, name: str, near: str) -> Iterator[Offer]:
+        """The tree's offers, those that share more of the path `near` first."""
+        if name not in self._near:
+            self._near[name] = {}
+            for directory in self._own.get(name, []):
+                for above in searchpath.ancestors(directory):
+                    self._near[name].setdefault(above, []).append(directory)
+        seen: set[str] = set()
+        for above in searchpath.ancestors(near) if self._near[name] else []:
+            for directory in self._near[name].get(above, []):
+                if directory not in seen and (offer := self.at(directory, name)):
+                    seen.add(directory)
+                    yield offer
+
+    def copies_in_tree(self, name: str) -> int:
+        return len(self._own.get(name, []))
+
+    def with_soname(self, name: str) -> list[Offer]:
+        """Files of the tree that answer to a name once they are loaded."""
+        return [o for path in self._by_soname.get(name, []) if (o := self.at(*os.path.split(path)))]
+
+    def in_inputs(self, name: str) -> list[Offer]:
+        """The inputs' offers: first those at the top of an input or of its `lib`, then in order."""
+        if name not in self._ranked:
+            offers = (
+                self.at(directory, name) for _, directory in sorted(self._index.get(name, []))
+            )
+            self._ranked[name] = [self._at_home(offer) for offer in offers if offer]
+        return self._ranked[name]
+
+    def _at_home(self, offer: Offer) -> Offer:
+        """Through a link from elsewhere, a library's `$ORIGIN` would be wrong."""
+        home = self.at(os.path.dirname(offer.real), offer.name)
+        return home if home and home.real == offer.real and "/stubs" not in offer.path else offer
+
+    def is_input(self, directory: str) -> bool:
+        """Whether a real directory belongs to the inputs, directly or through their links."""
+        if searchpath.enclosing(directory, self._input_set):
+            return True
+        return os.path.isdir(directory) and any(
+            offer.directory == directory
+            for name in self.listing(directory)
+            for offer in self.in_inputs(name)
+        )
+
+    def names(self, glob: str) -> list[str]:
+        """The names in the tree and the inputs that match."""
+        if glob not in self._globs:
+            names = (name for name in self._own.keys() | self._index.keys())
+            self._globs[glob] = sorted(fnmatch.filter(names, glob))
+        return self._globs[glob]
+
+    def versioned_names(self, name: str) -> list[str]:
+        """`libx.so.9`, `libx.so.9.1`, `libx.so.8` for `libx.so`: newest first, then shortest."""
+        found = [m for n in self.names(name + ".*") if (m := _VERSIONED.fullmatch(n))]
+        numbered = [([-int(part) for part in m[2][1:].split(".")], m[0]) for m in found]
+        return [versioned for _, versioned in sorted(numbered)]
+
+    def alike(self, name: str) -> list[str]:
+        """All that the tree and the inputs call this library, whatever the version."""
+        return self._by_stem.get(library_names.stem(name), [])
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in sorted(
+            filter(library_names.is_file_name, self._own.keys() | self._index.keys())
+        ):
+            found.setdefault(library_names.stem(name), []).append(name)
+        return found
+
+    @cached_property
+    def _index(self) -> dict[str, list[tuple[tuple[bool, int, int], str]]]:
+        index: dict[str, list[tuple[tuple[bool, int, int], str]]] = {}
+        seen = set(self._inputs) | self._tree.roots
+        for order, top in enumerate(self._inputs):
+            level, depth = [top], 0
+            shallow = (top, *(self.real(os.path.join(top, name)) for name in ("lib", "lib64")))
+            while level:
+                below: list[str] = []
+                for directory in sorted(level):
+                    rank = (directory not in shallow, order, depth)
+                    for name in self._list_input(directory, below):
+                        index.setdefault(name, []).append((rank, directory))
+                if top in self._flat:
+                    break
+                level, depth = list(set(below) - seen), depth + 1
+                seen.update(level)
+        return index
+
+    @staticmethod
+    def _list_input(directory: str, below: list[str]) -> Iterator[str]:
+        try:
+            with os.scandir(directory) as listing:
+                entries = [e for e in listing if not e.name.endswith(_NOT_LIBRARIES)]
+        except PermissionError:
+            return
+        for entry in entries:
+            if entry.name in ("__pycache__", LINKS):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                below.append(entry.path)
+            elif not entry.is_symlink() or not os.path.isdir(entry.path):
+                yield entry.name
+            elif (real := os.path.realpath(entry.path)) not in searchpath.ancestors(directory):
+                below.append(real)  # An input may be a tree of links, as `buildEnv` makes.
+
+
+def _shallow_first(path: str) -> tuple[int, str]:
+    return path.count("/"), path

@@ -1,0 +1,67 @@
+"""What a repair has done or would do, as text and as JSON."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from wheelmoor.core import wording
+from wheelmoor.core.repair.findings import Finding, render
+from wheelmoor.core.repair.plan import RepairPlan
+from wheelmoor.core.repair.run import Planned
+from wheelmoor.core.repair.write import Step
+
+
+def as_text(planned: Planned, steps: Sequence[Step]) -> list[str]:
+    found, plan, is_dry = planned.tree, planned.plan, planned.settings.dry_run
+    lines = []
+    if is_dry:
+        for step in steps:
+            lines.append(f"{step.edit.file.path} ({step.method})")
+            lines += [f"    {what}: {value}" for what, value in _changes(step).items()]
+        lines += [f"{path} -> {target}" for path, target in _links(plan).items()]
+    if absent := sorted({note.library for note in plan.notes if note.kind == "allowed-missing"}):
+        lines.append(f"note: absent, as allowed: {', '.join(absent)}")
+    lines += [f"note: {path} is written for libraries that Python opens" for path in plan.modules]
+    lines += findings("note", [note for note in plan.notes if note.kind != "allowed-missing"])
+    summary = f"{'would change' if is_dry else 'changed'} {len(steps)} of {len(found.files)} files"
+    if methods := sorted(Counter(step.method for step in steps).items()):
+        summary += f" ({', '.join(f'{method}: {count}' for method, count in methods)})"
+    if found.skipped:
+        summary += f"; left {len(found.skipped)} alone"
+    return [*lines, f"wheelmoor repair: {summary}"]
+
+
+def as_json(
+    planned: Planned, steps: Sequence[Step], problems: Sequence[Finding], *, is_written: bool
+) -> dict[str, object]:
+    return {
+        "files": len(planned.tree.files),
+        "written": is_written,
+        "edits": [{"file": s.edit.file.path, "method": s.method, **_changes(s)} for s in steps],
+        "links": _links(planned.plan),
+        "modules": sorted(planned.plan.modules),
+        "skipped": dict(sorted(planned.tree.skipped.items())),
+        "notes": [note._asdict() for note in planned.plan.notes],
+        "problems": [problem._asdict() for problem in problems],
+    }
+
+
+def findings(label: str, found: Sequence[Finding], most_files: int | None = None) -> list[str]:
+    return list(render(label, found, wording.reader.files_shown or most_files))
+
+
+def _changes(step: Step) -> dict[str, object]:
+    edit = step.edit
+    changes: dict[str, object] = {}
+    if edit.changes_path:
+        changes["runpath" if edit.runpath else "rpath"] = ":".join(edit.search_path)
+    if edit.changes_interpreter:
+        changes["interpreter"] = edit.interpreter
+    if edit.clear_stack:
+        changes["stack"] = "not executable"
+    if edit.mode != edit.file.mode:
+        changes["mode"] = f"{edit.mode:o}"
+    return changes
+
+
+def _links(plan: RepairPlan) -> dict[str, str]:
+    return dict(sorted(link for made in plan.links.values() for link in made.items()))

@@ -1,0 +1,159 @@
+"""Every setting, once: its name here, its option at a prompt, and its attribute in a Nix build."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    import argparse
+
+    from _typeshed import DataclassInstance
+
+_Kind = TypeVar("_Kind", bound="DataclassInstance")
+
+
+@dataclass(frozen=True)
+class Option:
+    usage: str
+    """As in `--exclude GLOB`."""
+    summary: str
+    attribute: str = ""
+    """The attribute that sets it. Without one, a build gives the option in its `…Flags`."""
+
+    @property
+    def flag(self) -> str:
+        return self.usage.split()[0]
+
+
+def many(usage: str, summary: str, attribute: str = "") -> Any:
+    """A setting that is a list."""
+    return field(default=(), metadata={"option": Option(usage, summary, attribute)})
+
+
+def one(default: object, usage: str, summary: str, attribute: str = "") -> Any:
+    return field(default=default, metadata={"option": Option(usage, summary, attribute)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the user, or a hook, says about one package. See docs/repair.md and docs/checks.md."""
+
+    # Where the package is.
+    paths: Sequence[str] = ()
+    """The directories and files to repair."""
+    prefix: str = one("", "--prefix DIR", "the package's whole output")
+    site: str = one("", "--site DIR", "the package's own site-packages")
+    python: str = one(sys.executable, "--python EXE", "the package's interpreter")
+    jobs: int = one(os.cpu_count() or 1, "--jobs N", "default: one a core", "NIX_BUILD_CORES")
+    json: bool = one(False, "--json", "print the result as JSON")
+
+    # Repairing.
+    libraries: Sequence[str] = many("--lib DIR", "look for libraries below DIR", "wheelRepairLibs")
+    allow_missing: Sequence[str] = many(
+        "--allow-missing [FILE=]GLOB", "libraries that may be absent", "wheelRepairAllowMissing"
+    )
+    exclude: Sequence[str] = many("--exclude GLOB", "files to leave alone", "wheelRepairExclude")
+    dlopen: Sequence[str] = many(
+        "--dlopen FILE=NAME", "these files open NAME at run time", "wheelRepairDlopen"
+    )
+    keep_execstack: Sequence[str] = many(
+        "--keep-execstack GLOB", "files that keep an executable stack", "wheelRepairKeepExecStack"
+    )
+    force_edit: Sequence[str] = many(
+        "--force-edit GLOB", "files to edit in spite of data at their end", "wheelRepairForceEdit"
+    )
+    append_rpath: Sequence[str] = many(
+        "--append-rpath DIR", "put DIR on every search path", "wheelRepairAppendRpaths"
+    )
+    trust: Sequence[str] = many("--trust DIR", "search path entries below DIR are sound")
+    libc: str | None = one(None, "--libc DIR", "the directory of glibc's libraries")
+    interpreter: str | None = one(None, "--interpreter FILE", "the loader for programs")
+    driver_dir: str | None = one(None, "--driver-dir DIR", "where the GPU driver is at run time")
+    patchelf: str = one("patchelf", "--patchelf EXE", "default: from PATH")
+    use_patchelf: bool = one(
+        False, "--use-patchelf", "write every file with patchelf", "wheelRepairUsePatchelf"
+    )
+    dry_run: bool = one(False, "--dry-run", "show the plan; change nothing")
+    audit: bool = one(False, "--audit", "then do as `audit --alone` does")
+    alone: bool = one(False, "--alone", "each library must also load without its users")
+
+    # Verifying.
+    modules: Sequence[str] = many("MODULE", "default: the top-level modules", "pythonImportsCheck")
+    dependencies: Sequence[str] = many("--path DIR", "a runtime dependency's site-packages")
+    extensions: bool = one(
+        False, "--extensions", "import every extension module too", "pythonVerifyExtensions"
+    )
+    skip_extensions: Sequence[str] = many(
+        "--skip-extension GLOB", "a native file or command to excuse", "pythonVerifySkipExtensions"
+    )
+    scripts: Sequence[str] = many("--script FILE", "a file that must run", "pythonVerifyScripts")
+    relax: Sequence[str] = many(
+        "--relax NAME", "a requirement whose version bound does not count", "pythonVerifyRelaxDeps"
+    )
+    ignore_requirements: Sequence[str] = many(
+        "--ignore-requirement NAME", "it need not be installed", "pythonVerifyIgnoreDeps"
+    )
+    store_only: bool = one(
+        False, "--store-only", "fail on a library from outside the store", "pythonVerifyStoreOnly"
+    )
+    store: str = one("/nix/store", "--store DIR", "the store, if not /nix/store")
+    allow_mapped: Sequence[str] = many("--allow-mapped GLOB", "a library that may lie outside it")
+    environment: Sequence[str] = many("--env NAME=VALUE", "a variable for the imports and scripts")
+    shallow: bool = one(False, "--shallow", "do not examine native files and commands")
+    timeout: float = one(
+        300.0, "--timeout SECONDS", "the limit for each process", "pythonVerifyTimeout"
+    )
+
+
+def options_of(kind: type["DataclassInstance"]) -> dict[str, Option]:
+    return {f.name: f.metadata["option"] for f in fields(kind) if f.metadata}
+
+
+OPTIONS = options_of(Settings)
+
+# The settings that each command takes as options.
+_FOR_ELF = ("libc", "allow_missing", "keep_execstack", "exclude", "trust", "json")
+AUDIT = (*_FOR_ELF, "alone")
+REPAIR = (
+    *_FOR_ELF,
+    *("libraries", "interpreter", "append_rpath", "driver_dir", "dlopen", "force_edit"),
+    *("use_patchelf", "patchelf", "jobs", "dry_run", "audit"),
+)
+VERIFY = (
+    *("modules", "site", "dependencies", "prefix", "python", "extensions", "skip_extensions"),
+    *("scripts", "store_only", "store", "allow_mapped", "relax", "ignore_requirements"),
+    *("environment", "shallow", "allow_missing", "exclude", "dlopen", "timeout", "jobs", "json"),
+)
+
+
+def add_options(
+    parser: "argparse.ArgumentParser",
+    names: Iterable[str],
+    start: "DataclassInstance" = Settings(),
+) -> None:
+    """Have the parser store these settings under their names. Lists add to those in `start`."""
+    options = options_of(type(start))
+    for name in names:
+        default = getattr(start, name)
+        flag, _, value = options[name].usage.partition(" ")
+        how: dict[str, Any] = {"default": default, "help": options[name].summary}
+        if isinstance(default, tuple | list):
+            how["default"] = list(default)
+        if not flag.startswith("-"):
+            parser.add_argument(name, nargs="*", action="extend", metavar=flag, **how)
+        elif isinstance(default, bool):
+            parser.add_argument(flag, dest=name, action="store_true", **how)
+        elif isinstance(default, tuple | list):
+            parser.add_argument(flag, dest=name, action="append", metavar=value, **how)
+        else:
+            kind = str if default is None else type(default)
+            parser.add_argument(flag, dest=name, type=kind, metavar=value, **how)
+        if name == "shallow":
+            parser.add_argument("--deep", dest=name, action="store_false", help="the default")
+
+
+def parsed(arguments: "argparse.Namespace", kind: type[_Kind]) -> _Kind:
+    names = {f.name for f in fields(kind)}
+    return kind(**{name: value for name, value in vars(arguments).items() if name in names})

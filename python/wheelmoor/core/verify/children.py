@@ -1,0 +1,78 @@
+"""Runs our `*_child.py` files in the package's interpreter, each with nothing of the caller's."""
+
+import ast
+import contextlib
+import json
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wheelmoor.core.target.interpreter import child_command
+from wheelmoor.core.verify import supervise
+from wheelmoor.core.verify.package import Package
+
+_HOST = Path(__file__).with_name("host.json")
+
+
+@dataclass(frozen=True)
+class Job:
+    """The child gets its scratch directory, then `arguments`. It writes `report` there."""
+
+    package: Package
+    script: str
+    arguments: Sequence[str]
+    label: str
+    """What it does, for the lines that show progress."""
+
+
+@dataclass(frozen=True)
+class Done:
+    outcome: supervise.Outcome
+    scratch: Path
+
+    def read(self, name: str) -> str:
+        with contextlib.suppress(OSError):
+            return (self.scratch / name).read_text("utf-8", "backslashreplace")
+        return ""
+
+    def report(self) -> dict[str, Any] | None:
+        with contextlib.suppress(SyntaxError, ValueError):
+            return dict(ast.literal_eval(self.read("report")))
+        return None
+
+
+@contextlib.contextmanager
+def run(jobs: Sequence[Job], workers: int, timeout: float) -> Iterator[list[Done]]:
+    """The scratch directories last as long as the block."""
+    # A short name: sockets made in TMPDIR have about a hundred bytes for their path.
+    with tempfile.TemporaryDirectory(prefix="wm", ignore_cleanup_errors=True) as top:
+        commands = []
+        for index, job in enumerate(jobs):
+            scratch = Path(top, str(index)).resolve()
+            scratch.mkdir()
+            child = child_command(job.package.python.executable, job.script)
+            arguments = [*child, str(scratch), *job.arguments]
+            commands.append(supervise.Command(arguments, _environment(job.package), scratch))
+
+        def show_progress(done: int, running: Sequence[int]) -> None:
+            doing = ", ".join(jobs[index].label for index in running)
+            print(f"{done} of {len(jobs)} done; waiting for {doing}", file=sys.stderr, flush=True)
+
+        outcomes = supervise.run_all(commands, workers, timeout, show_progress)
+        yield [Done(o, command.scratch) for o, command in zip(outcomes, commands, strict=True)]
+
+
+def _environment(package: Package) -> dict[str, str]:
+    # What every host has, as hooks/host.nix lists it. Without Nix there is no such list.
+    host = json.loads(_HOST.read_bytes()) if _HOST.exists() else {"PATH": ""}
+    return {
+        **host,
+        "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONNOUSERSITE": "1",
+        "PYTHONUNBUFFERED": "1",  # Or a crash would take its last words with it.
+        **dict(entry.split("=", 1) for entry in package.settings.environment),
+    }

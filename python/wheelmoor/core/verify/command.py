@@ -1,0 +1,58 @@
+"""`verify` from start to end, for a hook or a prompt, by the strict verdict."""
+
+import contextlib
+import dataclasses
+import json
+
+from wheelmoor.core.errors import WheelmoorError
+from wheelmoor.core.settings import Settings
+from wheelmoor.core.target import interpreter
+from wheelmoor.core.verify import log, python, remedies, run, strict
+from wheelmoor.core.verify.observations import Report
+from wheelmoor.core.verify.package import described_by
+from wheelmoor.core.wording import option
+
+
+def verify(settings: Settings, *, is_read_only: bool = False) -> None:
+    """`is_read_only` makes the package read-only meanwhile, as it will be in the store."""
+    package = described_by(settings, interpreter.inspect(settings.python))
+    sealed = run.read_only(settings.prefix) if is_read_only else contextlib.nullcontext()
+    with run.ending_children_on_signals(), sealed:
+        files = run.check_files(package)
+        (report,) = python.check([package], settings.jobs)
+    report += files
+    result = remedies.with_excuses(remedies.judged("", settings.site, report, strict.severity))
+    if settings.json:
+        print(json.dumps(_as_json(result, settings), indent=2))
+    else:
+        for setting in unused(settings, report):
+            print(f"note: {setting} matches nothing")
+        log.show([result], log.warnings_of([result]))
+    if result.errors:
+        raise WheelmoorError(log.summary([result]), suggestions=result.suggestions)
+    if not settings.json:
+        print(log.summary([result]))
+
+
+def unused(settings: Settings, report: Report) -> list[str]:
+    """The settings that matched nothing."""
+    return [
+        f"{option(name)} {glob}"
+        for name in ("skip_extensions", "relax", "ignore_requirements")
+        for glob in getattr(settings, name)
+        if (name, glob) not in report.used
+    ]
+
+
+def _as_json(result: remedies.Judged, settings: Settings) -> dict[str, object]:
+    report = result.report
+    passed = [one for one in report.observations if not one.cause]
+    return {
+        "ok": not result.errors,
+        "results": list(map(dataclasses.asdict, [*passed, *result.errors])),
+        "warnings": list(map(dataclasses.asdict, result.warnings)),
+        "requirements_checked": report.requirements_checked,
+        "unused": unused(settings, report),
+        "loaded": report.loaded,
+        "excused": report.excused,
+    }

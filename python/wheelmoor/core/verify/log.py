@@ -1,0 +1,104 @@
+"""The log of `wheelmoor verify`: what passed, what was excused, what failed and what to do."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from wheelmoor.core import wording
+from wheelmoor.core.verify.observations import Observation, Report
+from wheelmoor.core.verify.remedies import Judged
+
+_SHOWN_LINES = 40
+
+
+class WarningLine(NamedTuple):
+    """One warning, for all the files of a package that share its remedy."""
+
+    project: str
+    problem: str
+    remedy: str
+
+
+def show(results: Sequence[Judged], warnings: Sequence[WarningLine]) -> None:
+    """The errors come last, as Nix shows only the end of a log."""
+    for result in results:
+        show_passes(result.report)
+    show_warnings(warnings)
+    sys.stdout.flush()
+    for result in results:
+        _show_errors(result.errors)
+
+
+def warnings_of(results: Iterable[Judged]) -> list[WarningLine]:
+    groups: dict[tuple[str, str], list[Observation]] = {}
+    for result in results:
+        for warning in result.warnings:
+            groups.setdefault((result.package, warning.remedy), []).append(warning)
+    lines = []
+    for (package, remedy), alike in sorted(groups.items()):
+        names = wording.some([one.name for one in alike], 3)
+        lacking = sorted({name for one in alike for name in one.libraries})
+        problem = f"no {', '.join(lacking)}" if lacking else _problem(alike[0])
+        lines.append(WarningLine(package, f"{names}: {problem}", remedy))
+    return lines
+
+
+def show_warnings(warnings: Iterable[WarningLine]) -> None:
+    for package, problem, remedy in warnings:
+        print(f"warning: {package}: {problem}" if package else f"warning: {problem}")
+        print(f"  remedy: {remedy}")
+
+
+def summary(results: Sequence[Judged]) -> str:
+    """The last line, whether or not there are errors."""
+    kinds = [one.kind for result in results for one in result.report.observations]
+    counts = [wording.count(kinds.count(kind), kind) for kind in ("import", "script", "command")]
+    requirements = sum(result.report.requirements_checked for result in results)
+    checked = ", ".join([*counts, wording.count(requirements, "requirement")])
+    if failed := [error.name for result in results for error in result.errors]:
+        return f"checked {checked}; failed: {wording.some(failed, 8)}"
+    return f"verified {checked}"
+
+
+def _problem(failure: Observation) -> str:
+    if failure.tried_network:
+        return f"{failure.problem} (it had tried to reach the network)"
+    return failure.problem
+
+
+def show_passes(report: Report) -> None:
+    for one in report.observations:
+        if not one.cause:
+            print(f"ok: {one.kind} {one.name} ({one.seconds:.1f} s)")
+    reasons: dict[str, list[str]] = {}
+    for name, reason in sorted(report.excused.items()):
+        reasons.setdefault(reason, []).append(name)
+    for reason, names in reasons.items():
+        print(f"excused ({reason}): {', '.join(names)}")
+    if report.loaded:
+        loaded = wording.count(report.loaded, "native file")
+        print(f"loaded {loaded}, and excused {len(report.excused)}")
+
+
+def _show_errors(errors: Iterable[Observation]) -> None:
+    """Files that fail alike share a paragraph."""
+    groups: dict[tuple[str, ...], list[Observation]] = {}
+    for error in errors:
+        apart = "" if error.kind in ("library", "program") else error.name
+        groups.setdefault((error.kind, _problem(error), error.remedy, apart), []).append(error)
+    for (kind, problem, remedy, _), alike in groups.items():
+        names = wording.some([error.name for error in alike], 3)
+        print(f"FAILED: {kind} {names}: {problem}", file=sys.stderr)
+        _quote(alike[0].output)
+        _quote(alike[0].traceback)
+        print(f"  remedy: {remedy}", file=sys.stderr)
+
+
+def _quote(text: str) -> None:
+    """Print the end of `text`, indented, with nothing in it that a terminal would act on."""
+    lines = text.strip("\n").splitlines()
+    if len(lines) > _SHOWN_LINES:
+        lines = ["[...]", *lines[-_SHOWN_LINES:]]
+    for line in lines:
+        safe = "".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in line[:1000])
+        print(f"    {safe}", file=sys.stderr)

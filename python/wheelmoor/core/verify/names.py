@@ -1,0 +1,61 @@
+"""Which of a package's modules to import."""
+
+import fnmatch
+import functools
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from wheelmoor.core import essential, fallback
+from wheelmoor.core.target import contents
+from wheelmoor.core.verify.package import Package
+
+_STRAY = {"benchmark", "benchmarks", "doc", "docs", "example", "examples", "test", "tests"}
+
+
+def to_import(package: Package, projects: Sequence[str]) -> tuple[list[str], set[str]]:
+    """The modules, and the --skip-extension settings that kept one out."""
+    if package.files is None:
+        roots = contents.import_roots(package.site, package.prefix)
+        modules = contents.modules(roots, top_level_only=not package.settings.extensions)
+    else:
+        modules = among(package, package.files)
+    used = set()
+    names = list(package.settings.modules)
+    for module in modules:
+        if module.name.startswith(fallback.PREFIX) or _is_stray(module.name, projects):
+            continue
+        path = os.path.relpath(module.file, package.site)
+        skips = {
+            glob
+            for glob in package.settings.skip_extensions
+            if module.is_extension and fnmatch.filter([module.name, path], glob)
+        }
+        used |= skips
+        # Importing a namespace package runs no code, so its name stands for its modules.
+        implied = module.top_level and (
+            not package.settings.modules
+            or any(module.name.startswith(f"{n}.") for n in package.settings.modules)
+        )
+        if not skips and (implied or (package.settings.extensions and module.is_extension)):
+            names.append(module.name)
+    if not names and package.files is None:
+        names = contents.empty_folders(package.site)  # They will fail, and say why.
+    return list(dict.fromkeys(names)), used
+
+
+def _is_stray(module: str, projects: Sequence[str]) -> bool:
+    """Wheels often hold these folders of their repository by mistake. Nobody imports them."""
+    return module.partition(".")[0] in _STRAY and not essential.is_named_like(module, projects)
+
+
+def among(package: Package, files: frozenset[str]) -> list[contents.Module]:
+    """The top-level modules of one of the packages that share the package's site."""
+    found = _top_level(package.site, package.prefix)
+    return [found[file] for file in sorted(files) if file in found]
+
+
+@functools.cache
+def _top_level(site: Path, prefix: Path) -> dict[str, contents.Module]:
+    modules = contents.modules(contents.import_roots(site, prefix), top_level_only=True)
+    return {os.path.join(os.path.realpath(m.file.parent), m.file.name): m for m in modules}

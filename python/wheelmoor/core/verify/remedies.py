@@ -1,0 +1,77 @@
+"""Sorts a package's failures into errors and warnings, and says what can be done about each."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from wheelmoor.core import advice, wording
+from wheelmoor.core.errors import Suggestion
+from wheelmoor.core.verify.observations import Observation, Report
+from wheelmoor.core.verify.strict import Severity
+from wheelmoor.core.wording import option
+
+
+@dataclass(frozen=True)
+class Judged:
+    package: str
+    """Its name, if it is known."""
+    report: Report
+    errors: Sequence[Observation]
+    warnings: Sequence[Observation]
+    checked_for: str = ""
+    """The package whose check this was. Its import may have failed in another, `package`."""
+
+    @property
+    def suggestions(self) -> list[Suggestion]:
+        return [suggestion for error in self.errors for suggestion in error.suggestions]
+
+
+def judged(
+    package: str, site: str, report: Report, severity: Callable[[Observation], Severity]
+) -> Judged:
+    failures = [_with_libraries(one, package, site, report) for one in report.failures]
+    errors = [one for one in failures if severity(one) == "error"]
+    warnings = [one for one in failures if severity(one) == "warning"]
+    return Judged(package, report, errors, warnings, checked_for=package)
+
+
+def with_excuses(result: Judged) -> Judged:
+    """Adds, to each error that the package can do without, the setting that excuses it."""
+    return replace(result, errors=[_with_excuse(one, result.report) for one in result.errors])
+
+
+def _with_libraries(failure: Observation, package: str, site: str, report: Report) -> Observation:
+    """One remedy covers all that the package needs, and another all that its plugins do."""
+    if not failure.libraries:
+        return failure
+    needed = {name for one in report.failures if one.is_essential for name in one.libraries}
+    optional = {name for one in report.failures for name in one.libraries} - needed
+    found = advice.for_libraries(
+        needed if failure.is_essential else optional or needed, package, site
+    )
+    remedy = f"{failure.remedy} {found.remedy}".strip()
+    if not package:  # It may not have been repaired at all.
+        remedy += f" Then {wording.repairing()}."
+    return replace(failure, remedy=remedy, suggestions=[*found.suggestions, *failure.suggestions])
+
+
+def _with_excuse(error: Observation, report: Report) -> Observation:
+    is_file = error.kind in ("library", "program")
+    excuses: list[Suggestion] = []
+    if error.libraries and (error.is_essential or error.kind == "command"):
+        return error  # To excuse it would give a package that builds and does not work.
+    if error.libraries and is_file:
+        excuses = [("allow_missing", name) for name in error.libraries]
+        sentence = f"To do without, use {option('allow_missing')}."
+    elif error.suggestions or error.cause == "outside-library":
+        return error
+    elif is_file or error.kind == "command":
+        excuses = [("skip_extensions", error.name)]
+        sentence = f"If nobody needs it, excuse it with {option('skip_extensions')}."
+    elif error.kind == "import" and not any(one.is_essential for one in report.failures):
+        imported = (one for one in report.observations if one.kind == "import" and not one.cause)
+        excuses = [("modules", one.name) for one in imported]
+        sentence = "If this module is optional, name the others (`pythonImportsCheck` in Nix)."
+    if not excuses:
+        return error
+    suggestions = [*error.suggestions, *excuses]
+    return replace(error, remedy=f"{error.remedy} {sentence}", suggestions=suggestions)

@@ -1,0 +1,59 @@
+"""`wheelmoor doctor`: prints the findings, each problem with its remedy."""
+
+import argparse
+import dataclasses
+import json
+import os
+import shutil
+import textwrap
+
+from wheelmoor.core.errors import UsageError
+from wheelmoor.tools.doctor import NO_GPU, examine
+from wheelmoor.tools.doctor.finding import Finding
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--python",
+        metavar="EXE",
+        help="the interpreter whose packages to examine (default: python3 on PATH)",
+    )
+    parser.add_argument("--json", action="store_true", help="print the findings as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    findings = examine(_interpreter(args.python), named=args.python is not None)
+    errors = sum(finding.status == "error" for finding in findings)
+    if args.json:
+        report = {"ok": not errors, "findings": list(map(dataclasses.asdict, findings))}
+        print(json.dumps(report, indent=2))
+    else:
+        print(*map(_paragraph, findings), sep="\n")
+        count = {0: "Nothing seen here stops", 1: "1 error stops"}.get(errors)
+        verdict = f"{count or f'{errors} errors stop'} the GPU from working."
+        print("\nNothing in this environment uses a GPU." if NO_GPU in findings else f"\n{verdict}")
+    return 1 if errors else 0
+
+
+def _interpreter(given: str | None) -> str | None:
+    if given is None:
+        return shutil.which("python3")
+    given = os.path.expanduser(given)
+    # An environment's folder, such as `./result`, stands for its interpreter.
+    if found := shutil.which(given) or shutil.which(os.path.join(given or ".", "bin/python3")):
+        return found
+    raise UsageError(
+        f"--python {given}: no such program. Give a Python interpreter's name or path."
+    )
+
+
+def _paragraph(finding: Finding) -> str:
+    text = f"{finding.topic}: {finding.message}"
+    text += f"\nRemedy: {finding.remedy}" if finding.remedy else ""
+    # A remedy may have lines to paste, and a file's name need not be UTF-8.
+    lines = [
+        part
+        for line in text.encode(errors="replace").decode().splitlines()
+        for part in textwrap.wrap(line, 91, break_long_words=False, break_on_hyphens=False)
+    ]
+    return finding.status.ljust(9) + ("\n" + " " * 9).join(lines)

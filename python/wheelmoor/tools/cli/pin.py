@@ -1,0 +1,250 @@
+"""`wheelmoor pin`: write pin files, or check them against their indexes."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from wheelmoor.core.errors import UsageError, WheelmoorError
+from wheelmoor.tools.cli import pin_output
+from wheelmoor.tools.pins import catalog, check, indexes, pinfile, project, release, targets, urls
+from wheelmoor.tools.pins.catalog import Stored
+from wheelmoor.tools.pins.request import Options, parse, parse_wanted
+from wheelmoor.tools.pins.session import Session
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "names",
+        nargs="*",
+        metavar="NAME[==VERSION]",
+        help="the project, by default at its newest release; with --check, also a pin file",
+    )
+    parser.add_argument(
+        "-r",
+        "--requirement",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="pin a whole project: requirements files, pyproject.toml, setup.py, uv.lock or "
+        "pylock.toml; repeatable",
+    )
+    for option, metavar, summary in (
+        ("--system", "SYSTEM", "pin only for this Nix system"),
+        ("--python", "VERSION", "pin only for this Python, such as 3.13"),
+        ("--extra", "NAME", "with -r, also this extra of the project"),
+        ("--group", "NAME", "with -r, also this dependency group"),
+    ):
+        summary += "; repeatable. Later pins keep it, and '' forgets it"
+        parser.add_argument(option, action="append", metavar=metavar, help=summary)
+    parser.add_argument(
+        "--index",
+        "--index-url",
+        metavar="URL",
+        help="an index to use instead of the default one. Later pins keep it, but not its login, "
+        "and '' forgets it",
+    )
+    parser.add_argument(
+        "--bundle",
+        action="append",
+        metavar="GLOB",
+        help="pin the dependencies that match (default: as in the existing pins, else the GPU "
+        "runtimes; '' for none)",
+    )
+    parser.add_argument(
+        "--with",
+        dest="added",
+        action="append",
+        default=[],
+        metavar="REQUIREMENT",
+        help="also pin a wheel that the release does not declare; later pins keep it",
+    )
+    parser.add_argument(
+        "--without",
+        dest="dropped",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="forget an earlier --with; with -r, leave this project to the Python set too, and "
+        "'' forgets the earlier ones",
+    )
+    parser.add_argument(
+        "--upgrade",
+        action="store_true",
+        help="take the newest dependencies that fit, not the ones already pinned",
+    )
+    parser.add_argument(
+        "-P",
+        "--upgrade-package",
+        action="append",
+        metavar="NAME",
+        help="the same for this dependency alone; repeatable",
+    )
+    parser.add_argument(
+        "--prune", action="store_true", help="drop pinned targets whose wheels are gone"
+    )
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write this file")
+    parser.add_argument(
+        "--check",
+        action="store_true",
+        help="write nothing; fail on vanished or changed files, and report newer releases. With "
+        "-r, fail if pinning would change the pin",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    with pin_output.session() as session:
+        options = _options(args)
+        if args.requirement:
+            return _pin_project(session, args, options)
+        return (_check if args.check else _pin)(session, args.names, options)
+
+
+def _options(args: argparse.Namespace) -> Options:
+    options = Options(
+        index=args.index and urls.checked_index(args.index, "--index"),
+        systems=_given(args.system),
+        pythons=_given(args.python, lambda word: re.sub(r"^(?:python)?3\.?(\d+)", r"3.\1", word)),
+        extras=_given(args.extra, canonicalize_name),
+        groups=_given(args.group, canonicalize_name),
+        bundle=args.bundle,
+        added=tuple(args.added),
+        without=tuple(map(_name, args.dropped)),
+        output=args.output,
+        upgrade=args.upgrade,
+        upgrade_packages=tuple(map(_name, args.upgrade_package or ())),
+        prune=args.prune,
+    )
+    for system in options.systems or targets.SYSTEMS[:1]:
+        for python in options.pythons or ["3.13"]:
+            targets.parse(system, python)
+    if not args.requirement and (args.extra or args.group):
+        raise UsageError("--extra and --group go with -r. To add a wheel to a release, use --with.")
+    return options
+
+
+def _name(word: str) -> str:
+    if word and parse(word).specifier:
+        raise UsageError(f"{word} is more than a name. Versions go into the requirements.")
+    return word and canonicalize_name(parse(word).name)
+
+
+def _given(words: list[str] | None, tidy: Callable[[str], str] = str) -> list[str] | None:
+    return None if words is None else sorted({tidy(w.strip().lower()) for w in words} - {""})
+
+
+def _is_file(word: str) -> bool:
+    return not urls.resembles_url(word) and (word.lower().endswith(".json") or os.sep in word)
+
+
+def _is_project_file(word: str) -> bool:
+    """A project's name may have dots too, so the ending alone does not tell."""
+    usual = re.search(r"require.*\.(txt|in)$|\.toml$|uv\.lock$", word.lower())
+    exists = os.path.isfile(word) and not word.lower().endswith(".json") and "." in word
+    return bool(usual or exists) and not urls.resembles_url(word)
+
+
+def _pin(session: Session, words: list[str], options: Options) -> int:
+    if file := next(filter(_is_project_file, words), None):
+        raise UsageError(f"{file} is a project's file. Use `wheelmoor pin -r {file}`.")
+    if file := next(filter(_is_file, words), None):
+        raise UsageError(f"{file} is a file. Use `--check {file}` or `NAME --output {file}`.")
+    wanted = parse_wanted(words)
+    if not wanted:
+        raise UsageError("name a project, as NAME or NAME==VERSION, or pass --check.")
+    if options.output and len(wanted) > 1:
+        raise UsageError("a pin file holds one release. Give --output one name at a time.")
+    for item in wanted:
+        known = catalog.load(catalog.paths(), lambda fault: session.say(f"warning: {fault}"))
+        known = [stored for stored in known if stored.pin.format == pinfile.RELEASE]
+        outcome = release.make(session, item, options, known)
+        written = pinfile.write(outcome.path, outcome.pin)
+        pin_output.release(outcome, written, catalog.beside(outcome.path, known))
+    return 0
+
+
+def _pin_project(session: Session, args: argparse.Namespace, options: Options) -> int:
+    if args.names or args.added or args.bundle:
+        raise UsageError(
+            "-r takes no names, --with or --bundle. Put what else you want into a requirements "
+            "file, and give the pin file to --output."
+        )
+    output = options.output or Path("wheels.json")
+    previous = pinfile.existing(output)
+    if args.check and not previous:
+        raise WheelmoorError(f"there is no {output} to check. Pin without --check first.")
+    options = replace(options, prune=options.prune or args.check)
+    pin = project.make(session, args.requirement, output, previous, options)
+    if not (args.check and previous):
+        pin_output.project(output, pin, previous, pinfile.write(output, pin))
+    elif not pin_output.compared(output, pin, previous):
+        raise WheelmoorError(f"{output} is out of date. Run the same command without --check.")
+    return 0
+
+
+def _check(session: Session, words: list[str], options: Options) -> int:
+    if options != Options(index=options.index):
+        raise UsageError("--check writes nothing. It takes only names, pin files and --index.")
+    unreadable: list[str] = []
+    chosen, known = _select(words, options, unreadable)
+    session.configure(session.uv, options.index or session.site[1].urls[0])  # For the logins.
+    for fault in unreadable:
+        print(session.shown(fault))
+    failed = len(unreadable)
+    for item in chosen:
+        try:
+            failed += not _check_one(session, item, known)
+        except WheelmoorError as error:
+            print(f"{item.path}: not checked: {session.shown(str(error))}")
+            failed += 1
+    sys.stdout.flush()
+    if failed:
+        raise WheelmoorError(f"{failed} of {len(chosen) + len(unreadable)} pin files failed.")
+    return 0
+
+
+def _select(
+    words: list[str], options: Options, unreadable: list[str]
+) -> tuple[list[Stored], list[Stored]]:
+    """The pins to check, and all those of the checkout."""
+    known = catalog.load(catalog.paths(), (lambda _: None) if words else unreadable.append)
+    chosen = catalog.load([Path(word) for word in words if _is_file(word)], unreadable.append)
+    for wanted in parse_wanted([word for word in words if not _is_file(word)]):
+        namesakes = catalog.named(wanted.name, known)
+        found = [x for x in namesakes if wanted.versions.contains(x.pin.version, prereleases=True)]
+        if not found:
+            versions = ", ".join(str(item.pin.version) for item in namesakes)
+            advice = f"Pinned: {versions}." if versions else catalog.suggestion(wanted.name, known)
+            raise UsageError(
+                f"no pin file below pkgs/ is for {wanted.name}{wanted.versions}. {advice} "
+                "To check a file of your own, give its path."
+            )
+        chosen += found
+    if not words:
+        chosen = known
+    if not chosen and not unreadable:
+        raise UsageError("there is no pkgs/*/pins/*.json here. Name the pin files to check.")
+    if options.index and chosen:
+        url = urls.public(options.index)
+        recorded = None if url == indexes.built_in() else url
+        chosen = [x for x in chosen if not x.pin.name or x.pin.request.get("index") == recorded]
+        if not chosen:
+            raise UsageError(f"none of these pins is from {url}. Drop --index.")
+    return list({item.path.resolve(): item for item in chosen}.values()), known
+
+
+def _check_one(session: Session, item: Stored, known: list[Stored]) -> bool:
+    if b"\0" in item.path.read_bytes():
+        raise WheelmoorError("it is saved as UTF-16, which Nix cannot read. Save it as UTF-8.")
+    sound = pin_output.checked(item.path, item.pin, check.examine(session, item.pin))
+    others = [Version(other.pin.version or "0") for other in catalog.beside(item.path, known)]
+    is_newest = item.pin.name and all(other <= Version(item.pin.version) for other in others)
+    if is_newest and (newer := check.newer_release(session, item.pin)):
+        print(f"  newer: {item.pin.name} {newer} is available")
+    return sound

@@ -1,0 +1,16 @@
+"""`wheelmoor repair`: plan, then refuse or write."""
+
+import argparse
+
+from wheelmoor.core import settings
+from wheelmoor.core.repair import command
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a directory or a file")
+    settings.add_options(parser, settings.REPAIR)
+
+
+def run(args: argparse.Namespace) -> int:
+    command.repair(settings.parsed(args, settings.Settings))
+    return 0

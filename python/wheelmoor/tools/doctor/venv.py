@@ -1,0 +1,23 @@
+"""Whether the interpreter is that of a virtual environment which `wheelmoor venv` must mend."""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+
+from wheelmoor.tools.doctor.finding import Finding
+from wheelmoor.tools.venv import environment, state
+
+
+def examine(python: str | None) -> list[Finding]:
+    venv = environment.at(Path(python).absolute().parent.parent) if python else None
+    store = os.environ.get("NIX_STORE", "/nix/store")
+    if sys.platform != "linux" or not venv or not venv.is_on(store):
+        return []
+    if state.is_current(venv):
+        return [Finding.ok("venv", f"{venv.root} has been mended by `wheelmoor venv`")]
+    if not any(b".so" in record.read_bytes() for record in state.records(venv)):
+        return []
+    message = f"{venv.root} has native packages that have not been mended for Nix's Python"
+    remedy = f"Run `wheelmoor venv {shlex.quote(str(venv.root))}`."
+    return [Finding.problem("venv", message, remedy, fatal=True)]

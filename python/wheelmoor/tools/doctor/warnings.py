@@ -1,0 +1,40 @@
+"""The warnings that a project's build or `wheelmoor venv` has given."""
+
+import json
+import os
+from pathlib import Path
+
+from wheelmoor.builder import environment
+from wheelmoor.tools.doctor.finding import Finding
+from wheelmoor.tools.venv import state
+
+TOPIC = "package"
+_FILES = {
+    environment.WARNINGS: "Repair the store with `nix-store --verify --check-contents --repair`.",
+    state.WARNINGS: "Delete it, and run `wheelmoor venv --verify`.",
+}
+
+
+def examine(python: str) -> list[Finding]:
+    # The interpreter itself is not followed: it links to a Python that has no packages.
+    prefix = Path(os.path.abspath(python)).parent.parent
+    return [found for name, remedy in _FILES.items() for found in _read(prefix / name, remedy)]
+
+
+def _read(file: Path, if_damaged: str) -> list[Finding]:
+    try:
+        entries = json.loads(file.read_bytes())
+        if not isinstance(entries, list):
+            raise ValueError("it holds no list")
+        return [_finding(entry) for entry in entries]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except (OSError, ValueError, RecursionError) as error:
+        return [Finding.problem(TOPIC, f"{file} can't be read: {error}", if_damaged)]
+
+
+def _finding(entry: object) -> Finding:
+    match entry:
+        case {"project": str(project), "problem": str(problem), "remedy": str(remedy)}:
+            return Finding.problem(TOPIC, f"{project}: {problem}", remedy)
+    raise ValueError("an entry lacks its project, problem or remedy")

@@ -1,0 +1,129 @@
+"""The flake.nix that `init` writes, and the wheelmoor that it points at."""
+
+import contextlib
+import json
+import os
+import re
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit
+
+from wheelmoor.core import nix
+from wheelmoor.core.errors import UsageError
+from wheelmoor.tools.pins import urls
+
+_NIX_PARAMETERS = {
+    *("allRefs", "dir", "exportIgnore", "host", "keytype", "lastModified", "lfs", "name"),
+    *("narHash", "publicKey", "publicKeys", "ref", "rev", "revCount", "shallow", "submodules"),
+    "verifyCommit",
+}
+"""What the query of a flake reference may set. Nix sends any other parameter to the server."""
+
+
+def origin(given: str | None) -> str:
+    """The flake reference of this wheelmoor. Nix does not tell an app where it came from."""
+    found = given or os.environ.get("WHEELMOOR") or _installed_from() or os.getenv("WHEELMOOR_COPY")
+    if not found:
+        raise UsageError(
+            "cannot tell where this wheelmoor came from. Give its flake reference, such as "
+            "--wheelmoor git+file:///path/to/wheelmoor."
+        )
+    if os.path.isdir(found):
+        folder = Path(found).resolve()
+        return ("git+file://" if (folder / ".git").exists() else "path:") + quote(str(folder))
+    if secret := _secret_in(found):
+        raise UsageError(
+            f"wheelmoor's flake reference holds {secret}, which must not go into flake.nix. Give "
+            "--wheelmoor without it, and give the login to git's credential helper or to Nix's "
+            "`access-tokens` setting."
+        )
+    if not given and _has_token_in_path(found):
+        raise UsageError(
+            "a part of the path in wheelmoor's flake reference looks like a token, which must not "
+            "go into flake.nix. If it is no secret, pass the reference with --wheelmoor."
+        )
+    return found
+
+
+def _secret_in(reference: str) -> str | None:
+    """What kind of secret it may hold. The result quotes nothing of the reference."""
+    address, _, query = reference.partition("?")
+    if re.search(r"https?://[^/]*@|://[^@]*:[^@]*@", reference):  # ssh://git@… is no secret.
+        return "a login"
+    if any(item.partition("=")[0] not in _NIX_PARAMETERS for item in query.split("&") if item):
+        return "a query parameter that is not one of Nix's own"
+    if urls.is_web(url := _as_url(address)) and (names := urls.secrets_in(url, ())):
+        return f"the value of {names[0]}"
+    return None
+
+
+def _has_token_in_path(reference: str) -> bool:
+    url = _as_url(reference)
+    parts = urls.possible_tokens(url) if urls.is_web(url) else set()
+    return any(not re.fullmatch(r"[0-9a-f]{40}(\.[\w.]+)?", part) for part in parts)  # A commit.
+
+
+def _as_url(reference: str) -> str:
+    """`git+https://…` without the `git+`."""
+    return re.sub(r"^\w+\+", "", reference)
+
+
+def _installed_from() -> str | None:
+    """Where pip or uv took it from."""
+    with contextlib.suppress(metadata.PackageNotFoundError):
+        if text := metadata.distribution("wheelmoor").read_text("direct_url.json"):
+            recorded = json.loads(text)
+            if "vcs_info" in recorded:
+                return f"git+{recorded['url']}"
+            if "dir_info" in recorded:
+                return unquote(urlsplit(recorded["url"]).path)
+    return None
+
+
+def text(
+    wheelmoor: str, systems: Sequence[str], python: str, extras: Sequence[str], predicate: str
+) -> str:
+    """`extras` are those of production, and `predicate` is a name in wheelmoor's `lib`."""
+    return f"""\
+{{
+  inputs.wheelmoor.url = {nix.string(wheelmoor)};
+  inputs.nixpkgs.follows = "wheelmoor/nixpkgs";
+
+  outputs =
+    {{ nixpkgs, wheelmoor, ... }}:
+    let
+      projectFor =
+        system:
+        let
+          pkgs = import nixpkgs {{
+            inherit system;
+            overlays = [ wheelmoor.overlays.default ];
+            config.allowUnfreePredicate = wheelmoor.lib.{predicate};
+          }};
+        in
+        pkgs.python{python.replace(".", "")}.pkgs.buildPinnedEnv {{
+          pins = ./wheels.json;
+          src = ./.;
+          # libraries.pyyaml = [ pkgs.libyaml ];
+          # programs = [ pkgs.ffmpeg-headless ];
+        }};
+
+      production = project: project.override {{ groups = [ ]; extras = {_list(extras)}; }};
+      each = output: nixpkgs.lib.genAttrs {_list(systems)} (system: output (projectFor system));
+    in
+    {{
+      packages = each (project: {{ default = production project; }});
+      apps = each (project: {{
+        default = (production project).app;
+        inherit (wheelmoor.apps.${{project.system}}) pin;
+      }});
+      devShells = each (project: {{ default = project.shell; }});
+      checks = each (project: {{ default = project.check; }});
+    }};
+}}
+"""
+
+
+def _list(items: Sequence[str]) -> str:
+    return " ".join(["[", *map(nix.string, items), "]"])

@@ -1,0 +1,213 @@
+"""Asks uv what it would install on a target.
+
+It takes two answers of `uv pip compile`: its pylock.toml has the files, and its requirements.txt
+has the edges and the indexes. The second comes from uv's cache.
+"""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from urllib.parse import unquote
+
+from packaging.version import Version
+
+from wheelmoor.core.errors import WheelmoorError
+from wheelmoor.tools.pins import locks, urls
+from wheelmoor.tools.pins.package import Package, Resolution
+from wheelmoor.tools.pins.pinfile import Record
+from wheelmoor.tools.pins.session import Session
+from wheelmoor.tools.pins.settings import Table
+from wheelmoor.tools.pins.targets import Target
+from wheelmoor.tools.pins.uv import COMPILE, Failed, Uv
+
+ONLY_WHEELS = "--only-binary=:all:"
+_ANNOTATED = (
+    *("--format=requirements.txt", "--no-strip-extras"),
+    *("--annotate", "--annotation-style=split", "--emit-index-annotation"),
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    uv: Uv
+    lines: Sequence[str] = ()
+    """Requirements of our own."""
+    files: Sequence[str] = ()
+    """The user's requirements files."""
+    options: Sequence[str] = ()
+    constraints: Sequence[str] = ()
+    overrides: Sequence[str] = ()
+    excludes: Sequence[str] = ()
+    stdin: bytes = b""
+
+
+@dataclass
+class Note:
+    """What uv's requirements.txt says of one package."""
+
+    extras: set[str]
+    required_by: set[str] = field(default_factory=set)
+    """The user's files are the project with no name."""
+    hashes: set[str] = field(default_factory=set)
+    """Those that the user's files allow, or else those that the index lists."""
+    index: str | None = None
+
+
+def resolve(
+    session: Session, question: Question, target: Target, preferred: Mapping[str, Record]
+) -> Resolution:
+    """uv's choice, with the `preferred` records' versions where they fit. Raises uv.Failed."""
+    # uv can't be told of a free-threaded Python, but it can list the wheels for all.
+    scope = target.uv_options[:1] if target.free_threaded else target.uv_options
+    scope = [*scope, "--universal" if target.free_threaded else "--no-universal"]
+    lock, folder = _pylock(session, question, scope, preferred)
+    packages = locks.from_pylock(lock, folder, target)
+    entries = {(entry["name"], entry.get("version")): entry for entry in lock.get("packages", ())}
+    found = notes(session, question, target, packages)
+    requires: dict[str, set[str]] = {}
+    for name, note in found.items():
+        package = packages[name]
+        if note.hashes and package.hashes.get("sha256") not in (None, *note.hashes):
+            package = _allowed(package, entries[name, package.version], folder, note, target)
+        packages[name] = replace(package, index=note.index if package.kind != "local" else None)
+        for parent in note.required_by:
+            requires.setdefault(parent, set()).add(name)
+    return Resolution(packages, requires, {name: note.extras for name, note in found.items()})
+
+
+def listing(
+    session: Session, uv: Uv, lines: Sequence[str], python: str, *options: str
+) -> list[dict[str, Package]]:
+    """For each release that uv takes for `python` or a later one, its files for all systems."""
+    options += ("--no-deps", "--fork-strategy=requires-python")
+    scope = ("--universal", f"--python-version={python}")
+    lock, folder = _pylock(session, Question(uv, lines, options=options), scope, {})
+    return [locks.files_of(entry, folder) for entry in lock.get("packages", ())]
+
+
+def home(session: Session, uv: Uv, wheel: Package, python: str) -> str | None:
+    """The index that uv takes the wheel's release from."""
+    quiet = replace(uv, warn=lambda _: None)
+    question = Question(
+        quiet, [f"{wheel.name}=={wheel.version}"], options=["--no-deps", ONLY_WHEELS]
+    )
+    scope = ["--universal", f"--python-version={python}"]
+    return _notes(session, question, scope, {wheel.name: wheel})[wheel.name].index
+
+
+def notes(
+    session: Session, question: Question, target: Target, packages: Mapping[str, Package]
+) -> dict[str, Note]:
+    """Which of these packages the question needs, and why."""
+    scope = [*target.uv_options, "--no-universal", *["--generate-hashes"] * bool(question.files)]
+    commits = [package for package in packages.values() if package.kind == "git"]
+    if commits:
+        # A branch may have moved on. Only an override holds uv to the commit, and it must repeat
+        # the extras that are asked for.
+        try:
+            loose = _notes(session, question, scope, packages)
+        except Failed:
+            loose = {}
+        links = [
+            p.link(session.logins, loose[p.name].extras if p.name in loose else ()) for p in commits
+        ]
+        question = replace(question, overrides=links)
+    held = [f"{p.name}=={Version(p.version).public}" for p in packages.values() if p.version]
+    return _notes(
+        session, replace(question, constraints=[*question.constraints, *held]), scope, packages
+    )
+
+
+def _notes(
+    session: Session, question: Question, scope: Sequence[str], packages: Mapping[str, Package]
+) -> dict[str, Note]:
+    options = [option for option in question.options if not option.startswith("--refresh")]
+    question = replace(question, options=options)
+    # uv keeps the hashes that it finds in its output file, so it reads the user's for us.
+    start = [f"-r {Path(file).absolute().as_uri()}" for file in question.files if file != "-"]
+    start += [f"{p.name}=={p.version}" for p in packages.values() if p.version]
+    output = session.folder() / "requirements.txt"
+    output.write_text("\n".join(start))
+    arguments = [*scope, *_ANNOTATED, f"--output-file={output}"]
+    try:
+        text = _compile(session, question, [*arguments, "--offline"])
+    except Failed:  # Not all that uv fetches may be cached.
+        text = _compile(session, question, arguments)
+    session.logins.learn(text)
+
+    found: dict[str, Note] = {}
+    for first, rest in re.findall(r"^([^\s#].*)((?:\n +.*)*)", text, re.MULTILINE):
+        if name := _name(first.removesuffix(" \\"), packages):
+            extras = re.match(r"[\w.-]+\[(.*?)\]", first)
+            index = re.search(r"# from (http\S+)", rest)
+            is_asked = re.search(r"# (?:via|) +(-r |\w.* \(.*\)$|\(.*\)$)", rest, re.MULTILINE)
+            found[name] = Note(
+                extras={*extras[1].replace(" ", "").split(",")} if extras else set(),
+                required_by={*re.findall(r"# (?:via|) +([\w.-]+)$", rest, re.MULTILINE)}
+                | ({""} if is_asked else set()),
+                hashes={*re.findall(r"--hash=sha256:(\w+)", rest.lower())},
+                index=urls.public(urls.expand(index[1])) if index else None,
+            )
+    return found
+
+
+def _name(line: str, packages: Mapping[str, Package]) -> str | None:
+    """The package that a line of uv's is about. It gives what is local as the user wrote it."""
+    if match := re.match(r"([\w.-]+)(\[.*?\])?(==| @ )", line):
+        return match[1] if match[1] in packages else None
+    path = os.path.abspath(unquote(urls.expand(line).removeprefix("-e ").removeprefix("file://")))
+    local = [package for package in packages.values() if package.kind == "local"]
+    exact = [package for package in local if package.location == path]
+    alike = [package for package in local if Path(package.location).name == Path(path).name]
+    return next((package.name for package in exact + alike), None)
+
+
+def _allowed(package: Package, entry: Table, folder: Path, note: Note, target: Target) -> Package:
+    """Another wheel of the release that fits, and has a hash that the user's files allow."""
+    wheels = locks.files_of(entry, folder)
+    if best := target.best(f for f, w in wheels.items() if w.hashes.get("sha256") in note.hashes):
+        return wheels[best]
+    raise WheelmoorError(
+        f"{package.filename} has sha256 {package.hashes['sha256']}, which the requirements do not "
+        "allow. Nothing was written. If they have hashes for some platforms only, name those with "
+        "--system and --python. Otherwise find out why they differ before you trust either."
+    )
+
+
+def _pylock(
+    session: Session, question: Question, scope: Sequence[str], preferred: Mapping[str, Record]
+) -> tuple[Table, Path]:
+    """uv's pylock.toml, and the folder that its paths start from."""
+    # uv keeps the versions and commits that it finds in its output file.
+    lines = ['lock-version = "1.0"', 'created-by = "wheelmoor"']
+    for name, record in preferred.items():
+        lines += ["[[packages]]", f"name = {json.dumps(name)}"]
+        lines += [f"version = {json.dumps(record['version'])}"]
+        if record.get("kind") == "git":
+            vcs = {"type": "git", "url": record["url"], "commit-id": record["rev"]}
+            vcs |= {"requested-revision": record["ref"]} if "ref" in record else {}
+            lines += [f"vcs.{key} = {json.dumps(value)}" for key, value in vcs.items()]
+    output = session.folder() / "pylock.toml"
+    if preferred:
+        output.write_text("\n".join(lines))
+    _compile(session, question, [*scope, "--format=pylock.toml", f"--output-file={output}"])
+    return tomllib.loads(output.read_text("utf-8")), output.parent
+
+
+def _compile(session: Session, question: Question, arguments: Sequence[str]) -> str:
+    folder = session.folder()
+    words = []
+    for kind in ("lines", "constraints", "overrides", "excludes"):
+        (folder / kind).write_text("\n".join(getattr(question, kind)), "utf-8")
+        if kind == "lines":
+            words.append(str(folder / kind))
+        elif getattr(question, kind):
+            # The option would take the place of the files that the user's variable names.
+            own = question.uv.environment.get(f"UV_{kind[:-1].upper()}", "").split()
+            words += [f"--{kind}={file}" for file in (*own, folder / kind)]
+    command = [*COMPILE, *words, *question.files, *question.options, *arguments]
+    return question.uv.run(*command, stdin=question.stdin)

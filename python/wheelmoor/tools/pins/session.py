@@ -1,0 +1,150 @@
+"""What the steps of one run share: uv, logins, the connection, threads and a scratch folder."""
+
+import functools
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from wheelmoor.core.errors import WheelmoorError
+from wheelmoor.tools.pins import build_venvs, indexes, settings, urls
+from wheelmoor.tools.pins.inputs import blaming
+from wheelmoor.tools.pins.logins import Logins
+from wheelmoor.tools.pins.remote import Client
+from wheelmoor.tools.pins.uv import Failed, Uv
+from wheelmoor.tools.pins.workcopy import WorkCopy
+
+A = TypeVar("A")
+T = TypeVar("T")
+
+HEARTBEAT = 10.0
+"""Seconds between the lines that show progress."""
+RESOLVERS, REQUESTS = 4, 16
+"""How many run at once."""
+
+
+class Session:
+    """`say` receives progress and warnings. Leaving the `with` block stops all transfers."""
+
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="wheelmoor-")
+        self.copy = WorkCopy(self.folder() / "copy")
+        self.logins = Logins()
+        self.say: Callable[[str], None] = lambda line: say(self.shown(line))
+        self.warn: Callable[[str], None] = functools.cache(self.say)  # Each warning once.
+        self.client = Client(self.logins)
+        self._ended = threading.Event()
+        self._work: tuple[str, list[Future[Any]]] = "starting", []
+        # setuptools would leave an .egg-info folder in a local project that is not in the copy.
+        elsewhere = self.folder() / "setuptools.cfg"
+        elsewhere.write_text(f"[egg_info]\negg_base = {elsewhere.parent}\n")
+        for_backends = build_venvs.variables(self.folder()) | {"DIST_EXTRA_CONFIG": str(elsewhere)}
+        self.uv = Uv(self.warn, variables=for_backends)
+
+    def __enter__(self) -> Self:
+        def beat() -> None:
+            start = time.monotonic()
+            while not self._ended.wait(HEARTBEAT):
+                doing, futures = self._work
+                count = f", {sum(f.done() for f in futures)} of {len(futures)} done" * bool(futures)
+                self.say(f"still working after {time.monotonic() - start:.0f} s: {doing}{count}")
+
+        threading.Thread(target=beat, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ended.set()
+        self._scratch.cleanup()
+
+    def shown(self, text: str) -> str:
+        """The text with no secret: uv and libraries quote URLs as they are."""
+        return urls.redact(self.copy.unmentioned(text), self.logins.tokens)
+
+    def folder(self) -> Path:
+        """A new empty folder, which only this user can read and which goes when the run ends."""
+        return Path(tempfile.mkdtemp(dir=self._scratch.name)).resolve()
+
+    def is_scratch(self, path: Path) -> bool:
+        return self.copy.original(path).is_relative_to(Path(self._scratch.name).resolve())
+
+    def each(self, doing: str, work: Callable[[A], T], items: Iterable[A], at_once: int) -> list[T]:
+        """The work's result for each item. One error tells of all that went wrong."""
+        pool = ThreadPoolExecutor(at_once)
+        try:
+            futures = [pool.submit(work, item) for item in items]
+            results, faults = [], []
+            self._work = doing, futures
+            for future in futures:
+                try:
+                    results.append(future.result())
+                except WheelmoorError as error:
+                    faults.append(str(error))
+        except BaseException:
+            self.client.cancelled = True
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+        if faults:
+            raise WheelmoorError("\n".join(dict.fromkeys(faults)))
+        return results
+
+    @functools.cached_property
+    def site(self) -> tuple[Uv, indexes.Indexes]:
+        """uv with this machine's settings and no project's, and the indexes that it has then."""
+        uv = replace(self.uv, project=self.folder())
+        uv, found = indexes.with_pips_mirror(uv, indexes.in_use(uv))
+        self.logins.learn("\n".join(found.lines))
+        for url in filter(urls.is_web, found.urls):
+            self.logins.tokens |= urls.possible_tokens(url)
+        return uv, found
+
+    def is_default(self, index: str | None) -> bool:
+        """Whether this is the default index, or the site's mirror of it."""
+        return index is not None and (index in self.site[1].urls[:1] or index == indexes.built_in())
+
+    def only(self, index: str | None) -> Uv:
+        """uv for questions about one index, whatever a project says. None is the default one."""
+        uv, found = self.site
+        return indexes.with_only(uv, self.logins.added_to(index or found.urls[0]))
+
+    def workspace(self, uv: Uv) -> Path:
+        """The root of the workspace that `uv` works in, or else its folder."""
+        try:
+            return Path(uv.run("workspace", "dir").removesuffix("\n"))
+        except Failed:
+            return uv.project or Path.cwd()
+
+    def configure(
+        self,
+        uv: Uv,
+        index: str | None,
+        files: Iterable[str] = (),
+        stdin: bytes = b"",
+        *,
+        is_locked: bool = False,
+    ) -> tuple[Uv, indexes.Indexes, list[settings.Table]]:
+        """uv with `index` as its default, if given; its indexes with `files`; and its settings."""
+        self.logins.learn(index or "")
+        site = self.site[1]
+        uv_alone = indexes.in_use(uv, list(files), stdin)  # uv finds fault with its files here.
+        self.logins.learn("\n".join(uv_alone.lines))
+        with blaming("uv's settings table"):  # uv only warns of one in a pyproject.toml.
+            root = self.workspace(uv)
+            tables = settings.tables(root)
+            self.logins.learn_settings([settings.tool(uv.project or Path(), "uv"), *tables])
+        if index:
+            uv = indexes.with_default(uv, self.logins.added_to(index))
+            return uv, indexes.Indexes((f"--index-url {index}", *uv_alone.lines[1:])), tables
+        uv, found = indexes.with_pips_mirror(uv, uv_alone)
+        # pip's settings don't count for a project that has chosen its indexes. This machine's
+        # uv settings are no such choice, and nor is an index that a requirements file only adds.
+        has_chosen = found.urls[:1] != site.urls[:1] or bool(
+            settings.of_project(root).keys() & {"index", "extra-index-url"}
+        )
+        if not has_chosen and not is_locked:
+            indexes.refuse_what_only_pip_knows(found)
+        return uv, found, tables

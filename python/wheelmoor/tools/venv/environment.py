@@ -1,0 +1,102 @@
+"""A virtual environment and its interpreter. Nothing that it has installed is run."""
+
+import ast
+import contextlib
+import fcntl
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from wheelmoor.core import lock
+from wheelmoor.core.repair import searchpath
+from wheelmoor.tools.venv import messages
+
+_ASK = """import os, sys
+glibc = tuple(map(int, os.confstr('CS_GNU_LIBC_VERSION').split()[1].split('.')[:2]))
+print(ascii((os.readlink('/proc/self/exe'), sys.version_info[:2], glibc)))
+"""
+
+
+@dataclass(frozen=True)
+class Venv:
+    root: Path
+    """Its real path."""
+    configuration: dict[str, str]
+
+    @property
+    def python(self) -> Path:
+        return self.root / "bin/python"
+
+    @property
+    def sites(self) -> list[Path]:
+        """More than one only if its Python has been changed."""
+        return sorted(self.root.glob("lib/*/site-packages"))
+
+    @property
+    def inherited(self) -> list[Path]:
+        """The packages of the environment that it was made from, if it sees them."""
+        if self.configuration.get("include-system-site-packages", "").lower() != "true":
+            return []
+        base = Path(self.configuration.get("home", "")).parent
+        return [p for site in self.sites if (p := base / site.relative_to(self.root)).is_dir()]
+
+    def is_on(self, store: str) -> bool:
+        """Whether its interpreter is, or was copied from, one in the store."""
+        source = self.python if self.python.is_symlink() else self.configuration.get("home", "")
+        return os.path.realpath(source).startswith(f"{store}/")
+
+
+def at(directory: str | os.PathLike[str]) -> Venv | None:
+    root = Path(os.path.realpath(directory))
+    try:
+        text = (root / "pyvenv.cfg").read_text("utf-8-sig", "surrogateescape")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    pairs = (line.partition("=") for line in text.splitlines())
+    return Venv(root, {key.strip().lower(): value.strip() for key, _, value in pairs})
+
+
+def find(given: str | None, store: str) -> Venv:
+    """The one that is named, else the active one, else `.venv`."""
+    directory = given or os.environ.get("VIRTUAL_ENV") or ".venv"
+    if (venv := at(directory)) is None:
+        raise messages.not_a_venv(directory)
+    if venv.root.is_relative_to(store):
+        raise messages.in_store(venv.root)
+    if reason := searchpath.unwritable(
+        str(venv.root).replace(":", "")
+    ):  # $ORIGIN may hold a colon.
+        raise messages.bad_place(venv.root, reason)
+    if not venv.is_on(store):
+        raise messages.foreign_python(venv.root, os.path.realpath(venv.python))
+    if not venv.python.exists():
+        raise messages.python_gone(venv.root, os.path.realpath(venv.python))
+    return venv
+
+
+def program(venv: Venv) -> tuple[str, Path, tuple[int, int]]:
+    """The ELF file behind the interpreter's wrappers, its site, and the version of its glibc."""
+    import subprocess  # A run with nothing to do never comes here.
+
+    # The venv's own file may be a copy. With -I and -S, Python reads no .pth file.
+    home = Path(venv.configuration.get("home", ""), "python3")
+    command = [os.path.realpath(venv.python if venv.python.is_symlink() else home), "-I", "-S"]
+    done = subprocess.run([*command, "-c", _ASK], env={}, capture_output=True, errors="replace")
+    if done.returncode:
+        raise messages.python_fails(venv.root, done.stderr.strip().rpartition("\n")[2])
+    executable, version, glibc = ast.literal_eval(done.stdout)
+    name = "{}.{}".format(*version)
+    sites = [site for site in venv.sites if site.parent.name.removesuffix("t").endswith(name)]
+    if not sites:
+        raise messages.python_fails(venv.root, f"there is no site-packages for Python {name}")
+    return executable, sites[0].resolve(), glibc
+
+
+@contextlib.contextmanager
+def holding(venv: Venv) -> Iterator[None]:
+    """Wait for uv, and for other commands of ours."""
+    with lock.holding([venv.root]), contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):
+            fcntl.flock(stack.enter_context(open(venv.root / ".lock", "rb")), fcntl.LOCK_EX)
+        yield

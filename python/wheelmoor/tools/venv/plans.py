@@ -1,0 +1,165 @@
+"""Makes a plan for each installed project."""
+
+import contextlib
+import glob
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from wheelmoor.builder import roles
+from wheelmoor.builder.facts import Wheel
+from wheelmoor.builder.plan import Plan
+from wheelmoor.builder.roles import Role
+from wheelmoor.core.repair import elf, searchpath, tree
+from wheelmoor.core.repair.libraries import Libraries
+from wheelmoor.core.settings import Settings
+from wheelmoor.core.target import interpreter
+from wheelmoor.tools.venv import environment, graph, messages, projects
+from wheelmoor.tools.venv.environment import Venv
+from wheelmoor.tools.venv.projects import Project
+from wheelmoor.tools.venv.searchpaths import Originals
+from wheelmoor.tools.venv.settings import Choices, Store
+
+_REFUSES_EXECUTABLE_STACKS = (2, 41)
+
+
+@dataclass(frozen=True)
+class Installed:
+    """A project in the venv, with its plan."""
+
+    project: Project
+    plan: Plan
+    originals: dict[str, tuple[str, ...]]
+    """The search paths that its files came with."""
+    start_from: dict[str, tuple[str, ...]]
+    """The same, with the interpreter's glibc ahead of any other."""
+    role: Role
+
+
+class Planner:
+    """Reads the venv, and changes nothing."""
+
+    def __init__(self, venv: Venv, store: Store, choices: Choices) -> None:
+        self.venv, self.store, self.choices = venv, store, choices
+        self.python, self.site, self.glibc = environment.program(venv)
+        arch = elf.architecture(self.python)
+        loader = arch and (record := elf.read(self.python, arch)) and record.interpreter
+        if not arch or not loader or not loader.startswith(f"{store.store}/"):
+            raise messages.foreign_python(venv.root, self.python)
+        self.arch, self.loader, self.libc = arch, loader, os.path.dirname(os.path.realpath(loader))
+        self.originals = Originals(venv, store.driver)
+        self.installed = projects.installed(self.site, venv.root)
+        self.records: dict[str, elf.Elf] = {}
+        self.folders: dict[str, list[str]] = {}
+        """For each project, those that have libraries which others could link."""
+        for project in self.installed:
+            for path in project.native:
+                with contextlib.suppress(elf.BadElf, PermissionError):  # Repair names it.
+                    if record := elf.read(path, arch):
+                        self.records[path] = record
+            names = (path for path in project.native if ".so" in os.path.basename(path))
+            folders = {os.path.dirname(path) for path in names if ".cpython-" not in path}
+            self.folders[project.name] = sorted(folders)
+        # Python's own library is for the wheels that link it.
+        given = [*choices["libraries"], *store.libraries, *store.usual]
+        given += [f"{Path(self.python).parents[1]}/lib"]
+        self.inputs = list(filter(os.path.isdir, given))
+        # What lies outside the store, but on a search path, is there on purpose.
+        reached = _folders({path: record.search_path for path, record in self.records.items()})
+        self.allow_mapped = [f"{glob.escape(f)}/*" for f in {*reached, *choices["libraries"]}]
+
+    def packages(self) -> list[Installed]:
+        """Each comes after those that it takes libraries from, cycles apart."""
+        markers = interpreter.inspect(self.python).markers
+        requires = graph.requirements({p.name: p.requires for p in self.installed}, markers)
+        nodes = graph.nodes(
+            {p.name: p.version for p in self.installed}, requires, self.store.system
+        )
+        edges = {name: [*node.closure, *node.opened] for name, node in nodes.items()}
+        order = sorted(self.installed, key=lambda project: len(roles.reach(project.name, edges)))
+        own = [project.name for project in self.installed if project.is_local]
+        role = roles.in_project(requires, named=(), own=own, unchecked=self.choices["unchecked"])
+        return [self._plan(p, nodes[p.name], role[p.name]) for p in order]
+
+    def refuse_newer_glibc(self) -> None:
+        """The process has the interpreter's glibc, whichever the libraries were built with."""
+        libraries = Libraries(tree.Tree(), self.arch, self.inputs)
+        for name in sorted({name for record in self.records.values() for name in record.needed}):
+            for offer in libraries.in_inputs(name)[:1]:
+                for part, versions in offer.elf.versions_needed.items() if offer.elf else ():
+                    own = searchpath.is_glibc(part) and libraries.at(self.libc, part)
+                    if own and own.elf and (lacking := own.elf.lacks(versions)):
+                        raise messages.older_glibc(self.venv.root, offer.path, max(lacking))
+
+    def _plan(self, project: Project, node: graph.Node, role: Role) -> Installed:
+        root, store, choices = self.venv.root, self.store, self.choices
+        wheel = Wheel(project.name, project.version, node.facts, store.toolchain)
+        present = {p: self.records[p].search_path for p in project.native if p in self.records}
+        originals = {
+            path: self.originals.of(path, entries, was_changed=not any(project.rows[path][1:]))
+            for path, entries in present.items()
+        }
+        own = _folders(originals)
+        earlier = [
+            folder
+            for folder in _folders(present)
+            if folder not in (*own, store.driver) and not Path(folder).is_relative_to(root)
+            if not _has_glibc(folder)
+        ]
+        # A project that it does not require comes last: that one's copy is likely a private one.
+        near = [*node.opened, *sorted(node.closure)]
+        far = sorted(self.folders.keys() - node.other_cuda)
+        inputs = [folder for name in near for folder in self.folders[name]]
+        unwanted = store.usual if wheel.is_headless else ()
+        inputs += [folder for folder in self.inputs if folder not in unwanted]
+        inputs += [*earlier, *map(str, self.venv.inherited)]
+        inputs += [folder for name in far for folder in self.folders[name]]
+        below, leave_out = os.path.relpath(self.site, root), wheel.leave_out
+        settings = Settings(
+            paths=[*project.native, *(m for m in project.rows if _is_module_in(m, root))],
+            prefix=str(root),
+            site=str(self.site),
+            python=str(self.venv.python),
+            libraries=list(dict.fromkeys(inputs)),
+            allow_missing=choices["allow_missing"],
+            # What a build leaves out is left alone.
+            exclude=choices["exclude"]
+            + [name if name.startswith("bin/") else f"{below}/{name}" for name in leave_out],
+            dlopen=choices["dlopen"],
+            keep_execstack=["*"] if self.glibc < _REFUSES_EXECUTABLE_STACKS else [],
+            trust=own,
+            libc=self.libc,
+            interpreter=self.loader,
+            driver_dir=store.driver,
+            audit=True,
+            dependencies=[str(self.site), *map(str, self.venv.inherited)],
+            store_only=True,
+            store=store.store,
+            allow_mapped=self.allow_mapped,
+        )
+        start = {path: self._our_glibc_first(entries) for path, entries in originals.items()}
+        return Installed(project, Plan(wheel, settings), originals, start, role)
+
+    def _our_glibc_first(self, entries: tuple[str, ...]) -> tuple[str, ...]:
+        """Another one would not match the loader."""
+        at = next((at for at, entry in enumerate(entries) if _has_glibc(entry)), None)
+        return entries if at is None else (*entries[:at], self.libc, *entries[at:])
+
+
+def _folders(paths: dict[str, tuple[str, ...]]) -> list[str]:
+    """The directories that these files' search paths name, and that exist or may, with $LIB."""
+    named = {
+        searchpath.expand(e, os.path.dirname(file)): None for file in paths for e in paths[file]
+    }
+    found = (
+        os.path.realpath(f) for f in named if f.startswith("/") and ("$" in f or os.path.isdir(f))
+    )
+    return list(dict.fromkeys(found))
+
+
+def _has_glibc(folder: str) -> bool:
+    return os.path.exists(f"{folder}/libc.so.6")
+
+
+def _is_module_in(path: str, root: Path) -> bool:
+    return path.endswith(".py") and path.startswith(f"{root}/")

@@ -1,0 +1,86 @@
+"""Repairs one project in a venv, where it lies among others and a process may have loaded it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from wheelmoor.builder import repairing, startup
+from wheelmoor.builder.by_name import Survey
+from wheelmoor.core import essential, fallback
+from wheelmoor.core.repair import checked, run
+from wheelmoor.core.repair.audit import audit as audit_tree
+from wheelmoor.core.repair.findings import Finding
+from wheelmoor.core.repair.plan import RepairPlan
+from wheelmoor.core.verify.observations import Observation
+from wheelmoor.tools.venv import messages
+from wheelmoor.tools.venv.plans import Installed, Planner
+
+
+@dataclass(frozen=True)
+class Done:
+    plan: RepairPlan
+    """What has been carried out, and the problems with the files that were left as they were."""
+    survey: Survey
+
+
+def repair(planner: Planner, installed: Installed) -> Done:
+    """A problem stops only its own file, and no file is edited in place."""
+    project, plan, site = installed.project, installed.plan, str(planner.site)
+    renamed = [name for name in plan.wheel.sonames if f"{site}/{name}" in plan.given.paths]
+    project.claim([f"{site}/{name}" for name in renamed])
+    repairing.change_sonames(plan, renamed)
+
+    neighbours = {folder for folders in planner.folders.values() for folder in folders}
+    planned, survey = repairing.look(
+        plan, start_from=installed.start_from, root=plan.given.prefix, neighbours=neighbours
+    )
+    # A setting is for the whole venv, so it need not fit this project.
+    problems = [problem for problem in planned.plan.problems if problem.file]
+    # Under the host's own loader, a program may well find what we could not.
+    lacking = {note.file for note in planned.plan.notes if note.kind == "allowed-missing"}
+    programs = {edit.file.path for edit in planned.plan.edits if edit.changes_interpreter}
+    partial = planned.plan.without({problem.file for problem in problems} | (programs & lacking))
+    modules = fallback.changed(startup.driver_files(site, project.name, survey))
+    planned = replace(planned, plan=replace(partial, problems=problems, modules=modules))
+
+    steps = [replace(step, copy=True) for step in run.prepare(planned)]
+    if partial.edits:
+        planner.originals.note(partial.edits, installed.originals)
+    links = [link for made in partial.links.values() for link in made]
+    project.claim([*links, *modules, *(edit.file.path for edit in partial.edits)])
+    run.carry_out(planned, steps)
+    project.drop_old_links()
+    return Done(planned.plan, survey)
+
+
+def audit(planner: Planner, installed: Installed, files: Sequence[str]) -> list[Finding]:
+    """What would keep these files of the project from loading."""
+    if not files:
+        return []
+    # Wherever a search path leads, the file came with it or the user has asked for it.
+    settings = replace(installed.plan.settings, paths=files, trust=["/"])
+    arch = checked.architecture(settings)
+    problems = audit_tree(run.find_files(settings, arch, settings.prefix), arch, settings).problems
+    # Another project's file is judged by that project's facts.
+    return [p for p in problems if p.file in files or p.file not in planner.records]
+
+
+def as_observations(
+    planner: Planner, installed: Installed, problems: Sequence[Finding]
+) -> list[Observation]:
+    """For the verdict. No file is loaded, so a file counts as broken if it links a broken one."""
+    settings = installed.plan.settings
+    tree = run.find_files(settings, planner.arch, settings.prefix)
+    faulty = {problem.file for problem in problems}
+    broken = [path for path in essential.entry_files(tree) if tree.linked_by([path]) & faulty]
+    needed = essential.files(tree, broken)
+    observations = []
+    for problem in problems:
+        is_outside = problem.file in installed.project.outside  # It has its remedy.
+        seen = repairing.as_observation(
+            problem if is_outside else messages.for_venv(problem), settings.site
+        )
+        if problem.kind == "missing-library" and repairing.lacks_a_linked_library(tree, problem):
+            seen = replace(seen, cause="missing-library", remedy="", libraries=[problem.library])
+        name = problem.file if is_outside else seen.name
+        observations.append(replace(seen, name=name, is_essential=problem.file in needed))
+    return observations

@@ -1,0 +1,178 @@
+"""Carries out the plans of a venv that has changed."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from wheelmoor.builder import environment, startup, verifying
+from wheelmoor.builder.by_name import Survey
+from wheelmoor.core import fallback
+from wheelmoor.core.errors import WheelmoorError
+from wheelmoor.core.repair import checked, journal, searchpath
+from wheelmoor.core.repair.findings import Finding
+from wheelmoor.core.verify import log
+from wheelmoor.core.verify.observations import Report
+from wheelmoor.core.verify.remedies import Judged
+from wheelmoor.tools.venv import changes, messages, projects, repairing, roots, settings, state
+from wheelmoor.tools.venv.plans import Installed, Planner
+from wheelmoor.tools.venv.settings import Choices
+
+
+@dataclass
+class Outcome:
+    """It grows as the run goes on."""
+
+    changed: Counter[str] = field(default_factory=Counter)
+    """Files, by project."""
+    copied: list[int] = field(default_factory=list)
+    """The sizes of the files that had other links, and now take room of their own."""
+    notes: list[str] = field(default_factory=list)
+    used: set[str] = field(default_factory=set)
+    """Every path that a repaired file leads to."""
+    surveys: dict[str, Survey] = field(default_factory=dict)
+    verdicts: list[Judged] = field(default_factory=list)
+    """For the projects that have problems."""
+
+    @property
+    def failed(self) -> list[str]:
+        return sorted(verdict.package for verdict in self.verdicts if verdict.errors)
+
+
+def repair_all(
+    planner: Planner, given: Choices, remembered: Choices, *, is_temporary: bool = False
+) -> Outcome:
+    """`given` are the choices of this command, and `remembered` those to keep for the next.
+
+    A temporary venv gets no roots against garbage collection.
+    """
+    venv, packages, outcome = planner.venv, planner.packages(), Outcome()
+    _refuse_unknown(given, packages)
+    planner.refuse_newer_glibc()
+    state.begin(venv)
+    made: list[Path] = []
+    try:
+        state.save(venv, "options.json", remembered)
+        planner.originals.save()
+        for package in packages:
+            projects.detach(package.project, venv.root)
+        problems = [_repair(planner, package, outcome) for package in packages]
+        made = _write_startup(planner, outcome)
+        for package, found in zip(packages, problems, strict=True):
+            if found := [*found, *_audit(planner, package, is_repaired=not found)]:
+                report = Report(repairing.as_observations(planner, package, found))
+                outcome.verdicts.append(verifying.judged(package.plan, report, package.role))
+        environment.keep_warnings(venv.root / state.WARNINGS, log.warnings_of(outcome.verdicts))
+        _finish(planner, outcome, is_temporary=is_temporary)
+    finally:
+        made += [Path(path) for project in planner.installed for path in project.claimed]
+        home = state.home(venv)
+        _give_to_owner(venv.root, [*made, *home.glob("*"), *home.glob("roots/*")])
+    return outcome
+
+
+def _refuse_unknown(given: Choices, packages: Sequence[Installed]) -> None:
+    known = sorted({edit.name for package in packages for edit in package.plan.wheel.edits})
+    for name in set(given["skip_edits"]).difference(known):
+        listed = ", ".join(known) or "none"
+        raise messages.unknown("--skip-edit", name, f"; the edits are: {listed}")
+    for name in set(given["unchecked"]).difference(one.project.name for one in packages):
+        raise messages.unknown("--unchecked", name, "")
+    for text in given["dlopen"]:
+        pattern, _ = checked.dlopen_edge(text)
+        files = (path for package in packages for path in package.plan.given.paths)
+        if not any(searchpath.matches(path, [f"*/{pattern}"]) for path in files):
+            raise messages.unknown("--dlopen", text, "")
+
+
+def _repair(planner: Planner, package: Installed, outcome: Outcome) -> list[Finding]:
+    """Returns the problems."""
+    project, plan, name = package.project, package.plan, package.project.name
+    count, faults = changes.apply(project, plan, planner.store, planner.choices["skip_edits"])
+    problems = [Finding("stale-edit", "", fault) for fault in faults]
+    search_paths = {path: planner.records[path].search_path for path in package.originals}
+    try:
+        done = repairing.repair(planner, package) if plan.given.paths else None
+    except WheelmoorError as error:
+        done = None
+        problems.append(Finding("unwritten", "", str(error)))
+    if done:
+        edits = done.plan.edits
+        problems += done.plan.problems
+        count += len(edits) + len(done.plan.modules)
+        search_paths |= {edit.file.path: edit.search_path for edit in edits}
+        outcome.surveys[name] = done.survey
+        outcome.used.update(to for made in done.plan.links.values() for to in made.values())
+        outcome.used.update(done.survey.for_python.values())
+        outcome.copied += [os.path.getsize(e.file.path) for e in edits if e.file.hard_linked]
+        outcome.notes += [messages.stack_cleared(e.file.path) for e in edits if e.clear_stack]
+        if absent := _absent_by_facts(done.plan.notes, plan.given.allow_missing):
+            outcome.notes.append(messages.lacks(name, absent))
+    used = {entry for path in search_paths.values() for entry in path} - {planner.store.driver}
+    outcome.used |= used
+    for attribute in plan.wheel.large_libraries:
+        if not any(attribute.partition("-")[0] in entry for entry in used):
+            outcome.notes.append(messages.wants(name, attribute))
+    if count:
+        outcome.changed[name] = count
+    return problems
+
+
+def _absent_by_facts(notes: Sequence[Finding], allowed_by_user: Collection[str]) -> list[str]:
+    absent = (note for note in notes if note.kind == "allowed-missing")
+    return sorted(
+        {
+            n.library
+            for n in absent
+            if not searchpath.may_be_absent(n.library, n.file, allowed_by_user)
+        }
+    )
+
+
+def _audit(planner: Planner, package: Installed, *, is_repaired: bool) -> list[Finding]:
+    """What would still not load, in the venv or outside it."""
+    project = package.project
+    inside = repairing.audit(planner, package, project.native) if is_repaired else []
+    # A program that was left to the host's loader has had its note.
+    problems = [problem for problem in inside if problem.kind != "missing-interpreter"]
+    for problem in repairing.audit(planner, package, project.outside):
+        folders = package.plan.given.libraries
+        holders = [folder for folder in folders if os.path.isfile(f"{folder}/{problem.library}")]
+        problems.append(messages.outside(problem, holders[:1]))
+    return problems
+
+
+def _write_startup(planner: Planner, outcome: Outcome) -> list[Path]:
+    """The `.pth` file for libraries that Python code opens. It is the venv's, and in no RECORD."""
+    site, folders = str(planner.site), [*planner.inputs, planner.libc]
+    files = startup.shared_files(site, "venv", outcome.surveys, folders=folders)
+    for path, content in fallback.changed(files).items():
+        journal.replace_file(path, content)
+    return list(map(Path, files))
+
+
+def _finish(planner: Planner, outcome: Outcome, *, is_temporary: bool) -> None:
+    """Protects what the venv uses from garbage collection, and notes a run that had no error."""
+    venv, store = planner.venv, planner.store
+    used = [planner.python, str(venv.python), venv.configuration.get("home", ""), store.shell]
+    used += [*store.toolchain.values(), *outcome.used]
+    used.append(str(settings.BUILT_IN))  # It refers to every library that the `.pth` file offers.
+    rooted = [] if is_temporary else list(filter(os.path.isabs, used))
+    links = state.home(venv) / "roots"
+    if unrooted := roots.keep(links, store.store, rooted, only=not outcome.failed):
+        outcome.notes.append(messages.unrooted(unrooted))
+    elif not outcome.failed:
+        seen = {project.record: project.stamp for project in planner.installed}
+        outside = [path for project in planner.installed for path in project.outside]
+        state.finish(venv, (store, planner.choices), seen, outside)
+
+
+def _give_to_owner(root: Path, paths: Sequence[Path]) -> None:
+    """What root has made in another user's venv would be in that user's way."""
+    owner = root.stat()
+    if os.geteuid() == 0 and owner.st_uid != 0:
+        for path in {above for made in paths for above in (made, *made.parents)}:
+            is_inside = path.parent.resolve().is_relative_to(root) and os.path.lexists(path)
+            if is_inside and (path.is_dir() or path.lstat().st_nlink == 1):
+                os.lchown(path, owner.st_uid, owner.st_gid)

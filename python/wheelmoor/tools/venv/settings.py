@@ -1,0 +1,44 @@
+"""What a run is told: by the Nix package about the store, and by the user."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from wheelmoor.tools.venv import messages
+
+BUILT_IN = Path(__file__).with_name("settings.json")
+REMEMBERED = ("libraries", "allow_missing", "exclude", "dlopen", "skip_edits", "unchecked")
+
+Choices = dict[str, list[str]]
+"""The user's value for each of the options in REMEMBERED."""
+
+
+@dataclass(frozen=True)
+class Store:
+    """What the Nix package knows of the store, as pkgs/venv/settings.nix writes it."""
+
+    store: str
+    system: str
+    libraries: Sequence[str]
+    """Directories, those that are preferred first."""
+    usual: Sequence[str]
+    """Further directories, which a headless wheel does not get."""
+    driver: str
+    shell: str
+    toolchain: Mapping[str, str]
+    """The programs that facts name as @cc@, @cxx@ and @ninja@."""
+
+
+def built_in() -> Store:
+    if not BUILT_IN.exists():
+        raise messages.not_from_nix()
+    return Store(**json.loads(BUILT_IN.read_bytes()))
+
+
+def merged(*choices: Choices) -> Choices:
+    """The values of the first come first."""
+    return {
+        name: list(dict.fromkeys(value for one in choices for value in one.get(name, ())))
+        for name in REMEMBERED
+    }

@@ -1,0 +1,44 @@
+"""`wheelmoor venv --verify`: loads each native file, and imports each package."""
+
+from dataclasses import replace
+
+from wheelmoor.builder import environment, verifying
+from wheelmoor.builder.verifying import Subject
+from wheelmoor.core.errors import WheelmoorError
+from wheelmoor.core.settings import Settings
+from wheelmoor.core.target import interpreter
+from wheelmoor.core.verify import log, run
+from wheelmoor.core.verify.package import described_by
+from wheelmoor.tools.venv import messages, state
+from wheelmoor.tools.venv.plans import Planner
+
+
+def verify(planner: Planner, options: Settings) -> None:
+    """`options` has what the command line says about the checks."""
+    python = interpreter.inspect(str(planner.venv.python))
+    subjects = []
+    for installed in planner.packages():
+        given = replace(
+            installed.plan.given,
+            allow_mapped=[*installed.plan.given.allow_mapped, *options.allow_mapped],
+            environment=options.environment,
+            jobs=options.jobs,
+            timeout=options.timeout,
+        )
+        plan = replace(installed.plan, given=given)
+        package = replace(
+            described_by(plan.settings, python),
+            files=frozenset(installed.project.rows),
+            is_among_dependencies=True,
+            has_commands_checked=False,
+            requirements_to_check=(),  # A user may overrule one, and `pip check` tells of that.
+        )
+        with run.ending_children_on_signals():
+            subjects.append(Subject(plan, package, installed.role, run.check_files(package)))
+    results = verifying.together(subjects, [one.package for one in subjects], options.jobs)
+    warnings = log.warnings_of(results)
+    environment.keep_warnings(planner.venv.root / state.WARNINGS, warnings)
+    log.show(results, warnings)
+    if failed := sorted({result.checked_for for result in results if result.errors}):
+        raise WheelmoorError(f"{log.summary(results)}\n{messages.to_uncheck(failed)}")
+    print(log.summary(results))

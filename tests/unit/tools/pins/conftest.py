@@ -1,0 +1,94 @@
+"""Each test runs in an empty folder, with a loopback server standing in for the default index."""
+
+import importlib.metadata
+import json
+import os
+from pathlib import Path
+
+import pytest
+from loopback_index import PURE, LoopbackIndex
+from wheelmoor.tools.cli import main
+from wheelmoor.tools.pins import remote
+
+
+@pytest.fixture
+def index():
+    server = LoopbackIndex()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def other_index():
+    server = LoopbackIndex()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def uv_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("uv-cache")
+
+
+@pytest.fixture
+def pin(index, uv_cache, tmp_path, monkeypatch, capfd):
+    """Runs `wheelmoor pin ARGS`, and insists on the exit status."""
+    for name in list(os.environ):
+        if name.startswith(("UV_", "PIP_", "SSL_")) or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("UV_DEFAULT_INDEX", index.url)
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("UV_CACHE_DIR", str(uv_cache))
+    monkeypatch.setenv("UV_HTTP_RETRIES", "0")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setattr(remote, "PAUSES", (0.0,) * len(remote.PAUSES))
+    (tmp_path / ".git").mkdir()
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        actual = main(["pin", *arguments])
+        text = "".join(capfd.readouterr())
+        assert actual == status, text
+        assert "Traceback" not in text
+        return text
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def setuptools_files():
+    """The installed setuptools, as the files of a wheel."""
+    found = importlib.metadata.distribution("setuptools")
+    kept = [f for f in found.files if ".dist-info" not in f.parts[0] and f.suffix != ".pyc"]
+    files = {str(file): file.read_binary() for file in kept}
+    files[f"setuptools-{found.version}.dist-info/entry_points.txt"] = found.read_text(
+        "entry_points.txt"
+    )
+    return found.version, files
+
+
+@pytest.fixture
+def setuptools(index, setuptools_files):
+    """Puts the real setuptools on the default index, and gives its version."""
+    version, files = setuptools_files
+    index.add("setuptools", version, PURE, files=files)
+    return version
+
+
+@pytest.fixture
+def load():
+    return lambda path="demo-1.0.json": json.loads(Path(path).read_text())
+
+
+@pytest.fixture
+def members(load):
+    """A target's members, as name: version."""
+
+    def read(system="x86_64-linux", python="3.13", path="demo-1.0.json"):
+        document = load(path)
+        entries = document["targets"][system][python]
+        records = document["wheels"] | document.get("sources", {})
+        return {n: records[x.get("wheel") or x["source"]]["version"] for n, x in entries.items()}
+
+    return read
