@@ -14,7 +14,9 @@ PREAMBLE = """
         library $name/$1.abi3.so 'int job(void) { return 1; }' -Wl,--no-as-needed ../$2
         patchelf --remove-rpath $name/$1.abi3.so
     }
-    job() { printf 'import ctypes.util\\n%s\\ndef job(): return %s' "${2-}" "$1" >$name/__init__.py; }
+    job() {
+        printf 'import ctypes.util\\n%s\\ndef job(): return %s' "${2-}" "$1" >$name/__init__.py
+    }
     opens() { job "ctypes.CDLL(__path__[0] + '/$1.abi3.so').job()"; }
     mkdir $name
 """

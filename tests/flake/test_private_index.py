@@ -102,7 +102,7 @@ def test_a_login_and_a_company_ca(pin, build, tmp_path, tmp_path_factory, monkey
 
 
 def test_what_uv_has_settled_is_built(pin, build, index):
-    """Overrides, a bound that is malformed by today's rules, and an epoch."""
+    """Overrides, an epoch, and a malformed bound in a wheel whose metadata the project replaces."""
     add(index, "strict", "1.0", "import core", ["core<2", "heavy"])
     add(index, "legacy", "1.0", "import core", ["core (>=1.0.*)"])
     add(index, "core", "2.0")
@@ -110,7 +110,8 @@ def test_what_uv_has_settled_is_built(pin, build, index):
     pin(
         "pyproject.toml",
         '[project]\nname = "mine"\nversion = "1"\ndependencies = ["strict", "legacy", "epoch"]\n'
-        '[tool.uv]\noverride-dependencies = ["core==2.0", "heavy; sys_platform == \'never\'"]\n',
+        '[tool.uv]\noverride-dependencies = ["core==2.0", "heavy; sys_platform == \'never\'"]\n'
+        '[[tool.uv.dependency-metadata]]\nname = "legacy"\nrequires-dist = ["core"]\n',
         *("--index", index.url),
     )
     code = "import strict, legacy, epoch, importlib.metadata as m; print(m.version('epoch'))"
@@ -118,7 +119,13 @@ def test_what_uv_has_settled_is_built(pin, build, index):
 
 
 def test_omegaconf_with_its_malformed_bound(pin, build):
-    pin("requirements.txt", "omegaconf==2.0.6")
+    """Its wheel requires `PyYAML (>=5.1.*)`, which not every uv accepts, so the project says it."""
+    pin(
+        "pyproject.toml",
+        '[project]\nname = "mine"\nversion = "1"\ndependencies = ["omegaconf==2.0.6"]\n'
+        '[[tool.uv.dependency-metadata]]\nname = "omegaconf"\nversion = "2.0.6"\n'
+        'requires-dist = ["PyYAML", "typing-extensions"]\n',
+    )
     code = "from omegaconf import OmegaConf; print(OmegaConf.create('a: 3').a)"
     assert python(build(), code) == "3"
 

@@ -107,7 +107,7 @@ in
       }
     ))
     # Only the audit follows a library into the inputs.
-    (failsWith [ "wheelmoor audit:" "libnowhere.so is needed" ] (
+    (failsWith [ "the audit found" "libnowhere.so is needed" ] (
       build "audited" {
         buildInputs = [
           (pkgs.runCommand "needy-dep" { } ''
