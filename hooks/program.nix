@@ -36,7 +36,8 @@ let
   programs = {
     wheelmoor-hook = if withBuilder then "builder.hook" else "core.hook";
     wheelmoor-unshadow = "core.unshadow.command";
-  };
+  }
+  // lib.optionalAttrs withBuilder { wheelmoor-old-pin = "builder.old_pin"; };
 in
 pkgs.runCommand (if withBuilder then "wheelmoor-builder" else "wheelmoor-hooks")
   { passthru = { inherit dependencies; }; }

@@ -61,9 +61,9 @@ in
     init =
       app "init" "Give a project its pin and its flake"
         "${lib.getExe' pkgs.coreutils "env"} WHEELMOOR_COPY=${../.} ${lib.getExe pkgs.wheelmoor} init";
-    pin = app "pin" "Pin a release's wheels" "${lib.getExe pkgs.wheelmoor} pin";
-    venv = app "venv" "Mend a virtual environment" "${lib.getExe pkgs.wheelmoor} venv";
-    doctor = app "doctor" "Explain why a GPU is not found, and show what a build left over" "${lib.getExe pkgs.wheelmoor} doctor";
+    pin = app "pin" "Pin the project here, or one release" "${lib.getExe pkgs.wheelmoor} pin";
+    venv = app "venv" "Repair a virtual environment" "${lib.getExe pkgs.wheelmoor} venv";
+    doctor = app "doctor" "Explain why a GPU is not found, and show a build's warnings" "${lib.getExe pkgs.wheelmoor} doctor";
     python = app "python" "Python with torch, torchvision and tensordict" everyday.interpreter;
     try = app "try" "Train for a few steps" "${withTensordict.interpreter} ${./apps/train.py}";
     gpu-check =

@@ -35,6 +35,15 @@ let
       ;
   };
 
+  staleness = import ./stale.nix {
+    inherit
+      lib
+      hookPrograms
+      pkgs
+      python
+      ;
+  };
+
   shared = {
     inherit lib pythonPackages;
     merge = import ./merge.nix { inherit lib pythonPackages; };
@@ -69,7 +78,7 @@ in
   inherit factsFor settings;
   untested = import ./untested.nix pythonPackages;
   buildPinnedWheel = releases.buildRelease { };
-  buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit hookPrograms read uv finishScript; }));
+  buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit hookPrograms read uv finishScript staleness; }));
 
   # A pin's wheels as packages that can each be used alone, by project.
   wheelsOf =

@@ -9,12 +9,14 @@
   explainUnfree,
   uv,
   finishScript,
+  staleness,
 }:
 {
   pins,
   src ? null,
   extras ? null,
   groups ? null,
+  variant ? null,
   libraries ? { },
   programs ? [ ],
   overrides ? _: _: { },
@@ -28,10 +30,12 @@ let
   firstProblem = lib.foldl' (found: problem: if found != null then found else problem) null;
 
   pin = read {
+    inherit variant;
     file = pins;
     command = "wheelmoor pin -r FILE";
   };
   local = import ./local.nix { inherit lib; } { inherit pins src; };
+  stale = staleness { inherit pin pins src; };
   scope = scopeOf {
     inherit
       fetchArgs
@@ -112,6 +116,7 @@ let
     linked names packages {
       not_imported = lib.subtractLists (importable names) names ++ lib.optionals isLarger (importable dependencies);
       base = if isLarger then dependenciesOnly else null;
+      pinReport = if isLarger || editable == [ ] then stale.report else null;
     };
 
   # No verdict keeps anyone out of the shell, so this one imports nothing. The code that is edited
@@ -163,11 +168,13 @@ let
       lib
       local
       names
+      pin
       pins
       hookPrograms
       pythonPackages
       scope
       src
+      stale
       uv
       ;
   };
@@ -185,19 +192,29 @@ let
     pin.problem
     selection.problem
   ];
-  refusal = firstProblem [
+  # These keep the shell from being built too.
+  unbuildable = firstProblem [
     unreadable
     scope.problem
     uncheckedProblem
     (firstProblem (lib.optionals (src != null) (map local.problemOf localMembers)))
     (explainUnfree pin.label (scope.take names))
   ];
-  checked = lib.throwIf (refusal != null) refusal;
+  refusal = firstProblem [
+    unreadable
+    stale.problem
+    unbuildable
+    (firstProblem (lib.optionals (src != null) (map local.submoduleProblemOf localMembers)))
+  ];
+  unless = problem: lib.throwIf (problem != null) problem;
+  checked = unless refusal;
 in
 lib.extendDerivation (checked true) (
   lib.mapAttrs (_: checked) (working // { inherit (environment) interpreter; })
   // {
     inherit refusal;
-    wheels = lib.throwIf (unreadable != null) unreadable (lib.genAttrs names withRequirements);
+    inherit (pin) variants;
+    shell = unless unbuildable working.shell;
+    wheels = unless (firstProblem [ unreadable stale.problem ]) (lib.genAttrs names withRequirements);
   }
 ) environment

@@ -5,11 +5,12 @@
   hookPrograms,
   python,
 }:
-# Apart from these two, the arguments are the fields of Environment in
+# Apart from these three, the arguments are the fields of Environment in
 # python/wheelmoor/builder/environment.py.
 {
   facts, # Those of each member.
   isChecked ? true,
+  pinReport ? null, # From stale.nix.
   ...
 }@arguments:
 let
@@ -28,14 +29,20 @@ let
   # A file, as Linux allows a variable only 128 KiB.
   description = pkgs.writeText "environment.json" (
     builtins.toJSON (
-      removeAttrs arguments [ "facts" "isChecked" ]
+      removeAttrs arguments [ "facts" "isChecked" "pinReport" ]
       // lib.optionalAttrs (tkinter != null) { tkinter = "${tkinter}/${python.sitePackages}"; }
     )
   );
 in
 {
   inherit tkinter;
-  script = ''
+  script = lib.optionalString (pinReport != null) ''
+    if [[ -s ${pinReport} ]]; then
+      echo "error: $(<${pinReport})" >&2
+      exit 1
+    fi
+  ''
+  + ''
     ${hookPrograms}/wheelmoor-hook ${if isChecked then "link,verify" else "link"} \
       environment=${description} "prefix=$out" sitePackages=${python.sitePackages} \
       "python=$out/bin/${python.executable}" "store=$NIX_STORE" "NIX_BUILD_CORES=$NIX_BUILD_CORES" \

@@ -24,7 +24,18 @@ let
     in
     lib.foldl' step "." (builtins.split "/" path);
 
-  folderOf = member: normalise "${if pinInSrc == null then "." else dirOf pinInSrc}/${member.source.location}";
+  fromPin = location: normalise "${if pinInSrc == null then "." else dirOf pinInSrc}/${location}";
+  folderOf = member: fromPin member.source.location;
+
+  # A flake's source lacks its submodules unless they are asked for.
+  gitmodules = "${top}/.gitmodules";
+  submodules = lib.optionals (!lib.isDerivation src && builtins.pathExists gitmodules) (
+    map lib.head (
+      lib.filter lib.isList (builtins.split "\n[ \t]*path[ \t]*=[ \t]*\"?([^\"\r\n]*)" (builtins.readFile gitmodules))
+    )
+  );
+  isEmpty = path: !builtins.pathExists "${top}/${path}" || builtins.readDir "${top}/${path}" == { };
+  isNeverInstalled = path: builtins.match "([.][^/]*|benchmarks|docs?|examples|tests?)(/.*)?" path != null;
 
   isClutter =
     path: type:
@@ -42,6 +53,29 @@ let
 in
 {
   inherit folderOf pinInSrc tree;
+
+  # Where in `src` the pin was made, and so where the tests start.
+  projectFolder =
+    pin:
+    let
+      folder = fromPin pin.folder;
+    in
+    if pin.folder == null || lib.hasPrefix ".." folder then "." else folder;
+
+  submoduleProblemOf =
+    member:
+    let
+      prefix = lib.removePrefix "./" "${folderOf member}/";
+      isPartOfIt = path: lib.hasPrefix prefix "${path}/" && !isNeverInstalled (lib.removePrefix prefix path);
+      missing = lib.filter (path: isPartOfIt path && isEmpty path) submodules;
+    in
+    if missing == [ ] then
+      null
+    else
+      ''
+        ${member.name} has the git submodule ${lib.head missing}, which is empty in `src`.
+        Run `git submodule update --init`. Then add `inputs.self.submodules = true;` to flake.nix
+        (Nix 2.27 or later), or name the flake as in `nix build '.?submodules=1'`.'';
 
   # A wheel or an archive goes into the store alone, so that no edit beside it rebuilds it.
   fileOf =

@@ -9,6 +9,7 @@
   file, # A path, or what importJSON makes of one.
   system,
   python, # "3.13", or "3.14t" for a free-threaded build.
+  variant ? null, # One of a project's conflicting extras, or null for the default one.
   # For messages: the command that writes such a file.
   command ? "wheelmoor pin",
 }:
@@ -17,8 +18,16 @@ let
   isParsed = file ? format;
   data = if isParsed then file else lib.importJSON file;
   label = if isParsed then "The pin" else toString file;
-  target = data.targets.${system}.${python};
-  tools = data.tools.${system}.${python} or { };
+
+  # A variant has tables of its own, and shares the records of wheels and sources.
+  defaultVariant = data.request.variant or null;
+  tables = if variant == null || variant == defaultVariant then data else data.variants.${variant};
+  variants =
+    lib.optional (defaultVariant != null) defaultVariant
+    ++ lib.attrNames (lib.filterAttrs (_: other: other.targets ? ${system}.${python}) data.variants or { });
+
+  target = tables.targets.${system}.${python};
+  tools = tables.tools.${system}.${python} or { };
   isRelease = data.format == 1;
 
   damaged = fault: "${label} ${fault}. Restore it, or write it again with `${command}`.";
@@ -43,7 +52,7 @@ let
 
   # The record of an entry's wheel or source.
   recordOf = entry: if entry ? source then data.sources.${entry.source} or null else data.wheels.${entry.wheel or ""} or null;
-  buildOf = entry: if entry ? source then data.builds.${system}.${python}.${entry.source} or null else null;
+  buildOf = entry: if entry ? source then tables.builds.${system}.${python}.${entry.source} or null else null;
 
   entryFault =
     name: entry:
@@ -74,6 +83,8 @@ let
 
   pythonsOn = system: lib.sort lib.versionOlder (lib.attrNames data.targets.${system});
 
+  options = name: wanted: present: lib.concatMapStringsSep " " (value: "--${name} ${value}") (lib.unique (present ++ [ wanted ]));
+
   noTarget = lib.concatStringsSep "\n" (
     [
       "${
@@ -82,7 +93,12 @@ let
     ]
     ++ map (system: "  ${system}: Python ${list (pythonsOn system)}") (lib.attrNames data.targets)
     ++ lib.optional (!isRelease || data.request ? systems || data.request ? pythons) (
-      "To add a target, run `wheelmoor pin` again with --system and --python for each that you want."
+      if isRelease then
+        "To add a target, run `wheelmoor pin` again with --system and --python for each that you want."
+      else
+        "To add it, run: wheelmoor pin ${options "system" system (lib.attrNames data.targets)} ${
+          options "python" python (lib.concatMap pythonsOn (lib.attrNames data.targets))
+        }"
     )
     ++ lib.optional (lib.all (v: lib.versionOlder v "3.11") (
       lib.concatMap pythonsOn (lib.attrNames data.targets)
@@ -123,6 +139,10 @@ let
       fileProblem
     else if lacksTarget then
       noTarget
+    else if variant != null && !lib.elem variant variants then
+      "`variant` is ${builtins.toJSON variant}, but for Python ${python} on ${system}, ${label} has ${
+        if variants == [ ] then "no variants" else "only ${list variants}"
+      }."
     else if faults != [ ] then
       damaged (lib.head faults)
     else
@@ -133,11 +153,17 @@ in
   name = if readable && isRelease then data.name else null;
   version = if readable && isRelease then data.version else null;
   index = if readable then data.request.index or null else null;
+  # The variants that this system and Python have.
+  variants = lib.optionals (readable && !lacksTarget) variants;
+  # The files that a project's pin was made from, and the folder that uv ran in.
+  inputs = lib.optionalAttrs readable data.inputs or { };
+  predatesFingerprints = readable && !isRelease && !data.request ? files;
+  folder = if readable && data.request ? files then data.request.folder or "." else null;
   # What the user left to the Python set.
   without = lib.optionals readable data.request.without or [ ];
   # The extras and groups that were pinned, and the members that each needs.
   asked = lib.genAttrs [ "extras" "groups" ] (kind: lib.optionals readable data.request.${kind} or [ ]);
-  parts = data.parts.${system}.${python} or null;
+  parts = tables.parts.${system}.${python} or null;
   systems = lib.optionals readable (lib.attrNames data.targets);
   wheels = lib.optionalAttrs (problem == null) (lib.mapAttrs describe target);
   tools = lib.optionalAttrs (problem == null) (lib.mapAttrs describe tools);
@@ -145,5 +171,7 @@ in
   # Every project that is pinned or required, on any target.
   mentions = lib.concatMap (
     target: lib.attrNames target ++ lib.concatMap (entry: entry.requires or [ ]) (lib.attrValues target)
-  ) (lib.concatMap lib.attrValues (lib.attrValues data.targets));
+  ) (lib.concatMap (tables: lib.concatMap lib.attrValues (lib.attrValues tables.targets)) (
+    [ data ] ++ lib.attrValues data.variants or { }
+  ));
 }

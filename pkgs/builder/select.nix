@@ -26,7 +26,7 @@ let
     else if unknown != [ ] then
       "`${kind}` names ${list unknown}, but ${pin.label} has ${if pinned kind == [ ] then "none" else "only ${list (pinned kind)}"}. Pin again with ${option} ${lib.head unknown}."
     else if !isAll && pin.parts == null then
-      "${pin.label} does not record what each extra and group needs. Run `wheelmoor pin -r` again: it keeps the versions."
+      "${pin.label} does not record what each extra and group needs. Run `wheelmoor pin`: it keeps the versions."
     else
       null;
 in

@@ -4,7 +4,9 @@
   pythonPackages,
   hookPrograms,
   uv,
+  pin,
   pins,
+  stale,
   src,
   local,
   scope,
@@ -57,6 +59,12 @@ let
         unset PYTHONPATH WHEELMOOR_EDITABLE
         export PATH=${forShell}/bin:$PATH
       ''
+      + lib.optionalString (stale.problem != null) ''
+        echo ${lib.escapeShellArg "warning: ${stale.problem}"} >&2
+      ''
+      + lib.optionalString (stale.report != null) ''
+        if [[ -s ${stale.report} ]]; then echo "warning: $(<${stale.report})" >&2; fi
+      ''
       + lib.optionalString (editable != [ ]) ''
         if wheelmoorPrefix=$(${lib.getExe installEditable}); then
           export WHEELMOOR_EDITABLE=$wheelmoorPrefix/${python.sitePackages} PATH=$wheelmoorPrefix/bin:$PATH
@@ -85,6 +93,7 @@ in
         member:
         "${hookPrograms}/wheelmoor-unshadow --site=${scope.wheels.${member.name}}/${python.sitePackages} --source=${lib.escapeShellArg (local.folderOf member)}"
       ) folders}
+      cd ${lib.escapeShellArg (local.projectFolder pin)}
       runHook preCheck
       flags=()
       concatTo flags pytestFlags

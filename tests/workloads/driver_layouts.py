@@ -5,6 +5,7 @@ root directory is a made-up host, so the package sees the real paths and has no 
 takes a namespace. For `named`, WHEELMOOR_DRIVER names the driver's folder.
 """
 
+import _ctypes
 import ctypes
 import json
 import os
@@ -108,8 +109,9 @@ def child(package: str, root: str, report: str) -> None:
 
 
 def use_nothing() -> bool:
+    """Asks the loader itself. In a repaired venv, ctypes.CDLL falls back on the driver finder."""
     try:
-        return bool(ctypes.CDLL("libcuda.so.1"))
+        return bool(_ctypes.dlopen("libcuda.so.1"))
     except OSError:
         return False
 

@@ -3,18 +3,17 @@
 import argparse
 import os
 import platform
-import shlex
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from wheelmoor.core.errors import UsageError, WheelmoorError
+from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.cli import pin_output
-from wheelmoor.tools.init import flake, pinning, survey
+from wheelmoor.tools.init import flake, pinning, repository, survey
 from wheelmoor.tools.pins import inputs, pinfile, targets
+from wheelmoor.tools.pins.pinfile import Pin
+from wheelmoor.tools.pins.project import Project
 from wheelmoor.tools.pins.request import Options
 
 PIN, FLAKE = Path("wheels.json"), Path("flake.nix")
@@ -34,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if os.path.lexists(PIN):
         raise UsageError(
-            f"{PIN} exists. To update it, run `wheelmoor pin -r FILE`; to start anew, remove it."
+            f"{PIN} exists. To update it, run `wheelmoor pin`; to start anew, remove it."
         )
     wheelmoor = flake.origin(args.wheelmoor)
     with inputs.blaming(Path("pyproject.toml")):
@@ -45,23 +44,27 @@ def run(args: argparse.Namespace) -> int:
     systems = sorted(set(args.system or [f"{machine}-{sys.platform}"]))
     for system in systems:
         targets.parse(system, survey.PYTHONS[0])
-    named = args.python or survey.preferred_python()
 
-    options = Options(systems=systems, extras=extras, groups=groups)
+    options = Options(systems=systems, extras=extras, groups=groups, all_variants=True)
     with pin_output.session() as session:
-        pythons = [named] if named else survey.PYTHONS
-        python, pin = pinning.best(session, files, PIN, options, pythons)
+        named = args.python or survey.preferred_python(session.say)
+        project = Project(session, files, PIN, None, options)
+        solved = pinning.best(session, project, systems[0], [named] if named else survey.PYTHONS)
+        pin = project.pin(solved)
+    _require_visible(pin)
+    extras = pin.request["extras"]
+    for_production = [name for name in _names(args.extra, []) if name in extras]
     predicate = "allowUnfreePredicate" if args.known_licences else "allowPinnedPredicate"
-    text = flake.text(wheelmoor, systems, python, _names(args.extra, []), predicate)
+    text = flake.text(wheelmoor, pin, for_production, predicate)
     has_flake = os.path.lexists(FLAKE)
-    in_git = _write({PIN: pinfile.render(pin)} | ({} if has_flake else {FLAKE: text}))
+    repository.create({PIN: pinfile.render(pin)} | ({} if has_flake else {FLAKE: text}))
 
     licences = (
         "only known ones" if args.known_licences else "any that a pinned wheel has, as with pip"
     )
     for what, choice, option in (
         ("requirements", ", ".join(map(str, files)), "-r"),
-        ("Python", python, "--python"),
+        ("Python", pin.request["pythons"][0], "--python"),
         ("systems", ", ".join(systems), "--system"),
         ("groups", ", ".join(groups) or "none", "--group"),
         ("extras", ", ".join(extras) or "none", "--extra"),
@@ -69,6 +72,7 @@ def run(args: argparse.Namespace) -> int:
         ("wheelmoor", wheelmoor, "--wheelmoor"),
     ):
         print(f"{what + ':':14}{choice}  ({option})")
+    pin_output.variants(pin, project.why_default)
     if wheelmoor.startswith("path:/nix/store/"):
         print("That copy of wheelmoor lasts only until Nix collects garbage. Put a lasting")
         print(f"reference into {FLAKE}; next time, export WHEELMOOR first.")
@@ -77,41 +81,38 @@ def run(args: argparse.Namespace) -> int:
         print(f"\n{text}")
     else:
         print(f"\nWrote {PIN} and {FLAKE}. Next: nix develop, nix build, nix run, nix flake check.")
-    if not in_git:
-        print("This folder is not in git, so Nix will copy all of it, a .venv and data too.")
-    elif _git("ls-files", "--error-unmatch", "--", *map(str, files)).returncode:
-        print("Nix sees only the files that git tracks: first `git add` the project's.")
-    again = shlex.join(word for file in files for word in ("-r", str(file)))
-    print(f"When the requirements change: nix run .#pin -- {again}")
+    _say_what_nix_sees(pin)
+    print(
+        "When the requirements change, run `wheelmoor pin`. This flake has it as `nix run .#pin`."
+    )
     return 0
+
+
+def _require_visible(pin: Pin) -> None:
+    """A flake sees its git repository, or else its own folder."""
+    needed = Path(os.path.normpath(Path.cwd() / ("../" * flake.levels_up(pin))))
+    if not needed.is_relative_to(repository.top() or Path.cwd()):
+        places = [source.get("location", "") for source in pin.sources.values()]
+        outside = ", ".join(sorted(place for place in places if place.startswith("..")))
+        raise UsageError(
+            f"the project needs {outside}, which a flake in this folder could not see. Put them "
+            f"into one git repository, with `git init` in {needed}, and run this again. "
+            "Nothing was written."
+        )
+
+
+def _say_what_nix_sees(pin: Pin) -> None:
+    if not repository.top():
+        print("This folder is not in git, so Nix will copy all of it into the store, where every")
+        print("user of this machine can read it: secrets such as .env too, whatever .gitignore")
+        print("says. First run `git init`, and `git add` the project's files.")
+    elif repository.untracked(pin.inputs):
+        print("Nix sees only the files that git tracks: first `git add` the project's.")
+    if repository.has_submodules():
+        print("Nix leaves git submodules out. If the build needs them, add the line")
+        print(f"`inputs.self.submodules = true;` to {FLAKE} (Nix 2.27 or later), or name the")
+        print("flake as in `nix build '.?submodules=1'`.")
 
 
 def _names(given: list[str] | None, default: list[str]) -> list[str]:
     return default if given is None else sorted({canonicalize_name(n) for n in given if n})
-
-
-def _git(*arguments: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(["git", *arguments], capture_output=True, text=True, errors="replace")
-
-
-def _write(files: dict[Path, str]) -> bool:
-    """Writes all of the files or none, and has git see them. False if the folder is not in git."""
-    in_git = any((folder / ".git").exists() for folder in (Path.cwd(), *Path.cwd().parents))
-    if in_git and not shutil.which("git"):
-        raise WheelmoorError("this folder is in git, but git is not on PATH. Install it.")
-    written = []
-    try:
-        for path, text in files.items():
-            with path.open("x", encoding="utf-8") as file:
-                written.append(path)
-                file.write(text)
-        if (
-            in_git
-            and (added := _git("add", "--force", "--intent-to-add", *map(str, files))).returncode
-        ):
-            raise WheelmoorError(f"git add failed, so nothing was written: {added.stderr.strip()}")
-    except BaseException:
-        for path in written:
-            path.unlink()
-        raise
-    return in_git

@@ -1,6 +1,7 @@
 """`wheelmoor pin`: write pin files, or check them against their indexes."""
 
 import argparse
+import contextlib
 import os
 import re
 import sys
@@ -13,8 +14,10 @@ from packaging.version import Version
 
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.cli import pin_output
-from wheelmoor.tools.pins import catalog, check, indexes, pinfile, project, release, targets, urls
+from wheelmoor.tools.init import remembered
+from wheelmoor.tools.pins import catalog, check, indexes, pinfile, release, targets, urls
 from wheelmoor.tools.pins.catalog import Stored
+from wheelmoor.tools.pins.project import Project
 from wheelmoor.tools.pins.request import Options, parse, parse_wanted
 from wheelmoor.tools.pins.session import Session
 
@@ -24,7 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "names",
         nargs="*",
         metavar="NAME[==VERSION]",
-        help="the project, by default at its newest release; with --check, also a pin file",
+        help="a release to pin, by default the newest; with --check, also a pin file. With no "
+        "name and no -r, the project here is pinned again",
     )
     parser.add_argument(
         "-r",
@@ -32,14 +36,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=Path,
         action="append",
         metavar="FILE",
-        help="pin a whole project: requirements files, pyproject.toml, setup.py, uv.lock or "
-        "pylock.toml; repeatable",
+        help="pin a whole project: requirements files, pyproject.toml, setup.py, pylock.toml, or "
+        "the lock of uv, Poetry or PDM; repeatable",
     )
     for option, metavar, summary in (
         ("--system", "SYSTEM", "pin only for this Nix system"),
         ("--python", "VERSION", "pin only for this Python, such as 3.13"),
-        ("--extra", "NAME", "with -r, also this extra of the project"),
-        ("--group", "NAME", "with -r, also this dependency group"),
+        ("--extra", "NAME", "also this extra of the project"),
+        ("--group", "NAME", "also this dependency group of the project"),
     ):
         summary += "; repeatable. Later pins keep it, and '' forgets it"
         parser.add_argument(option, action="append", metavar=metavar, help=summary)
@@ -102,7 +106,13 @@ def run(args: argparse.Namespace) -> int:
     with pin_output.session() as session:
         options = _options(args)
         if args.requirement:
-            return _pin_project(session, args, options)
+            return _pin_project(session, args, args.requirement, options)
+        if not args.names and not (args.check and catalog.paths()):
+            found = remembered.find(args.output, session.say)
+            if found:
+                with contextlib.chdir(found.folder):
+                    options = replace(options, output=found.output)
+                    return _pin_project(session, args, found.files, options)
         return (_check if args.check else _pin)(session, args.names, options)
 
 
@@ -124,8 +134,8 @@ def _options(args: argparse.Namespace) -> Options:
     for system in options.systems or targets.SYSTEMS[:1]:
         for python in options.pythons or ["3.13"]:
             targets.parse(system, python)
-    if not args.requirement and (args.extra or args.group):
-        raise UsageError("--extra and --group go with -r. To add a wheel to a release, use --with.")
+    if args.names and (args.extra or args.group):
+        raise UsageError("--extra and --group are for a project. To add to a release, use --with.")
     return options
 
 
@@ -145,7 +155,7 @@ def _is_file(word: str) -> bool:
 
 def _is_project_file(word: str) -> bool:
     """A project's name may have dots too, so the ending alone does not tell."""
-    usual = re.search(r"require.*\.(txt|in)$|\.toml$|uv\.lock$", word.lower())
+    usual = re.search(r"require.*\.(txt|in)$|\.toml$|\.lock$", word.lower())
     exists = os.path.isfile(word) and not word.lower().endswith(".json") and "." in word
     return bool(usual or exists) and not urls.resembles_url(word)
 
@@ -157,7 +167,16 @@ def _pin(session: Session, words: list[str], options: Options) -> int:
         raise UsageError(f"{file} is a file. Use `--check {file}` or `NAME --output {file}`.")
     wanted = parse_wanted(words)
     if not wanted:
-        raise UsageError("name a project, as NAME or NAME==VERSION, or pass --check.")
+        raise UsageError(
+            "there is no wheels.json here to pin again. Name the project's requirements with "
+            "-r FILE, or one release as NAME or NAME==VERSION."
+        )
+    if not options.output and not catalog.paths() and remembered.is_in_project():
+        raise UsageError(
+            f"this folder has a project's pin. To add {wanted[0].name} to the project, run `uv add "
+            f"{wanted[0].name}` or edit the requirements, and then `wheelmoor pin`. To pin one "
+            "release into a file of its own, give --output FILE."
+        )
     if options.output and len(wanted) > 1:
         raise UsageError("a pin file holds one release. Give --output one name at a time.")
     for item in wanted:
@@ -169,22 +188,27 @@ def _pin(session: Session, words: list[str], options: Options) -> int:
     return 0
 
 
-def _pin_project(session: Session, args: argparse.Namespace, options: Options) -> int:
+def _pin_project(
+    session: Session, args: argparse.Namespace, files: list[Path], options: Options
+) -> int:
     if args.names or args.added or args.bundle:
         raise UsageError(
-            "-r takes no names, --with or --bundle. Put what else you want into a requirements "
-            "file, and give the pin file to --output."
+            "a project takes no names, --with or --bundle. Put what else you want into a "
+            "requirements file, and give the pin file to --output."
         )
     output = options.output or Path("wheels.json")
     previous = pinfile.existing(output)
     if args.check and not previous:
         raise WheelmoorError(f"there is no {output} to check. Pin without --check first.")
-    options = replace(options, prune=options.prune or args.check)
-    pin = project.make(session, args.requirement, output, previous, options)
+    options = replace(options, prune=options.prune or args.check, may_write=not args.check)
+    project = Project(session, files, output, previous, options)
+    pin = project.pin(project.solve())
     if not (args.check and previous):
         pin_output.project(output, pin, previous, pinfile.write(output, pin))
+        if not previous or previous.variant_names != pin.variant_names:
+            pin_output.variants(pin, project.why_default)
     elif not pin_output.compared(output, pin, previous):
-        raise WheelmoorError(f"{output} is out of date. Run the same command without --check.")
+        raise WheelmoorError(f"{output} is out of date. Run `wheelmoor pin`.")
     return 0
 
 

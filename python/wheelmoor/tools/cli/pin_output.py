@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,8 +10,10 @@ from pathlib import Path
 from packaging.version import Version
 
 from wheelmoor.core.errors import WheelmoorError
+from wheelmoor.core.wording import count
 from wheelmoor.tools import facts
-from wheelmoor.tools.pins import check, pinfile
+from wheelmoor.tools.init import repository
+from wheelmoor.tools.pins import check, pinfile, targets
 from wheelmoor.tools.pins.catalog import Stored
 from wheelmoor.tools.pins.pinfile import Pin, Record
 from wheelmoor.tools.pins.release import Outcome
@@ -62,26 +65,69 @@ def project(path: Path, pin: Pin, previous: Pin | None, written: bool) -> None:
         )
     if ordinary := _ordinary(pin):
         print(f"It takes these from the Python set: {ordinary}.")
-    if local := sorted({s["name"] for s in pin.sources.values() if s["kind"] == "local"}):
-        print(f"These are built only when buildPinnedEnv gets `src`: {', '.join(local)}.")
+    if not previous and (local := sorted(_local_versions(pin))):
+        print(f"Give it `src = ./.;` too, so that it builds {', '.join(local)}.")
+    if previous and (unseen := repository.untracked(str(path.parent / x) for x in pin.inputs)):
+        print(f"Nix sees only the files that git tracks. Run: git add {shlex.join(unseen)}")
+    if previous:
+        _remind_of_systems(path.with_name("flake.nix"), pin.targets.keys() - previous.targets)
+
+
+def _remind_of_systems(flake: Path, added: set[str]) -> None:
+    """For a flake that lists its systems itself."""
+    text = flake.read_text(errors="replace") if added and flake.is_file() else ""
+    missing = sorted(system for system in added if system not in text)
+    if missing and any(f'"{system}"' in text for system in targets.SYSTEMS):
+        print(f"Add {' and '.join(missing)} to the list of systems in {flake} too.")
+
+
+def variants(pin: Pin, why_default: str) -> None:
+    default, *others = pin.variant_names
+    if default:
+        example = [*others, default][0]
+        print(f"The extras {', '.join([default, *others])} conflict, so each is a variant.")
+        print(f"The default is {default}, as {why_default}. To change that, pin with --extra NAME.")
+        print(f"Each has its shell and its package: nix develop .#{example}, nix build .#{example}")
 
 
 def compared(path: Path, pin: Pin, previous: Pin) -> bool:
-    """Whether the old pin says the same. A folder's version is left aside: git may move it."""
+    """Whether the old pin says the same."""
 
     def built(one: Pin) -> object:
+        variants = {name: one.variant(name) for name in one.variant_names}
         members = {
-            (where, name): entry | {"asked": None}  # It changes no package, and old pins lack it.
-            for where, entries in pinfile.each(one.targets)
+            # `asked` changes no package, and old pins lack it.
+            (variant, where, name): entry | {"asked": None}
+            for variant, tables in variants.items()
+            for where, entries in pinfile.each(tables.targets)
             for name, entry in entries.items()
         }
-        return members, one.parts, one.builds, one.tools, set(one.request.get("without", ()))
+        rest = [(tables.parts, tables.builds, tables.tools) for tables in variants.values()]
+        return members, rest, set(one.request.get("without", ()))
 
-    is_same = built(pin) == built(previous)
+    changed_files = [
+        name
+        for name in sorted({*pin.inputs, *previous.inputs})
+        if previous.inputs and pin.inputs.get(name) != previous.inputs.get(name)
+    ]
+    # Between tags, a version that comes from git moves with each commit. That does not count.
+    old_versions = _local_versions(previous)
+    is_released_anew = any(
+        old_versions.get(name) != version and not (version.is_devrelease or version.local)
+        for name, version in _local_versions(pin).items()
+    )
+    is_same = built(pin) == built(previous) and not changed_files and not is_released_anew
     print(f"{path}: {'ok' if is_same else 'OUT OF DATE'} ({_count(previous)})")
-    if not is_same and not _print_changes(pin, previous):
+    for name in changed_files:
+        print(f"  {name} has changed")
+    if not is_same and not _print_changes(pin, previous) and not changed_files:
         print("  the versions stay, but targets, files, requirements, extras or groups differ")
     return is_same
+
+
+def _local_versions(pin: Pin) -> dict[str, Version]:
+    sources = pin.sources.values()
+    return {one["name"]: Version(one["version"]) for one in sources if one["kind"] == "local"}
 
 
 def _print_changes(pin: Pin, previous: Pin) -> bool:
@@ -156,5 +202,5 @@ def _nix_path(path: Path) -> str:
 
 
 def _count(pin: Pin) -> str:
-    counts = [(len(pin.wheels), "wheel"), *[(len(pin.sources), "source")] * bool(pin.sources)]
-    return ", ".join(f"{number} {noun}{'s' * (number != 1)}" for number, noun in counts)
+    wheels = count(len(pin.wheels), "wheel")
+    return f"{wheels}, {count(len(pin.sources), 'source')}" if pin.sources else wheels

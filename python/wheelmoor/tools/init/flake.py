@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote, urlsplit
 from wheelmoor.core import nix
 from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.pins import urls
+from wheelmoor.tools.pins.pinfile import Pin
 
 _NIX_PARAMETERS = {
     *("allRefs", "dir", "exportIgnore", "host", "keytype", "lastModified", "lfs", "name"),
@@ -81,10 +82,9 @@ def _installed_from() -> str | None:
     return None
 
 
-def text(
-    wheelmoor: str, systems: Sequence[str], python: str, extras: Sequence[str], predicate: str
-) -> str:
+def text(wheelmoor: str, pin: Pin, extras: Sequence[str], predicate: str) -> str:
     """`extras` are those of production, and `predicate` is a name in wheelmoor's `lib`."""
+    [python] = pin.request["pythons"]
     return f"""\
 {{
   inputs.wheelmoor.url = {nix.string(wheelmoor)};
@@ -93,6 +93,8 @@ def text(
   outputs =
     {{ nixpkgs, wheelmoor, ... }}:
     let
+      inherit (nixpkgs) lib;
+
       projectFor =
         system:
         let
@@ -104,25 +106,39 @@ def text(
         in
         pkgs.python{python.replace(".", "")}.pkgs.buildPinnedEnv {{
           pins = ./wheels.json;
-          src = ./.;
+          src = {"../" * levels_up(pin) or "./"}.;
           # libraries.pyyaml = [ pkgs.libyaml ];
           # programs = [ pkgs.ffmpeg-headless ];
         }};
 
       production = project: project.override {{ groups = [ ]; extras = {_list(extras)}; }};
-      each = output: nixpkgs.lib.genAttrs {_list(systems)} (system: output (projectFor system));
+
+      # The outputs follow the pin's systems, and its variants: one for each conflicting extra.
+      systems = builtins.attrNames (lib.importJSON ./wheels.json).targets;
+      each = outputs: lib.genAttrs systems (system: outputs (projectFor system));
+      variants =
+        output: project:
+        lib.genAttrs project.variants (variant: output (project.override {{ inherit variant; }}))
+        // {{ default = output project; }};
     in
     {{
-      packages = each (project: {{ default = production project; }});
-      apps = each (project: {{
-        default = (production project).app;
-        inherit (wheelmoor.apps.${{project.system}}) pin;
-      }});
-      devShells = each (project: {{ default = project.shell; }});
+      packages = each (variants production);
+      devShells = each (variants (project: project.shell));
       checks = each (project: {{ default = project.check; }});
+      apps = each (
+        project:
+        variants (project: (production project).app) project
+        // {{ inherit (wheelmoor.apps.${{project.system}}) pin; }}
+      );
     }};
 }}
 """
+
+
+def levels_up(pin: Pin) -> int:
+    """How far above the pin's folder `src` must be to hold all local packages."""
+    places = [source["location"] for source in pin.sources.values() if source["kind"] == "local"]
+    return max((Path(place).parts.count("..") for place in places), default=0)
 
 
 def _list(items: Sequence[str]) -> str:

@@ -1,38 +1,99 @@
-"""Pins a project for the Python that suits it best."""
+"""Finds the Python that suits a project best, with as few resolutions as it can."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
 
-from wheelmoor.core.errors import UsageError, WheelmoorError
-from wheelmoor.tools.pins import project
-from wheelmoor.tools.pins.pinfile import Pin
-from wheelmoor.tools.pins.request import Options
-from wheelmoor.tools.pins.session import Session
+from wheelmoor.core.errors import UsageError
+from wheelmoor.tools.init.survey import PYTHONS
+from wheelmoor.tools.pins import resolve, targets
+from wheelmoor.tools.pins.project import Project, Solved
+from wheelmoor.tools.pins.project_targets import Unsolvable
+from wheelmoor.tools.pins.session import RESOLVERS, Session
+from wheelmoor.tools.pins.uv import Failed
+
+Source = tuple[str, str | None]
+"""A release to build from source, as `NAME==VERSION`, and its index."""
 
 
-def best(
-    session: Session, files: Sequence[Path], output: Path, options: Options, pythons: Sequence[str]
-) -> tuple[str, Pin]:
-    """The first of `pythons` among those that leave the least to build from source."""
-    pins: dict[str, Pin] = {}
-    errors: list[WheelmoorError] = []
-    for python in pythons:
-        # A release that lacks a wheel for one Python has none for a newer one.
-        if pins and (not all(map(_to_build, pins.values())) or python > min(pins)):
-            break
+def allowed(project: Project, system: str, pythons: Sequence[str]) -> list[str]:
+    """Those of `pythons` that the project allows. There is at least one."""
+    wanted = project.reader.requires_python
+    fitting = [python for python in PYTHONS if targets.parse(system, python).within(wanted)]
+    if not fitting:
+        raise UsageError(
+            f"{project.named} needs Python {wanted}, and nixpkgs has only "
+            f"{', '.join(sorted(PYTHONS))}. Allow one of those in `requires-python`, and lock "
+            "again if the project has a lock. To bring an older Python of your own, see "
+            "docs/packages.md."
+        )
+    if not set(fitting) & set(pythons):
+        raise UsageError(
+            f"{project.named} needs Python {wanted}, which rules out {', '.join(pythons)}. "
+            f"Pass --python {fitting[0]}."
+        )
+    return [python for python in pythons if python in fitting]
+
+
+def best(session: Session, project: Project, system: str, pythons: Sequence[str]) -> Solved:
+    """The solution with the most variants, and then the fewest releases to build from source."""
+    pending = allowed(project, system, pythons)
+    tried: list[str] = []
+    solutions: list[Solved] = []
+    errors: list[Exception] = []
+    while pending:
+        python, *pending = pending
+        tried.append(python)
         try:
-            pins[python] = project.make(
-                session, files, output, None, replace(options, pythons=[python])
-            )
-        except WheelmoorError as error:
+            solved = project.solve(python)
+        except Unsolvable as error:
             errors.append(error)
-    if not pins:
-        # That the project rules a Python out says less than why an allowed one failed.
-        cause = min(errors, key=lambda error: isinstance(error, UsageError))
-        raise type(cause)(f"{cause}\nTried Python {', '.join(pythons)}. Nothing was written.")
-    return min(pins.items(), key=lambda item: _to_build(item[1]))
+            continue
+        except Failed as error:
+            # Another Python helps only if it has a wheel of a release whose back end failed.
+            failed = re.findall(r"Failed to build `([\w.-]+==[^`]+)`", str(error))
+            pending = _with_wheels(session, [(line, None) for line in failed], system, pending)
+            if not pending and not solutions:
+                raise
+            errors.append(error)
+            continue
+        solutions.append(solved)
+        if len(solved.variants) == len(project.variants):
+            pending = _with_wheels(session, _sources(solved), system, pending)
+    if not solutions:
+        raise Unsolvable(f"{errors[0]}\nTried Python {', '.join(tried)}. Nothing was written.")
+    return min(solutions, key=lambda one: (-len(one.variants), len(_sources(one))))
 
 
-def _to_build(pin: Pin) -> int:
-    return sum(source["kind"] == "sdist" for source in pin.sources.values())
+def _sources(solved: Solved) -> list[Source]:
+    found = {
+        (f"{package.name}=={package.version}", package.index)
+        for by_target in solved.variants.values()
+        for resolution in by_target.values()
+        for package in resolution.packages.values()
+        if package.kind == "sdist"
+    }
+    return sorted(found, key=str)
+
+
+def _with_wheels(
+    session: Session, sources: Sequence[Source], system: str, pythons: Sequence[str]
+) -> list[str]:
+    """Those of `pythons` that have a wheel of some of the releases, those with most first."""
+
+    def wheels(source: Source) -> list[str]:
+        line, index = source
+        oldest = f"{min(pythons)}.99"
+        try:
+            found = resolve.listing(
+                session, session.only(index), [line], oldest, resolve.ONLY_WHEELS
+            )
+        except Failed:
+            return []
+        return [filename for files in found for filename in files]
+
+    listed = session.each("looking for wheels", wheels, sources, RESOLVERS) if pythons else []
+    gain = {
+        python: sum(bool(targets.parse(system, python).best(files)) for files in listed)
+        for python in pythons
+    }
+    return sorted(filter(gain.__getitem__, pythons), key=lambda python: -gain[python])

@@ -2,11 +2,12 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from wheelmoor.core.errors import UsageError
-from wheelmoor.tools.pins import settings
+from wheelmoor.tools.pins import exporters, inputs, other_locks, settings
 
 PYTHONS = ("3.13", "3.12", "3.11", "3.14")
 """Those that nixpkgs has, in the order in which they are tried."""
@@ -29,7 +30,7 @@ def requirements() -> Path:
     # A setup.py that does not read the list seldom names all that the list does.
     reads_list = os.path.isfile("setup.py") and b"requirements" in Path("setup.py").read_bytes()
     for name, counts in (
-        ("uv.lock", True),
+        *((lock, True) for lock in inputs.LOCKS),
         ("pylock.toml", True),
         ("pyproject.toml", declares or (project and not has_list)),
         ("setup.py", reads_list or not has_list),
@@ -39,16 +40,25 @@ def requirements() -> Path:
     ):
         if counts and os.path.isfile(name):
             return Path(name)
+    if advice := next(other_locks.passed_over(Path(), ()), None):
+        raise UsageError(advice)
     raise UsageError(
-        f"{Path.cwd()} has no requirements.txt, pyproject.toml, setup.py, uv.lock or pylock.toml. "
+        f"{Path.cwd()} has no requirements.txt, pyproject.toml, setup.py or lock. "
         "Run this in the project's folder, or name its requirements with -r FILE."
     )
 
 
 def development(files: list[Path]) -> Development:
-    """The `dev` group, which uv installs unasked, and whatever is named for tests."""
-    if not {file.name for file in files} & {"pyproject.toml", "uv.lock"}:
+    """The `dev` group, which uv installs unasked, and whatever is named for tests.
+
+    With a lock of Poetry or PDM, it is the groups that the tool installs unasked.
+    """
+    names = {file.name for file in files}
+    if not names & {"pyproject.toml", *inputs.LOCKS}:
         return Development([], [])
+    locks = [lock for lock in inputs.LOCKS if lock in names] or filter(os.path.isfile, inputs.LOCKS)
+    if (lock := next(iter(locks), "")) in exporters.FOR_LOCK:
+        return Development(exporters.FOR_LOCK[lock](Path(lock)).development_groups(), [])
     document = _pyproject()
     groups = {name.lower() for name in document.get("dependency-groups", ())}
     if "dev-dependencies" in document.get("tool", {}).get("uv", {}):
@@ -61,11 +71,21 @@ def development(files: list[Path]) -> Development:
     )
 
 
-def preferred_python() -> str | None:
+def preferred_python(warn: Callable[[str], None]) -> str | None:
     """The version in .python-version, if nixpkgs has it."""
     file = Path(".python-version")
-    named = re.search(rb"(?m)^[^#\d\n]*(3\.\d+)", file.read_bytes()) if file.is_file() else None
-    return named[1].decode() if named and named[1].decode() in PYTHONS else None
+    if not file.is_file():
+        return None
+    settings.refuse_large(file)
+    named = re.search(rb"(?m)^[^#\d\n]*(3\.\d+)", file.read_bytes())
+    if not named:
+        warn(f"warning: {file} is not followed: it is not UTF-8 text with a version such as 3.13.")
+    elif (version := named[1].decode()) not in PYTHONS:
+        have = ", ".join(sorted(PYTHONS))
+        warn(f"warning: {file} is not followed: it names {version}, and nixpkgs has only {have}.")
+    else:
+        return version
+    return None
 
 
 def _pyproject() -> settings.Table:

@@ -160,10 +160,9 @@ class Builds:
                 if not version:
                     raise WheelmoorError(f"cannot learn {source.name}'s version: {error}") from None
                 complete = False
-                cause = str(error).partition("\n")[0]
                 session.warn(
-                    f"warning: {source.name} was not asked for further build requirements: {cause}."
-                    " If its build lacks one, add it to uv's `extra-build-dependencies`."
+                    f"warning: {source.name} was not asked for further build requirements: {error}"
+                    "\nIf its build lacks one, add it to uv's `extra-build-dependencies`."
                 )
         self._requires[self.records.key(source)] = requires = sorted(set(requires))
         record = {"version": str(Version(version or found.fields["version"])), **found.licence}
@@ -211,7 +210,7 @@ class Builds:
             try:
                 found = resolve.resolve(self.records.session, question, target, preferred)
             except Failed as error:
-                raise WheelmoorError(f"what builds {source.name} on {target}: {error}") from None
+                raise Failed(f"what builds {source.name} on {target}: {error}") from None
             self._resolved[asked] = found
         return self._resolved[asked]
 

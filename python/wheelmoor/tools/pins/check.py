@@ -74,7 +74,7 @@ def _listed(
     session: Session, asking: uv.Uv, line: str, python: str, are_wheels: bool
 ) -> dict[str, Package]:
     try:
-        options = ["--refresh", *[resolve.ONLY_WHEELS] * are_wheels]
+        options = ["--refresh", resolve.ONLY_WHEELS] if are_wheels else ["--refresh"]
         found = resolve.listing(session, asking, [line], python, *options)
     except uv.NoSolution as error:
         if "could not be queried" in str(error):  # For want of a login.

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wheelmoor.core.errors import UsageError, WheelmoorError
-from wheelmoor.tools.pins import settings
+from wheelmoor.tools.pins import other_locks, settings
 
-_LARGEST = 64 << 20
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
-_KINDS = "requirements.txt, pyproject.toml, setup.py, uv.lock or pylock.toml"
+LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
+"""The locks that belong to the project beside them. Of several, the first is followed."""
+_KINDS = "requirements.txt, pyproject.toml, setup.py, pylock.toml or lock of uv, Poetry or PDM"
 
 
 @dataclass
@@ -24,6 +25,8 @@ class Inputs:
     must_have_hashes: bool = False
     project: Path | None = None
     """A pyproject.toml, setup.py or setup.cfg."""
+    renamed: Path | None = None
+    """The user's file, where `project` is a copy of it under the name that uv expects."""
     lock: Path | None = None
 
 
@@ -33,13 +36,15 @@ def sort(paths: Sequence[Path], scratch: Path) -> Inputs:
     for path in paths:
         try:
             with Path("/dev/stdin" if str(path) == "-" else path).open("rb") as file:
-                content = file.read(_LARGEST + 1)
+                content = file.read(settings.LARGEST_FILE + 1)
         except OSError as error:
             raise UsageError(
                 f"cannot read {path}: {error.strerror}. -r takes a {_KINDS}."
             ) from None
-        if len(content) > _LARGEST:
+        if len(content) > settings.LARGEST_FILE:
             raise UsageError(f"{path} is larger than 64 MiB. -r takes a {_KINDS}.")
+        if advice := other_locks.advice(path):
+            raise UsageError(advice)
         is_toml = path.suffix in (".toml", ".lock") or re.search(rb"(?m)^\[+\w", content)
         if path.name in PROJECT_FILES or is_toml or path.suffix in (".json", ".yaml", ".yml"):
             _add_project(inputs, path, scratch, is_toml=bool(is_toml))
@@ -58,7 +63,7 @@ def sort(paths: Sequence[Path], scratch: Path) -> Inputs:
 
 def _add_project(inputs: Inputs, path: Path, scratch: Path, *, is_toml: bool) -> None:
     document = settings.toml(path) if is_toml and path.name not in PROJECT_FILES[1:] else {}
-    if "lock-version" in document or {"version", "requires-python"} <= document.keys():
+    if "lock-version" in document or path.name in LOCKS:
         inputs.lock = path
     elif inputs.project:
         raise UsageError(f"-r takes one project. Require {path.parent} in a requirements file.")
@@ -66,6 +71,7 @@ def _add_project(inputs: Inputs, path: Path, scratch: Path, *, is_toml: bool) ->
         inputs.project = path.absolute()
     elif document.keys() & {"project", "dependency-groups"}:  # uv goes by the name.
         inputs.project = Path(shutil.copy(path, scratch / "pyproject.toml"))
+        inputs.renamed = path
         if (beside := path.with_name("uv.toml")).is_file():
             shutil.copy(beside, scratch)
     else:

@@ -50,8 +50,6 @@ class Resolution:
     """Each project's direct requirements. The user's files are the project with no name."""
     extras: dict[str, set[str]] = field(default_factory=dict)
     """The extras that are asked of each project."""
-    parts: dict[tuple[str, str], set[str]] = field(default_factory=dict)
-    """The members that ("base", ""), each ("extras", NAME) and each ("groups", NAME) need."""
 
 
 def asks(requirement: Requirement) -> list[tuple[str, str]]:

@@ -6,7 +6,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from wheelmoor.core.errors import UsageError, WheelmoorError
-from wheelmoor.tools.pins import urls
+from wheelmoor.tools.pins import settings, urls
 from wheelmoor.tools.pins.targets import Target
 
 RELEASE, PROJECT = 1, 2
@@ -24,6 +24,8 @@ Record = dict[str, Any]
 """One object of the file. docs/pins.md lists the keys of each."""
 ByTarget = dict[str, dict[str, Record]]
 """System, then Python version."""
+TABLES = ("targets", "tools", "parts", "builds")
+"""The keys of a pin that have an entry for each target."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,22 @@ class Pin:
     tools: ByTarget = field(default_factory=dict)
     parts: ByTarget = field(default_factory=dict)
     builds: ByTarget = field(default_factory=dict)
+    variants: dict[str, dict[str, ByTarget]] = field(default_factory=dict)
+    """For each variant but the default one, its own `targets`, `tools`, `parts` and `builds`."""
+    inputs: dict[str, Record] = field(default_factory=dict)
+    """The fingerprint of each file that a project's pin was made from."""
+
+    @property
+    def variant_names(self) -> list[str]:
+        """The default first. A pin with no variants has one, with no name."""
+        return [self.request.get("variant", ""), *self.variants]
+
+    def variant(self, name: str) -> "Pin":
+        """The pin with that variant's tables in place of the default one's, if it has them."""
+        if name not in self.variants:
+            return self
+        tables: dict[str, Any] = {key: self.variants[name].get(key, {}) for key in TABLES}
+        return replace(self, **tables)
 
     def record(self, entry: Record) -> Record:
         """The wheel or source that a member of a target stands for."""
@@ -69,10 +87,11 @@ def nested(found: Mapping[Target, Record]) -> ByTarget:
 
 def every_target(pin: Pin) -> Iterator[tuple[str, Record]]:
     """All that has the shape of a target: the targets, the tools and the builds."""
-    yield from each(pin.targets)
-    yield from each(pin.tools)
-    for where, by_source in each(pin.builds):
-        yield from ((where, members) for members in by_source.values())
+    for variant in map(pin.variant, pin.variant_names):
+        yield from each(variant.targets)
+        yield from each(variant.tools)
+        for where, by_source in each(variant.builds):
+            yield from ((where, members) for members in by_source.values())
 
 
 def render(pin: Pin) -> str:
@@ -101,7 +120,7 @@ def write(path: Path, pin: Pin) -> bool:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise WheelmoorError(
-            f"cannot write {path}: {error.strerror}. Mend that, or choose another --output."
+            f"cannot write {path}: {error.strerror}. Fix that, or choose another --output."
         ) from None
     return True
 
@@ -115,6 +134,7 @@ def existing(path: Path) -> Pin | None:
 
 def read(path: Path) -> Pin:
     try:
+        settings.refuse_large(path)
         document = json.loads(path.read_bytes(), object_pairs_hook=_no_repeats)
         if not isinstance(document, dict) or "format" not in document:
             raise ValueError('it has no "format" key')
@@ -151,8 +171,9 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> Record:
 
 def _validate(pin: Pin) -> None:
     """Raises ValueError, or the error that using a missing or mistyped value gives."""
-    for key in ("bundle", "extras", "groups", "pythons", "systems", "with", "without"):
+    for key in ("bundle", "extras", "files", "groups", "pythons", "systems", "with", "without"):
         _strings(pin.request.get(key, []), f'"{key}" in request')
+    _strings([pin.request.get("folder", ""), *pin.variant_names], "a name in request")
     for line in pin.request.get("with", []):
         Requirement(line)
     if (index := pin.request.get("index")) and (not urls.is_web(index) or urls.login(index)):

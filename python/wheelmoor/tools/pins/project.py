@@ -1,104 +1,265 @@
-"""Pin a whole project: solve each target, and keep what the earlier pin decided."""
+"""Pins a whole project: solves each target, and keeps what the earlier pin decided."""
 
-import contextlib
+import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from packaging.markers import Marker
-
-from wheelmoor.core.errors import UsageError, WheelmoorError
-from wheelmoor.tools.pins import inputs, locks, pinfile, safeguards, settings, targets, urls, uv
+from wheelmoor.builder.declared import Part
+from wheelmoor.core.errors import UsageError
+from wheelmoor.core.wording import count
+from wheelmoor.tools.pins import (
+    inputs,
+    made_from,
+    other_locks,
+    pinfile,
+    project_targets,
+    readers,
+    safeguards,
+    settings,
+    solving,
+    targets,
+    urls,
+    variants,
+)
 from wheelmoor.tools.pins.builds import Builds
-from wheelmoor.tools.pins.locked import Locked
+from wheelmoor.tools.pins.edges import Edges
 from wheelmoor.tools.pins.package import Resolution
-from wheelmoor.tools.pins.pinfile import Pin, Record
+from wheelmoor.tools.pins.pinfile import ByTarget, Pin, Record
 from wheelmoor.tools.pins.records import Records
-from wheelmoor.tools.pins.request import Options, project
-from wheelmoor.tools.pins.session import REQUESTS, RESOLVERS, Session
+from wheelmoor.tools.pins.request import Options
+from wheelmoor.tools.pins.session import RESOLVERS, Session
 from wheelmoor.tools.pins.targets import Target
-from wheelmoor.tools.pins.unlocked import Unlocked
-
-_USUAL_SYSTEMS = ("aarch64-darwin", "aarch64-linux", "x86_64-linux")
-_OLDEST_USUAL_PYTHON = 11  # The oldest that nixpkgs has.
+from wheelmoor.tools.pins.uv import Failed
 
 
-def make(
-    session: Session, paths: Sequence[Path], output: Path, previous: Pin | None, options: Options
-) -> Pin:
-    """The pin that is to replace `previous` at `output`."""
-    if previous and previous.format != pinfile.PROJECT:
-        raise UsageError(f"{output} pins one release, not a project. Choose another --output.")
-    records = Records(session, previous, output.parent)
-    with session.copy.entered(paths) as copies:
-        pin = _pin(records, copies, previous, options)
-    faults = [safeguards.secrets(pin, session.logins)]
-    if previous:
-        faults += [safeguards.new_hashes(pin, previous, output)]
-        faults += [safeguards.lost_indexes(pin, previous, output, options)]
-        faults += [] if options.prune else [safeguards.lost_targets(pin, previous, output)]
-    safeguards.refuse(*faults)
-    return pin
+@dataclass(frozen=True)
+class Solved:
+    request: Record
+    variants: Mapping[str, Mapping[Target, Resolution]]
+    """The default first. A project with no variants has one, with no name."""
 
 
-def _pin(records: Records, paths: Sequence[Path], previous: Pin | None, options: Options) -> Pin:
-    session, request = records.session, _request(previous, options)
-    given = inputs.sort(paths, session.folder())
-    file = given.project or given.lock
-    in_project = replace(session.uv, project=file.absolute().parent if file else None)
-    index = options.index or request.get("index")
-    in_project, indexes, tables = session.configure(
-        in_project, index, given.files, given.stdin, is_locked=bool(given.lock)
-    )
-    reader, stale = _reader(records, in_project, given, request, previous, options)
-    named = " and ".join(map(str, paths))
+class Project:
+    """The pin at `output` is `previous`. `solve` asks uv, and `pin` records an answer."""
 
-    def solve(target: Target) -> Resolution | str:
-        old = previous.records(pinfile.at(previous.targets, target)) if previous else {}
-        with inputs.blaming("uv.lock"):
-            old |= {p.name: records.brief(p) for p in locks.in_uv_lock(stale, target) if p.version}
+    def __init__(
+        self,
+        session: Session,
+        paths: Sequence[Path],
+        output: Path,
+        previous: Pin | None,
+        options: Options,
+    ) -> None:
+        if previous and previous.format != pinfile.PROJECT:
+            raise UsageError(f"{output} pins one release, not a project. Choose another --output.")
+        self._session, self._output, self._previous = session, output, previous
+        self._options = options
+        self.named = " and ".join(map(str, paths))
+        self._given = given = inputs.sort(paths, session.folder())
+        self._request = _request(previous, options) | _remembered(paths, given, output.parent)
+
+        file = given.project or given.lock
+        self._folder = file.absolute().parent.resolve() if file else None
+        uv = replace(session.uv, project=self._folder)
+        self._workspace = session.workspace(uv)
+        self._lock = readers.lock_of(given, self._workspace)
+        index = options.index or self._request.get("index")
+        self.uv, indexes, tables = session.configure(
+            uv, index, given.files, given.stdin, root=self._workspace, is_locked=bool(self._lock)
+        )
+        if given.project and not self._lock and readers.needs_lock(self._workspace):
+            self._lock = readers.make_lock(session, self.uv, self._workspace, options)
+        if not (previous and previous.inputs):
+            followed = [path.name for path in (*paths, self._lock) if path]
+            for sentence in other_locks.passed_over(self._folder or Path(), followed):
+                session.say(f"warning: {sentence}")
+
+        self._records = Records(session, previous, output.parent)
+        self._edges = Edges(self._records, self.uv, self._request["without"], previous)
+        self._builds = Builds(self._records, self.uv, indexes, tables, previous, options)
+        self.reader = readers.opened(self._edges, given, self._lock, indexes.urls[0], options)
+        self.why_default = ""
+        self._conflicts = variants.Conflicts([])
+        self.variants = self._choose_variants()
+
+    def _choose_variants(self) -> list[str]:
+        """The default first. It becomes the request's `variant`, and leaves its `extras`."""
+        if self._folder and (not self._lock or self._lock.name == "uv.lock"):
+            with inputs.blaming(self._folder / "pyproject.toml"):
+                document = settings.toml(self._folder / "pyproject.toml")
+                self._conflicts = variants.conflicts_in(document)
+        conflicts, extras = self._conflicts, self._request["extras"]
+        remembered = self._previous.request.get("variant", "") if self._previous else ""
+        wants_all = remembered or self._options.all_variants
+        if not conflicts.extras or (conflicts.is_settled_by(extras) and not wants_all):
+            return [""]
+        default, self.why_default = conflicts.default(extras, remembered)
+        self._request["variant"] = default
+        self._request["extras"] = [name for name in extras if name not in conflicts.extras]
+        return [default, *(name for name in conflicts.extras if name != default)]
+
+    def _parts(self, variant: str) -> tuple[list[Part], list[Part]]:
+        """Those that the variant always has, and those that an environment may leave out."""
+        optional = [(kind, name) for kind in ("extras", "groups") for name in self._request[kind]]
+        if not variant:
+            return [], optional
+        own = ("extras", variant)
+        return [own], [part for part in optional if not self._conflicts.between(own, part)]
+
+    def _earlier(self, variant: str) -> Pin | None:
+        return self._previous.variant(variant) if self._previous else None
+
+    def solve(self, python: str | None = None) -> Solved:
+        """For this Python, or else for those that the options or the earlier pin name."""
+        session, named = self._session, self.named
+        request = self._request | ({"pythons": [python]} if python else {})
+        candidates = project_targets.candidates(named, self.reader, request)
+        session.say(f"resolving {named} for {count(len(candidates), 'target')}")
+        default, *others = self.variants
+        solved, reasons = self._solve_variant(default, candidates, {})
+        first = project_targets.kept(session, named, solved, reasons, request, self._previous)
+        found = {default: first}
+        for variant in others:
+            solved, reasons = self._solve_variant(variant, list(first), first)
+            for line in targets.grouped(reasons.items()):
+                session.say(f"warning: the extra {variant} is left out for {line}")
+            if solved:
+                found[variant] = solved
+        return Solved(request, found)
+
+    def _solve_variant(
+        self, variant: str, candidates: Sequence[Target], default: Mapping[Target, Resolution]
+    ) -> tuple[dict[Target, Resolution], dict[Target, str]]:
+        """The `default` variant's versions are preferred, so that the two share their wheels."""
+        always, optional = self._parts(variant)
+        parts, earlier = [*always, *optional], self._earlier(variant)
+
+        def solve(target: Target) -> Resolution:
+            old = earlier.records(pinfile.at(earlier.targets, target)) if earlier else {}
+            preferred = self._options.staying(old)
+            if target in default:
+                for name, package in default[target].packages.items():
+                    if package.version and "+" not in package.version:  # Not 2.9+cpu.
+                        preferred[name] = self._records.brief(package)
+            found = self.reader.solve(target, parts, preferred)
+            if self._lock and self._folder:
+                without = self._request["without"]
+                readers.require_met(self._lock, self._folder, target, parts, found, without)
+            where = f"{target} with {variant}" if variant else target
+            self._session.say(f"{where}: {count(len(found.packages), 'package')}")
+            return found
+
+        return solving.for_each(self._session, candidates, solve)
+
+    def pin(self, solved: Solved) -> Pin:
+        records = self._records
+        tables = {name: self._tables(name, found) for name, found in solved.variants.items()}
+        own = records.location(self.reader.root or Path.cwd())
+        for source in records.sources.values():
+            if source.get("location") == own:
+                source["project"] = True
+        records.note_missing_licences()
+        default = tables.pop(self.variants[0])
+        pin = Pin(
+            format=pinfile.PROJECT,
+            request=solved.request,
+            wheels=records.wheels,
+            sources=records.sources,
+            targets=default["targets"],
+            parts=default["parts"],
+            builds=default["builds"],
+            tools=default["tools"],
+            variants={
+                name: {key: table for key, table in found.items() if table}
+                for name, found in tables.items()
+            },
+            inputs=self._fingerprints(),
+        )
+        safeguards.refuse(safeguards.secrets(pin, self._session.logins), self._losses(pin))
+        return pin
+
+    def _tables(self, variant: str, solved: Mapping[Target, Resolution]) -> dict[str, ByTarget]:
+        records, earlier = self._records, self._earlier(variant)
+        records.add_wheels(p for found in solved.values() for p in found.packages.values())
+        builds = replace(self._builds, previous=earlier)
+        edges = replace(self._edges, previous=earlier)
+        closures = builds.of(solved)
+        tools = {target: builds.tools(target, found) for target, found in closures.items()}
+        tables = {
+            "targets": {target: edges.entries(target, found) for target, found in solved.items()},
+            "parts": self._needs(variant, solved),
+            "builds": {
+                target: {key: records.entries(closure) for key, closure in found.items()}
+                for target, found in closures.items()
+            },
+            "tools": {target: toolkit for target, toolkit in tools.items() if toolkit},
+        }
+        return {key: pinfile.nested(table) for key, table in tables.items()}
+
+    def _needs(self, variant: str, solved: Mapping[Target, Resolution]) -> dict[Target, Record]:
+        """What the project needs alone, and with each of its extras and groups."""
+        always, optional = self._parts(variant)
+        if not (self._request["extras"] or self._request["groups"]):
+            return {}
+
+        def of(target: Target) -> Record:
+            whole = solved[target]
+
+            def needed(*more: Part) -> set[str]:
+                if list(more) == optional:
+                    return set(whole.packages)
+                return self.reader.needs(target, [*always, *more], whole) & whole.packages.keys()
+
+            base = needed()
+            found: Record = {"base": sorted(base), "extras": {}, "groups": {}}
+            for kind, name in optional:
+                found[kind][name] = sorted(base | needed((kind, name)))
+            return found
+
+        found = self._session.each("resolving extras and groups", of, solved, RESOLVERS)
+        return dict(zip(solved, found, strict=True))
+
+    def _fingerprints(self) -> dict[str, Record]:
+        sources = self._records.sources.values()
+        folders = {self._records.folder / s["location"] for s in sources if s["kind"] == "local"}
+        if self._folder:
+            folders |= {self._folder, self._workspace, *self._members()}
+        projects = {Path(os.path.normpath(folder)) for folder in folders if folder.is_dir()}
+        projects = {folder for folder in projects if not self._session.is_scratch(folder)}
+        return made_from.fingerprints(self._given, self._lock, projects, self._output.parent)
+
+    def _members(self) -> list[Path]:
+        """The folders of the workspace, also of those members that are no packages."""
+        if "workspace" not in settings.tool(self._workspace, "uv"):
+            return []
         try:
-            found = reader.solve(target, options.staying(old), options.for_uv)
-        except uv.NoSolution as error:
-            return str(error)
-        session.say(f"{target}: {len(found.packages)} package{'s' * (len(found.packages) != 1)}")
-        return found
+            return list(map(Path, self.uv.run("workspace", "list", "--paths").splitlines()))
+        except Failed:
+            return []
 
-    candidates = _targets(named, reader, request)
-    session.say(f"resolving {named} for {len(candidates)} target{'s' * (len(candidates) > 1)}")
-    answers = session.each("resolving", solve, candidates, RESOLVERS)
-    solved = _solved(session, named, dict(zip(candidates, answers, strict=True)), request, previous)
-
-    records.add_wheels(p for found in solved.values() for p in found.packages.values())
-    building = Builds(records, in_project, indexes, tables, previous, options)
-    closures = building.of(solved)
-    builds = {t: {k: records.entries(c) for k, c in found.items()} for t, found in closures.items()}
-    tools = {t: toolkit for t, found in closures.items() if (toolkit := building.tools(t, found))}
-    own = records.location(reader.root or Path.cwd())
-    for source in records.sources.values():
-        if source.get("location") == own:
-            source["project"] = True
-    records.note_missing_licences()
-    entries = {t: _entries(records, t, found, request, previous) for t, found in solved.items()}
-    has_parts = request["extras"] or request["groups"]
-    return Pin(
-        format=pinfile.PROJECT,
-        request=request,
-        wheels=records.wheels,
-        sources=records.sources,
-        targets=pinfile.nested(entries),
-        parts=pinfile.nested({t: _parts(found) for t, found in solved.items() if has_parts}),
-        builds=pinfile.nested(builds),
-        tools=pinfile.nested(tools),
-    )
+    def _losses(self, pin: Pin) -> Iterator[str]:
+        previous, output = self._previous, self._output
+        if not previous:
+            return
+        yield from safeguards.new_hashes(pin, previous, output)
+        for name in self.variants:
+            if name != self.variants[0] and name not in previous.variant_names:
+                continue
+            old = previous.variant(name)
+            new = pin.variant(name) if name in pin.variant_names else replace(pin, targets={})
+            yield from safeguards.lost_indexes(new, old, output, self._options)
+            if not self._options.prune:
+                yield from safeguards.lost_targets(new, old, output)
 
 
 def _request(previous: Pin | None, options: Options) -> Record:
+    """The options that later pins keep."""
     old = previous.request if previous else {}
-    request: Record = {
-        key: list(old.get(key, ()) if (given := getattr(options, key)) is None else given)
-        for key in ("extras", "groups", "pythons", "systems")
-    }
+    request: Record = {}
+    for key in ("extras", "groups", "pythons", "systems"):
+        given = getattr(options, key)
+        request[key] = list(old.get(key, ()) if given is None else given)
     kept = () if "" in options.without else old.get("without", ())
     request["without"] = sorted({*kept, *options.without} - {""})
     if index := old.get("index") if options.index is None else options.index:
@@ -106,143 +267,11 @@ def _request(previous: Pin | None, options: Options) -> Record:
     return request
 
 
-def _reader(
-    records: Records,
-    in_project: uv.Uv,
-    given: inputs.Inputs,
-    request: Record,
-    previous: Pin | None,
-    options: Options,
-) -> tuple[Locked | Unlocked, settings.Table]:
-    """What solves the targets; and the project's lock, if it can only suggest versions."""
-    session = records.session
-    parts = [(kind, name) for kind in ("extras", "groups") for name in request[kind]]
-    lock = given.lock
-    if given.project and (beside := session.workspace(in_project) / "uv.lock").is_file():
-        lock = beside
-    if not lock:
-        return Unlocked(session, in_project, given, parts, request["without"]), {}
-    if options.for_uv:
-        session.say(f"note: {lock} decides the versions. Upgrade them there, and pin again.")
-    member = given.project and given.project.parent
-    if given.project and (given.files or not _is_fresh(in_project)):
-        session.say(
-            f"note: uv does not confirm that {lock} is all that is asked for, so its versions "
-            "stay only where they fit. To follow it as it is, give it to -r."
-        )
-        return Unlocked(session, in_project, given, parts, request["without"]), settings.toml(lock)
-    return Locked(records, in_project, lock, parts, request["without"], previous, member), {}
-
-
-def _is_fresh(in_project: uv.Uv) -> bool:
-    """uv needs a Python that the project allows: ours, or else one that it finds."""
-    for options in ([uv.INTERPRETER], []):
-        with contextlib.suppress(uv.Failed):
-            in_project.run("lock", "--check", *options)
-            return True
-    return False
-
-
-def _targets(named: str, reader: Locked | Unlocked, request: Record) -> list[Target]:
-    pythons = request["pythons"] or [
-        f"3.{minor}" for minor in range(_OLDEST_USUAL_PYTHON, uv.newest_python() + 1)
-    ]
-    asked = [targets.parse(s, p) for s in request["systems"] or _USUAL_SYSTEMS for p in pythons]
-    found = [fit for target in asked if (fit := target.within(reader.requires_python))]
-    if not found or (request["pythons"] and found != asked):
-        raise UsageError(
-            f"{named} needs Python {reader.requires_python}. Choose one with --python."
-        )
-    with inputs.blaming(named):
-        markers = list(map(Marker, reader.environments))
-    served = [target for target in found if not markers or any(map(target.holds, markers))]
-    if not served or (request["systems"] and request["pythons"] and served != found):
-        raise UsageError(
-            f"{named} is only for environments where {' or '.join(reader.environments)}. "
-            "Choose those with --system and --python."
-        )
-    return served
-
-
-def _solved(
-    session: Session,
-    named: str,
-    answers: Mapping[Target, Resolution | str],
-    request: Record,
-    previous: Pin | None,
-) -> dict[Target, Resolution]:
-    """The targets to pin. One that was not named in full is a mere candidate."""
-    solved = {target: found for target, found in answers.items() if not isinstance(found, str)}
-    failed = {target: found for target, found in answers.items() if isinstance(found, str)}
-    if not solved or (failed and request["systems"] and request["pythons"]):
-        raise WheelmoorError(
-            "\n  ".join([f"{named} cannot be pinned.", *targets.grouped(failed.items())])
-        )
-    if not any(found.packages for found in solved.values()) and not request["without"]:
-        raise WheelmoorError(
-            f"{named} asks for no package. Add one, or name an --extra or --group."
-        )
-    for target, reason in () if request["pythons"] else _too_new(solved):
-        if not (previous and pinfile.at(previous.targets, target)):
-            failed[target] = reason
-    for line in targets.grouped(failed.items()):
-        session.say(f"left out {line}")
-    return {target: found for target, found in solved.items() if target not in failed}
-
-
-def _too_new(solved: Mapping[Target, Resolution]) -> Iterator[tuple[Target, str]]:
-    """The Pythons that would compile what an older one, on the same system, gets as a wheel."""
-    wheels: set[tuple[str, str]] = set()
-    for target in sorted(solved):
-        packages = solved[target].packages.values()
-        lacking = [
-            p.name for p in packages if p.kind == "sdist" and (target.system, p.name) in wheels
-        ]
-        if lacking:
-            listed = ", ".join(lacking)
-            yield target, f"no wheel yet of {listed}. To build from source, name it with --python."
-        wheels |= {(target.system, p.name) for p in packages if p.kind == "wheel"}
-
-
-def _entries(
-    records: Records, target: Target, found: Resolution, request: Record, previous: Pin | None
-) -> Record:
-    """uv does not show the edges to what it was told to leave out, so those are added here."""
-    without = set(request["without"])
-    is_alike = previous and previous.request.get("without") == request["without"]
-    old = pinfile.at(previous.targets, target) if previous and is_alike else {}
-
-    def left_out(name: str) -> set[str]:
-        package = found.packages[name]
-        if old.get(name, {}).get("wheel") == package.filename:
-            return without & set(old[name]["requires"])
-        wanted = records.metadata(package).requires if package.kind == "wheel" else []
-        extras = ("", *found.extras[name])
-        return without & {project(r) for r in wanted if any(target.needs(r, e) for e in extras)}
-
-    unread = [name for name in found.extras if name in found.packages] if without else []
-    more = records.session.each("reading wheels", left_out, unread, REQUESTS)
-    requires = {name: set(found.requires.get(name, ())) for name in ("", *found.packages)}
-    for name, names in zip(unread, more, strict=True):
-        requires[name] |= names
-    for names in requires.values():  # A workspace member that is no package passes its own on.
-        seen: set[str] = set()
-        while virtual := names - found.packages.keys() - without:
-            seen |= virtual
-            names.update(*(found.requires.get(name, ()) for name in virtual))
-            names -= seen
-    entries = records.entries(replace(found, requires=requires))
-    local = {name for name, package in found.packages.items() if package.kind == "local"}
-    asked = set().union(*(requires[name] for name in ("", *local))) - local
-    for name in asked & entries.keys():
-        entries[name]["asked"] = True
-    return entries
-
-
-def _parts(found: Resolution) -> Record:
-    """A group's list holds what the base needs too, as an extra's does."""
-    parts: Record = {"extras": {}, "groups": {}}
-    for (kind, name), members in found.parts.items():
-        listed = sorted((members | found.parts["base", ""]) & found.packages.keys())
-        (parts[kind] if name else parts)[name or kind] = listed
-    return parts
+def _remembered(paths: Sequence[Path], given: inputs.Inputs, pin_folder: Path) -> Record:
+    """The files, and the folder that uv ran in, each from the pin's. A pipe can't be read again."""
+    if "-" in given.files:
+        return {"files": []}
+    found: Record = {"files": [made_from.relative(path, pin_folder) for path in paths]}
+    if (folder := os.path.relpath(Path.cwd(), pin_folder.resolve())) != ".":
+        found["folder"] = folder
+    return found

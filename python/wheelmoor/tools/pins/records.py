@@ -50,8 +50,7 @@ class Records:
         if package.kind == "local":
             return {"location": self.location(Path(package.location))}
         if package.kind == "git":
-            url = self.session.copy.unmentioned(urls.public(package.location))
-            return {"url": url, "rev": package.rev}
+            return {"url": urls.public(package.location), "rev": package.rev}
         path = urls.content_path(package.location)
         if path and not self._own_index and self.session.is_default(package.index):
             return {"path": path}
@@ -60,7 +59,7 @@ class Records:
 
     def location(self, path: Path) -> str:
         """The way to a local file or folder from the pin's."""
-        return os.path.relpath(self.session.copy.original(path), self.folder)
+        return os.path.relpath(path.resolve(), self.folder)
 
     def brief(self, package: Package) -> Record:
         """As much of a record as it takes to make uv prefer the package."""
@@ -152,7 +151,7 @@ class Records:
 
     def _by_download(self, wheel: Package) -> tuple[Metadata, str, int | None]:
         with self.whole(wheel) as (file, sha256):
-            self.session.say(f"downloaded all of {wheel.filename}, as parts would not do")
+            self.session.say(f"downloaded {wheel.filename} to read its metadata and hash")
             found = metadata.of_wheel(wheel.name, urls.public(wheel.location), file)
             return found, sha256, file.seek(0, os.SEEK_END)
 

@@ -8,14 +8,24 @@ from packaging.version import Version
 
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools import facts
-from wheelmoor.tools.pins import catalog, indexes, pinfile, resolve, safeguards, targets, urls, uv
+from wheelmoor.tools.pins import (
+    catalog,
+    indexes,
+    pinfile,
+    resolve,
+    safeguards,
+    solving,
+    targets,
+    urls,
+    uv,
+)
 from wheelmoor.tools.pins.bundle import Bundle
 from wheelmoor.tools.pins.catalog import Stored
 from wheelmoor.tools.pins.package import Package, Resolution
 from wheelmoor.tools.pins.pinfile import Pin, Record
 from wheelmoor.tools.pins.records import Records
 from wheelmoor.tools.pins.request import GPU_RUNTIMES, Options, Wanted, merge_added, normalise_globs
-from wheelmoor.tools.pins.session import RESOLVERS, Session
+from wheelmoor.tools.pins.session import Session
 from wheelmoor.tools.pins.targets import Target
 
 
@@ -118,23 +128,27 @@ def _pin(
     session, first = records.session, next(iter(wheels.values()))
     added = list(map(Requirement, request["with"]))
 
-    def solve(target: Target) -> tuple[Resolution, Resolution | str] | str | None:
-        """The members and the tools, or for each why there are none. None if no wheel fits."""
+    def root_for(target: Target) -> Package | None:
         best = target.best(wheels)
-        root = wheels[best] if best else None
-        if not root or not records.metadata(root).requires_python.contains(target.full_version):
+        if best and records.metadata(wheels[best]).requires_python.contains(target.full_version):
+            return wheels[best]
+        return None
+
+    def solve(target: Target) -> tuple[Resolution, Resolution | str] | None:
+        """The wheels; and the tools, or why there are none. None if the release has no wheel."""
+        root = root_for(target)
+        if not root:
             return None
 
         def preferred(table: pinfile.ByTarget) -> dict[str, Record]:
             return options.staying(previous.records(pinfile.at(table, target))) if previous else {}
 
         bundle = Bundle(records, asking, options.for_uv, request["bundle"], added, target, root)
-        members = None
+        members = bundle.members(preferred(previous.targets if previous else {}))
         try:
-            members = bundle.members(preferred(previous.targets if previous else {}))
             return members, bundle.tools(members, preferred(previous.tools if previous else {}))
         except uv.NoSolution as error:
-            return (members, str(error)) if members else str(error)
+            return members, str(error)
 
     # An older uv must not take away a Python version that a newer one pinned.
     pinned = [
@@ -149,13 +163,9 @@ def _pin(
         if target.system in request.get("systems", [target.system])
         and target.python in request.get("pythons", [target.python])
     ]
-    answers = dict(
-        zip(candidates, session.each("resolving", solve, candidates, RESOLVERS), strict=True)
-    )
-    solved = {target: answer for target, answer in answers.items() if isinstance(answer, tuple)}
-    reasons = targets.grouped(
-        (t, answer) for t, answer in answers.items() if isinstance(answer, str)
-    )
+    answers, failed = solving.for_each(session, candidates, solve)
+    solved = {target: answer for target, answer in answers.items() if answer}
+    reasons = targets.grouped(failed.items())
     if not solved:
         raise WheelmoorError(
             "\n  ".join([f"{first.name} {first.version} can be pinned for no target.", *reasons])

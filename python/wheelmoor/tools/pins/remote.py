@@ -32,6 +32,10 @@ class Refused(WheelmoorError):
         self.status = status
 
 
+class Unreachable(WheelmoorError):
+    """Every attempt has failed."""
+
+
 class NoRanges(Exception):
     """The server does not serve parts of this file."""
 
@@ -74,6 +78,8 @@ class Client:
         with self._lock:
             client = self._client
         for pause in (0, *PAUSES):
+            if self.cancelled:
+                raise WheelmoorError("cancelled")
             time.sleep(pause)
             try:
                 with client.stream("GET", url, headers=headers) as response:
@@ -87,7 +93,7 @@ class Client:
         remedy = "Check the address and the network, or try again later."
         if "CERTIFICATE" in cause:
             remedy = "Set SSL_CERT_FILE to a bundle that holds the issuer of its certificate."
-        raise WheelmoorError(f"gave up on {url}: {cause}. {remedy}")
+        raise Unreachable(f"gave up on {url}: {cause}. {remedy}")
 
     @functools.cached_property
     def _client(self) -> httpx.Client:

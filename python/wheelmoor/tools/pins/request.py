@@ -54,6 +54,9 @@ class Options:
     upgrade: bool = False
     upgrade_packages: Sequence[str] = ()
     prune: bool = False
+    all_variants: bool = False
+    """Pin each of the project's conflicting extras, even if `extras` names one of them."""
+    may_write: bool = True
 
     @property
     def for_uv(self) -> list[str]:

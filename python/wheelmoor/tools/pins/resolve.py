@@ -5,18 +5,16 @@ has the edges and the indexes. The second comes from uv's cache.
 """
 
 import json
-import os
-import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import unquote
 
 from packaging.version import Version
 
 from wheelmoor.core.errors import WheelmoorError
-from wheelmoor.tools.pins import locks, urls
+from wheelmoor.tools.pins import annotated, choose
+from wheelmoor.tools.pins.annotated import Note
 from wheelmoor.tools.pins.package import Package, Resolution
 from wheelmoor.tools.pins.pinfile import Record
 from wheelmoor.tools.pins.session import Session
@@ -45,18 +43,6 @@ class Question:
     stdin: bytes = b""
 
 
-@dataclass
-class Note:
-    """What uv's requirements.txt says of one package."""
-
-    extras: set[str]
-    required_by: set[str] = field(default_factory=set)
-    """The user's files are the project with no name."""
-    hashes: set[str] = field(default_factory=set)
-    """Those that the user's files allow, or else those that the index lists."""
-    index: str | None = None
-
-
 def resolve(
     session: Session, question: Question, target: Target, preferred: Mapping[str, Record]
 ) -> Resolution:
@@ -65,7 +51,7 @@ def resolve(
     scope = target.uv_options[:1] if target.free_threaded else target.uv_options
     scope = [*scope, "--universal" if target.free_threaded else "--no-universal"]
     lock, folder = _pylock(session, question, scope, preferred)
-    packages = locks.from_pylock(lock, folder, target)
+    packages = choose.from_pylock(lock, folder, target)
     entries = {(entry["name"], entry.get("version")): entry for entry in lock.get("packages", ())}
     found = notes(session, question, target, packages)
     requires: dict[str, set[str]] = {}
@@ -86,7 +72,7 @@ def listing(
     options += ("--no-deps", "--fork-strategy=requires-python")
     scope = ("--universal", f"--python-version={python}")
     lock, folder = _pylock(session, Question(uv, lines, options=options), scope, {})
-    return [locks.files_of(entry, folder) for entry in lock.get("packages", ())]
+    return [choose.files_of(entry, folder) for entry in lock.get("packages", ())]
 
 
 def home(session: Session, uv: Uv, wheel: Package, python: str) -> str | None:
@@ -103,7 +89,9 @@ def notes(
     session: Session, question: Question, target: Target, packages: Mapping[str, Package]
 ) -> dict[str, Note]:
     """Which of these packages the question needs, and why."""
-    scope = [*target.uv_options, "--no-universal", *["--generate-hashes"] * bool(question.files)]
+    scope = [*target.uv_options, "--no-universal"]
+    if question.files:
+        scope.append("--generate-hashes")
     commits = [package for package in packages.values() if package.kind == "git"]
     if commits:
         # A branch may have moved on. Only an override holds uv to the commit, and it must repeat
@@ -139,36 +127,16 @@ def _notes(
         text = _compile(session, question, arguments)
     session.logins.learn(text)
 
-    found: dict[str, Note] = {}
-    for first, rest in re.findall(r"^([^\s#].*)((?:\n +.*)*)", text, re.MULTILINE):
-        if name := _name(first.removesuffix(" \\"), packages):
-            extras = re.match(r"[\w.-]+\[(.*?)\]", first)
-            index = re.search(r"# from (http\S+)", rest)
-            is_asked = re.search(r"# (?:via|) +(-r |\w.* \(.*\)$|\(.*\)$)", rest, re.MULTILINE)
-            found[name] = Note(
-                extras={*extras[1].replace(" ", "").split(",")} if extras else set(),
-                required_by={*re.findall(r"# (?:via|) +([\w.-]+)$", rest, re.MULTILINE)}
-                | ({""} if is_asked else set()),
-                hashes={*re.findall(r"--hash=sha256:(\w+)", rest.lower())},
-                index=urls.public(urls.expand(index[1])) if index else None,
-            )
-    return found
-
-
-def _name(line: str, packages: Mapping[str, Package]) -> str | None:
-    """The package that a line of uv's is about. It gives what is local as the user wrote it."""
-    if match := re.match(r"([\w.-]+)(\[.*?\])?(==| @ )", line):
-        return match[1] if match[1] in packages else None
-    path = os.path.abspath(unquote(urls.expand(line).removeprefix("-e ").removeprefix("file://")))
-    local = [package for package in packages.values() if package.kind == "local"]
-    exact = [package for package in local if package.location == path]
-    alike = [package for package in local if Path(package.location).name == Path(path).name]
-    return next((package.name for package in exact + alike), None)
+    found = {
+        annotated.package_of(note.requirement, packages, Path()): note
+        for note in annotated.read(text)
+    }
+    return {name: note for name, note in found.items() if name}
 
 
 def _allowed(package: Package, entry: Table, folder: Path, note: Note, target: Target) -> Package:
     """Another wheel of the release that fits, and has a hash that the user's files allow."""
-    wheels = locks.files_of(entry, folder)
+    wheels = choose.files_of(entry, folder)
     if best := target.best(f for f, w in wheels.items() if w.hashes.get("sha256") in note.hashes):
         return wheels[best]
     raise WheelmoorError(

@@ -40,7 +40,8 @@ def lost_targets(new: Pin, old: Pin, path: Path) -> Iterator[str]:
     if lost := [where for where, _ in pinfile.each(old.targets) if where not in kept]:
         yield (
             f"{path} would lose {', '.join(lost)}: they are not asked for, or wheels that they "
-            "need are gone or yanked. Pass --prune to drop these targets."
+            "need are gone or yanked. To keep them, name them with --system and --python too. "
+            "To drop them, pass --prune."
         )
 
 

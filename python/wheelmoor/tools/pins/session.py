@@ -14,9 +14,8 @@ from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins import build_venvs, indexes, settings, urls
 from wheelmoor.tools.pins.inputs import blaming
 from wheelmoor.tools.pins.logins import Logins
-from wheelmoor.tools.pins.remote import Client
+from wheelmoor.tools.pins.remote import Client, Unreachable
 from wheelmoor.tools.pins.uv import Failed, Uv
-from wheelmoor.tools.pins.workcopy import WorkCopy
 
 A = TypeVar("A")
 T = TypeVar("T")
@@ -32,14 +31,13 @@ class Session:
 
     def __init__(self, say: Callable[[str], None]) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="wheelmoor-")
-        self.copy = WorkCopy(self.folder() / "copy")
         self.logins = Logins()
         self.say: Callable[[str], None] = lambda line: say(self.shown(line))
         self.warn: Callable[[str], None] = functools.cache(self.say)  # Each warning once.
         self.client = Client(self.logins)
         self._ended = threading.Event()
         self._work: tuple[str, list[Future[Any]]] = "starting", []
-        # setuptools would leave an .egg-info folder in a local project that is not in the copy.
+        # setuptools would leave an .egg-info folder in the user's project.
         elsewhere = self.folder() / "setuptools.cfg"
         elsewhere.write_text(f"[egg_info]\negg_base = {elsewhere.parent}\n")
         for_backends = build_venvs.variables(self.folder()) | {"DIST_EXTRA_CONFIG": str(elsewhere)}
@@ -50,8 +48,9 @@ class Session:
             start = time.monotonic()
             while not self._ended.wait(HEARTBEAT):
                 doing, futures = self._work
-                count = f", {sum(f.done() for f in futures)} of {len(futures)} done" * bool(futures)
-                self.say(f"still working after {time.monotonic() - start:.0f} s: {doing}{count}")
+                if futures:
+                    doing += f", {sum(f.done() for f in futures)} of {len(futures)} done"
+                self.say(f"still working after {time.monotonic() - start:.0f} s: {doing}")
 
         threading.Thread(target=beat, daemon=True).start()
         return self
@@ -62,34 +61,44 @@ class Session:
 
     def shown(self, text: str) -> str:
         """The text with no secret: uv and libraries quote URLs as they are."""
-        return urls.redact(self.copy.unmentioned(text), self.logins.tokens)
+        return urls.redact(text, self.logins.tokens)
 
     def folder(self) -> Path:
         """A new empty folder, which only this user can read and which goes when the run ends."""
         return Path(tempfile.mkdtemp(dir=self._scratch.name)).resolve()
 
     def is_scratch(self, path: Path) -> bool:
-        return self.copy.original(path).is_relative_to(Path(self._scratch.name).resolve())
+        return path.resolve().is_relative_to(Path(self._scratch.name).resolve())
 
     def each(self, doing: str, work: Callable[[A], T], items: Iterable[A], at_once: int) -> list[T]:
-        """The work's result for each item. One error tells of all that went wrong."""
+        """The work's result for each item.
+
+        One error names every item that is at fault. But a failure of the network or of uv ends the
+        work at once, since the other items would only repeat it.
+        """
         pool = ThreadPoolExecutor(at_once)
         try:
             futures = [pool.submit(work, item) for item in items]
-            results, faults = [], []
+            results: list[T] = []
+            faults: dict[str, WheelmoorError] = {}
             self._work = doing, futures
             for future in futures:
                 try:
                     results.append(future.result())
+                except (Unreachable, Failed):
+                    raise
                 except WheelmoorError as error:
-                    faults.append(str(error))
+                    faults[str(error)] = error
         except BaseException:
             self.client.cancelled = True
-            raise
-        finally:
             pool.shutdown(cancel_futures=True)
+            self.client.cancelled = False
+            raise
+        pool.shutdown()
+        if len(faults) == 1:
+            raise next(iter(faults.values()))
         if faults:
-            raise WheelmoorError("\n".join(dict.fromkeys(faults)))
+            raise WheelmoorError("\n".join(faults))
         return results
 
     @functools.cached_property
@@ -125,15 +134,19 @@ class Session:
         files: Iterable[str] = (),
         stdin: bytes = b"",
         *,
+        root: Path | None = None,
         is_locked: bool = False,
     ) -> tuple[Uv, indexes.Indexes, list[settings.Table]]:
-        """uv with `index` as its default, if given; its indexes with `files`; and its settings."""
+        """uv with `index` as its default, if given; its indexes with `files`; and its settings.
+
+        `root` is that of the workspace, if it is known.
+        """
         self.logins.learn(index or "")
         site = self.site[1]
         uv_alone = indexes.in_use(uv, list(files), stdin)  # uv finds fault with its files here.
         self.logins.learn("\n".join(uv_alone.lines))
         with blaming("uv's settings table"):  # uv only warns of one in a pyproject.toml.
-            root = self.workspace(uv)
+            root = root or self.workspace(uv)
             tables = settings.tables(root)
             self.logins.learn_settings([settings.tool(uv.project or Path(), "uv"), *tables])
         if index:

@@ -10,11 +10,18 @@ from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.indexes import settings_folders
 
 Table = dict[str, Any]
+LARGEST_FILE = 64 << 20
+
+
+def refuse_large(path: Path) -> None:
+    if path.is_file() and path.stat().st_size > LARGEST_FILE:
+        raise WheelmoorError(f"{path} is larger than 64 MiB, the limit. Check what it holds.")
 
 
 def toml(path: Path) -> Table:
     """Empty if there is no such file."""
     try:
+        refuse_large(path)
         return tomllib.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
     except OSError as error:
         raise WheelmoorError(f"cannot read {path}: {error.strerror}. Make it readable.") from None

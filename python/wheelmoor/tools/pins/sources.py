@@ -27,6 +27,7 @@ _DEFAULT_SYSTEM = {
     "build-backend": "setuptools.build_meta:__legacy__",
     "backend-path": [],
 }
+_BUILD_TOOLS = {"cmake", "cmake3", "gmake", "make", "ninja", "ninja-build", "patchelf", "samu"}
 
 
 @dataclass(frozen=True)
@@ -124,12 +125,7 @@ class Backend:
 
     def requires(self, *, editable: bool) -> list[str]:
         """What it asks for beyond `build-system.requires`."""
-        # Back ends ask for cmake or ninja only if they find none, and Nix's sandbox has none.
-        tools = self._session.folder()
-        for name in ("git", "cc", "gcc", "sh", "uname"):
-            if program := shutil.which(name, path=self._path):
-                (tools / name).symlink_to(program)
-        with self._hooks(str(tools)) as hooks:
+        with self._hooks(self._path_without_build_tools()) as hooks:
             requires = list(hooks.get_requires_for_build_wheel())
             if editable:
                 requires += hooks.get_requires_for_build_editable()
@@ -145,6 +141,19 @@ class Backend:
     @property
     def _path(self) -> str:
         return self._uv.environment.get("PATH", "")
+
+    def _path_without_build_tools(self) -> str:
+        """A back end asks for a wheel of these tools only if it finds none on PATH.
+
+        The pin must not depend on which of them this machine happens to have.
+        """
+        links = self._session.folder()
+        for folder in filter(os.path.isdir, self._path.split(os.pathsep)):
+            with contextlib.suppress(PermissionError):
+                for name in set(os.listdir(folder)) - _BUILD_TOOLS:
+                    with contextlib.suppress(FileExistsError):
+                        os.symlink(os.path.abspath(f"{folder}/{name}"), links / name)
+        return str(links)
 
     @contextlib.contextmanager
     def _hooks(self, path: str) -> Iterator[BuildBackendHookCaller]:
@@ -167,8 +176,7 @@ class Backend:
                 errors="replace",
             )
             if done.returncode:
-                last = done.stdout.strip().rpartition("\n")[2]
-                raise WheelmoorError(f"its build back end failed with `{last}`")
+                raise _failure(done.stdout)
 
         system, python = self._tree.build_system, str(self._venv / "bin/python")
         try:
@@ -176,7 +184,14 @@ class Backend:
                 str(self._tree.folder), system["build-backend"], system["backend-path"], run, python
             )
         except BackendUnavailable as error:
-            cause = (error.traceback or str(error)).strip().rpartition("\n")[2]
-            raise WheelmoorError(f"its build back end failed with `{cause}`") from None
+            raise _failure(error.traceback or str(error)) from None
         except FileNotFoundError:  # The hook ended the process, so nothing wrote its answer.
             raise WheelmoorError("its build back end exited without an answer") from None
+
+
+def _failure(output: str) -> WheelmoorError:
+    """The last line is often a summary, with the cause some way above it."""
+    *before, last = output.strip().splitlines()[-25:] or ["no message"]
+    # Python's own "Traceback" line is left out, or this would read as a crash of wheelmoor's.
+    quoted = [f"  | {line}" for line in before if not line.startswith("Traceback")]
+    return WheelmoorError("\n".join([f"its build back end failed with `{last}`", *quoted]))

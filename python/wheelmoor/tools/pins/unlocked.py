@@ -1,53 +1,47 @@
 """Requirements files and a project with no lock: uv resolves them for each target."""
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
-from packaging.utils import canonicalize_name
 
+from wheelmoor.builder.declared import Part
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.pins import resolve, settings
 from wheelmoor.tools.pins.inputs import Inputs, blaming
-from wheelmoor.tools.pins.locks import BASE, Part
 from wheelmoor.tools.pins.package import Resolution
 from wheelmoor.tools.pins.pinfile import Record
-from wheelmoor.tools.pins.request import project
+from wheelmoor.tools.pins.reader import Reader
 from wheelmoor.tools.pins.resolve import Question
 from wheelmoor.tools.pins.session import Session
 from wheelmoor.tools.pins.targets import Target
 from wheelmoor.tools.pins.uv import INTERPRETER, Failed, Uv
 
-_POETRY = "Have Poetry write a requirements file with `poetry export`, and give that to -r."
+_POETRY = "Run `poetry lock`: wheelmoor follows that lock."
 
 
-class Unlocked:
+class Unlocked(Reader):
+    """`options` are uv's. `lock` is the project's, where requirements files add to the project."""
+
     def __init__(
         self,
         session: Session,
         uv: Uv,
         inputs: Inputs,
-        parts: Sequence[Part],
-        without: Sequence[str],
+        without: Collection[str],
+        options: Sequence[str],
+        lock: Reader | None = None,
     ) -> None:
-        self._session, self._inputs, self._parts = session, inputs, parts
-        self.requires_python = SpecifierSet()
-        self.environments: list[str] = []
-        self.root: Path | None = None
-        """The user's own package, if uv would install it."""
-        self._question = Question(uv, files=inputs.files, excludes=without, stdin=inputs.stdin)
+        self._session, self._inputs, self._options, self._lock = session, inputs, options, lock
+        self._question = Question(uv, files=inputs.files, excludes=[*without], stdin=inputs.stdin)
         self._stated: list[str] = []
         self._advice = ""
         if inputs.project:
             with blaming(inputs.project):
                 self._open_project(inputs.project)
-        elif parts:
-            raise UsageError(
-                "requirements files have no extras or groups. Leave those options out."
-            )
 
     def _open_project(self, file: Path) -> None:
         folder, uv = file.parent, self._question.uv
@@ -70,59 +64,57 @@ class Unlocked:
             editable = list(map(Path, uv.run("workspace", "list", "--paths").splitlines()))
         stated = folder / "pyproject.toml" if "project" in document else file
         self._stated = [str(stated)] if "project" in document or self.root else []
-        self._question = replace(self._question, lines=[f"-e {f.as_uri()}" for f in editable])
+        self._question = replace(self._question, lines=list(map(_editable_line, editable)))
 
         self.requires_python = SpecifierSet(document.get("project", {}).get("requires-python", ""))
         shared = settings.tool(self._session.workspace(uv), "uv")
-        _refuse_unheeded_sources(shared)
         limits = shared.get("environments", [])
         self.environments = [limits] if isinstance(limits, str) else limits
 
     def _asking(self, parts: Sequence[Part]) -> Question:
-        options = [f"--{kind[:-1]}={name}" for kind, name in parts if name]
+        if parts and not self._inputs.project:
+            raise UsageError(
+                "requirements files have no extras or groups. Leave those options out."
+            )
+        options = [f"--{kind[:-1]}={name}" for kind, name in parts]
         return replace(self._question, options=[*self._stated, *options])
 
     def solve(
-        self, target: Target, preferred: Mapping[str, Record], options: Sequence[str]
+        self, target: Target, parts: Sequence[Part], preferred: Mapping[str, Record]
     ) -> Resolution:
-        """`options` are uv's. Raises uv.Failed."""
-        whole = self._asking(self._parts)
+        question = self._asking(parts)
+        question = replace(question, options=[*question.options, *self._options])
+        if self._lock:
+            locked = self._lock.solve(target, parts, {}).packages.values()
+            held = [f"{p.name}=={p.version}" for p in locked if p.version]
+            question = replace(question, constraints=held)
         try:
-            question = replace(whole, options=[*whole.options, *options])
             found = resolve.resolve(self._session, question, target, preferred)
         except Failed as error:
             raise type(error)(f"{error}{self._advice}") from None
         if self._inputs.has_hashes or self._inputs.must_have_hashes:
             self._try_hashes(target)
-        parts = {
-            part: set(resolve.notes(self._session, self._asking([part]), target, found.packages))
-            for part in ([BASE, *self._parts] if self._parts else [])
-        }
-        return _without_virtual(replace(found, parts=parts))
+        return _without_virtual(found)
+
+    def needs(self, target: Target, parts: Sequence[Part], whole: Resolution) -> set[str]:
+        return set(resolve.notes(self._session, self._asking(parts), target, whole.packages))
 
     def _try_hashes(self, target: Target) -> None:
         """Only uv's installer insists on hashes, and checks those of direct links."""
         files = [f"--requirements={file}" for file in self._inputs.files]
+        if self._inputs.must_have_hashes:
+            files.append("--require-hashes")
         self._question.uv.run(
             *("pip", "install", "--dry-run", f"--target={self._session.folder()}", *files),
             *(INTERPRETER, *target.uv_options),
-            *["--require-hashes"] * self._inputs.must_have_hashes,
             stdin=self._inputs.stdin,
         )
 
 
-def _refuse_unheeded_sources(shared: settings.Table) -> None:
-    """Only `uv lock` gives an override its source. We would get a namesake from another index."""
-    overridden = {
-        project(Requirement(x))
-        for x in shared.get("override-dependencies", ())
-        if isinstance(x, str)
-    }
-    if found := overridden & set(map(canonicalize_name, shared.get("sources", ()))):
-        raise WheelmoorError(
-            f"tool.uv.sources applies to the override of {', '.join(sorted(found))} only in a "
-            "lock. Run `uv lock`, and give uv.lock to -r."
-        )
+def _editable_line(folder: Path) -> str:
+    """uv takes a `#` in a URL for the start of a fragment even if it is escaped."""
+    way = os.path.relpath(folder)
+    return f"-e ./{way}" if re.fullmatch(r"[\w./-]+", way) else f"-e {folder.as_uri()}"
 
 
 def _without_virtual(found: Resolution) -> Resolution:

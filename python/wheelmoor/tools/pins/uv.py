@@ -27,7 +27,7 @@ _FIXED = {
 }
 _NOISE = re.compile(
     r"Python version \S+ is not available|does not contain any dep|No dependencies found in stdin"
-    r"|experimental|^ +Updat"
+    r"|experimental|^ +Updat|^ +Traceback \(most recent"
 )
 _WRONG_VERSION = re.compile(r"^error: (Required uv version `.*?`) does not match", re.MULTILINE)
 # uv goes on after these warnings, without settings that may name a private index.

@@ -11,9 +11,8 @@ from wheelmoor.tools.cli import main
 from wheelmoor.tools.init import survey
 
 NAMED = '[project]\nname = "app"\nversion = "1"\n'
-WRITES = NAMED + 'dynamic = ["dependencies"]\n[build-system]\nrequires = []\n'
-WRITES += 'build-backend = "writer"\nbackend-path = ["."]'
-WRITER = "open('made.c', 'w')\nraise SystemExit('written, then failed')"
+FAILS = NAMED + 'dynamic = ["dependencies"]\n[build-system]\nrequires = []\n'
+FAILS += 'build-backend = "fails"\nbackend-path = ["."]'
 
 
 @pytest.fixture
@@ -104,7 +103,8 @@ def test_a_flake_that_is_there_stays(folder, capsys):
         ({"pyproject.toml": "[project"}, [], "pyproject.toml"),
         ({"pyproject.toml": "project = 1"}, [], "pyproject.toml"),
         ({"pyproject.toml": NAMED + 'requires-python = "<3.11"\ndependencies = []'}, [], "<3.11"),
-        ({"pyproject.toml": WRITES, "writer.py": WRITER}, [], "written, then failed"),
+        ({"pyproject.toml": FAILS, "fails.py": "raise SystemExit('no luck')"}, [], "no luck"),
+        ({"pyproject.toml": b" " * (65 << 20)}, [], "64 MiB"),
         ({".git": "not a repository"}, [], "git add failed"),
     ],
 )

@@ -82,6 +82,18 @@ def load():
 
 
 @pytest.fixture
+def chosen(load):
+    """A project's pin, less what it says of the files that it was made from."""
+
+    def read(path="wheels.json"):
+        document = load(path)
+        del document["inputs"], document["request"]["files"]
+        return document
+
+    return read
+
+
+@pytest.fixture
 def members(load):
     """A target's members, as name: version."""
 

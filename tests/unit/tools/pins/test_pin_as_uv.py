@@ -191,7 +191,7 @@ def theirs(file, options):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_the_same_as_uv(lay_out, ours, case):
+def test_the_same_as_uv(lay_out, ours, chosen, case):
     files, options, expected = CASES[case]
     file = lay_out(files)
     before = set(Path().rglob("*"))
@@ -200,29 +200,23 @@ def test_the_same_as_uv(lay_out, ours, case):
     assert ", ".join(f"{name} {pinned[name][0]}" for name in sorted(pinned)) == expected
     assert pinned == theirs(file, options.split())
     if file == "pyproject.toml":  # uv has left its lock, which must give the same pin.
-        unlocked = Path("wheels.json").read_text()
+        unlocked = chosen()
         os.unlink("wheels.json")
         ours("-r", "uv.lock", *options.split())
-        assert Path("wheels.json").read_text() == unlocked
+        assert chosen() == unlocked
 
 
 def test_what_uv_refuses_is_refused_in_its_words(pin, lay_out, index):
     lay_out(txt(f"core @ LINK\ncore @ {index.link(index.files[f'core-2.0-{PURE}.whl'])}"))
     assert "conflicting URLs" in pin("-r", "requirements.txt", *ONE_TARGET, status=1)
-    lay_out(CONFLICTS)
-    both = ("--extra", "old", "--extra", "new", *ONE_TARGET)
-    assert "unsatisfiable" in pin("-r", "pyproject.toml", *both, status=1)
-    run_uv("lock")
-    assert "--extra old conflict" in pin("-r", "uv.lock", *both, status=2)
     assert not Path("wheels.json").exists()
 
 
 def test_a_source_for_an_override(pin, lay_out, ours):
     source = f'sources.corp.index = "corp"\n{PRIVATE}explicit = true'
     lay_out(setting(f'override-dependencies = ["corp"]\n{source}', "user"))
-    assert "Run `uv lock`" in pin("-r", "pyproject.toml", *ONE_TARGET, status=1)
-    expected = theirs("pyproject.toml", [])
-    assert ours("-r", "pyproject.toml") == expected and expected["corp"][0] == "1.0"
+    pinned = ours("-r", "pyproject.toml")
+    assert pinned == theirs("pyproject.toml", []) and pinned["corp"][0] == "1.0"
 
 
 LONG_CHAIN = "".join(f'g{n} = [{{ include-group = "g{n + 1}" }}]\n' for n in range(2000))
@@ -284,26 +278,9 @@ def test_an_index_that_forbids_what_it_lacks(lay_out, ours, other_index):
 def test_poetrys_own_tables_are_never_half_read(pin, lay_out):
     poetry = '[tool.poetry]\nname = "mine"\n[tool.poetry.group.dev.dependencies]\nspeed = "*"\n'
     lay_out(needs("core", more=MAKER + poetry))
-    assert "poetry export" in pin("-r", "pyproject.toml", "--group", "dev", *ONE_TARGET, status=1)
+    assert "poetry lock" in pin("-r", "pyproject.toml", "--group", "dev", *ONE_TARGET, status=1)
     lay_out(needs("corp", more='[[tool.poetry.source]]\nname = "corp"\nurl = "PRIVATE"'))
-    assert "poetry export" in pin("-r", "pyproject.toml", *ONE_TARGET, status=1)
-
-
-def test_a_lock_beside_the_project_is_followed(pin, lay_out, members, index):
-    lay_out(needs("core"))
-    run_uv("lock")
-    lock = Path("uv.lock").read_bytes()
-    index.add("core", "3.0", PURE)
-    command = ("-r", "pyproject.toml", *ONE_TARGET)
-    assert "does not confirm" not in pin(*command)
-    assert members(path="wheels.json") == {"core": "2.0"}
-    assert "decides the versions" in pin(*command, "--upgrade")
-    assert members(path="wheels.json") == {"core": "2.0"}
-    lay_out(needs("app"))
-    os.unlink("wheels.json")
-    assert "does not confirm" in pin(*command)
-    assert members(path="wheels.json") == {"app": "2.0", "core": "2.0"}
-    assert Path("uv.lock").read_bytes() == lock
+    assert "poetry lock" in pin("-r", "pyproject.toml", *ONE_TARGET, status=1)
 
 
 @pytest.mark.parametrize("name", ["pyproject.toml", "uv.lock"])
@@ -331,21 +308,21 @@ def test_a_workspace_whose_root_is_no_project(pin, lay_out, load, name):
     assert target["part"] == {"source": "part@part", "requires": ["corp"]}
 
 
-def test_a_pylock_with_sources_gets_its_edges(pin, lay_out, load):
+def test_a_pylock_with_sources_gets_its_edges(pin, lay_out, load, chosen):
     files = WORKSPACE | {
         "pyproject.toml": WORKSPACE["pyproject.toml"].replace("'part'", "'part', 'hydra'")
     }
     pin("-r", lay_out(files), *ONE_TARGET, "--output", "direct.json")
     run_uv("export", "--output-file=pylock.toml")
     pin("-r", "pylock.toml", *ONE_TARGET)
-    direct = load("direct.json")
+    direct = chosen("direct.json")
     # A pylock does not say what a project that is no package has asked for.
     assert direct["targets"]["x86_64-linux"]["3.13"]["hydra"].pop("asked")
-    assert load("wheels.json") == direct
+    assert chosen() == direct
     assert load("wheels.json")["targets"]["x86_64-linux"]["3.13"]["part"]["requires"] == ["corp"]
 
 
-def test_a_member_that_is_no_package_is_not_built(pin, lay_out, load):
+def test_a_member_that_is_no_package_is_not_built(pin, lay_out, load, chosen):
     part = needs("core", more="[tool.uv]\npackage = false")["pyproject.toml"].replace(
         "mine", "part"
     )
@@ -358,7 +335,7 @@ def test_a_member_that_is_no_package_is_not_built(pin, lay_out, load):
     pin("-r", "pyproject.toml", *ONE_TARGET)
     target = load("wheels.json")["targets"]["x86_64-linux"]["3.13"]
     assert target.keys() == {"mine", "core"} and target["mine"]["requires"] == ["core"]
-    assert load("locked.json") == load("wheels.json")
+    assert chosen("locked.json") == chosen()
 
 
 def test_hashes_that_uv_insists_on(pin, lay_out, index):

@@ -163,7 +163,7 @@ def test_a_placeholder_project_with_no_pins_at_hand(pin, index):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ([], "name a project"),
+        ([], "no wheels.json here"),
         (["v1.0"], "Name the project too"),
         (["demo-1.0"], "demo==1.0"),
         (["demo==latest"], "NAME==VERSION"),

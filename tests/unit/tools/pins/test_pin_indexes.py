@@ -34,7 +34,7 @@ def test_no_whole_wheel_is_fetched(pin, index, demo, load, members, form, metada
 @pytest.mark.parametrize("lack", [{"hashes": False}, {"ranges": False}, {"ranges": "refused"}])
 def test_whole_wheels_make_up_for_what_is_missing(pin, index, demo, load, lack):
     vars(index).update(lack, form="html")
-    assert pin("demo").count(f"downloaded all of {demo.filename}") == 1
+    assert pin("demo").count(f"downloaded {demo.filename}") == 1
     record = load()["wheels"][demo.filename]
     assert (record["sha256"], record["size"]) == (demo.sha256, len(demo.content))
 
@@ -310,7 +310,7 @@ def test_a_token_in_the_path_of_the_machines_index(pin, corp, other_index, monke
     pin(*PROJECT, "--index", url)
     assert corp() == "1.0" and "unchanged" in pin(*PROJECT)
     other_index.close()
-    assert token not in pin("other", status=1)
+    assert token not in pin("other", "--output", "other.json", status=1)
 
 
 @pytest.mark.parametrize(

@@ -60,11 +60,11 @@ def test_includes_constraints_markers_and_extras(pinned, load):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_files_as_people_save_them(pinned, encoding):
+def test_files_as_people_save_them(pinned, chosen, encoding):
     pinned("app[fast]==1.0\n")
-    plain = Path("wheels.json").read_bytes()
+    plain = chosen()
     pinned("# für uns\r\n\r\n  APP[Fast] == 1.0  # why\r\n".encode(encoding))
-    assert Path("wheels.json").read_bytes() == plain
+    assert chosen() == plain
 
 
 def test_hashes(pinned, refused, index):
@@ -239,7 +239,6 @@ def test_a_lock_is_kept_exactly(pinned, refused, index, load, name):
     Path("pyproject.toml").write_text(Path("pyproject.toml").read_text().replace("3.13", "3.11"))
     subprocess.run([*command, "lock"], check=True)
     subprocess.run([*command, "export", "--frozen", "-o", "pylock.toml"], check=True)
-    Path("pyproject.toml").unlink()
     index.add("app", "3.0", PURE)
 
     text = Path(name).read_text()
@@ -252,7 +251,7 @@ def test_a_lock_is_kept_exactly(pinned, refused, index, load, name):
     assert document["wheels"][file.filename]["sha256"] == file.sha256
     assert document["targets"]["x86_64-linux"]["3.13"]["app"]["requires"] == ["core", "speed"]
     assert index.host not in Path("wheels.json").read_text()
-    assert "It has: " in refused(None, "--extra", "slow", name=name, status=2)
+    assert "slow" in refused(None, "--extra", "slow", name=name, status=2)
     assert file.sha256 in refused(text.replace(file.sha256, "0" * 64), name=name)
 
 

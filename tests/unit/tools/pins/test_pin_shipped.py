@@ -36,7 +36,7 @@ def test_the_real_index_gives_the_same_wheels_and_edges(path, tmp_path, monkeypa
     shutil.copy(path, "pin.json")
     old = pinfile.read(path)
     assert main(["pin", f"{old.name}=={old.version}", "--output", "pin.json"]) == 0
-    assert "downloaded all" not in capsys.readouterr().err
+    assert "downloaded " not in capsys.readouterr().err
     # Upstream may add wheels to a release, but none that is pinned may differ.
     fresh = pinfile.read(Path("pin.json"))
     for key in ("targets", "tools"):

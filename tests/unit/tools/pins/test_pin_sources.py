@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 from loopback_index import BACKEND, MAKER, PURE
-from wheelmoor.tools.pins import workcopy
 
 AGAIN = ("--output", "wheels.json", "--system", "x86_64-linux", "--python", "3.13")
 
@@ -260,7 +259,7 @@ def test_local_folders_and_files(pinned, index, other_index):
     builds = {key.partition("@")[0]: set(build) for key, build in found["builds"].items()}
     assert builds.keys() == {"mine", "lib", "packed"}
     assert builds["mine"] - builds["packed"] == {"linker"}
-    assert "gets `src`: lib, mine, packed, ready" in found["said"]
+    assert "so that it builds lib, mine, packed, ready" in found["said"]
     assert os.getcwd() not in Path("wheels.json").read_text()
 
 
@@ -286,58 +285,53 @@ def test_only_a_setup_py_and_nothing_is_left_behind(pin, setuptools, load):
     }
 
 
-WRITER = """
-import pathlib, setuptools
-for name in ("generated.c", "src/old.c", "../beside.txt"):
-    pathlib.Path(name).write_text("made by setup.py")
-setuptools.setup(name="mine", version=open("../VERSION").read(), py_modules=[])
-"""
-
-
-@pytest.mark.parametrize("file", ["app/setup.py", "{here}/app/setup.py", "requirements.txt"])
-def test_a_setup_py_that_writes_files_changes_none_of_the_users(pin, setuptools, load, file):
-    write("app/setup.py", WRITER)
-    write("app/src/old.c", "mine")
-    write("VERSION", "1.5")
-    write("requirements.txt", "-e ./app")
-    before, file = tree(), file.format(here=os.getcwd())
-    pin("-r", file, *AGAIN)
-    assert tree() == [*before, Path("wheels.json")]
-    (source,) = load("wheels.json")["sources"].values()
-    assert (source["version"], source["location"]) == ("1.5", "app")
-
-    write("app/setup.py", WRITER + "raise SystemExit(f'no luck in {pathlib.Path.cwd()}!')")
-    assert f"no luck in {os.getcwd()}/app!" in pin("-r", file, *AGAIN, status=1)
-    assert tree() == [*before, Path("wheels.json")] and Path("app/src/old.c").read_text() == "mine"
-
-
-def test_the_copy_is_a_clean_checkout_among_its_neighbours(pin, setuptools, load, monkeypatch):
-    described = "subprocess.getoutput('git describe --tags --dirty')"
-    script = "import setuptools, subprocess\nsetuptools.setup(name='{}', version={}, py_modules=[])"
-    write("beside/setup.py", script.format("beside", "'1'"))
-    write("repository/app/setup.py", script.format("mine", described))
-    write("repository/app/requirements.txt", "-e .\n../../beside")
-    write("repository/README", "")
-    monkeypatch.chdir("repository")
-    for step in ("init -q", "add .", "commit -qm one", "tag 2.5"):
+def git(*steps):
+    for step in steps:
         subprocess.run(["git", "-c", "user.name=T", "-c", "user.email=", *step.split()], check=True)
-    monkeypatch.chdir("app")
-    before = Path("../.git/index").read_bytes()
-    pin("-r", "requirements.txt", *AGAIN)
-    versions = {key: source["version"] for key, source in load("wheels.json")["sources"].items()}
-    assert versions == {"mine@.": "2.5", "beside@../../beside": "1"}
-    assert Path("../.git/index").read_bytes() == before
 
 
-def test_what_is_too_much_to_copy_can_still_be_read(pin, setuptools, load, monkeypatch):
-    monkeypatch.setattr(workcopy, "MOST_FILES", 10)
-    for number in range(11):
-        write(f"data/{number}", str(number))
-    arguments = "name='mine', version=open('data/7').read(), py_modules=[]"
-    write("setup.py", f"import setuptools\nopen('made.c', 'w')\nsetuptools.setup({arguments})")
+def test_a_setup_py_runs_in_its_own_folder_with_the_usual_programs(pin, setuptools, load):
+    said = "subprocess.check_output(['bash', '-c', 'pwd >where; sed s/v// ../VERSION'], text=True)"
+    call = f"setuptools.setup(name='mine', version={said}.strip(), py_modules=[])"
+    write("app/setup.py", f"import setuptools, subprocess\n{call}")
+    write("VERSION", "v1.5")
+    assert "warning" not in pin("-r", "app/setup.py", *AGAIN)
+    assert load("wheels.json")["sources"]["mine@app"]["version"] == "1.5"
+    assert Path("app/where").read_text() == f"{os.getcwd()}/app\n"
+
+
+def test_requirements_that_a_setup_py_reads_are_read_again(pin, setuptools, members):
+    arguments = "name='mine', version='1', py_modules=[], install_requires=open('deps.txt').read()"
+    write("setup.py", f"import setuptools\nsetuptools.setup({arguments})")
+    write("deps.txt", "core")
     pin("-r", "setup.py", *AGAIN)
-    assert load("wheels.json")["sources"]["mine@."]["version"] == "7"
-    assert not Path("made.c").exists()
+    write("deps.txt", "cc")
+    assert "deps.txt has changed" in pin("--check", status=1)
+    pin()
+    assert members(path="wheels.json").keys() == {"mine", "cc"}
+
+
+def test_a_version_from_git(pin, setuptools, load, monkeypatch):
+    described = "subprocess.getoutput('git describe --tags --dirty').replace('-', '+', 1)"
+    call = f"setuptools.setup(name='mine', version={described}, py_modules=[])"
+    write("repository/setup.py", f"import setuptools, subprocess\n{call}")
+    monkeypatch.chdir("repository")
+    Path("large").write_bytes(bytes(17 << 20))
+    git("init -q", "add .", "commit -qm one", "tag 1.0")
+    pin("-r", "setup.py", *AGAIN)
+    assert load("wheels.json")["sources"]["mine@."]["version"] == "1.0"
+    git("commit -qm two --allow-empty")
+    assert "wheels.json: ok" in pin("--check")
+    git("tag 2.0")
+    assert "mine 1.0 -> 2.0" in pin("--check", status=1)
+
+
+def test_a_back_ends_failure_shows_its_cause(pin, index):
+    fails = "print('libfoo is too old')\nraise SystemExit('see above')"
+    system = '[build-system]\nrequires = []\nbuild-backend = "fails"\nbackend-path = ["."]'
+    index.add_source("thing", "1.0", files={"pyproject.toml": system, "fails.py": fails})
+    write("requirements.txt", "thing")
+    assert "libfoo is too old" in pin("-r", "requirements.txt", *AGAIN)
 
 
 def test_a_python_that_has_no_wheels_yet_is_pinned_only_by_name(pin, index, load):

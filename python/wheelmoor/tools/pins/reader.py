@@ -1,0 +1,37 @@
+"""What every source of a project's packages offers: a lock, or uv's resolution of requirements."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from packaging.specifiers import SpecifierSet
+
+from wheelmoor.builder.declared import Part
+from wheelmoor.core.errors import WheelmoorError
+from wheelmoor.tools.pins.package import Resolution
+from wheelmoor.tools.pins.pinfile import Record
+from wheelmoor.tools.pins.targets import Target
+
+
+class Reader(ABC):
+    requires_python = SpecifierSet()
+    environments: Sequence[str] = ()
+    """Markers. If there are any, the project is only for the targets where one holds."""
+    root: Path | None = None
+    """The folder of the user's own package, if it is to be installed."""
+
+    @abstractmethod
+    def solve(
+        self, target: Target, parts: Sequence[Part], preferred: Mapping[str, Record]
+    ) -> Resolution:
+        """The packages of the project with these parts. Raises uv.NoSolution."""
+
+    @abstractmethod
+    def needs(self, target: Target, parts: Sequence[Part], whole: Resolution) -> set[str]:
+        """Which packages of `whole` the project needs with only these parts."""
+
+
+def behind(lock: Path, cause: str, command: str) -> WheelmoorError:
+    return WheelmoorError(
+        f"{lock.name} is out of date: {cause}\nRun `{command}`, then `wheelmoor pin`."
+    )

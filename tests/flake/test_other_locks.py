@@ -1,0 +1,117 @@
+"""A lock of Poetry or PDM decides the versions. The real tools write and export the locks."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import ROOT
+from uv import find_uv_bin
+from wheelmoor.tools.cli import main
+
+sys.path.append(str(ROOT / "tests/unit/tools/pins"))
+from loopback_index import PURE, LoopbackIndex
+
+PART = """
+[project]
+name = "part"
+version = "1"
+[build-system]
+requires = ["hatchling"]
+build-backend = "hatchling.build"
+"""
+PROJECTS = {
+    "poetry": """
+        [tool.poetry]
+        package-mode = false
+        [tool.poetry.dependencies]
+        python = "^3.11"
+        app = { version = ">=1", extras = ["fast"] }
+        part = { path = "part", develop = true }
+        [tool.poetry.group.lint.dependencies]
+        tester = "*"
+        [[tool.poetry.source]]
+        name = "corp"
+        url = "INDEX"
+    """,
+    "pdm": """
+        [project]
+        name = "mine"
+        version = "1"
+        requires-python = ">=3.11"
+        dependencies = ["app[fast]>=1", "part @ file:///${PROJECT_ROOT}/part"]
+        [dependency-groups]
+        lint = ["tester"]
+        [tool.pdm]
+        distribution = false
+        [[tool.pdm.source]]
+        name = "pypi"
+        url = "INDEX"
+    """,
+}
+
+
+@pytest.fixture
+def index():
+    server = LoopbackIndex()
+    server.add("app", "1.0", PURE, requires=["core", "speed; extra == 'fast'"])
+    for name in ("core", "speed", "tester"):
+        server.add(name, "1.0", PURE)
+    yield server
+    server.close()
+
+
+def lock(tool):
+    held = ROOT / f"python/wheelmoor/tools/pins/exporters/{tool}.txt"
+    command = [find_uv_bin(), "run", "--no-project", "--isolated", f"--with-requirements={held}"]
+    command += [f"--python={sys.executable}", "python", "-m", tool, "lock"]
+    quiet = {"POETRY_VIRTUALENVS_CREATE": "false", "POETRY_KEYRING_ENABLED": "false"}
+    quiet |= {"PDM_CHECK_UPDATE": "false", "UV_CONSTRAINT": ""}
+    subprocess.run(command, env=os.environ | quiet, check=True)
+
+
+@pytest.mark.parametrize("tool", PROJECTS)
+def test_the_lock_decides(tool, index, tmp_path, monkeypatch, capfd):
+    def wheelmoor(*words, status=0):
+        actual = main(words)
+        said = "".join(capfd.readouterr())
+        assert actual == status, said
+        return said
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("WHEELMOOR", "github:someone/wheelmoor")
+    monkeypatch.setenv("POETRY_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("PDM_CACHE_DIR", str(tmp_path / "cache"))
+    Path("part").mkdir()
+    Path("part/part.py").touch()
+    Path("part/pyproject.toml").write_text(PART)
+    project = Path("pyproject.toml")
+    project.write_text(PROJECTS[tool].replace("INDEX", index.url))
+    lock(tool)
+    for name in ("app", "core", "tester"):
+        index.add(name, "2.0", PURE)
+    file = Path(f"{tool}.lock")
+    locked, before = file.read_text(), set(os.listdir())
+
+    wheelmoor("init", "--system", "x86_64-linux")
+    assert file.read_text() == locked
+    assert set(os.listdir()) - before == {"flake.nix", "wheels.json"}
+    pin = json.loads(Path("wheels.json").read_text())
+    target = pin["targets"]["x86_64-linux"]["3.13"]
+    wheels = {entry["wheel"] for entry in target.values() if "wheel" in entry}
+    assert wheels == {f"{name}-1.0-{PURE}.whl" for name in ("app", "core", "speed", "tester")}
+    assert target["app"]["requires"] == ["core", "speed"]
+    assert {name for name in target if target[name].get("asked")} == {"app", "tester"}
+    parts = pin["parts"]["x86_64-linux"]["3.13"]
+    assert parts["base"] == ["app", "core", "part", "speed"] and "tester" in parts["groups"]["lint"]
+    assert "unchanged" in wheelmoor("pin", "-r", file.name)
+    assert f"`{tool} update" in wheelmoor("pin", "--upgrade", status=2)
+
+    file.write_text(locked.replace(index.files[f"core-1.0-{PURE}.whl"].sha256, "0" * 64))
+    assert "Nothing was written" in wheelmoor("pin", status=1)
+    file.write_text(locked)
+    project.write_text(project.read_text().replace(">=1", ">=2"))
+    said = wheelmoor("pin", "-r", "pyproject.toml", status=1)
+    assert f"Run `{tool} lock`, then `wheelmoor pin`" in said

@@ -1,0 +1,307 @@
+"""A pin remembers its files, never differs from its lock, and has a variant for each conflict."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from loopback_index import BACKEND, LINUX, MAKER, PURE
+from uv import find_uv_bin
+from wheelmoor.tools.cli import main
+
+ONE_TARGET = ("--system", "x86_64-linux", "--python", "3.13")
+MINE = '[project]\nname = "mine"\nversion = "1"\nrequires-python = ">=3.11"\n'
+
+
+@pytest.fixture(autouse=True)
+def projects(pin, index, other_index, monkeypatch):
+    index.metadata_files = other_index.metadata_files = "served"
+    for version in ("1.0", "2.0"):
+        index.add("lib", version, PURE)
+    index.add("other", "1.0", PURE)
+    index.add("maker", "1.0", PURE, files={"maker.py": BACKEND})
+    index.add("linker", "1.0", PURE)
+    monkeypatch.setenv("WHEELMOOR", "github:someone/wheelmoor")
+    Path(".git").rmdir()
+    subprocess.run(["git", "init", "--quiet"], check=True)
+
+
+def write(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+
+
+def needs(*requirements, more=""):
+    write({"pyproject.toml": f"{MINE}dependencies = {list(requirements)}\n{more}"})
+
+
+def uv(*arguments):
+    subprocess.run([find_uv_bin(), *arguments, f"--python={sys.executable}", "-q"], check=True)
+
+
+@pytest.fixture
+def versions(members):
+    return lambda: members(path="wheels.json")
+
+
+@pytest.fixture
+def init(capfd):
+    def run(*options, status=0):
+        actual = main(["init", "--system", "x86_64-linux", *options])
+        said = "".join(capfd.readouterr())
+        assert actual == status, said
+        return said
+
+    return run
+
+
+def test_a_plain_pin_uses_the_remembered_files_and_folder(pin, members, monkeypatch):
+    write({"deps/a.txt": "lib==1.0\n-r b.txt", "deps/b.txt": "", "requirements.txt": "absent"})
+    pin("-r", "deps/a.txt", "--output", "nix/wheels.json", *ONE_TARGET)
+    write({"deps/b.txt": "other"})
+    monkeypatch.chdir("nix")
+    assert "../deps/b.txt has changed" in pin("--check", status=1)
+    assert "added: other 1.0" in pin()
+    assert members(path="wheels.json") == {"lib": "1.0", "other": "1.0"}
+    Path("below").mkdir()
+    monkeypatch.chdir("below")
+    assert "ok" in pin("--check")
+
+
+def test_a_plain_pin_with_a_pin_that_names_no_files(pin, load, versions):
+    write({"requirements.txt": "lib==1.0"})
+    pin("-r", "requirements.txt", *ONE_TARGET)
+    old = load("wheels.json")
+    del old["inputs"], old["request"]["files"]
+    write({"wheels.json": json.dumps(old), "requirements-gpu.txt": "other"})
+    assert "-r FILE" in pin(status=2)
+    os.unlink("requirements-gpu.txt")
+    write({"requirements.txt": "lib>=2"})
+    assert "taken from requirements.txt" in pin() and versions() == {"lib": "2.0"}
+
+
+def test_a_name_in_a_project_writes_no_stray_file(pin):
+    needs("lib")
+    pin("-r", "pyproject.toml", *ONE_TARGET)
+    assert "uv add other" in pin("other", status=2) and not list(Path().glob("other*"))
+
+
+def test_which_files_are_fingerprinted(pin, load):
+    workspace = '[tool.uv]\nworkspace.members = ["part"]\nsources.part.workspace = true'
+    needs("part", more=workspace)
+    part = MINE.replace("mine", "part") + 'dependencies = ["lib"]\n[tool.uv]\npackage = false'
+    write({"part/pyproject.toml": part})
+    pin("-r", "pyproject.toml", *ONE_TARGET)
+    kinds = {name: entry["kind"] for name, entry in load("wheels.json")["inputs"].items()}
+    assert kinds == {
+        "pyproject.toml": "pyproject",
+        "part/pyproject.toml": "pyproject",
+    } | dict.fromkeys(("uv.lock", "poetry.lock", "pdm.lock"), "absent")
+    uv("lock")
+    assert "git add" in pin() and load("wheels.json")["inputs"]["uv.lock"]["kind"] == "lock"
+    write({".gitignore": "uv.lock"})
+    pin()
+    assert "uv.lock" not in load("wheels.json")["inputs"]
+
+
+@pytest.mark.parametrize("file", ["pyproject.toml", "uv.lock"])
+def test_a_lock_decides_and_must_be_up_to_date(pin, init, index, versions, file):
+    needs("lib==1.0")
+    uv("lock")
+    pin("-r", file, *ONE_TARGET)
+    assert "`uv lock --upgrade`" in pin("--upgrade", status=2)
+    assert "`uv lock --upgrade-package lib`" in pin("-P", "lib", status=2)
+
+    needs("lib>=2", "other")
+    before = Path("wheels.json").read_bytes(), Path("uv.lock").read_bytes()
+    for options in ([], ["--check"]):
+        assert "Run `uv lock`, then `wheelmoor pin`" in pin(*options, status=1)
+    assert (Path("wheels.json").read_bytes(), Path("uv.lock").read_bytes()) == before
+    uv("lock")
+    index.add("lib", "3.0", PURE)
+    pin()
+    assert versions() == {"lib": "2.0", "other": "1.0"}
+
+    os.unlink("wheels.json")
+    needs("lib>=2")
+    assert "Run `uv lock`" in init(status=1)
+
+
+@pytest.mark.parametrize(
+    ("requirements", "cause"),
+    [(["lib>=2"], "it has 1.0"), (["lib", "other"], "other is required"), ([], "no longer")],
+)
+def test_a_lock_is_compared_even_if_uv_has_no_python_for_it(pin, requirements, cause):
+    def for_a_python_that_is_not_here():
+        for name in ("pyproject.toml", "uv.lock"):
+            Path(name).write_text(Path(name).read_text().replace(">=3.11", "==3.13.77"))
+
+    needs("lib==1.0")
+    uv("lock")
+    for_a_python_that_is_not_here()
+    pin("-r", "uv.lock", *ONE_TARGET)
+    needs(*requirements)
+    for_a_python_that_is_not_here()
+    said = pin(status=1)
+    assert cause in said and "Run `uv lock`" in said
+
+
+def test_requirements_beside_a_lock_cannot_move_its_versions(pin, versions, index):
+    needs("lib")
+    uv("lock")
+    index.add("lib", "3.0", PURE)
+    write({"more.txt": "other"})
+    pin("-r", "pyproject.toml", "-r", "more.txt", *ONE_TARGET)
+    assert versions() == {"lib": "2.0", "other": "1.0"}
+    write({"more.txt": "lib==3.0"})
+    assert "cannot be pinned" in pin(status=1)
+
+
+def test_a_pylock_that_is_behind_its_project(pin):
+    needs("lib==1.0")
+    uv("export", "--output-file=pylock.toml")
+    os.unlink("uv.lock")
+    pin("-r", "pylock.toml", *ONE_TARGET)
+    needs("lib>=2")
+    assert "pylock.toml is out of date" in pin(status=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [("Pipfile.lock", "pipenv requirements"), ("environment.yml", "conda"), ("pixi.lock", "pixi")],
+)
+def test_a_lock_that_is_not_read_is_named(pin, init, name, command):
+    write({name: "{}"})
+    assert command in init(status=2) and command in pin("-r", name, status=2)
+    write({"requirements.txt": "lib"})
+    assert command in init()
+
+
+@pytest.fixture
+def torch(index, other_index):
+    """A project that chooses its torch as uv's manual does. The other index has the CPU build."""
+    index.add("torch", "2.0", LINUX, requires=["lib", "cuda"])
+    index.add("cuda", "13", LINUX)
+    other_index.add("torch", "2.0+cpu", LINUX, requires=["lib"])
+    needs(
+        "other",
+        more=f"""optional-dependencies = {{ gpu = ["torch"], cpu = ["torch"] }}
+        [dependency-groups]
+        dev = ["linker"]
+        [tool.uv]
+        conflicts = [[{{ extra = "gpu" }}, {{ extra = "cpu" }}]]
+        sources.torch = [{{ index = "cpu", extra = "cpu" }}]
+        index = [{{ name = "cpu", url = "{other_index.url}", explicit = true }}]
+        """,
+    )
+
+
+@pytest.mark.parametrize("is_locked", [False, True])
+def test_each_conflicting_extra_is_a_variant(pin, init, torch, load, index, is_locked):
+    def wheels(tables):
+        return {entry["wheel"] for entry in tables["targets"]["x86_64-linux"]["3.13"].values()}
+
+    if is_locked:
+        uv("lock")
+    assert "The default is cpu, as by its name it needs no GPU" in init()
+    document = load("wheels.json")
+    cpu, gpu = wheels(document), wheels(document["variants"]["gpu"])
+    assert cpu - gpu == {f"torch-2.0+cpu-{LINUX}.whl"}
+    assert gpu - cpu == {f"torch-2.0-{LINUX}.whl", f"cuda-13-{LINUX}.whl"}
+    assert document["parts"]["x86_64-linux"]["3.13"]["base"] == ["lib", "other", "torch"]
+    assert "unchanged" in pin() and "ok" in pin("--check", "wheels.json")
+
+    index.add("lib", "3.0", PURE)
+    if is_locked:
+        uv("lock", "--upgrade", "--refresh")
+    pin(*([] if is_locked else ["--upgrade"]))
+    document = load("wheels.json")
+    assert f"lib-3.0-{PURE}.whl" in wheels(document) & wheels(document["variants"]["gpu"])
+
+    assert "The default is gpu" in pin("--extra", "gpu")
+    pin()
+    assert list(load("wheels.json")["variants"]) == ["cpu"]
+
+
+def test_a_variant_may_lack_a_system(pin, torch, load, other_index):
+    other_index.add("torch", "2.0+cpu", "cp313-cp313-macosx_14_0_arm64", requires=["lib"])
+    said = pin("-r", "pyproject.toml", *ONE_TARGET, "--system", "aarch64-darwin")
+    assert "the extra gpu is left out for aarch64-darwin 3.13" in said
+    assert list(load("wheels.json")["variants"]["gpu"]["targets"]) == ["x86_64-linux"]
+
+
+def test_init_resolves_once_for_a_release_that_has_no_wheel(init, index):
+    index.add_source("thing", "1.0", files={"pyproject.toml": MAKER})
+    write({"requirements.txt": "thing"})
+    said = init()
+    assert said.count("resolving requirements.txt") == said.count("reading the source") == 1
+
+
+def test_init_takes_the_python_that_has_a_wheel_even_if_the_source_fails(init, index, load):
+    index.add("thing", "1.0", "cp311-cp311-manylinux_2_28_x86_64")
+    source = index.add_source("thing", "1.0", files={"PKG-INFO": "", "setup.py": "1/0"})
+    index.metadata_files, source.metadata = None, b""
+    write({"requirements.txt": "thing"})
+    assert init().count("resolving requirements.txt") == 2
+    assert load("wheels.json")["request"]["pythons"] == ["3.11"]
+
+
+def test_init_ends_at_the_first_failure_of_the_network(init, index):
+    for number in range(20):
+        index.add(f"many{number}", "1.0", PURE)
+    write({"requirements.txt": "\n".join(f"many{number}" for number in range(20))})
+    index.faults[".whl"] = [503] * 1000
+    said = init(status=1)
+    assert said.count("gave up on") == said.count("resolving requirements.txt") == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "said"), [(b"3.10\n", "names 3.10"), ("3.12".encode("utf-16"), "UTF-8")]
+)
+def test_a_python_version_that_cannot_be_followed_is_named(init, text, said):
+    needs("lib")
+    Path(".python-version").write_bytes(text)
+    assert any(".python-version" in line and said in line for line in init().splitlines())
+
+
+def test_a_project_for_a_python_that_nixpkgs_lacks(init):
+    write({"pyproject.toml": MINE.replace(">=3.11", "<3.11") + 'dependencies = ["lib"]'})
+    said = init(status=2)
+    assert "nixpkgs has only 3.11" in said and "--python" not in said
+
+
+def test_init_with_a_package_above_the_folder(init, monkeypatch):
+    common = MINE.replace("mine", "common") + MAKER
+    write({"common/pyproject.toml": common, "C# tools/app/requirements.txt": "../../common"})
+    os.rename(".git", "away")
+    monkeypatch.chdir("C# tools/app")
+    assert "git init" in init(status=2) and not Path("wheels.json").exists()
+    os.rename("../../away", "../../.git")
+    init()
+    assert "src = ../../.;" in Path("flake.nix").read_text()
+
+
+@pytest.mark.parametrize("is_locked", [False, True])
+def test_init_in_a_folder_with_a_hash_sign(init, monkeypatch, load, is_locked):
+    Path("C# tools/app").mkdir(parents=True)
+    monkeypatch.chdir("C# tools/app")
+    needs("lib", more=MAKER + '[dependency-groups]\ndev = ["other"]')
+    if is_locked:
+        uv("lock")
+    init()
+    assert load("wheels.json")["targets"]["x86_64-linux"]["3.13"]["mine"]["requires"] == ["lib"]
+
+
+def test_init_without_git_says_what_becomes_readable(init):
+    os.rename(".git", "away")
+    needs("lib")
+    assert "secrets such as .env" in init()
+
+
+def test_a_huge_pin_is_refused(pin):
+    Path("wheels.json").touch()
+    os.truncate("wheels.json", 3 << 30)
+    assert "64 MiB" in pin(status=1)
