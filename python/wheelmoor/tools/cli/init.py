@@ -8,12 +8,13 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from wheelmoor.core.errors import UsageError
+from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.cli import pin_output
 from wheelmoor.tools.init import flake, pinning, repository, survey
 from wheelmoor.tools.pins import inputs, pinfile, targets
 from wheelmoor.tools.pins.pinfile import Pin
 from wheelmoor.tools.pins.project import Project
+from wheelmoor.tools.pins.reader import LockBehind
 from wheelmoor.tools.pins.request import Options
 
 PIN, FLAKE = Path("wheels.json"), Path("flake.nix")
@@ -48,8 +49,12 @@ def run(args: argparse.Namespace) -> int:
     options = Options(systems=systems, extras=extras, groups=groups, all_variants=True)
     with pin_output.session() as session:
         named = args.python or survey.preferred_python(session.say)
-        project = Project(session, files, PIN, None, options)
-        solved = pinning.best(session, project, systems[0], [named] if named else survey.PYTHONS)
+        pythons = [named] if named else survey.PYTHONS
+        try:
+            project = Project(session, files, PIN, None, options)
+            solved = pinning.best(session, project, systems[0], pythons)
+        except LockBehind as error:
+            raise WheelmoorError(f"{error.first_step}, then `wheelmoor init` again.") from None
         pin = project.pin(solved)
     _require_visible(pin)
     extras = pin.request["extras"]

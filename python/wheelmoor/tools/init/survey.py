@@ -24,13 +24,14 @@ class Development:
 
 def requirements() -> Path:
     """The file that says most about what to install."""
+    if lock := inputs.lock_in(Path()):
+        return lock
     project = _pyproject().get("project", {})
     declares = "dependencies" in project or "dependencies" in project.get("dynamic", ())
     has_list = os.path.isfile("requirements.txt")
     # A setup.py that does not read the list seldom names all that the list does.
     reads_list = os.path.isfile("setup.py") and b"requirements" in Path("setup.py").read_bytes()
     for name, counts in (
-        *((lock, True) for lock in inputs.LOCKS),
         ("pylock.toml", True),
         ("pyproject.toml", declares or (project and not has_list)),
         ("setup.py", reads_list or not has_list),
@@ -56,9 +57,9 @@ def development(files: list[Path]) -> Development:
     names = {file.name for file in files}
     if not names & {"pyproject.toml", *inputs.LOCKS}:
         return Development([], [])
-    locks = [lock for lock in inputs.LOCKS if lock in names] or filter(os.path.isfile, inputs.LOCKS)
-    if (lock := next(iter(locks), "")) in exporters.FOR_LOCK:
-        return Development(exporters.FOR_LOCK[lock](Path(lock)).development_groups(), [])
+    lock = next((file for file in files if file.name in inputs.LOCKS), inputs.lock_in(Path()))
+    if lock and lock.name in exporters.FOR_LOCK:
+        return Development(exporters.FOR_LOCK[lock.name](lock).development_groups(), [])
     document = _pyproject()
     groups = {name.lower() for name in document.get("dependency-groups", ())}
     if "dev-dependencies" in document.get("tool", {}).get("uv", {}):

@@ -1,7 +1,7 @@
 """Chooses from a pylock.toml, which is also how uv answers: which files serve a target."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -58,7 +58,11 @@ def _package(entry: Table, folder: Path, target: Target) -> Package | None:
     if directory := entry.get("directory"):
         path = os.path.normpath(folder / directory["path"] / directory.get("subdirectory", ""))
         return Package(name, version, "local", path, editable=directory.get("editable", False))
-    files = files_of(entry, folder)
+    return best_file(files_of(entry, folder), target)
+
+
+def best_file(files: Mapping[str, Package], target: Target) -> Package | None:
+    """Of one release's files, the wheel that fits best, or else the source."""
     source = next((name for name in files if not name.endswith(".whl")), "")
     return files.get(target.best(files) or source)
 

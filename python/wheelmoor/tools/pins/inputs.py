@@ -30,6 +30,15 @@ class Inputs:
     lock: Path | None = None
 
 
+def lock_in(folder: Path) -> Path | None:
+    """The lock of the project in this folder."""
+    present = [folder / name for name in LOCKS if (folder / name).is_file()]
+    # `uv run` leaves an empty uv.lock even in a project whose requirements uv can't read.
+    if present[1:] and not settings.toml(present[0]).get("package"):
+        return present[1]
+    return present[0] if present else None
+
+
 def sort(paths: Sequence[Path], scratch: Path) -> Inputs:
     """Tells the kinds of file apart, TOML by its content: people rename them."""
     inputs = Inputs()

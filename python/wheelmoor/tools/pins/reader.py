@@ -31,7 +31,9 @@ class Reader(ABC):
         """Which packages of `whole` the project needs with only these parts."""
 
 
-def behind(lock: Path, cause: str, command: str) -> WheelmoorError:
-    return WheelmoorError(
-        f"{lock.name} is out of date: {cause}\nRun `{command}`, then `wheelmoor pin`."
-    )
+class LockBehind(WheelmoorError):
+    """`command` brings the lock up to date with its project."""
+
+    def __init__(self, lock: Path, cause: str, command: str) -> None:
+        self.first_step = f"{lock.name} is out of date: {cause}\nRun `{command}`"
+        super().__init__(f"{self.first_step}, then `wheelmoor pin`.")

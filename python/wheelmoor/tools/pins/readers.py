@@ -14,10 +14,10 @@ from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.pins import exporters, made_from, settings
 from wheelmoor.tools.pins.edges import Edges
 from wheelmoor.tools.pins.exported import Exported
-from wheelmoor.tools.pins.inputs import LOCKS, Inputs, blaming
+from wheelmoor.tools.pins.inputs import Inputs, blaming, lock_in
 from wheelmoor.tools.pins.package import Resolution
 from wheelmoor.tools.pins.pylock import Pylock
-from wheelmoor.tools.pins.reader import Reader, behind
+from wheelmoor.tools.pins.reader import LockBehind, Reader
 from wheelmoor.tools.pins.request import Options, project
 from wheelmoor.tools.pins.session import Session
 from wheelmoor.tools.pins.targets import Target
@@ -35,8 +35,9 @@ _UPGRADES = {
 def lock_of(given: Inputs, workspace: Path) -> Path | None:
     if given.lock or not given.project:
         return given.lock
-    places = [workspace / "uv.lock", *(given.project.with_name(name) for name in LOCKS)]
-    return next((place for place in places if place.is_file()), None)
+    if workspace != given.project.parent.resolve() and (workspace / "uv.lock").is_file():
+        return workspace / "uv.lock"
+    return lock_in(given.project.parent)
 
 
 def needs_lock(workspace: Path) -> bool:
@@ -135,4 +136,4 @@ def require_met(
         faults += [f"{name} is no longer required" for name in sorted(gone)]
     if faults:
         command = "uv lock" if lock.name == "uv.lock" else f"uv export --output-file {lock.name}"
-        raise behind(lock, f"{'; '.join(faults)}.", command)
+        raise LockBehind(lock, f"{'; '.join(faults)}.", command)

@@ -135,10 +135,11 @@ def _notes(
 
 
 def _allowed(package: Package, entry: Table, folder: Path, note: Note, target: Target) -> Package:
-    """Another wheel of the release that fits, and has a hash that the user's files allow."""
-    wheels = choose.files_of(entry, folder)
-    if best := target.best(f for f, w in wheels.items() if w.hashes.get("sha256") in note.hashes):
-        return wheels[best]
+    """Another file of the release that fits, and has a hash that the user's files allow."""
+    files = choose.files_of(entry, folder)
+    allowed = {name: f for name, f in files.items() if f.hashes.get("sha256") in note.hashes}
+    if fitting := choose.best_file(allowed, target):
+        return fitting
     raise WheelmoorError(
         f"{package.filename} has sha256 {package.hashes['sha256']}, which the requirements do not "
         "allow. Nothing was written. If they have hashes for some platforms only, name those with "

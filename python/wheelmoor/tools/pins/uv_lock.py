@@ -16,7 +16,7 @@ from wheelmoor.tools.pins.edges import Edges
 from wheelmoor.tools.pins.inputs import blaming
 from wheelmoor.tools.pins.package import Package, Resolution
 from wheelmoor.tools.pins.pinfile import Record
-from wheelmoor.tools.pins.reader import Reader, behind
+from wheelmoor.tools.pins.reader import LockBehind, Reader
 from wheelmoor.tools.pins.targets import Target
 from wheelmoor.tools.pins.uv import INTERPRETER, Failed, NoSolution, Uv
 
@@ -59,7 +59,7 @@ class UvLock(Reader):
         if isinstance(failure, NoSolution) or "needs to be updated" in str(failure):
             said = [line for line in str(failure).splitlines() if "cause:" in line]
             cause = "\n".join(["it no longer matches the project.", *said])
-            raise behind(self._path, cause, "uv lock")
+            raise LockBehind(self._path, cause, "uv lock")
         if failure:
             raise Failed(f"uv could not compare {self._path.name} with the project: {failure}")
 

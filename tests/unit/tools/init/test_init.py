@@ -39,6 +39,7 @@ def contents(folder):
     ("files", "chosen"),
     [
         ({"pyproject.toml": NAMED + "dependencies = []", "uv.lock": ""}, "uv.lock"),
+        ({"uv.lock": "version = 1", "poetry.lock": "[[package]]"}, "poetry.lock"),
         ({"pyproject.toml": NAMED + "dependencies = []"}, "pyproject.toml"),
         ({"pyproject.toml": NAMED + 'dynamic = ["dependencies"]'}, "pyproject.toml"),
         ({"pyproject.toml": NAMED}, "requirements.txt"),

@@ -351,3 +351,12 @@ def test_check_covers_source_releases(pinned, pin, index):
     assert ": ok (2 wheels, 1 source)" in pin("--check", "wheels.json")
     del index.files[file.filename]
     assert f"vanished: {file.filename}" in pin("--check", "wheels.json", status=1)
+
+
+def test_hashes_that_allow_only_the_source(pin, index, load):
+    """As in a lock that is older than the wheel."""
+    index.add("thing", "1.0")
+    source = index.add_source("thing", "1.0", files={"pyproject.toml": MAKER})
+    write("requirements.txt", f"thing==1.0 --hash=sha256:{source.sha256}")
+    pin("-r", "requirements.txt", *AGAIN)
+    assert list(load("wheels.json")["sources"]) == [source.filename]

@@ -16,7 +16,7 @@ from wheelmoor.builder import declared
 from wheelmoor.builder.declared import Part
 from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.pins import settings
-from wheelmoor.tools.pins.reader import behind
+from wheelmoor.tools.pins.reader import LockBehind
 from wheelmoor.tools.pins.uv import INTERPRETER, Failed, Uv
 
 _QUIET = {
@@ -126,7 +126,7 @@ class Poetry(Exporter):
             return self._run(uv, "export", f"--directory={self.folder}", *options)
         except Failed as error:
             if "changed significantly" in str(error):
-                raise behind(self.lock, "pyproject.toml has changed.", "poetry lock") from None
+                raise LockBehind(self.lock, "pyproject.toml has changed.", "poetry lock") from None
             raise Failed(f"Poetry cannot export {self.lock}: {error}") from None
 
 
@@ -160,7 +160,7 @@ class Pdm(Exporter):
             self._run(uv, "lock", "--check", f"--project={self.folder}")
         except Failed as error:
             if "Lockfile" in str(error):
-                raise behind(self.lock, "pyproject.toml has changed.", "pdm lock") from None
+                raise LockBehind(self.lock, "pyproject.toml has changed.", "pdm lock") from None
             raise Failed(f"PDM cannot read {self.lock}: {error}") from None
 
     def export(self, uv: Uv, parts: Sequence[Part]) -> str:
