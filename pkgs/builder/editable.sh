@@ -29,7 +29,7 @@ while (($#)); do
     PYTHONPATH=$3/$sitePackages PATH=$PATH:$3/bin SETUPTOOLS_SCM_PRETEND_VERSION=$2 PDM_BUILD_SCM_VERSION=$2 \
         uv pip install --quiet --no-deps --no-build-isolation --no-sources --no-config --offline \
         --python="$python" --prefix="$prefix" --cache-dir="$prefix/cache" --editable "$root/$1" >&2 ||
-        echo "wheelmoor: $root/$1 could not be installed (see above). Mend it, and enter the shell again." >&2
+        echo "wheelmoor: $root/$1 could not be installed (see above). Fix it, and enter the shell again." >&2
     shift 3
 done
 echo "$prefix"

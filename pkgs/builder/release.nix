@@ -35,7 +35,7 @@ let
         value
     ) theirs;
 
-  # The error is raised only when the package is built or used, so an override can still mend it.
+  # The error is raised only when the package is built or used, so an override can still fix it.
   refuse =
     { pname, version }:
     message:

@@ -17,7 +17,8 @@ PARTS = {
     "project": builds.project,
     "sources": sources.building,
     "pin": pinning.beside_uv,
-    "venv": venvs.mending,
+    "init": pinning.init_beside_pin,
+    "venv": venvs.repairing,
     "import": builds.importing,
     "evaluate": builds.evaluating,
 }

@@ -47,6 +47,18 @@ def beside_uv(options: argparse.Namespace, scratch: Path) -> None:
         print(f"| {count} | {seconds:.1f} | {peak:.0f} |", flush=True)
 
 
+def init_beside_pin(options: argparse.Namespace, scratch: Path) -> None:
+    """On a project with two source releases, for which `init` must consider other Pythons."""
+    file = scratch / "requirements.txt"
+    file.write_text("requests\nnumpy\ndocopt\nlangdetect")
+    commands: dict[str, Command] = {
+        "wheelmoor pin": [WHEELMOOR, "pin", "-r", file, *ONE_TARGET],
+        "wheelmoor init": [WHEELMOOR, "init", "-r", file, "--wheelmoor", ROOT],
+    }
+    variants = {name: _run(scratch / name, c, afresh=True) for name, c in commands.items()}
+    compare("a first pin, with nothing cached", variants, options.repeats)
+
+
 def _made_up(count: int, scratch: Path) -> tuple[float, float]:
     """A tree of packages on loopback, each of which requires two more."""
     index = LoopbackIndex()

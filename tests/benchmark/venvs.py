@@ -16,7 +16,7 @@ done
 """
 
 
-def mending(options: argparse.Namespace, scratch: Path) -> None:
+def repairing(options: argparse.Namespace, scratch: Path) -> None:
     paths = realise(
         "wheelmoor",
         """w: let inherit (w.pythonModule.pkgs) pkgs; in {

@@ -1,4 +1,4 @@
-"""Public projects that open libraries by name, or have parts that fail under pip too."""
+"""Public projects that open libraries by name, or have parts that only get a warning."""
 
 import json
 import os

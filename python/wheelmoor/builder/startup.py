@@ -16,7 +16,7 @@ from wheelmoor.core.target import contents
 
 # No line can be added to an extension. But Python prefers a package of the same name.
 _WRAPPER = """\
-\"""Written by wheelmoor: imports its helpers, then gives its place to the extension.\"""
+\"""Written by wheelmoor: imports our modules, then gives its place to the extension.\"""
 import importlib.util, os.path, sys
 file = os.path.join(os.path.dirname(__path__[0]), %a)
 spec = importlib.util.spec_from_file_location(__name__, file)

@@ -67,7 +67,7 @@ def stale_edits(faults: Sequence[tuple[str, str, str]]) -> WheelmoorError:
     lines = [f"the edit {name} no longer fits: {fault}" for name, fault, _ in faults]
     lines += dict.fromkeys(note for _, _, note in faults if note)
     lines.append(
-        f"Correct the edit, or drop it with {option('skip_edits')} and lose what it mends."
+        f"Correct the edit, or drop it with {option('skip_edits')} and lose what it fixes."
     )
     return WheelmoorError("\n".join(lines), suggestions=[("skip_edits", f[0]) for f in faults])
 

@@ -38,7 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if sys.platform != "linux":
-        print("wheelmoor venv: wheels need no mending on this system")
+        print("wheelmoor venv: wheels need no repair on this system")
         return 0
     wording.reader = messages.VenvReader()
     given = {name: getattr(args, name) for name in settings.REMEMBERED}

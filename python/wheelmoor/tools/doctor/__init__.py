@@ -1,4 +1,4 @@
-"""Looks at one Python environment and at the host: what was left over, and why no GPU is found."""
+"""Looks at one Python environment and at the host: its warnings, and why no GPU is found."""
 
 import sys
 from dataclasses import replace

@@ -73,7 +73,7 @@ def new_enough(
 
 
 def unanswered(error: ProbeError) -> Finding:
-    remedy = f"Mend any finding above, else reinstall the driver. {_SEE_KERNEL}"
+    remedy = f"Fix any finding above, else reinstall the driver. {_SEE_KERNEL}"
     return Finding.problem("cards", f"a process that tried the driver {error}", remedy, fatal=True)
 
 

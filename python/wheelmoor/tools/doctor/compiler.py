@@ -36,7 +36,7 @@ def _tool(name: str, torch: Package) -> Finding:
     if chosen:
         remedy = f"Unset {name}, or set it to a compiler from Nix."
     elif recorded:
-        remedy = "Mend the store with `nix-store --verify --repair`, or build the package again."
+        remedy = "Repair the store with `nix-store --verify --repair`, or build the package again."
     else:
         remedy = (
             f"Use `pytorch-bin` with `withCompiler = true`, or put Nix's {fallbacks[0]} on PATH."

@@ -20,7 +20,7 @@ def examine(python: str, package: Package, cards: tuple[probe.Card, ...]) -> lis
             listed = probe.torch_kernels(python, package.directory.parent)
         except probe.ProbeError as error:
             message = f"its kernels are not known: a process that imported it {error}"
-            findings.append(Finding.problem("torch", message, "Mend `import torch`, if it fails."))
+            findings.append(Finding.problem("torch", message, "Fix `import torch`, if it fails."))
 
     if targets := [(int(found[2]), int(found[3])) for found in _TARGET.finditer(listed)]:
         oldest, has = min(targets), f"it has {listed}"

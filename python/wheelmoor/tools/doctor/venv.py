@@ -1,4 +1,4 @@
-"""Whether the interpreter is that of a virtual environment which `wheelmoor venv` must mend."""
+"""Whether the interpreter is that of a virtual environment which `wheelmoor venv` must repair."""
 
 import os
 import shlex
@@ -15,9 +15,9 @@ def examine(python: str | None) -> list[Finding]:
     if sys.platform != "linux" or not venv or not venv.is_on(store):
         return []
     if state.is_current(venv):
-        return [Finding.ok("venv", f"{venv.root} has been mended by `wheelmoor venv`")]
+        return [Finding.ok("venv", f"{venv.root} has been repaired by `wheelmoor venv`")]
     if not any(b".so" in record.read_bytes() for record in state.records(venv)):
         return []
-    message = f"{venv.root} has native packages that have not been mended for Nix's Python"
+    message = f"{venv.root} has native packages that have not been repaired for Nix's Python"
     remedy = f"Run `wheelmoor venv {shlex.quote(str(venv.root))}`."
     return [Finding.problem("venv", message, remedy, fatal=True)]

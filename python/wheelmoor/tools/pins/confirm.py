@@ -29,11 +29,9 @@ def with_indexes(
         if not lines:
             continue
         try:
-            asking, python = session.only(index), target.full_version
-            releases = resolve.listing(session, asking, lines, python, resolve.ONLY_WHEELS)
+            listed = resolve.wheels_for(session, session.only(index), lines, target)
         except Failed:
             continue
-        listed = {file: twin for release in releases for file, twin in release.items()}
         twins = [(p, listed[p.filename]) for p in wheels if p.filename in listed]
         if not index and any(p.location == twin.location for p, twin in twins):
             index = session.site[1].urls[0]

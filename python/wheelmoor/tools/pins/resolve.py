@@ -75,6 +75,16 @@ def listing(
     return [choose.files_of(entry, folder) for entry in lock.get("packages", ())]
 
 
+def wheels_for(
+    session: Session, uv: Uv, lines: Sequence[str], target: Target
+) -> dict[str, Package]:
+    """The releases' wheels for one target, by file name."""
+    question = Question(uv, lines, options=("--no-deps", ONLY_WHEELS))
+    lock, folder = _pylock(session, question, [*target.uv_options, "--no-universal"], {})
+    listed = (choose.files_of(entry, folder) for entry in lock.get("packages", ()))
+    return {filename: file for files in listed for filename, file in files.items()}
+
+
 def home(session: Session, uv: Uv, wheel: Package, python: str) -> str | None:
     """The index that uv takes the wheel's release from."""
     quiet = replace(uv, warn=lambda _: None)

@@ -2,7 +2,6 @@
 
 import functools
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from packaging.specifiers import SpecifierSet
 
 from wheelmoor.builder.declared import Part
 from wheelmoor.core.errors import UsageError
-from wheelmoor.tools.pins import annotated, choose, confirm, indexes, settings
+from wheelmoor.tools.pins import annotated, choose, confirm, indexes, settings, uv_lock_files
 from wheelmoor.tools.pins.edges import Edges
 from wheelmoor.tools.pins.inputs import blaming
 from wheelmoor.tools.pins.package import Package, Resolution
@@ -34,10 +33,12 @@ class UvLock(Reader):
         with blaming(path):
             self.requires_python = SpecifierSet(lock["requires-python"])
             self.environments = list(lock.get("supported-markers", ()))
+            self._packages = lock.get("package", ())
+            self._options = lock.get("options", {})
             self._shared_groups = lock.get("manifest", {}).get("dependency-groups", {})
             self._local = {
                 (self._folder / place).resolve(): package
-                for package in lock.get("package", ())
+                for package in self._packages
                 for kind, place in package["source"].items()
                 if kind in ("editable", "virtual", "directory")
             }
@@ -49,19 +50,28 @@ class UvLock(Reader):
         """
         if not (self._folder / "pyproject.toml").is_file():
             return
-        # uv calls a lock outdated if it names an index that is not in use, as when this machine
-        # has a mirror. That says nothing about the project, so uv is first asked with both.
-        variables = {"UV_DEFAULT_INDEX": indexes.built_in(), "UV_INDEX_URL": None}
-        if "UV_INDEX" not in self._uv.environment:
-            variables["UV_INDEX"] = default_index
-        with_both = replace(self._uv, variables={**self._uv.variables, **variables})
-        failure = self._check(with_both, "--offline") and self._check(self._uv)
+        failure = self._check(self._as_when_locked(default_index), "--offline")
+        failure = failure and self._check(self._uv)
         if isinstance(failure, NoSolution) or "needs to be updated" in str(failure):
             said = [line for line in str(failure).splitlines() if "cause:" in line]
             cause = "\n".join(["it no longer matches the project.", *said])
             raise LockBehind(self._path, cause, "uv lock")
         if failure:
             raise Failed(f"uv could not compare {self._path.name} with the project: {failure}")
+
+    def _as_when_locked(self, default_index: str) -> Uv:
+        """uv without two differences between machines, for which it would call the lock outdated.
+
+        This machine may use a mirror, and the lock's author may have had an `exclude-newer` of
+        their own. Neither says anything about the project.
+        """
+        variables = {"UV_DEFAULT_INDEX": indexes.built_in(), "UV_INDEX_URL": None}
+        if "UV_INDEX" not in self._uv.environment:
+            variables["UV_INDEX"] = default_index
+        cutoff = self._options.get("exclude-newer-span") or self._options.get("exclude-newer")
+        if cutoff and "exclude-newer" not in settings.of_project(self._folder):
+            variables["UV_EXCLUDE_NEWER"] = str(cutoff)
+        return replace(self._uv, variables={**self._uv.variables, **variables})
 
     def _check(self, uv: Uv, *options: str) -> Failed | None:
         try:
@@ -81,8 +91,7 @@ class UvLock(Reader):
     ) -> Resolution:
         packages = confirm.with_indexes(self._edges.records, target, self._select(target, parts))
         requires: dict[str, set[str]] = {"": set()}
-        text = self._exported(*_options(parts), "--format=requirements.txt", "--no-hashes")
-        for note in annotated.read(text):
+        for note in self._exported(*_options(parts)):
             name = annotated.named(note.requirement)
             name = name or annotated.package_of(note.requirement, packages, self._folder)
             if name and target.holds(note.marker):
@@ -115,15 +124,22 @@ class UvLock(Reader):
 
     def _select(self, target: Target, parts: Sequence[Part]) -> dict[str, Package]:
         pruned = [f"--prune={name}" for name in self._edges.without]
-        text = self._exported(*_options(parts), "--format=pylock.toml", *pruned)
-        return choose.from_pylock(tomllib.loads(text), self._folder, target)
+        notes = self._exported(*_options(parts), *pruned)
+        with blaming(self._path):
+            entries = [
+                uv_lock_files.entry_for(note, self._packages, self._folder)
+                for note in notes
+                if target.holds(note.marker)
+            ]
+            return choose.from_pylock({"packages": entries}, self._folder, target)
 
-    def _export(self, *options: str) -> str:
+    def _export(self, *options: str) -> list[annotated.Note]:
         fixed = ("--frozen", "--no-default-groups", "--no-header", f"--directory={self._folder}")
         try:
-            return self._uv.run("export", *fixed, *options)
+            text = self._uv.run("export", "--format=requirements.txt", *fixed, *options)
         except Failed as error:
             raise UsageError(f"uv cannot export {self._path}: {error}") from None
+        return list(annotated.read(text))
 
 
 def _options(parts: Sequence[Part]) -> list[str]:

@@ -105,7 +105,7 @@ def _read(record: Path) -> Project:
 
 def installed(site: Path, root: Path) -> list[Project]:
     found = [_read(record) for record in sorted(site.glob("*.dist-info/RECORD"))]
-    # A file that two of them list is mended once.
+    # A file that two of them list is repaired once.
     for path, project in {path: p for p in found for path in p.rows}.items():
         if path.endswith(_TEXT) or tree.LINKS in path or not os.path.isfile(path):
             continue

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -305,3 +306,39 @@ def test_a_huge_pin_is_refused(pin):
     Path("wheels.json").touch()
     os.truncate("wheels.json", 3 << 30)
     assert "64 MiB" in pin(status=1)
+
+
+def test_what_only_the_locks_machine_had_does_not_outdate_it(pin, versions):
+    needs("lib")
+    uv("lock", "--exclude-newer=2021-01-01T00:00:00Z")
+    pin("-r", "uv.lock", *ONE_TARGET)
+    assert versions() == {"lib": "2.0"}
+
+
+def test_a_locked_wheel_of_another_platform_is_not_downloaded(pin, index):
+    """PyTorch's indexes list wheels with no hash."""
+    index.hashes = False
+    index.add("thing", "1.0")
+    other = index.add("thing", "1.0", "cp313-cp313-win_amd64")
+    needs("thing")
+    uv("lock")
+    Path("uv.lock").write_text(re.sub(r', hash = "[^"]*"', "", Path("uv.lock").read_text()))
+    index.log.clear()
+    pin("-r", "uv.lock", *ONE_TARGET)
+    assert not index.requests(other.filename)
+
+
+def test_a_locked_commit_link_and_local_wheel(pin, index, load):
+    write({"repository/pyproject.toml": MINE.replace("mine", "forked") + MAKER})
+    for step in ("init -q", "add .", "-c user.name=T -c user.email= commit -qm one"):
+        subprocess.run(["git", *step.split()], cwd="repository", check=True)
+    local = index.files[f"other-1.0-{PURE}.whl"]
+    Path(local.filename).write_bytes(local.content)
+    link = index.link(index.files[f"lib-1.0-{PURE}.whl"])
+    git = f"forked @ git+{Path('repository').absolute().as_uri()}"
+    needs(git, f"lib @ {link}", "other", more=f'[tool.uv.sources]\nother.path = "{local.filename}"')
+    pin("-r", "pyproject.toml", "--output", "unlocked.json", *ONE_TARGET)
+    uv("lock")
+    pin("-r", "uv.lock", *ONE_TARGET)
+    for key in ("targets", "wheels", "sources"):
+        assert load("wheels.json")[key] == load("unlocked.json")[key]
