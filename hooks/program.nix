@@ -37,7 +37,11 @@ let
     wheelmoor-hook = if withBuilder then "builder.hook" else "core.hook";
     wheelmoor-unshadow = "core.unshadow.command";
   }
-  // lib.optionalAttrs withBuilder { wheelmoor-old-pin = "builder.old_pin"; };
+  // lib.optionalAttrs withBuilder {
+    wheelmoor-old-pin = "builder.old_pin";
+    wheelmoor-script-lines = "builder.script_lines";
+    wheelmoor-source-advice = "builder.source_advice";
+  };
 in
 pkgs.runCommand (if withBuilder then "wheelmoor-builder" else "wheelmoor-hooks")
   { passthru = { inherit dependencies; }; }

@@ -14,6 +14,9 @@ pythonUnshadowPhase() {
 
     # The build may have moved to a subdirectory, and the tests would start there.
     local -a flags=("--site=$site" "--source=${_pythonUnshadowSource:-$PWD}" "--root=$PWD")
+    local -a forPytest=()
+    concatTo forPytest pytestFlags pytestFlagsArray
+    flags+=("${forPytest[@]/#/--pytest-flag=}")
     concatTo flags pythonUnshadowFlags
     _wheelmoorRun wheelmoor-unshadow "${flags[@]}"
 

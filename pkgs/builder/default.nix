@@ -60,7 +60,7 @@ let
         toolsFor
         ;
       inherit (shared) merge scopeOf;
-      originOf = import ./origin.nix { inherit lib pkgs uv; };
+      originOf = import ./origin.nix { inherit hookPrograms lib pkgs uv; };
       wheelAttrs = import ./wheel.nix { inherit lib settings; };
     };
   };
@@ -78,7 +78,7 @@ in
   inherit factsFor settings;
   untested = import ./untested.nix pythonPackages;
   buildPinnedWheel = releases.buildRelease { };
-  buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit hookPrograms read uv finishScript staleness; }));
+  buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit hookPrograms read uv wheelmoor finishScript staleness; }));
 
   # A pin's wheels as packages that can each be used alone, by project.
   wheelsOf =

@@ -8,6 +8,7 @@
   merge,
   explainUnfree,
   uv,
+  wheelmoor,
   finishScript,
   staleness,
 }:
@@ -84,13 +85,18 @@ let
   dependencies = lib.subtractLists (namesOf editable) names;
   dependenciesOnly = environmentWith dependencies [ ];
 
+  searchPaths = import ./search-paths.nix { inherit lib; } {
+    inherit libraries programs;
+    members = map (name: scope.graph.${name}) names;
+  };
+
   # `arguments` are further ones for finish.nix.
   linked =
     names: packages: arguments:
     merge {
       inherit names scope;
       extraPackages = map withMembers (lib.toFunction extraPackages pythonPackages) ++ packages;
-      makeWrapperArgs = lib.optionals (programs != [ ]) [ "--prefix" "PATH" ":" (lib.makeBinPath programs) ];
+      makeWrapperArgs = lib.concatLists (lib.mapAttrsToList (name: folders: [ "--prefix" name ":" folders ]) searchPaths);
       finish =
         fromPythonSet:
         finishScript (
@@ -159,24 +165,41 @@ let
 
   folders = lib.optionals (src != null) (lib.filter local.isFolder localMembers);
   editable = lib.filter (member: member.source.editable or false || member.source.project or false) folders;
-  working = import ./working.nix {
+
+  shell = import ./shell.nix {
     inherit
       editable
-      environmentWith
-      shellEnvironmentWith
-      folders
       lib
       local
-      names
       pin
       pins
+      pythonPackages
+      scope
+      searchPaths
+      stale
+      uv
+      wheelmoor
+      ;
+    environmentWith = shellEnvironmentWith;
+  };
+
+  check = import ./check.nix {
+    inherit
+      folders
       hookPrograms
+      lib
+      local
+      pin
       pythonPackages
       scope
       src
-      stale
-      uv
       ;
+    environment = environmentWith names (lib.optional (!lib.elem "pytest" names) pythonPackages.pytest);
+  };
+
+  app = import ./app.nix { inherit lib pythonPackages; } {
+    inherit environment;
+    wheels = scope.take (namesOf (lib.filter (member: local.folderOf member == "." || member.source.project or false) folders));
   };
 
   unknownUnchecked = lib.filter (name: !lib.elem name pin.mentions) unchecked;
@@ -210,11 +233,14 @@ let
   checked = unless refusal;
 in
 lib.extendDerivation (checked true) (
-  lib.mapAttrs (_: checked) (working // { inherit (environment) interpreter; })
+  lib.mapAttrs (_: checked) {
+    inherit app check;
+    inherit (environment) interpreter;
+  }
   // {
     inherit refusal;
     inherit (pin) variants;
-    shell = unless unbuildable working.shell;
+    shell = unless unbuildable shell;
     wheels = unless (firstProblem [ unreadable stale.problem ]) (lib.genAttrs names withRequirements);
   }
 ) environment

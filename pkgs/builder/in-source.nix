@@ -1,9 +1,16 @@
 # mkDerivation for running a project's own code in its source: its build, or its tests.
-# That code expects two things of any machine that stdenv does not give it.
-{ pkgs }:
+# That code expects three things of any machine that stdenv does not give it.
+{ pkgs, hookPrograms }:
 attrs:
 let
   certificates = "${pkgs.cacert}/etc/ssl/certs/ca-bundle.crt";
+
+  usualPrograms = pkgs.runCommand "usual-programs" { } ''
+    mkdir -p $out/bin $out/usr/bin
+    for folder in $out/bin $out/usr/bin; do
+      ln -s ${pkgs.coreutils}/bin/env ${pkgs.bash}/bin/bash $folder
+    done
+  '';
 in
 pkgs.stdenv.mkDerivation (
   {
@@ -17,7 +24,14 @@ pkgs.stdenv.mkDerivation (
       find "$sourceRoot" ! -newermt 1980-01-02 -exec touch --no-dereference --date=1980-01-02 {} +
     '';
 
-    dontConfigure = true;
+    # Its scripts may begin with #!/usr/bin/env. This comes after the user's patches.
+    inherit usualPrograms;
+    configurePhase = ''
+      runHook preConfigure
+      ${hookPrograms}/wheelmoor-script-lines redirect ${usualPrograms} .
+      runHook postConfigure
+    '';
+
     dontFixup = true;
   }
   // attrs

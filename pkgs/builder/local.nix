@@ -39,8 +39,8 @@ let
 
   isClutter =
     path: type:
-    lib.elem (baseNameOf path) [ ".direnv" ".git" ".venv" "__pycache__" ]
-    || (type == "symlink" && lib.hasPrefix "result" (baseNameOf path));
+    lib.elem (baseNameOf path) [ ".direnv" ".git" ".venv" ".wheelmoor" "__pycache__" ]
+    || (type == "symlink" && builtins.match "result(-.*)?" (baseNameOf path) != null);
   tree =
     if builtins.isPath src then
       builtins.path {

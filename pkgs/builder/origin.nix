@@ -1,5 +1,6 @@
 # Where a member's wheel comes from: an index, the user's own folder, or a build of its source.
 {
+  hookPrograms,
   lib,
   pkgs,
   uv,
@@ -37,7 +38,7 @@ let
       );
 in
 if member.isBuilt then
-  import ./source.nix { inherit pkgs uv; } (
+  import ./source.nix { inherit hookPrograms pkgs uv; } (
     inputsFor member
     // {
       inherit member tree;

@@ -155,6 +155,8 @@ in
   index = if readable then data.request.index or null else null;
   # The variants that this system and Python have.
   variants = lib.optionals (readable && !lacksTarget) variants;
+  otherVariant = if variant == defaultVariant then null else variant;
+  hasTests = readable && data.has_tests or false;
   # The files that a project's pin was made from, and the folder that uv ran in.
   inputs = lib.optionalAttrs readable data.inputs or { };
   predatesFingerprints = readable && !isRelease && !data.request ? files;

@@ -1,5 +1,9 @@
 # The wheel of a member that is a source: its own PEP 517 back end builds it, in the sandbox.
-{ pkgs, uv }:
+{
+  hookPrograms,
+  pkgs,
+  uv,
+}:
 {
   member, # From read-pin.nix.
   tree, # A folder or an archive.
@@ -8,14 +12,18 @@
   buildInputs,
   nativeBuildInputs,
 }:
-import ./in-source.nix { inherit pkgs; } {
+import ./in-source.nix { inherit hookPrograms pkgs; } {
   name = "${member.name}-${member.version}.whl";
   inherit buildInputs subdirectory;
   inherit (member) version;
   project = member.name;
   src = tree;
   interpreter = python.interpreter;
-  isCheckout = member.source.kind != "sdist";
+  inherit (member.source) kind;
+  inherit hookPrograms;
+
+  # Some builds read the kernel's headers themselves, and look for them in /usr/include or here.
+  CPATH = pkgs.lib.optionalString pkgs.stdenv.hostPlatform.isLinux "${pkgs.linuxHeaders}/include";
 
   # stdenv would put this derivation's own path on each search path, and so the wheel into the closure.
   NIX_NO_SELF_RPATH = true;

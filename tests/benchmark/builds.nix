@@ -53,6 +53,8 @@ let
 in
 {
   wheelmoor = withWheels (select salted.pkgs);
+  # The first input of a project's shell is its environment.
+  shell = lib.attrValues (select salted.pkgs).wheels ++ [ (lib.head (select salted.pkgs).shell.nativeBuildInputs) ];
   stock = lib.attrValues stock;
   unzip = map (
     wheel: pkgs.runCommand wheel.pname { inherit salt; } "${pkgs.unzip}/bin/unzip -q ${wheel.src} -d $out"

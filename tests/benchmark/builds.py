@@ -15,7 +15,11 @@ from measure import NIX, ROOT, Command, compare, output, realise
 PROJECT = ROOT / "tests/nix/project"
 OURS = {"wheelmoor, with its checks": "wheelmoor"}
 BESIDE_STOCK = {"the stock way": "stock", **OURS, "floor: `unzip` into the store": "unzip"}
-BESIDE_UV = {**OURS, "floor: uv in a derivation for each wheel": "uv"}
+BESIDE_UV = {
+    "floor: uv in a derivation for each wheel": "uv",
+    "the first `nix develop`": "shell",
+    **OURS,
+}
 
 
 def _builds(
@@ -51,7 +55,7 @@ def _builds(
         # The stock builder's own tools are not part of the measure.
         realise(f"{python}Packages.python", "p: [ p.pkgs.build p.pkgs.installer ]")
         variants = {name: build(way) for name, way in ways.items()}
-        compare(f"building {package}", {**baseline, **variants}, repeats)
+        compare(f"building {package}", {**variants, **baseline}, repeats)
     finally:
         forget()
 

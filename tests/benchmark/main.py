@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import builds
+import day
 import pinning
 import repair
 import sources
@@ -15,6 +16,7 @@ PARTS = {
     "scaling": repair.scaling,
     "build": builds.whole,
     "project": builds.project,
+    "day": day.working,
     "sources": sources.building,
     "pin": pinning.beside_uv,
     "init": pinning.init_beside_pin,

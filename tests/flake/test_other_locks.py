@@ -97,7 +97,7 @@ def test_the_lock_decides(tool, index, tmp_path, monkeypatch, capfd):
 
     wheelmoor("init", "--system", "x86_64-linux")
     assert file.read_text() == locked
-    assert set(os.listdir()) - before == {"flake.nix", "wheels.json"}
+    assert set(os.listdir()) - before == {".envrc", "flake.nix", "wheels.json"}
     pin = json.loads(Path("wheels.json").read_text())
     target = pin["targets"]["x86_64-linux"]["3.13"]
     wheels = {entry["wheel"] for entry in target.values() if "wheel" in entry}

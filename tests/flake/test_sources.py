@@ -132,7 +132,7 @@ def test_c_cxx_and_cython_with_a_system_library(new_project):
     }
     project = new_project(files | sources)
     project.init()
-    assert "libraries.fast = [ pkgs.NAME ];" in project.fails("build")
+    assert "libraries.fast = [ pkgs.libyaml ];" in project.fails("build")
     project.give("libraries.fast = [ pkgs.libyaml ];")
     assert project.python("import fast; print(fast.answer)") == "42"
 

@@ -31,8 +31,22 @@ def _holder(kind: str, library: str) -> str | None:
     return None
 
 
+def nixpkgs_package(library: str) -> str | None:
+    return _holder("nixpkgs", library)
+
+
+def _wheel(library: str) -> str | None:
+    """NVIDIA's wheels for CUDA 11 and 12 have that number in their names."""
+    wheel, major = _holder("wheels", library), library.partition(".so.")[2].partition(".")[0]
+    if wheel and wheel.startswith("nvidia-"):
+        cuda = _table()["cuda"].get(wheel, ["11", "12"])
+        if cuda.count(major) == 1:
+            return f"{wheel}-cu{11 + cuda.index(major)}"
+    return wheel
+
+
 def is_known(library: str) -> bool:
-    return any(_holder(kind, library) for kind in _table())
+    return any(_holder(kind, library) for kind in ("nixpkgs", "retired", "wheels"))
 
 
 def for_libraries(libraries: Iterable[str], project: str, site: str) -> Advice:
@@ -43,7 +57,7 @@ def for_libraries(libraries: Iterable[str], project: str, site: str) -> Advice:
     for library in sorted(libraries):
         if product := _holder("retired", library):
             retired.add(product)
-        elif wheel := _holder("wheels", library):
+        elif wheel := _wheel(library):
             wheels.setdefault(library_names.stem(library), []).append(wheel)
         elif package := _holder("nixpkgs", library):
             packages[package] = None
@@ -82,10 +96,11 @@ def _extras_with(wheels: list[str], project: str, site: str) -> list[str]:
     """The project's own extras that require one of these wheels, for whichever CUDA."""
     from importlib import metadata  # Slow to import, and a sound build does without.
 
+    families = tuple(re.sub(r"-cu\d+$", "", wheel) for wheel in wheels)
     found = set()
     for own in metadata.distributions(name=project, path=[site]) if project else ():
         for text in own.requires or ():
             extra = re.search(r"""extra == ["'](.+?)["']""", text)
-            if extra and text.replace("_", "-").startswith(tuple(wheels)):
+            if extra and text.replace("_", "-").startswith(families):
                 found.add(extra[1])
     return sorted(found)

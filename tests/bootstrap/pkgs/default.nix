@@ -35,6 +35,11 @@ let
           overlays = overlays ++ [ overlay ];
         };
 
+      linuxHeaders = pkgs.runCommand "linux-headers" { } ''
+        mkdir -p $out/include
+        ln -s ${debian.glibc}/include/{linux,asm-generic,x86_64-linux-gnu/asm} $out/include
+      '';
+
       inherit (debian)
         acl
         attr
@@ -47,6 +52,7 @@ let
         coreutils
         dbus
         expat
+        findutils
         fontconfig
         freetype
         gawk

@@ -45,6 +45,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="keep in-package tests' full names even if they seem not to need them",
     )
+    add("--pytest-root", type=Path, metavar="DIR", help="a further folder with pytest's settings")
+    add(
+        "--pytest-flag",
+        action="append",
+        default=[],
+        metavar="FLAG",
+        help="an option that pytest will get, such as --doctest-modules; repeatable",
+    )
     add("--dry-run", action="store_true", help="list the files and change nothing")
 
 
@@ -58,7 +66,13 @@ def run(args: argparse.Namespace) -> int:
         if not (args.source / root).is_dir():
             raise UsageError(f"--root {root} is not a directory; name it relative to --source")
 
-    plan = search.plan(args.source, args.site, args.root, keep=args.keep, forward=args.forward)
+    plan = search.plan(
+        *(args.source, args.site, args.root),
+        keep=args.keep,
+        forward=args.forward,
+        pytest_root=args.pytest_root,
+        pytest_flags=args.pytest_flag,
+    )
     for root in plan.skipped:
         print(f"note: {root} leads out of the source tree and is left alone")
     if not plan.moves:
@@ -67,10 +81,12 @@ def run(args: argparse.Namespace) -> int:
     if args.dry_run:
         _list("would move", plan.moves, plan.source)
         _list("would write a forwarder as", plan.forwarders, plan.source)
+        _list("would link to the installed copy", plan.links, plan.source)
         return 0
     kept_in = search.apply(plan).relative_to(plan.source)
     _list("moved", plan.moves, plan.source)
     _list("wrote a forwarder as", plan.forwarders, plan.source)
+    _list("linked to the installed copy", plan.links, plan.source)
     undo = shlex.join(["wheelmoor", "unshadow", "--restore", "--source", str(plan.source)])
     print(f"the moved files are in {kept_in}; to put them back: {undo}")
     return 0

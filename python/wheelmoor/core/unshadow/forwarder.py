@@ -12,42 +12,45 @@ from pathlib import Path
 
 _HEADER = "# Written by `wheelmoor unshadow`; `wheelmoor unshadow --restore` removes it.\n"
 
-_TEMPLATE = '''\
-"""Imports the installed package in place of this one. Only its tests come from here."""
-
-import importlib
-import importlib.util
-import os
-import sys
-
-NAME = {name!a}
-INSTALLED = {installed!a}
-TESTS = {tests!a}
+_TEMPLATE = """\
+# It turns itself into the installed package. Only the package's tests come from here.
 
 
-class Tests:
-    @classmethod
-    def find_spec(cls, name, path=None, target=None):
-        relative = name[len(__name__) + 1 :]
-        if name.startswith(__name__ + ".") and relative in TESTS:
-            directory = os.path.join(os.path.dirname(__file__), *relative.split(".")[:-1])
-            for finder in sys.meta_path[sys.meta_path.index(cls) + 1 :]:
-                spec = hasattr(finder, "find_spec") and finder.find_spec(name, [directory], target)
-                if spec:
-                    return spec
-        return None
+def _forward(name, installed, tests):
+    import importlib.util, os, sys
 
+    own_name, folder, module = __name__, os.path.dirname(__file__), sys.modules[__name__]
 
-sys.meta_path.insert(0, Tests)
-if __name__ == NAME:
+    class Tests:
+        @classmethod
+        def find_spec(cls, wanted, path=None, target=None):
+            relative = wanted[len(own_name) + 1 :]
+            if wanted.startswith(own_name + ".") and relative in tests:
+                directory = os.path.join(folder, *relative.split(".")[:-1])
+                for finder in sys.meta_path[sys.meta_path.index(cls) + 1 :]:
+                    find = getattr(finder, "find_spec", None)
+                    spec = find and find(wanted, [directory], target)
+                    if spec:
+                        return spec
+            return None
+
+    sys.meta_path.insert(0, Tests)
+    if own_name != name:  # pytest leaves namespace packages out of the names that it gives.
+        sys.modules[own_name] = importlib.import_module(name)
+        return
     spec = importlib.util.spec_from_file_location(
-        NAME, INSTALLED, submodule_search_locations=[os.path.dirname(INSTALLED)]
+        name, installed, submodule_search_locations=[os.path.dirname(installed)]
     )
-    sys.modules[NAME] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(sys.modules[NAME])
-else:  # pytest leaves namespace packages out of the names that it gives.
-    sys.modules[__name__] = importlib.import_module(NAME)
-'''
+    fresh = importlib.util.module_from_spec(spec)
+    if installed.endswith(".py"):  # pytest may look for doctests in this very module.
+        vars(module).update(vars(fresh))
+    else:
+        sys.modules[name] = module = fresh
+    spec.loader.exec_module(module)
+
+
+globals().pop("_forward")({name!a}, {installed!a}, {tests!a})
+"""
 
 
 def text(name: str, installed: Path, tests: list[str]) -> str:

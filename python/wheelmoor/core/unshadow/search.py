@@ -3,6 +3,9 @@
 Only modules go, and only those whose names are installed. A folder left without `__init__.py`
 hides nothing, because Python prefers a regular package anywhere on the path. So tests, stubs
 and data files can stay where they are.
+
+pytest may be set to collect the modules themselves, for their doctests. Then it must still find
+them in the source, so each is replaced by a link to its installed copy.
 """
 
 import fnmatch
@@ -30,6 +33,8 @@ class Plan:
     source: Path
     moves: list[Path] = field(default_factory=list)
     forwarders: dict[Path, str] = field(default_factory=dict)
+    links: dict[Path, Path] = field(default_factory=dict)
+    """The moved files that pytest collects, each with its installed copy."""
     skipped: list[Path] = field(default_factory=list)
     """Import roots that are links out of the source: they may still hide the package."""
 
@@ -41,8 +46,13 @@ def plan(
     *,
     keep: Sequence[str] = (),
     forward: bool = False,
+    pytest_root: Path | None = None,
+    pytest_flags: Sequence[str] = (),
 ) -> Plan:
-    """Decide what to move; change nothing. `roots` are further directories on the tests' path."""
+    """Decide what to move; change nothing. `roots` are further directories on the tests' path.
+
+    `pytest_root` has pytest's settings, if the source does not.
+    """
     source, site = source.resolve(), site.resolve()
     _refuse_installed_tree(source, site)
     modules = {m.name: m for m in contents.modules(contents.import_roots(site, site))}
@@ -65,27 +75,41 @@ def plan(
         if name in modules and _real(modules[name].file) == file:
             raise messages.linked_install(modules[name].file, file)
 
+    configured = [*tops, pytest_root] if pytest_root else tops
+    options = [word for top in configured for word in pytest_settings.words(top, "addopts")]
+    options += pytest_flags
+    patterns = [word for top in configured for word in pytest_settings.words(top, "python_files")]
+    sources = {file: name for file, name in moving.items() if file.suffix == ".py"}
+    collects_modules = "--doctest-modules" in options or any(
+        file.match(pattern) for file in sources for pattern in filter(None, patterns)
+    )
+
     # In its importlib mode pytest makes a package of any folder above a test.
-    options = " ".join(word for top in tops for word in pytest_settings.words(top, "addopts"))
-    forward = forward or bool(re.search(r"--import-mode[= ]importlib", options))
+    forward = forward or bool(re.search(r"--import-mode[= ]importlib", " ".join(options)))
     taken = {
         n for root in found for n in _PLAIN_TEST_FOLDERS if (root / n / "__init__.py").exists()
     }
-    if search.tests and (forward or forwarder.needed(search.tests, taken)):
-        for file, name in moving.items():
-            tests = [test for test in search.tests if test.startswith(f"{name}.")]
-            if file.name == "__init__.py" and tests and name in search.packages:
-                result.forwarders[file] = forwarder.text(name, modules[name].file, tests)
+    forward = forward or forwarder.needed(search.tests, taken)
+    for file, name in sources.items():
+        tests = [test for test in search.tests if test.startswith(f"{name}.")]
+        is_package = file.name == "__init__.py" and name in search.packages
+        if is_package and (collects_modules or (forward and tests)):
+            result.forwarders[file] = forwarder.text(name, modules[name].file, tests)
+        elif collects_modules and name in modules and modules[name].file.name == file.name:
+            result.links[file] = modules[name].file
     return result
 
 
 def apply(plan: Plan) -> Path:
     """Carry out a plan that moves something. Returns the directory that now holds the files."""
     # Forwarders' places come last, so that little can come between the move and the write.
-    run = stash.move_aside(plan.source, sorted(plan.moves, key=plan.forwarders.__contains__))
+    moves = sorted(plan.moves, key=plan.forwarders.__contains__)
+    run = stash.move_aside(plan.source, moves, plan.links)
     for file, text in plan.forwarders.items():
         with file.open("x", encoding="ascii") as stream:
             stream.write(text)
+    for file, installed in plan.links.items():
+        file.symlink_to(installed)
     return run
 
 
@@ -147,7 +171,8 @@ class _Search:
             elif name not in self._names:
                 continue
             elif stem:
-                if name != "setup" and not forwarder.is_forwarder(path):
+                is_ours = forwarder.is_forwarder(path) or _real(path).is_relative_to(self._site)
+                if name != "setup" and not is_ours:
                     self.hiding[path] = name
             elif self._may_hide(path, inside):
                 if path.is_symlink():

@@ -1,22 +1,25 @@
 """Move files of a source tree aside, and back. Only renames: an interruption loses nothing."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from wheelmoor.core.unshadow import forwarder, messages
 
-# Hidden, so pytest collects nothing there. Each run has a numbered directory in it.
+# Each run has a numbered directory in it.
 NAME = ".unshadowed"
+# A file gets one of these endings there, so that no tool takes it for code. The second says that a
+# link to the installed file has taken its place.
+_MOVED, _LINKED = ".moved", ".linked"
 
 
-def move_aside(source: Path, files: Sequence[Path]) -> Path:
+def move_aside(source: Path, files: Sequence[Path], linked: Collection[Path]) -> Path:
     """Move `files`, which lie below `source`, to a new directory of the stash; return that."""
     runs = _runs(source)
     run = source / NAME / str(int(runs[-1].name) + 1 if runs else 1)
     try:
         for file in files:
-            target = run / file.relative_to(source)
+            target = run / f"{file.relative_to(source)}{_LINKED if file in linked else _MOVED}"
             target.parent.mkdir(parents=True, exist_ok=True)
             file.rename(target)
     except OSError as error:
@@ -25,7 +28,7 @@ def move_aside(source: Path, files: Sequence[Path]) -> Path:
 
 
 def restore(source: Path, *, dry_run: bool = False) -> tuple[list[Path], list[Path]]:
-    """Put files back, the latest run's first, overwriting nothing but our own forwarders.
+    """Put files back, the latest run's first, overwriting nothing but our own forwarders and links.
 
     Returns the restored files, and those left in the stash because their place is taken.
     """
@@ -34,7 +37,9 @@ def restore(source: Path, *, dry_run: bool = False) -> tuple[list[Path], list[Pa
     for run in reversed(_runs(source)):
         for file in _files(run):
             target = source / file.relative_to(run)
-            if target in restored or not _is_free(target, source):
+            if target.suffix in (_MOVED, _LINKED):  # An earlier release gave them no ending.
+                target = target.with_suffix("")
+            if target in restored or not _is_free(target, source, file.suffix == _LINKED):
                 left.append(file)
                 continue
             restored[target] = None
@@ -69,9 +74,11 @@ def _files(directory: Path) -> Iterator[Path]:
             yield path
 
 
-def _is_free(target: Path, source: Path) -> bool:
+def _is_free(target: Path, source: Path, was_linked: bool) -> bool:
     for parent in target.relative_to(source).parents:
         directory = source / parent
         if directory.is_symlink() or (directory.exists() and not directory.is_dir()):
             return False
+    if was_linked and target.is_symlink():
+        return True
     return not os.path.lexists(target) or forwarder.is_forwarder(target)

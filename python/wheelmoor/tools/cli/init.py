@@ -17,7 +17,12 @@ from wheelmoor.tools.pins.project import Project
 from wheelmoor.tools.pins.reader import LockBehind
 from wheelmoor.tools.pins.request import Options
 
-PIN, FLAKE = Path("wheels.json"), Path("flake.nix")
+PIN, FLAKE, ENVRC = Path("wheels.json"), Path("flake.nix"), Path(".envrc")
+_FOR_DIRENV = f"""\
+# After `direnv allow`, the shell is entered by itself, and again after each `wheelmoor pin`.
+watch_file {PIN}
+use flake
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +67,8 @@ def run(args: argparse.Namespace) -> int:
     predicate = "allowUnfreePredicate" if args.known_licences else "allowPinnedPredicate"
     text = flake.text(wheelmoor, pin, for_production, predicate)
     has_flake = os.path.lexists(FLAKE)
-    repository.create({PIN: pinfile.render(pin)} | ({} if has_flake else {FLAKE: text}))
+    new_files = {PIN: pinfile.render(pin), FLAKE: text, ENVRC: _FOR_DIRENV}
+    repository.create({path: new_files[path] for path in new_files if not os.path.lexists(path)})
 
     licences = (
         "only known ones" if args.known_licences else "any that a pinned wheel has, as with pip"
@@ -87,9 +93,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         print(f"\nWrote {PIN} and {FLAKE}. Next: nix develop, nix build, nix run, nix flake check.")
     _say_what_nix_sees(pin)
-    print(
-        "When the requirements change, run `wheelmoor pin`. This flake has it as `nix run .#pin`."
-    )
+    print("When the requirements change, run `wheelmoor pin` in the shell, or `nix run .#pin`.")
     return 0
 
 

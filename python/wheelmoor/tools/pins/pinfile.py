@@ -46,6 +46,8 @@ class Pin:
     """For each variant but the default one, its own `targets`, `tools`, `parts` and `builds`."""
     inputs: dict[str, Record] = field(default_factory=dict)
     """The fingerprint of each file that a project's pin was made from."""
+    has_tests: bool = False
+    """Whether the project had a folder of tests, which git may not track yet."""
 
     @property
     def variant_names(self) -> list[str]:

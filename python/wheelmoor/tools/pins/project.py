@@ -175,6 +175,7 @@ class Project:
                 for name, found in tables.items()
             },
             inputs=self._fingerprints(),
+            has_tests=any(any(Path().glob(f"{name}/**/test_*.py")) for name in ("test", "tests")),
         )
         safeguards.refuse(safeguards.secrets(pin, self._session.logins), self._losses(pin))
         return pin

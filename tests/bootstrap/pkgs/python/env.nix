@@ -9,11 +9,15 @@
 let
   paths = toString (python.pkgs.requiredPythonModules extraLibs);
 
-  # Of makeWrapper's options, only `--prefix PATH : DIRECTORIES` is imitated.
-  onPath = pkgs.lib.optionalString (makeWrapperArgs != [ ]) (
-    assert toString makeWrapperArgs == "--prefix PATH : ${pkgs.lib.last makeWrapperArgs}";
-    "PATH=${pkgs.lib.last makeWrapperArgs}:$PATH "
-  );
+  # Of makeWrapper's options, only `--prefix VARIABLE : DIRECTORIES` is imitated.
+  prefixes = pkgs.lib.concatMapStrings (
+    number:
+    let
+      word = offset: pkgs.lib.elemAt makeWrapperArgs (4 * number + offset);
+    in
+    assert word 0 == "--prefix" && word 2 == ":";
+    "${word 1}=${word 3}\${${word 1}:+:\$${word 1}} "
+  ) (pkgs.lib.range 0 (pkgs.lib.length makeWrapperArgs / 4 - 1));
 
   env =
     pkgs.runCommand "${python.name}-env"
@@ -40,7 +44,7 @@ let
             command="NIX_PYTHONPREFIX=$out NIX_PYTHONPATH=$out/${python.sitePackages}"
             command+=" NIX_PYTHONEXECUTABLE=$out/bin/${python.executable} exec $program"
           fi
-          printf '#!%s\n${onPath}PYTHONNOUSERSITE=true %s "$@"\n' $SHELL "$command" >$out/bin/''${program##*/}
+          printf '#!%s\n${prefixes}PYTHONNOUSERSITE=true %s "$@"\n' $SHELL "$command" >$out/bin/''${program##*/}
         done
         chmod +x $out/bin/*
         eval "$postBuild"

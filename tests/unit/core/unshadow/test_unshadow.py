@@ -244,7 +244,7 @@ def test_neither_a_second_run_nor_restore_overwrites_anything(tree, wheelmoor, u
 
     result = wheelmoor("unshadow", "--restore", "--source", source)
 
-    older = source / ".unshadowed/1/pkg/core.py"
+    older = source / ".unshadowed/1/pkg/core.py.moved"
     assert result.status == 1
     assert str(older) in result.err
     assert older.read_text() == SOURCE["pkg/core.py"]
@@ -346,3 +346,40 @@ def test_a_missing_directory_is_bad_usage(tree, tmp_path, unshadow):
     result = unshadow(tree("source", SOURCE), tmp_path / "absent")
     assert result.status == 2
     assert "absent is not a directory" in result.err
+
+
+def doctested(where):
+    text = f'"""\n>>> WHERE\n\'installed\'\n"""\nWHERE = {where!r}\n'
+    text += 'def twice():\n    """\n    >>> 1 + 1\n    3\n    """\n'
+    return dict.fromkeys(["pkg/__init__.py", "pkg/core.py", "pkg/sub/__init__.py", "lone.py"], text)
+
+
+@pytest.mark.parametrize("folder", [".", "src"])
+@pytest.mark.parametrize("mode", ["prepend", "importlib"])
+def test_doctests_run_on_the_installed_package(tree, unshadow, wheelmoor, snapshot, folder, mode):
+    settings = f"[pytest]\naddopts = --doctest-modules --import-mode={mode}\nnorecursedirs = x"
+    site = tree("site", doctested("installed"))
+    source = tree("source", below(folder, doctested("source")) | {"pytest.ini": settings})
+    before = snapshot(source)
+    unshadow(source, site)
+    unshadow(source, site)
+
+    said = run_pytest(source, site).stdout
+    assert "4 failed, 4 passed" in said and ".unshadowed" not in said
+    assert wheelmoor("unshadow", "--restore", "--source", source).status == 0
+    assert snapshot(source) == before
+
+
+def test_tests_inside_modules_are_still_collected(tree, unshadow):
+    test = "\ndef test_where(): assert WHERE == 'installed'"
+    site = tree("site", {name: text + test for name, text in INSTALLED.items()})
+    files = {name: text + test for name, text in SOURCE.items()}
+    source = tree("source", files | {"pytest.ini": "[pytest]\npython_files = *.py"})
+    unshadow(source, site)
+    assert_passes(2, source, site)
+
+
+def test_files_that_an_earlier_release_moved_are_restored(tree, wheelmoor):
+    source = tree("source", below(".unshadowed/1", SOURCE))
+    assert wheelmoor("unshadow", "--restore", "--source", source).status == 0
+    assert (source / "pkg/core.py").read_text() == SOURCE["pkg/core.py"]

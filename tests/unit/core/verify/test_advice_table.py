@@ -16,3 +16,18 @@ def test_the_package_has_that_version(library, package):
 def test_what_nixpkgs_has_retired_gets_no_package(library):
     found = advice.for_libraries([library], "old", "")
     assert found.suggestions == [] and "Use a release of old that does not need it" in found.remedy
+
+
+@pytest.mark.parametrize(
+    ("library", "wheel"),
+    [
+        ("libc10.so", "torch"),
+        ("libcudart.so.11.0", "nvidia-cuda-runtime-cu11"),
+        ("libcudart.so.12", "nvidia-cuda-runtime-cu12"),
+        ("libcudart.so.13", "nvidia-cuda-runtime"),
+        ("libcufft.so.11", "nvidia-cufft-cu12"),
+        ("libcufft.so.12", "nvidia-cufft"),
+    ],
+)
+def test_the_wheel_has_that_version(library, wheel):
+    assert f"Add the wheel {wheel} to" in advice.for_libraries([library], "", "").remedy

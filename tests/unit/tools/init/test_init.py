@@ -73,7 +73,11 @@ def test_a_python_that_fits_is_chosen_and_git_sees_both_files(folder, capsys):
     assert main(["init", "--system", "x86_64-linux"]) == 0
     assert list(json.loads(Path("wheels.json").read_text())["targets"]["x86_64-linux"]) == ["3.12"]
     assert "python312" in Path("flake.nix").read_text()
-    assert subprocess.check_output(["git", "ls-files"]).split() == [b"flake.nix", b"wheels.json"]
+    assert subprocess.check_output(["git", "ls-files"]).split() == [
+        b".envrc",
+        b"flake.nix",
+        b"wheels.json",
+    ]
     said = capsys.readouterr().out
     assert "3.12  (--python)" in said and "first `git add`" in said
 

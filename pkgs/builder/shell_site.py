@@ -1,0 +1,42 @@
+"""Every Python of a project's shell imports this as it starts. PYTEST_DONT_REWRITE
+
+shell.nix appends a call of `start`.
+"""
+
+import os
+import site
+import sys
+
+TYPE_CHECKING = False  # Importing `typing` would slow every start.
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def start(search_paths: "dict[str, str]") -> None:
+    # The store's permissions do not stop root.
+    is_store_writable = os.access(__file__, os.W_OK)
+    if is_store_writable:
+        sys.dont_write_bytecode = True
+
+    if os.path.exists(os.path.join(sys.prefix, "pyvenv.cfg")):
+        # The project's venv, perhaps started by an editor, so no wrapper has set these.
+        for name, folders in search_paths.items():
+            if folders not in os.environ.get(name, ""):
+                os.environ[name] = os.pathsep.join(filter(None, [folders, os.environ.get(name)]))
+        return
+
+    if venv_site := os.environ.get("WHEELMOOR_EDITABLE"):
+        site.addsitedir(venv_site)
+        started_as = map(os.path.basename, getattr(sys, "orig_argv", [])[1:3])
+        if any(word.lstrip(".").startswith("pip") for word in started_as):
+            venv = os.path.normpath(os.path.join(venv_site, "../../.."))
+            os.environ.setdefault("PIP_PYTHON", venv)  # Or else pip would install into the store.
+
+
+def pytest_configure(config: "Any") -> None:
+    """Keeps pytest out of `result`, the link that `nix build` leaves. It holds every package."""
+    for folder in {str(config.rootdir), os.getcwd()}:
+        for name in os.listdir(folder):
+            path = os.path.join(folder, name)
+            if name.partition("-")[0] == "result" and os.path.islink(path):
+                config.option.ignore = [*(config.option.ignore or ()), path]

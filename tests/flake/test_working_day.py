@@ -1,0 +1,158 @@
+"""A project's shell as a place to work, and its check as a stand-in for `uv run pytest`."""
+
+import os
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pytest
+
+HATCH = '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n'
+APP = {
+    "pyproject.toml": HATCH
+    + '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.11"\ndependencies = []\n'
+    + '[dependency-groups]\ndev = ["pytest"]\n',
+    "app/__init__.py": "WORD = 'one'",
+    "tests/test_app.py": "import app\ndef test_it(): assert app.WORD == 'one'",
+}
+
+
+@pytest.fixture
+def project(new_project, root, monkeypatch):
+    # The tests' own uv and wheelmoor must not take the place of the shell's.
+    path = [folder for folder in os.get_exec_path() if not folder.startswith(f"{root}/")]
+    monkeypatch.setenv("PATH", os.pathsep.join(path))
+    made = new_project(APP)
+    made.init()
+    made.shell = lambda script: made.nix("develop", "-c", "bash", "-ec", script).stdout
+    return made
+
+
+def test_add_pin_and_enter_again(project):
+    project.shell("uv add idna; wheelmoor pin; git add .")
+    code = "import app, idna; print(app.__file__, idna.__file__)"
+    for runner in ("", "uv run"):
+        own, pinned = project.shell(f"{runner} python -Pc '{code}'").rsplit(" ", 1)
+        assert own.startswith(str(project.folder)) and pinned.startswith("/nix/store/")
+    assert not (project.folder / ".venv").exists()
+    assert ".wheelmoor" not in project.git("status", "--porcelain")
+
+    # From outside, as an editor starts it.
+    python = project.folder / ".wheelmoor/venv/bin/python"
+    (project.folder / "app/__init__.py").write_text("WORD = 'two'")
+    code = "import app, idna; print(app.WORD)"
+    assert subprocess.check_output([python, "-c", code], cwd="/", env={}) == b"two\n"
+    roots = {os.readlink(link) for link in Path("/nix/var/nix/gcroots/auto").iterdir()}
+    assert str(python.parents[1] / "environment") in roots
+
+
+def test_nothing_writes_into_the_store(project):
+    project.shell("uv add pip; wheelmoor pin; git add .")
+    project.nix("build")
+    said = project.shell(
+        """
+        environment=$(readlink .wheelmoor/venv/environment)
+        touch before
+        pytest -q
+        uv run pytest -q
+        pip install -q --disable-pip-version-check idna
+        uv pip install -q markupsafe
+        uv pip install -q --system jinja2
+        python -c 'import idna, jinja2, markupsafe'
+        uv sync -q
+        uv run python -c 'import pytest; assert pytest.__file__.startswith("/nix/store/")'
+        echo "written: $(find -L "$environment" -newer before)."
+        """
+    )
+    assert said.count("1 passed") == 2 and "written: ." in said
+
+
+def test_the_shell_says_whose_code_it_runs(project):
+    assert f"runs the code in {project.folder}\n" in project.nix("develop", "-c", "true").stderr
+
+
+def test_a_failing_doctest_fails_the_check(project):
+    settings = '[tool.pytest.ini_options]\naddopts = "--doctest-modules"\nnorecursedirs = ["x"]'
+    doctest = 'def f():\n    """\n    >>> "site-packages" in __file__\n    {}\n    """'
+    project.write({"pyproject.toml": APP["pyproject.toml"] + settings})
+    project.write({"app/core.py": doctest.format(False)})
+    assert "1 failed, 1 passed" in project.fails("flake", "check")
+    project.write({"app/core.py": doctest.format(True)})
+    project.nix("flake", "check")
+
+
+def test_the_check_does_not_pass_for_want_of_tests(project):
+    project.git("rm", "-r", "--cached", "tests")
+    assert "`git add` the tests" in project.fails("flake", "check")
+
+
+def test_scripts_links_and_commands(project):
+    setup = "import subprocess\nfrom hatchling.build import *\nsubprocess.check_call('app/tool')"
+    backend = 'build-backend = "own"\nbackend-path = ["."]'
+    test = """
+        import app, os, subprocess
+        def test_it():
+            assert subprocess.check_output("tests/tool") == b"ran\\n"
+            assert os.path.islink("results")
+    """
+    project.write(
+        {
+            "pyproject.toml": APP["pyproject.toml"]
+            .replace('build-backend = "hatchling.build"', backend)
+            .replace("dependencies = []", 'dependencies = ["pytest"]'),
+            "own.py": setup,
+            "app/tool": "#!/usr/bin/env bash\ntrue",
+            "tests/tool": "#!/usr/bin/env python3\nprint('ran')",
+            "tests/test_app.py": test,
+        }
+    )
+    for script in ("app/tool", "tests/tool"):
+        (project.folder / script).chmod(0o755)
+    (project.folder / "results").symlink_to("tests")
+    project.git("add", ".")
+    project.nix("run", ".#pin")
+    project.nix("flake", "check")
+    code = "import app, shutil; print(shutil.which('pytest'), *open(app.__path__[0] + '/tool'))"
+    pytest_command, first_line = project.nix("run", ".", "--", "-Pc", code).stdout.split()[:2]
+    assert pytest_command.startswith("/nix/store/") and "usual-programs" not in first_line
+
+
+def test_tests_in_a_members_folder(project):
+    test = "import os\ndef test_it(): assert os.path.exists('data')"
+    project.write({"backend/test_backend.py": test, "backend/data": ""})
+    flake = project.folder / "flake.nix"
+    line = 'project.check.overrideAttrs { preCheck = "cd backend"; };'
+    flake.write_text(flake.read_text().replace("project.check;", line))
+    project.nix("flake", "check")
+
+
+def test_typelibs_are_found_by_the_check_and_in_use(new_project):
+    name = "pygobject-1-py3-none-any.whl"
+    project = new_project({"requirements.txt": f"./{name}"})
+    code = "import os\nfolders = os.environ['GI_TYPELIB_PATH'].split(':')\n"
+    code += "found = [name for folder in folders for name in os.listdir(folder)]"
+    with zipfile.ZipFile(project.folder / name, "w") as wheel:
+        wheel.writestr("gi.py", code)
+        info = "pygobject-1.dist-info"
+        wheel.writestr(f"{info}/METADATA", "Metadata-Version: 2.1\nName: pygobject\nVersion: 1")
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
+        wheel.writestr(f"{info}/RECORD", "")
+    project.git("add", ".")
+    project.init()
+    project.give("""libraries.pygobject =
+      let
+        typelib = name: propagatedBuildInputs: pkgs.runCommand name { inherit propagatedBuildInputs; }
+          "mkdir -p $out/lib/girepository-1.0; touch $out/lib/girepository-1.0/${name}";
+      in [ (typelib "Gtk" [ (typelib "Pango" [ ]) ]) ];""")
+    code = "import gi; print(*gi.found)"
+    assert project.python(code) == "Gtk Pango"
+    project.nix("develop", "-c", "true")
+    python = project.folder / ".wheelmoor/venv/bin/python"
+    assert subprocess.check_output([python, "-c", code], env={}) == b"Gtk Pango\n"
+
+
+@pytest.mark.full
+def test_evdev_finds_the_kernels_headers(new_project):
+    project = new_project({"requirements.txt": "evdev"})
+    project.init()
+    assert project.python("import evdev; print(evdev.ecodes.KEY_A)") == "30"
