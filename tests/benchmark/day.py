@@ -5,6 +5,7 @@ import secrets
 import shlex
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from measure import NIX, ROOT, Command, compare, output
@@ -69,10 +70,12 @@ def working(options: argparse.Namespace, scratch: Path) -> None:
     empty = _project(scratch / "empty", [])
     (empty / "flake.nix").write_text(EMPTY_FLAKE)
     enter = f"{nix} develop -c true"
-    for folder in (empty, ours):
-        output(_in(folder, f"git add .; {enter}"))
-    variants = {
-        "an empty mkShell": lambda: _in(empty, enter),
-        "the project with torch": lambda: _in(ours, enter),
-    }
-    compare("entering the shell, with nothing changed", variants, options.repeats * 3)
+    commit = "git add . && git -c user.name=Benchmark -c user.email= commit --message=one"
+    folders = {"an empty mkShell": empty, "the project with torch": ours}
+    for folder in folders.values():
+        output(_in(folder, f"{commit}; {enter}; {enter}"))
+    # Nix keeps the result of an evaluation until some file of the flake changes.
+    for title, before in (("nothing changed", ""), ("after an edit", "echo >>flake.nix; ")):
+        script = before + enter
+        variants = {name: partial(_in, folder, script) for name, folder in folders.items()}
+        compare(f"entering the shell, {title}", variants, options.repeats * 3)

@@ -141,7 +141,7 @@ def test_typelibs_are_found_by_the_check_and_in_use(new_project):
     project.init()
     project.give("""libraries.pygobject =
       let
-        typelib = name: propagatedBuildInputs: pkgs.runCommand name { inherit propagatedBuildInputs; }
+        typelib = name: needs: pkgs.runCommand name { propagatedBuildInputs = needs; }
           "mkdir -p $out/lib/girepository-1.0; touch $out/lib/girepository-1.0/${name}";
       in [ (typelib "Gtk" [ (typelib "Pango" [ ]) ]) ];""")
     code = "import gi; print(*gi.found)"
