@@ -63,6 +63,8 @@ in
         "${lib.getExe' pkgs.coreutils "env"} WHEELMOOR_COPY=${../.} ${lib.getExe pkgs.wheelmoor} init";
     pin = app "pin" "Pin the project here, or one release" "${lib.getExe pkgs.wheelmoor} pin";
     venv = app "venv" "Repair a virtual environment" "${lib.getExe pkgs.wheelmoor} venv";
+    run = app "run" "Run a script that states its requirements" "${lib.getExe pkgs.wheelmoor} run";
+    x = app "x" "Run a package's command, as uvx does" "${lib.getExe pkgs.wheelmoor} x";
     doctor = app "doctor" "Explain why a GPU is not found, and show a build's warnings" "${lib.getExe pkgs.wheelmoor} doctor";
     python = app "python" "Python with torch, torchvision and tensordict" everyday.interpreter;
     try = app "try" "Train for a few steps" "${withTensordict.interpreter} ${./apps/train.py}";

@@ -197,9 +197,16 @@ let
     environment = environmentWith names (lib.optional (!lib.elem "pytest" names) pythonPackages.pytest);
   };
 
+  ownNames = namesOf (lib.filter (member: local.folderOf member == "." || member.source.project or false) folders);
   app = import ./app.nix { inherit lib pythonPackages; } {
     inherit environment;
-    wheels = scope.take (namesOf (lib.filter (member: local.folderOf member == "." || member.source.project or false) folders));
+    wheels = scope.take ownNames;
+  };
+
+  image = import ./image.nix { inherit lib; inherit (pythonPackages) pkgs; } {
+    inherit app environment;
+    name = lib.head (ownNames ++ [ "python" ]);
+    packageNames = names;
   };
 
   unknownUnchecked = lib.filter (name: !lib.elem name pin.mentions) unchecked;
@@ -234,7 +241,7 @@ let
 in
 lib.extendDerivation (checked true) (
   lib.mapAttrs (_: checked) {
-    inherit app check;
+    inherit app check image;
     inherit (environment) interpreter;
   }
   // {

@@ -145,4 +145,5 @@ def room(request):
     yield
     if shutil.disk_usage(store).free < 40 << 30:
         added = [path for path in set(store.iterdir()) - before if path.suffix != ".lock"]
-        subprocess.run([ROOT / "tests/bootstrap/nix", "store", "delete", *added])
+        if added:  # With no paths, Nix would take the flake in this folder.
+            subprocess.run([ROOT / "tests/bootstrap/nix", "store", "delete", *added])

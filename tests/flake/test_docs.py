@@ -20,7 +20,10 @@ sys.path.append(str(ROOT / "tests/unit/tools/pins"))
 from loopback_index import PURE, LoopbackIndex, company_certificate
 
 TASKS = ROOT / "docs/tasks"
-WITH_OWN_TEST = ("run-in-ci", "use-a-private-index", "use-jupyter-and-editors")
+WITH_OWN_TEST = (
+    *("run-in-ci", "use-a-private-index", "use-jupyter-and-editors"),
+    *("build-an-image", "run-scripts-and-tools", "use-pre-commit"),  # In other files.
+)
 PAGES = sorted(
     path
     for path in TASKS.iterdir()
@@ -131,10 +134,9 @@ def test_ci(follow, guess, scratch):
 
 
 @pytest.mark.full
-def test_jupyter_and_editors(follow, guess, scratch, nix):
-    require(guess, "pytest", "ipykernel")
+def test_jupyter_and_editors(follow, guess, scratch):
     follow(*steps_of("use-jupyter-and-editors"))
-    assert ".dev" not in follow("git status --porcelain")
+    assert ".wheelmoor" not in follow("git status --porcelain")
 
     def outside(*command):
         variables = {"HOME": scratch, "XDG_DATA_HOME": scratch / "data", "PATH": ""}
@@ -145,16 +147,11 @@ def test_jupyter_and_editors(follow, guess, scratch, nix):
     cell = scratch / "cell.py"
     cell.write_text("import guess; print(guess.edited, guess.__file__)")
     expected = f"since {guess / 'guess.py'}\n"
-    assert outside(guess / ".dev/python", cell) == expected
+    assert outside(guess / ".wheelmoor/venv/bin/python", cell) == expected
 
     # This Jupyter is started with none of the shell's variables.
     python = json.loads((scratch / "data/jupyter/kernels/guess/kernel.json").read_text())["argv"][0]
     assert outside(python, "-m", "jupyter_client.runapp", "--kernel=guess", cell) == expected
-
-    kept = nix("path-info", "--recursive", os.path.realpath(guess / ".dev/shell")).stdout.split()
-    assert str(Path(python).parents[1]) in kept
-    roots = {os.readlink(link) for link in Path("/nix/var/nix/gcroots/auto").iterdir()}
-    assert str(guess / ".dev" / os.readlink(guess / ".dev/shell")) in roots
 
 
 @pytest.mark.full

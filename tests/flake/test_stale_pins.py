@@ -95,7 +95,7 @@ def test_a_pin_with_no_fingerprint_is_compared_with_the_requirements(new_project
 
 
 def test_a_system_that_is_added_to_the_pin_is_offered(new_project):
-    project = new_project({"requirements.txt": "mdurl"})
+    project = new_project({"requirements.txt": "mdurl==0.1.2"})
     project.init()
     project.nix("run", ".#pin", "--", "--system", "x86_64-linux", "--system", "aarch64-darwin")
     systems = project.nix("eval", "--json", ".#devShells", "--apply", "builtins.attrNames")

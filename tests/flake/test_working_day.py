@@ -94,6 +94,7 @@ def test_scripts_links_and_commands(project):
         def test_it():
             assert subprocess.check_output("tests/tool") == b"ran\\n"
             assert os.path.islink("results")
+            assert not os.path.islink(app.__path__[0])
     """
     project.write(
         {

@@ -97,6 +97,9 @@ class EnvironmentSteps(hook.Steps):
 
         linking.link_tkinter(self.settings, self.members, self.environment.tkinter)
         linking.link_libraries(Path(self.settings.prefix), self.members)
+        for member in self.members:
+            if member.name in self.environment.own:
+                linking.unfold_package(self.settings, member)
         linking.write_startup(self.settings, self.members, self.environment.folders)
 
     def verify(self) -> None:

@@ -81,6 +81,13 @@ def link_tkinter(settings: Settings, members: Sequence[Member], tkinter: str | N
             (site / entry.name).symlink_to(entry)
 
 
+def unfold_package(settings: Settings, member: Member) -> None:
+    """For the user's own code, which may walk its folders: os.walk passes over links to folders."""
+    site = member.plan.settings.site
+    inner = (Path(settings.site, os.path.relpath(folder, site)) for folder, _, _ in os.walk(site))
+    unfold(Path(settings.prefix), inner)
+
+
 def unfold(prefix: Path, folders: Iterable[Path]) -> None:
     """Make these real folders of links. Through a link to a folder, `..` leaves the environment."""
     for folder in sorted({above for one in folders for above in (one, *one.parents)}):

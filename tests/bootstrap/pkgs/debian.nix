@@ -108,6 +108,7 @@ let
     # In nixpkgs, the backends are Mesa's.
     libgbm = "rm -rf $out/lib/gbm";
     libpulseaudio = "patchelf --add-rpath $out/lib/pulseaudio $out/lib/libpulse*.so.*.*";
+    tzdata = "mkdir $out/share; cp -a tree/usr/share/zoneinfo $out/share";
   };
   needed =
     name: map (other: plain.${other}) (lib.optionals (needs ? ${name}) (lib.splitString " " needs.${name}));

@@ -35,6 +35,8 @@ let
           overlays = overlays ++ [ overlay ];
         };
 
+      dockerTools = import ./docker-tools.nix { inherit pkgs; };
+
       linuxHeaders = pkgs.runCommand "linux-headers" { } ''
         mkdir -p $out/include
         ln -s ${debian.glibc}/include/{linux,asm-generic,x86_64-linux-gnu/asm} $out/include
@@ -125,6 +127,7 @@ let
         pango
         patchelf
         pcre2
+        tzdata
         udev
         unixodbc
         unzip

@@ -18,9 +18,11 @@ COMMANDS = {
     "audit": "report what the loader could not resolve, or not safely; change nothing",
     "verify": "import installed modules, each in a fresh process",
     "unshadow": "move aside the source files that would hide an installed package",
-    "pin": "record a release's wheels and hashes for Nix",
+    "pin": "record the wheels and hashes of a project, or of one release, for Nix",
     "init": "give the project in this folder its pin and its flake",
     "venv": "make the wheels in a virtual environment work on Nix's Python",
+    "run": "run a script that states its requirements, as `uv run --script` does",
+    "x": "run a package's command, as `uvx` does",
     "doctor": "explain why a GPU is not found, and show a build's warnings",
 }
 

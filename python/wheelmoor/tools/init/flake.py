@@ -120,9 +120,16 @@ def text(wheelmoor: str, pin: Pin, extras: Sequence[str], predicate: str) -> str
         output: project:
         lib.genAttrs project.variants (variant: output (project.override {{ inherit variant; }}))
         // {{ default = output project; }};
+      images =
+        project:
+        lib.optionalAttrs (lib.hasSuffix "linux" project.system) (
+          lib.mapAttrs' (
+            name: lib.nameValuePair (if name == "default" then "image" else "image-${{name}}")
+          ) (variants (project: (production project).image) project)
+        );
     in
     {{
-      packages = each (variants production);
+      packages = each (project: variants production project // images project);
       devShells = each (variants (project: project.shell));
       checks = each (project: {{ default = project.check; }});
       apps = each (

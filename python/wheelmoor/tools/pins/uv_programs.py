@@ -40,7 +40,7 @@ def usable() -> Iterator[Program]:
     if not is_found:
         found = f"found only {', '.join(too_old)}" if too_old else "found none"
         raise WheelmoorError(
-            f"pinning needs uv {OLDEST} or later, and {found}. Run `pip install --upgrade uv` "
+            f"wheelmoor needs uv {OLDEST} or later, and {found}. Run `pip install --upgrade uv` "
             "beside wheelmoor, put a newer uv on PATH, or use `nix run .#pin`, which brings one."
         )
 

@@ -1,0 +1,87 @@
+"""Repairs one venv from start to end, with the options that it remembers."""
+
+import os
+from pathlib import Path
+
+from wheelmoor.core import wording
+from wheelmoor.core.errors import UsageError, WheelmoorError
+from wheelmoor.core.repair import searchpath
+from wheelmoor.tools.venv import environment, messages, settings, state
+from wheelmoor.tools.venv.environment import Venv
+from wheelmoor.tools.venv.settings import Choices, Store
+
+
+def repair(
+    venv: Venv,
+    store: Store,
+    given: Choices,
+    *,
+    forget: bool = False,
+    quiet: bool = False,
+    shows_warnings: bool = True,
+) -> Choices:
+    """Returns the options that were in force. `given` are those of the command line."""
+    wording.reader = messages.VenvReader()
+    of_shell = {
+        "libraries": list(map(library_folder, filter(os.path.isdir, _listed("WHEELMOOR_LIBS")))),
+        "allow_missing": _listed("WHEELMOOR_ALLOW_MISSING"),
+    }
+    with environment.holding(venv):
+        earlier = settings.merged(state.load(venv, "options.json"))
+        remembered = settings.merged(given, {} if forget else earlier)
+        choices = settings.merged(remembered, of_shell)
+        if remembered != earlier or not state.is_current(venv, (store, choices)):
+            _repair(venv, store, choices, given, remembered, shows_warnings=shows_warnings)
+        elif not quiet:
+            print(f"wheelmoor venv: nothing to do in {venv.root}")
+    return choices
+
+
+def repair_for_running(root: Path) -> None:
+    """For a venv that the user did not name, so that an error must say how to give it options."""
+    store = settings.built_in()
+    try:
+        repair(environment.find(str(root), store.store), store, settings.merged(), quiet=True)
+    except WheelmoorError as error:
+        hint = f"Give such options once to `wheelmoor venv {root}`, which remembers them."
+        raise WheelmoorError(f"{error}\n{hint}") from None
+
+
+def _listed(variable: str) -> list[str]:
+    return list(filter(None, os.environ.get(variable, "").split(":")))
+
+
+def library_folder(given: str) -> str:
+    if not os.path.isdir(given):
+        raise UsageError(f"--lib {given} is not a directory")
+    if reason := searchpath.unwritable(real := os.path.realpath(given)):
+        raise messages.bad_place(real, reason)
+    return real
+
+
+def _repair(
+    venv: Venv,
+    store: Store,
+    choices: Choices,
+    given: Choices,
+    remembered: Choices,
+    *,
+    shows_warnings: bool,
+) -> None:
+    # These take longer to import than a run with nothing to do.
+    from wheelmoor.core.verify import log
+    from wheelmoor.tools.venv.plans import Planner
+    from wheelmoor.tools.venv.run import repair_all
+
+    outcome = repair_all(Planner(venv, store, choices), given, remembered)
+    for note in outcome.notes:
+        print(f"note: {note}")
+    if outcome.copied:
+        size = sum(outcome.copied) / 1e6
+        print(f"note: copied {len(outcome.copied)} files ({size:.0f} MB) that had other links")
+    summary = f"changed {outcome.changed.total()} files of {len(outcome.changed)} packages"
+    print(f"wheelmoor venv: {summary} in {venv.root}")
+    log.show(outcome.verdicts, log.warnings_of(outcome.verdicts) if shows_warnings else [])
+    if failed := outcome.failed:
+        names = ", ".join(failed)
+        raise WheelmoorError(f"could not repair all of {names}\n{messages.to_uncheck(failed)}")
