@@ -16,7 +16,13 @@ in
 import ./in-source.nix { inherit pkgs hookPrograms; } {
   name = "project-tests";
   src = lib.throwIf (src == null) "An environment's `check` runs the tests in `src`. Give buildPinnedEnv `src = ./.;`." local.tree;
-  nativeBuildInputs = [ environment ];
+  # Tests take these programs for granted, and stdenv lacks them.
+  nativeBuildInputs = [
+    environment
+    pkgs.gitMinimal
+    pkgs.less
+    pkgs.which
+  ];
   dontBuild = true;
   doCheck = true;
   hadTestsWhenPinned = pin.hasTests;

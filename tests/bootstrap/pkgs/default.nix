@@ -66,6 +66,7 @@ let
         gnutls
         harfbuzz
         krb5
+        less
         libapparmor
         libarchive
         libcap
