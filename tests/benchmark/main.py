@@ -9,6 +9,7 @@ import day
 import pinning
 import repair
 import sources
+import tools
 import venvs
 
 PARTS = {
@@ -21,6 +22,7 @@ PARTS = {
     "pin": pinning.beside_uv,
     "init": pinning.init_beside_pin,
     "venv": venvs.repairing,
+    "tools": tools.second_run,
     "import": builds.importing,
     "evaluate": builds.evaluating,
 }

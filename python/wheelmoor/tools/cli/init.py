@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
         )
     wheelmoor = flake.origin(args.wheelmoor)
     with inputs.blaming(Path("pyproject.toml")):
-        files = args.requirement or [survey.requirements()]
+        files = args.requirement or survey.files()
         usual = survey.development(files)
     groups, extras = _names(args.group, usual.groups), _names(args.extra, usual.extras)
     machine = platform.machine().replace("arm64", "aarch64")

@@ -49,6 +49,17 @@ def requirements() -> Path:
     )
 
 
+def files() -> list[Path]:
+    """What `init` pins. A package whose requirements are in a list of their own needs both."""
+    chosen = requirements()
+    if (
+        chosen.name.startswith("requirements")
+        and {"project", "build-system"} <= _pyproject().keys()
+    ):
+        return [Path("pyproject.toml"), chosen]
+    return [chosen]
+
+
 def development(files: list[Path]) -> Development:
     """The `dev` group, which uv installs unasked, and whatever is named for tests.
 

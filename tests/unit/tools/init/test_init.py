@@ -185,3 +185,8 @@ def test_an_ordinary_reference_is_taken(folder, monkeypatch, reference):
 def test_a_reference_stays_text(folder):
     assert main(["init", "--wheelmoor", 'path:/a"${b}']) == 0
     assert r'url = "path:/a\"\${b}";' in Path("flake.nix").read_text()
+
+
+def test_a_package_beside_a_list_of_requirements_is_installed_too(folder):
+    Path("pyproject.toml").write_text(NAMED + "[build-system]\nrequires = []")
+    assert survey.files() == [Path("pyproject.toml"), Path("requirements.txt")]
