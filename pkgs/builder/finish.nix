@@ -35,7 +35,7 @@ let
   );
 in
 {
-  inherit tkinter;
+  inherit description tkinter;
   script = lib.optionalString (pinReport != null) ''
     if [[ -s ${pinReport} ]]; then
       echo "error: $(<${pinReport})" >&2

@@ -41,6 +41,7 @@ environment.overrideAttrs (
 
     # buildEnv's own `interpreter` would name the environment as it was before any override.
     passthru = old.passthru // {
+      descriptionFile = finishing.description or null;
       tkinter = finishing.tkinter or null; # The one that it may link.
       interpreter = "${final.finalPackage}/bin/${python.executable}";
     };

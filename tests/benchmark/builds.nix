@@ -15,6 +15,8 @@ let
 
   ps = pkgs.${python}.pkgs;
   withWheels = root: [ root ] ++ lib.attrValues root.wheels;
+  # An environment's description refers to its wheels, which can be deleted only together with it.
+  withDescription = root: [ root ] ++ lib.optional (root ? descriptionFile) root.descriptionFile;
   select = set: if package == "project" then set.buildPinnedEnv { pins = ../nix/project/wheels.json; } else set.${package};
   ours = lib.filter (drv: drv ? src) (withWheels (select ps));
 
@@ -52,9 +54,9 @@ let
     };
 in
 {
-  wheelmoor = withWheels (select salted.pkgs);
+  wheelmoor = withDescription (select salted.pkgs) ++ lib.attrValues (select salted.pkgs).wheels;
   # The first input of a project's shell is its environment.
-  shell = lib.attrValues (select salted.pkgs).wheels ++ [ (lib.head (select salted.pkgs).shell.nativeBuildInputs) ];
+  shell = lib.attrValues (select salted.pkgs).wheels ++ withDescription (lib.head (select salted.pkgs).shell.nativeBuildInputs);
   stock = lib.attrValues stock;
   unzip = map (
     wheel: pkgs.runCommand wheel.pname { inherit salt; } "${pkgs.unzip}/bin/unzip -q ${wheel.src} -d $out"
