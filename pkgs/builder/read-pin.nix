@@ -159,8 +159,8 @@ in
   hasTests = readable && data.has_tests or false;
   # The files that a project's pin was made from, and the folder that uv ran in.
   inputs = lib.optionalAttrs readable data.inputs or { };
-  predatesFingerprints = readable && !isRelease && !data.request ? files;
-  folder = if readable && data.request ? files then data.request.folder or "." else null;
+  predatesFingerprints = readable && !isRelease && !data ? request.files;
+  folder = if readable && data ? request.files then data.request.folder or "." else null;
   # What the user left to the Python set.
   without = lib.optionals readable data.request.without or [ ];
   # The extras and groups that were pinned, and the members that each needs.

@@ -104,7 +104,8 @@ def test_uv_sync_add_and_sync_again(project):
 
     assert "changed" in project.sh("wheelmoor venv")
     assert project.python(work) is None
-    assert "has been repaired" in project.sh("wheelmoor doctor --python .venv || true")
+    said = project.sh("wheelmoor doctor --python .venv || true")
+    assert "has been repaired" in " ".join(said.split())  # The doctor wraps its lines.
     ninja = (project.venv / "bin/ninja").read_bytes()
     assert b"/nix/store/" in ninja and b"/lib64/ld-linux" not in ninja
     project.sh(".venv/bin/ninja --version")

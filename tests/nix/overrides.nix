@@ -113,7 +113,7 @@ in
       "no group" = holds [ "base" "fast" ] (parted { groups = [ ]; });
       "a name in another spelling" = holds [ "base" "tool" ] (parted { groups = [ "Dev" ]; extras = [ ]; });
       "a group that was not pinned" = refusedWith [ "only dev" "--group docs" ] (parted { groups = [ "docs" ]; });
-      "a pin with no parts" = refusedWith [ "pin -r` again" ] (with' { inherit request; } { groups = [ ]; });
+      "a pin with no parts" = refusedWith [ "Run `wheelmoor pin`" ] (with' { inherit request; } { groups = [ ]; });
       "a misspelt library" = refusedWith [ "Base" "lower case" ] (parted { libraries.Base = [ ]; });
       "without src, the project is left out" = holds [ ] (ownAt "flat" { });
       "with it, it is built" = evaluates (ownAt "absent/../flat" { inherit src; });
