@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from packaging.markers import Marker
+from packaging.utils import canonicalize_name
 
 from wheelmoor.tools.pins import urls
 from wheelmoor.tools.pins.package import Package
@@ -48,7 +49,7 @@ def read(text: str) -> Iterator[Note]:
 def named(requirement: str) -> str | None:
     """The project of `NAME==1` or `NAME @ URL`."""
     match = re.match(r"([\w.-]+)(\[.*?\])?(==| ?@ )", requirement)
-    return re.sub(r"[-_.]+", "-", match[1]).lower() if match else None
+    return canonicalize_name(match[1]) if match else None
 
 
 def package_of(requirement: str, packages: Mapping[str, Package], folder: Path) -> str | None:

@@ -31,6 +31,11 @@ class Reader(ABC):
         """Which packages of `whole` the project needs with only these parts."""
 
 
+def uv_options(parts: Sequence[Part]) -> list[str]:
+    """For example `--extra=gpu` and `--group=dev`."""
+    return [f"--{kind[:-1]}={name}" for kind, name in parts]
+
+
 class LockBehind(WheelmoorError):
     """`command` brings the lock up to date with its project."""
 

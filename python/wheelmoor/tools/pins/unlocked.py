@@ -14,7 +14,7 @@ from wheelmoor.tools.pins import resolve, settings
 from wheelmoor.tools.pins.inputs import Inputs, blaming
 from wheelmoor.tools.pins.package import Resolution
 from wheelmoor.tools.pins.pinfile import Record
-from wheelmoor.tools.pins.reader import Reader
+from wheelmoor.tools.pins.reader import Reader, uv_options
 from wheelmoor.tools.pins.resolve import Question
 from wheelmoor.tools.pins.session import Session
 from wheelmoor.tools.pins.targets import Target
@@ -76,8 +76,7 @@ class Unlocked(Reader):
             raise UsageError(
                 "requirements files have no extras or groups. Leave those options out."
             )
-        options = [f"--{kind[:-1]}={name}" for kind, name in parts]
-        return replace(self._question, options=[*self._stated, *options])
+        return replace(self._question, options=[*self._stated, *uv_options(parts)])
 
     def solve(
         self, target: Target, parts: Sequence[Part], preferred: Mapping[str, Record]

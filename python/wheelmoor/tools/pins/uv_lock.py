@@ -15,7 +15,7 @@ from wheelmoor.tools.pins.edges import Edges
 from wheelmoor.tools.pins.inputs import blaming
 from wheelmoor.tools.pins.package import Package, Resolution
 from wheelmoor.tools.pins.pinfile import Record
-from wheelmoor.tools.pins.reader import LockBehind, Reader
+from wheelmoor.tools.pins.reader import LockBehind, Reader, uv_options
 from wheelmoor.tools.pins.targets import Target
 from wheelmoor.tools.pins.uv import INTERPRETER, Failed, NoSolution, Uv
 
@@ -91,7 +91,7 @@ class UvLock(Reader):
     ) -> Resolution:
         packages = confirm.with_indexes(self._edges.records, target, self._select(target, parts))
         requires: dict[str, set[str]] = {"": set()}
-        for note in self._exported(*_options(parts)):
+        for note in self._exported(*uv_options(parts)):
             name = annotated.named(note.requirement)
             name = name or annotated.package_of(note.requirement, packages, self._folder)
             if name and target.holds(note.marker):
@@ -124,7 +124,7 @@ class UvLock(Reader):
 
     def _select(self, target: Target, parts: Sequence[Part]) -> dict[str, Package]:
         pruned = [f"--prune={name}" for name in self._edges.without]
-        notes = self._exported(*_options(parts), *pruned)
+        notes = self._exported(*uv_options(parts), *pruned)
         with blaming(self._path):
             entries = [
                 uv_lock_files.entry_for(note, self._packages, self._folder)
@@ -140,10 +140,6 @@ class UvLock(Reader):
         except Failed as error:
             raise UsageError(f"uv cannot export {self._path}: {error}") from None
         return list(annotated.read(text))
-
-
-def _options(parts: Sequence[Part]) -> list[str]:
-    return [f"--{kind[:-1]}={name}" for kind, name in parts]
 
 
 def _names(edges: Sequence[settings.Table]) -> set[str]:
