@@ -70,16 +70,18 @@ class WheelSteps(hook.Steps):
         self.changed.update(self.repaired.written)
 
     def verify(self) -> None:
-        from wheelmoor.builder import member, repairing, verifying
-
         if self.is_release:
+            from wheelmoor.builder import member, verifying
+
             members = member.load(self.given["wheelMembers"])
             plans = {
                 plan.wheel.name: plan.given for plan in (self.plan, *(m.plan for m in members))
             }
             _conclude(verifying.release(self.plan, members), plans, self.reader, self.wheel.name)
         else:
-            verifying.member(self.plan, self.repaired or repairing.Repaired())
+            from wheelmoor.builder import loading, repairing
+
+            loading.load_and_save(self.plan, self.repaired or repairing.Repaired())
 
 
 class EnvironmentSteps(hook.Steps):

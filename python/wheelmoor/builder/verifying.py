@@ -1,16 +1,15 @@
-"""Checks wheels: each one's files as it is built, and then the Python of all of them together."""
+"""Imports the packages of a release or an environment together, and gives the verdict."""
 
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from wheelmoor.builder import import_order, verdict
-from wheelmoor.builder.member import Member, save
+from wheelmoor.builder.member import Member
 from wheelmoor.builder.plan import Plan
-from wheelmoor.builder.repairing import Repaired
 from wheelmoor.builder.roles import RELEASE, RELEASE_DEPENDENCY, Role
 from wheelmoor.core.target import interpreter
-from wheelmoor.core.verify import log, python, remedies, run
+from wheelmoor.core.verify import python, remedies, run
 from wheelmoor.core.verify.observations import Observation, Report
 from wheelmoor.core.verify.package import Package, described_by
 from wheelmoor.core.verify.remedies import Judged
@@ -49,26 +48,6 @@ def judged(plan: Plan, report: Report, role: Role) -> Judged:
     result = remedies.judged(plan.wheel.name, plan.given.site, report, severity)
     # A project has `unchecked` in place of a setting for each kind of excuse.
     return remedies.with_excuses(result) if role.policy == "strict" else result
-
-
-def member(plan: Plan, repaired: Repaired) -> None:
-    """Checks the files of one wheel of many. Its release or environment gives the verdict."""
-    settings = plan.settings
-    package = described_by(settings, interpreter.inspect(settings.python))
-    with run.ending_children_on_signals():
-        report = run.check_files(package)
-    # Where repair has failed on a file, it has the more exact words.
-    unrepaired = {failure.name for failure in repaired.failures}
-    loading = {failure.name: failure for failure in report.failures}
-    failures = [failure for name, failure in loading.items() if name not in unrepaired]
-    for failure in repaired.failures:
-        is_essential = failure.name in loading and loading[failure.name].is_essential
-        failures.append(replace(failure, is_essential=is_essential))
-    save(Member(plan, repaired.survey, failures))
-    log.show_passes(report)
-    for failure in failures:
-        print(f"for the verdict: {failure.name}: {failure.problem}")
-    print("checked its files; its modules are imported with the other wheels")
 
 
 def release(plan: Plan, members: Sequence[Member]) -> list[Judged]:
