@@ -21,9 +21,11 @@ let
   folders = lib.optional (isReadable pins) (dirOf (toString pins)) ++ lib.optional (isReadable src) (toString src);
   exists = folder: name: builtins.pathExists "${folder}/${name}";
 
-  # A pin may be copied away from its project. If none of its files is there, nothing is compared.
+  # If none of the pin's files is there, it may have been copied away from its project, and nothing
+  # is compared. But a pin that lies in `src` is that project's, whose files are then gone.
+  isInSrc = isReadable pins && isReadable src && lib.hasPrefix "${toString src}/" (toString pins);
   expected = lib.attrNames (lib.filterAttrs (_: input: input.kind != "absent") pin.inputs);
-  folder = lib.findFirst (folder: lib.any (exists folder) expected) null folders;
+  folder = lib.findFirst (folder: lib.any (exists folder) expected) (if isInSrc then lib.head folders else null) folders;
 
   changeOf =
     name: input:

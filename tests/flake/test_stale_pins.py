@@ -77,6 +77,15 @@ def test_an_edit_of_an_included_file(new_project):
     assert project.python("import mdurl; print(mdurl.__version__)") == "0.1.2"
 
 
+def test_the_only_file_of_a_pin_is_renamed(new_project):
+    project = new_project({"requirements.txt": "mdurl==0.1.1"})
+    project.init()
+    project.git("mv", "requirements.txt", "production.txt")
+    assert_only_the_shell_works(project, "requirements.txt is gone")
+    project.nix("run", ".#pin", "--", "-r", "production.txt")
+    assert project.python("import mdurl; print(mdurl.__version__)") == "0.1.1"
+
+
 @pytest.mark.parametrize("name", ["pyproject.toml", "requirements.txt"])
 def test_a_pin_with_no_fingerprint_is_compared_with_the_requirements(new_project, name):
     def require(*lines):
