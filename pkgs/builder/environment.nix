@@ -206,7 +206,9 @@ let
   image = import ./image.nix { inherit lib; inherit (pythonPackages) pkgs; } {
     inherit app environment;
     name = lib.head (ownNames ++ [ "python" ]);
-    packageNames = names;
+    usesGpu = lib.any (member: member.facts.usesGpu or false || lib.elem "cuda" member.traits) (
+      map (name: scope.graph.${name}) names
+    );
   };
 
   unknownUnchecked = lib.filter (name: !lib.elem name pin.mentions) unchecked;

@@ -4,12 +4,11 @@
   name,
   environment,
   app,
-  packageNames,
+  usesGpu,
 }:
 let
   user = "1000";
   home = "/home/app";
-  usesGpu = lib.any (package: builtins.match "(cuda|cupy|nvidia)-.*|.*-gpu" package != null) packageNames;
 in
 lib.throwIf (!pkgs.stdenv.hostPlatform.isLinux)
   "An image holds Linux programs. Build it for a Linux system of the pin, as in `nix build .#packages.x86_64-linux.image`."

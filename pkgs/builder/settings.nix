@@ -29,6 +29,7 @@ let
     "requires"
     "tkinter"
     "toolExtras"
+    "usesGpu"
   ];
 
   planFor =
