@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wheelmoor.core.errors import UsageError
-from wheelmoor.tools.pins import exporters, inputs, other_locks, settings
+from wheelmoor.tools.pins import exporters, inputs, settings
 
 PYTHONS = ("3.13", "3.12", "3.11", "3.14")
 """Those that nixpkgs has, in the order in which they are tried."""
@@ -41,7 +41,7 @@ def requirements() -> Path:
     ):
         if counts and os.path.isfile(name):
             return Path(name)
-    if advice := next(other_locks.passed_over(Path(), ()), None):
+    if advice := next(inputs.locks_passed_over(Path(), ()), None):
         raise UsageError(advice)
     raise UsageError(
         f"{Path.cwd()} has no requirements.txt, pyproject.toml, setup.py or lock. "

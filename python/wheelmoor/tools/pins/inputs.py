@@ -3,8 +3,9 @@
 import contextlib
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from wheelmoor.core.errors import UsageError, WheelmoorError
@@ -13,6 +14,7 @@ from wheelmoor.tools.pins import other_locks, settings
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
 """The locks that belong to the project beside them. Of several, the first is followed."""
+_ALL_LOCKS = (*LOCKS, "pylock*.toml", "requirements*.lock")
 _KINDS = "requirements.txt, pyproject.toml, setup.py, pylock.toml or lock of uv, Poetry or PDM"
 
 
@@ -37,6 +39,18 @@ def lock_in(folder: Path) -> Path | None:
     if present[1:] and not settings.toml(present[0]).get("package"):
         return present[1]
     return present[0] if present else None
+
+
+def locks_passed_over(folder: Path, followed: Collection[str]) -> Iterator[str]:
+    """A sentence on each lock in the folder that is not among the `followed` file names."""
+    names = {path.name for path in folder.iterdir()} - set(followed)
+    if "Pipfile.lock" in names:
+        names.discard("Pipfile")
+    for name in sorted(names):
+        if sentence := other_locks.advice(folder / name):
+            yield sentence
+        elif any(fnmatchcase(name, pattern) for pattern in _ALL_LOCKS):
+            yield f"{name} is not followed. To use its versions, pin with `-r {name}`."
 
 
 def sort(paths: Sequence[Path], scratch: Path) -> Inputs:

@@ -1,6 +1,5 @@
 """The locks that wheelmoor does not read, and how to turn each into a file that it does."""
 
-from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -12,7 +11,6 @@ _EXPORTS = {
     "conda-*.lock": "conda run --name ENVIRONMENT pip list --format=freeze",
     "pixi.lock": "pixi run uv pip list --format=freeze",
 }
-_READABLE = ("uv.lock", "poetry.lock", "pdm.lock", "pylock*.toml", "requirements*.lock")
 
 
 def advice(path: Path) -> str | None:
@@ -24,15 +22,3 @@ def advice(path: Path) -> str | None:
                 f"`{command} >requirements.txt`, and pin with `-r requirements.txt`."
             )
     return None
-
-
-def passed_over(folder: Path, followed: Collection[str]) -> Iterator[str]:
-    """A sentence on each lock in the folder that is not among the `followed` file names."""
-    names = {path.name for path in folder.iterdir()} - set(followed)
-    if "Pipfile.lock" in names:
-        names.discard("Pipfile")
-    for name in sorted(names):
-        if sentence := advice(folder / name):
-            yield sentence
-        elif any(fnmatchcase(name, pattern) for pattern in _READABLE):
-            yield f"{name} is not followed. To use its versions, pin with `-r {name}`."

@@ -11,7 +11,6 @@ from wheelmoor.core.wording import count
 from wheelmoor.tools.pins import (
     inputs,
     made_from,
-    other_locks,
     pinfile,
     project_targets,
     readers,
@@ -52,7 +51,9 @@ class Project:
         options: Options,
     ) -> None:
         if previous and previous.format != pinfile.PROJECT:
-            raise UsageError(f"{output} pins one release, not a project. Choose another --output.")
+            raise UsageError(
+                f"{output} pins a single package, not a project. Choose another --output."
+            )
         self._session, self._output, self._previous = session, output, previous
         self._options = options
         self.named = " and ".join(map(str, paths))
@@ -72,7 +73,7 @@ class Project:
             self._lock = readers.make_lock(session, self.uv, self._workspace, options)
         if not (previous and previous.inputs):
             followed = [path.name for path in (*paths, self._lock) if path]
-            for sentence in other_locks.passed_over(self._folder or Path(), followed):
+            for sentence in inputs.locks_passed_over(self._folder or Path(), followed):
                 session.say(f"warning: {sentence}")
 
         self._records = Records(session, previous, output.parent)
