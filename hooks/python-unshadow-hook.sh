@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154 # stdenv and the derivation set the variables.
-# Runs `wheelmoor unshadow` before the tests. The options are in docs/checks.md.
+# Runs `wheelmoor unshadow` before the tests. The options are in docs/unshadow.md.
 # shellcheck source=hooks/common.sh
 source @common@
 

@@ -72,7 +72,7 @@ rec {
         factsFor = import ./builder/facts.nix { inherit (pkgs) lib; } ./facts;
       };
 
-    # For nixpkgs' config: allows the unfree wheels that docs/packages.md names, and nothing else.
+    # For nixpkgs' config: allows the unfree wheels that docs/licences.md names, and nothing else.
     allowUnfreePredicate = pkg: pkg.passthru.isWheelmoorWheel or false;
     # The same for every wheel that a pin holds, whatever its licence.
     allowPinnedPredicate = pkg: pkg ? passthru.isWheelmoorWheel;

@@ -59,9 +59,9 @@ in
 
   apps = {
     init =
-      app "init" "Give a project its pin and its flake"
+      app "init" "Pin a project, and write a flake for it"
         "${lib.getExe' pkgs.coreutils "env"} WHEELMOOR_COPY=${../.} ${lib.getExe pkgs.wheelmoor} init";
-    pin = app "pin" "Pin the project here, or one release" "${lib.getExe pkgs.wheelmoor} pin";
+    pin = app "pin" "Pin the project here, or a single package" "${lib.getExe pkgs.wheelmoor} pin";
     venv = app "venv" "Repair a virtual environment" "${lib.getExe pkgs.wheelmoor} venv";
     run = app "run" "Run a script that states its requirements" "${lib.getExe pkgs.wheelmoor} run";
     x = app "x" "Run a package's command, as uvx does" "${lib.getExe pkgs.wheelmoor} x";

@@ -43,6 +43,7 @@ makeVenv() {
     echo "$interpreter $root $*" >"$venv/made-for"
 }
 
+# As python/wheelmoor/tools/venv/roots.py does. Entering the shell does not wait for wheelmoor's Python.
 keepFromGarbageCollection() {
     local roots=${NIX_STATE_DIR:-${store%/*}/var/nix}/gcroots
     if [[ -w $roots ]]; then # A single-user Nix, whose programs may be anywhere.

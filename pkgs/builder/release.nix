@@ -98,7 +98,7 @@ let
         if problems != [ ] then
           lib.concatStringsSep "\n" problems
         else if pin.name == null then
-          "${pin.label} pins a whole project, not one release. Give it to buildPinnedEnv."
+          "${pin.label} pins a whole project, not a single package. Give it to buildPinnedEnv."
         else
           scope.problem;
 

@@ -24,5 +24,5 @@ else
     ${label} holds wheels whose licences are unfree or not known to wheelmoor:
     ${lib.concatMapStrings stated others}If you accept them, set this in nixpkgs' `config`:
       allowUnfreePredicate = pkg: wheelmoor.lib.allowUnfreePredicate pkg || builtins.elem (pkg.pname or "") [ ${quoted}];
-    If one is in fact free, say so with `meta.license`, in `overrides` for a member of the pin.
+    If one is in fact free, set its `meta.license` through `overrides`.
   ''

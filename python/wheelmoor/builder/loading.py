@@ -28,5 +28,5 @@ def load_and_save(plan: Plan, repaired: Repaired) -> None:
     save(Member(plan, repaired.survey, failures))
     log.show_passes(report)
     for failure in failures:
-        print(f"for the verdict: {failure.name}: {failure.problem}")
+        print(f"failed, to be judged once all wheels are built: {failure.name}: {failure.problem}")
     print("checked its files; its modules will be imported once all wheels are built")

@@ -1,4 +1,4 @@
-"""Whether a failure is an error or a warning. docs/checks.md has the same rules as a table."""
+"""Whether a failure is an error or a warning. docs/verdict.md has the same rules as a table."""
 
 import tomllib
 from pathlib import Path

@@ -46,7 +46,7 @@ def binding(start: str, values: Iterable[str]) -> list[str]:
 
 
 def under(instruction: str, lines: Sequence[str]) -> list[str]:
-    return [f"If that is what you want, {instruction}:", *indented(lines)] if lines else []
+    return [f"To follow that advice, {instruction}:", *indented(lines)] if lines else []
 
 
 def indented(lines: Iterable[str]) -> list[str]:

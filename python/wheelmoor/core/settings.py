@@ -43,67 +43,108 @@ class Settings:
     # Where the package is.
     paths: Sequence[str] = ()
     """The directories and files to repair."""
-    prefix: str = one("", "--prefix DIR", "the package's whole output")
+    prefix: str = one("", "--prefix DIR", "the folder that the package is installed in")
     site: str = one("", "--site DIR", "the package's own site-packages")
     python: str = one(sys.executable, "--python EXE", "the package's interpreter")
-    jobs: int = one(os.cpu_count() or 1, "--jobs N", "default: one a core", "NIX_BUILD_CORES")
+    jobs: int = one(
+        os.cpu_count() or 1,
+        "--jobs N",
+        "how many processes to run at once (default: one for each core)",
+        "NIX_BUILD_CORES",
+    )
     json: bool = one(False, "--json", "print the result as JSON")
 
     # Repairing.
     libraries: Sequence[str] = many("--lib DIR", "look for libraries below DIR", "wheelRepairLibs")
     allow_missing: Sequence[str] = many(
-        "--allow-missing [FILE=]GLOB", "libraries that may be absent", "wheelRepairAllowMissing"
+        "--allow-missing [FILE=]GLOB",
+        "libraries that may be absent, for all files or only for those that match FILE",
+        "wheelRepairAllowMissing",
     )
-    exclude: Sequence[str] = many("--exclude GLOB", "files to leave alone", "wheelRepairExclude")
+    exclude: Sequence[str] = many(
+        "--exclude GLOB", "files to neither repair nor check", "wheelRepairExclude"
+    )
     dlopen: Sequence[str] = many(
-        "--dlopen FILE=NAME", "these files open NAME at run time", "wheelRepairDlopen"
+        "--dlopen FILE=NAME",
+        "the files that match FILE open the library NAME at run time",
+        "wheelRepairDlopen",
     )
     keep_execstack: Sequence[str] = many(
-        "--keep-execstack GLOB", "files that keep an executable stack", "wheelRepairKeepExecStack"
+        "--keep-execstack GLOB",
+        "libraries that may keep an executable stack",
+        "wheelRepairKeepExecStack",
     )
     force_edit: Sequence[str] = many(
-        "--force-edit GLOB", "files to edit in spite of data at their end", "wheelRepairForceEdit"
+        "--force-edit GLOB",
+        "files to edit although they have data, such as a signature, at their end",
+        "wheelRepairForceEdit",
     )
     append_rpath: Sequence[str] = many(
-        "--append-rpath DIR", "put DIR on every search path", "wheelRepairAppendRpaths"
+        "--append-rpath DIR", "add DIR to every file's search path", "wheelRepairAppendRpaths"
     )
-    trust: Sequence[str] = many("--trust DIR", "search path entries below DIR are sound")
+    trust: Sequence[str] = many(
+        "--trust DIR", "accept the existing search path entries that lie below DIR"
+    )
     libc: str | None = one(None, "--libc DIR", "the directory of glibc's libraries")
-    interpreter: str | None = one(None, "--interpreter FILE", "the loader for programs")
+    interpreter: str | None = one(
+        None, "--interpreter FILE", "the dynamic loader that programs are to use"
+    )
     driver_dir: str | None = one(None, "--driver-dir DIR", "where the GPU driver is at run time")
-    patchelf: str = one("patchelf", "--patchelf EXE", "default: from PATH")
+    patchelf: str = one(
+        "patchelf", "--patchelf EXE", "the patchelf to use (default: the one on PATH)"
+    )
     use_patchelf: bool = one(
         False, "--use-patchelf", "write every file with patchelf", "wheelRepairUsePatchelf"
     )
-    dry_run: bool = one(False, "--dry-run", "show the plan; change nothing")
-    audit: bool = one(False, "--audit", "then do as `audit --alone` does")
-    alone: bool = one(False, "--alone", "each library must also load without its users")
+    dry_run: bool = one(False, "--dry-run", "show what would change, and change nothing")
+    audit: bool = one(False, "--audit", "afterwards, run `wheelmoor audit --alone`")
+    alone: bool = one(
+        False,
+        "--alone",
+        "require each library to load by itself, not only through a file that links it",
+    )
 
     # Verifying.
-    modules: Sequence[str] = many("MODULE", "default: the top-level modules", "pythonImportsCheck")
+    modules: Sequence[str] = many(
+        "MODULE", "the modules to import (default: all top-level ones)", "pythonImportsCheck"
+    )
     dependencies: Sequence[str] = many("--path DIR", "a runtime dependency's site-packages")
     extensions: bool = one(
         False, "--extensions", "import every extension module too", "pythonVerifyExtensions"
     )
     skip_extensions: Sequence[str] = many(
-        "--skip-extension GLOB", "a native file or command to excuse", "pythonVerifySkipExtensions"
+        "--skip-extension GLOB",
+        "native files or commands whose failure does not count",
+        "pythonVerifySkipExtensions",
     )
-    scripts: Sequence[str] = many("--script FILE", "a file that must run", "pythonVerifyScripts")
+    scripts: Sequence[str] = many(
+        "--script FILE", "a Python file to run as a further check", "pythonVerifyScripts"
+    )
     relax: Sequence[str] = many(
-        "--relax NAME", "a requirement whose version bound does not count", "pythonVerifyRelaxDeps"
+        "--relax NAME", "ignore the version bound of this requirement", "pythonVerifyRelaxDeps"
     )
     ignore_requirements: Sequence[str] = many(
-        "--ignore-requirement NAME", "it need not be installed", "pythonVerifyIgnoreDeps"
+        "--ignore-requirement NAME",
+        "a requirement that need not be installed",
+        "pythonVerifyIgnoreDeps",
     )
     store_only: bool = one(
-        False, "--store-only", "fail on a library from outside the store", "pythonVerifyStoreOnly"
+        False,
+        "--store-only",
+        "fail if a library from outside the Nix store is loaded",
+        "pythonVerifyStoreOnly",
     )
-    store: str = one("/nix/store", "--store DIR", "the store, if not /nix/store")
-    allow_mapped: Sequence[str] = many("--allow-mapped GLOB", "a library that may lie outside it")
-    environment: Sequence[str] = many("--env NAME=VALUE", "a variable for the imports and scripts")
+    store: str = one("/nix/store", "--store DIR", "the Nix store (default: /nix/store)")
+    allow_mapped: Sequence[str] = many(
+        "--allow-mapped GLOB", "a library that may be loaded from outside the Nix store"
+    )
+    environment: Sequence[str] = many("--env NAME=VALUE", "set a variable while the checks run")
     shallow: bool = one(False, "--shallow", "do not examine native files and commands")
     timeout: float = one(
-        300.0, "--timeout SECONDS", "the limit for each process", "pythonVerifyTimeout"
+        300.0,
+        "--timeout SECONDS",
+        "the time limit for each import or script",
+        "pythonVerifyTimeout",
     )
 
 
@@ -151,7 +192,9 @@ def add_options(
             kind = str if default is None else type(default)
             parser.add_argument(flag, dest=name, type=kind, metavar=value, **how)
         if name == "shallow":
-            parser.add_argument("--deep", dest=name, action="store_false", help="the default")
+            parser.add_argument(
+                "--deep", dest=name, action="store_false", help="examine them (the default)"
+            )
 
 
 def parsed(arguments: "argparse.Namespace", kind: type[_Kind]) -> _Kind:

@@ -1,4 +1,4 @@
-"""The two policies of docs/checks.md, row by row; and which packages are direct."""
+"""The two policies of docs/verdict.md, row by row; and which packages are direct."""
 
 import tomllib
 from dataclasses import replace

@@ -19,7 +19,7 @@ def invalid(wheel: _Path, cause: str) -> WheelmoorError:
 
 def too_large(wheel: _Path, what: str) -> WheelmoorError:
     return WheelmoorError(
-        f"{wheel} is past our limits: {what}. No real wheel comes near that, so nothing was "
+        f"{wheel} exceeds a limit: {what}. No real wheel comes near that, so nothing was "
         "unpacked. Check where it came from."
     )
 

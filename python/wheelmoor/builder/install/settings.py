@@ -18,7 +18,9 @@ class InstallSettings:
         "--exclude-if-present GLOB", "like --exclude, but may match nothing"
     )
     changes: Sequence[str] = many("--changes FILE", "a JSON object with `edits` and `addFiles`")
-    skip_edits: Sequence[str] = many("--skip-edit NAME", "leave out this edit", "skipEdits")
+    skip_edits: Sequence[str] = many(
+        "--skip-edit NAME", "do not apply the edit of this name", "skipEdits"
+    )
     remove_requirements: Sequence[str] = many(
         "--remove-requirement NAME", "take this requirement out of the metadata"
     )

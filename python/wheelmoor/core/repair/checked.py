@@ -14,7 +14,7 @@ from wheelmoor.core.wording import option
 def settings(given: Settings, neighbours: Collection[str] = ()) -> Settings:
     """`neighbours` are inputs that are reached through `$ORIGIN`, whatever their names."""
     if given.jobs < 0:
-        raise UsageError(f"{option('jobs')} must be a number of workers, or 0 for one a core")
+        raise UsageError(f"{option('jobs')} must be a number of workers, or 0 for one on each core")
     return replace(
         given,
         interpreter=given.interpreter and os.path.abspath(given.interpreter),

@@ -20,7 +20,10 @@ def as_text(planned: Planned, steps: Sequence[Step]) -> list[str]:
         lines += [f"{path} -> {target}" for path, target in _links(plan).items()]
     if absent := sorted({note.library for note in plan.notes if note.kind == "allowed-missing"}):
         lines.append(f"note: absent, as allowed: {', '.join(absent)}")
-    lines += [f"note: {path} is written for libraries that Python opens" for path in plan.modules]
+    lines += [
+        f"note: {path} is added, so that Python code finds the libraries that it opens by name"
+        for path in plan.modules
+    ]
     lines += findings("note", [note for note in plan.notes if note.kind != "allowed-missing"])
     summary = f"{'would change' if is_dry else 'changed'} {len(steps)} of {len(found.files)} files"
     if methods := sorted(Counter(step.method for step in steps).items()):

@@ -177,5 +177,5 @@ def stack_stays(file: str, reason: object) -> WheelmoorError:
 def unwritable(file: str, error: OSError) -> WheelmoorError:
     return WheelmoorError(
         f"could not write {file}: {error.strerror or error}. "
-        "No file is left half written; put that right and run the same command again."
+        "No file is left half written; remove the cause and run the same command again."
     )

@@ -43,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--forward",
         action="store_true",
-        help="keep in-package tests' full names even if they seem not to need them",
+        help="let tests inside the package keep their full module names in every case",
     )
     add("--pytest-root", type=Path, metavar="DIR", help="a further folder with pytest's settings")
     add(

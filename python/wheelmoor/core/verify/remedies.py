@@ -61,12 +61,12 @@ def _with_excuse(error: Observation, report: Report) -> Observation:
         return error  # To excuse it would give a package that builds and does not work.
     if error.libraries and is_file:
         excuses = [("allow_missing", name) for name in error.libraries]
-        sentence = f"To do without, use {option('allow_missing')}."
+        sentence = f"If you do not need this file, use {option('allow_missing')}."
     elif error.suggestions or error.cause == "outside-library":
         return error
     elif is_file or error.kind == "command":
         excuses = [("skip_extensions", error.name)]
-        sentence = f"If nobody needs it, excuse it with {option('skip_extensions')}."
+        sentence = f"If you do not need it, excuse it with {option('skip_extensions')}."
     elif error.kind == "import" and not any(one.is_essential for one in report.failures):
         imported = (one for one in report.observations if one.kind == "import" and not one.cause)
         excuses = [("modules", one.name) for one in imported]

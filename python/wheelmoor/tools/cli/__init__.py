@@ -8,22 +8,76 @@ import argparse
 import importlib
 import sys
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from wheelmoor.core import wording
 from wheelmoor.core.command import guarded
 
+
+class Command(NamedTuple):
+    summary: str
+    example: str
+    page: str
+    """Its page of the manual, below docs/."""
+
+
+# Those for everyday use come first, and then those that the setup hooks run.
 COMMANDS = {
-    "install": "unpack a wheel into a prefix and compile its bytecode",
-    "repair": "point ELF files at the libraries and the loader that they need",
-    "audit": "report what the loader could not resolve, or not safely; change nothing",
-    "verify": "import installed modules, each in a fresh process",
-    "unshadow": "move aside the source files that would hide an installed package",
-    "pin": "record the wheels and hashes of a project, or of one release, for Nix",
-    "init": "give the project in this folder its pin and its flake",
-    "venv": "make the wheels in a virtual environment work on Nix's Python",
-    "run": "run a script that states its requirements, as `uv run --script` does",
-    "x": "run a package's command, as `uvx` does",
-    "doctor": "explain why a GPU is not found, and show a build's warnings",
+    "init": Command(
+        "pin the project in this folder, and write a flake for it",
+        "wheelmoor init --python 3.13",
+        "tasks/start.md",
+    ),
+    "pin": Command(
+        "record the wheels of a project, or of one package, for Nix to build",
+        "wheelmoor pin --upgrade-package numpy",
+        "pins.md",
+    ),
+    "venv": Command(
+        "repair the wheels in a virtual environment, so that they work on Nix's Python",
+        "uv sync && wheelmoor venv",
+        "venv.md",
+    ),
+    "run": Command(
+        "run a script with its inline requirements, as `uv run --script` does",
+        "wheelmoor run script.py",
+        "tasks/run-scripts-and-tools.md",
+    ),
+    "x": Command(
+        "run a package's command, as `uvx` does",
+        "wheelmoor x ruff check",
+        "tasks/run-scripts-and-tools.md",
+    ),
+    "doctor": Command(
+        "explain why a GPU is not found, and show a build's warnings",
+        "wheelmoor doctor --python ./result",
+        "gpu.md",
+    ),
+    "install": Command(
+        "unpack a wheel into a prefix and compile its bytecode",
+        "wheelmoor install demo-1.0-py3-none-any.whl --prefix out --python python3",
+        "install.md",
+    ),
+    "repair": Command(
+        "point ELF files at the libraries and the loader that they need",
+        "wheelmoor repair out --lib /path/to/zlib/lib",
+        "repair.md",
+    ),
+    "audit": Command(
+        "report ELF files that would not load, or whose search path is unsafe",
+        "wheelmoor audit out",
+        "repair.md",
+    ),
+    "verify": Command(
+        "import an installed package's modules, and load its native files",
+        "wheelmoor verify --site out/lib/python3.13/site-packages --python python3.13",
+        "checks.md",
+    ),
+    "unshadow": Command(
+        "move aside the source files that would hide an installed package from its tests",
+        "wheelmoor unshadow --source . --site ../out/lib/python3.13/site-packages",
+        "unshadow.md",
+    ),
 }
 
 
@@ -47,8 +101,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
+    for name, (summary, example, page) in COMMANDS.items():
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            epilog=f"example: {example}\nmanual:  docs/{page}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
         if words[:1] == [name]:
             module = importlib.import_module(f"{__name__}.{name}")
             module.configure(command)

@@ -27,13 +27,46 @@ use flake
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("-r", "--requirement", type=Path, action="append", metavar="FILE", help="as for `pin`")
-    add("--python", choices=sorted(survey.PYTHONS), help="default: the one that fits best")
-    add("--system", action="append", help="a Nix system; repeatable. Default: this machine's")
-    add("--group", action="append", metavar="NAME", help="for the shell and the tests; '' for none")
-    add("--extra", action="append", metavar="NAME", help="for production too; '' for none")
-    add("--wheelmoor", metavar="REFERENCE", help="the flake's input. Default: $WHEELMOOR")
-    add("--known-licences", action="store_true", help="refuse wheels of other unfree licences")
+    add(
+        *("-r", "--requirement"),
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="the lock, pyproject.toml or requirements file to pin (default: found in this folder)",
+    )
+    add(
+        "--python",
+        choices=sorted(survey.PYTHONS),
+        help="the Python version (default: .python-version, or the one with the most wheels)",
+    )
+    add(
+        "--system",
+        action="append",
+        help="a Nix system to pin for, such as aarch64-darwin; repeatable (default: this one)",
+    )
+    add(
+        "--group",
+        action="append",
+        metavar="NAME",
+        help="a dependency group for the shell and the tests; repeatable, or '' for none "
+        "(default: dev and the test groups)",
+    )
+    add(
+        "--extra",
+        action="append",
+        metavar="NAME",
+        help="an extra for the shell, the tests and production; repeatable, or '' for none",
+    )
+    add(
+        "--wheelmoor",
+        metavar="REFERENCE",
+        help="where the flake gets wheelmoor from (default: $WHEELMOOR)",
+    )
+    add(
+        "--known-licences",
+        action="store_true",
+        help="accept only free licences, and those of CUDA and MKL (default: accept all)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -71,7 +104,7 @@ def run(args: argparse.Namespace) -> int:
     repository.create({path: new_files[path] for path in new_files if not os.path.lexists(path)})
 
     licences = (
-        "only known ones" if args.known_licences else "any that a pinned wheel has, as with pip"
+        "free ones, CUDA's and MKL's" if args.known_licences else "all are accepted, as with pip"
     )
     for what, choice, option in (
         ("requirements", ", ".join(map(str, files)), "-r"),
@@ -88,7 +121,9 @@ def run(args: argparse.Namespace) -> int:
         print("That copy of wheelmoor lasts only until Nix collects garbage. Put a lasting")
         print(f"reference into {FLAKE}; next time, export WHEELMOOR first.")
     if has_flake:
-        print(f"\nWrote {PIN}. {FLAKE} is as it was: add to it the inputs and outputs of this one.")
+        print(
+            f"\nWrote {PIN}. Your {FLAKE} is unchanged: add the following inputs and outputs to it."
+        )
         print(f"\n{text}")
     else:
         print(f"\nWrote {PIN} and {FLAKE}. Next: nix develop, nix build, nix run, nix flake check.")
@@ -116,7 +151,7 @@ def _say_what_nix_sees(pin: Pin) -> None:
         print("user of this machine can read it: secrets such as .env too, whatever .gitignore")
         print("says. First run `git init`, and `git add` the project's files.")
     elif repository.untracked(pin.inputs):
-        print("Nix sees only the files that git tracks: first `git add` the project's.")
+        print("Nix sees only the files that git tracks, so `git add` the project's files first.")
     if repository.has_submodules():
         print("Nix leaves git submodules out. If the build needs them, add the line")
         print(f"`inputs.self.submodules = true;` to {FLAKE} (Nix 2.27 or later), or name the")

@@ -19,13 +19,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("wheel", nargs="?", default="", metavar="WHEEL", help="the wheel, under any file name")
     add("--prefix", required=True, metavar="DIR", help="where to install")
     add("--python", required=True, metavar="EXE", help="the package's interpreter")
-    add("--site", metavar="RELATIVE_DIR", help="default: lib/pythonX.Y/site-packages")
+    add(
+        "--site",
+        metavar="RELATIVE_DIR",
+        help="site-packages, below the prefix (default: lib/pythonX.Y/site-packages)",
+    )
     add_options(parser, OPTIONS, InstallSettings())
     add_options(parser, ("relax", "jobs"))
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--no-compile", action="store_true", help="write no bytecode")
     mode.add_argument(
-        "--compile-only", action="store_true", help="take no wheel; replace the prefix's bytecode"
+        "--compile-only",
+        action="store_true",
+        help="install nothing, and compile what is in the prefix again",
     )
 
 

@@ -27,8 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "names",
         nargs="*",
         metavar="NAME[==VERSION]",
-        help="a release to pin, by default the newest; with --check, also a pin file. With no "
-        "name and no -r, the project here is pinned again",
+        help="a single package to pin, by default at its newest version. With no name and no -r, "
+        "the project in this folder is pinned again. --check also takes pin files",
     )
     parser.add_argument(
         "-r",
@@ -42,24 +42,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for option, metavar, summary in (
         ("--system", "SYSTEM", "pin only for this Nix system"),
         ("--python", "VERSION", "pin only for this Python, such as 3.13"),
-        ("--extra", "NAME", "also this extra of the project"),
-        ("--group", "NAME", "also this dependency group of the project"),
+        ("--extra", "NAME", "pin this extra of the project too"),
+        ("--group", "NAME", "pin this dependency group too"),
     ):
-        summary += "; repeatable. Later pins keep it, and '' forgets it"
+        summary += "; repeatable. The pin remembers it, and '' clears it"
         parser.add_argument(option, action="append", metavar=metavar, help=summary)
     parser.add_argument(
         "--index",
         "--index-url",
         metavar="URL",
-        help="an index to use instead of the default one. Later pins keep it, but not its login, "
-        "and '' forgets it",
+        help="an index to use instead of the default one. The pin remembers it, without "
+        "its login, and '' clears it",
     )
     parser.add_argument(
         "--bundle",
         action="append",
         metavar="GLOB",
-        help="pin the dependencies that match (default: as in the existing pins, else the GPU "
-        "runtimes; '' for none)",
+        help="with a single package, pin the dependencies that match too; repeatable, or '' for "
+        "none (default: the GPU runtimes, or as in the existing pin)",
     )
     parser.add_argument(
         "--with",
@@ -67,7 +67,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="REQUIREMENT",
-        help="also pin a wheel that the release does not declare; later pins keep it",
+        help="with a single package, pin this one too; repeatable. The pin remembers it",
     )
     parser.add_argument(
         "--without",
@@ -75,30 +75,38 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="forget an earlier --with; with -r, leave this project to the Python set too, and "
-        "'' forgets the earlier ones",
+        help="in a project, take this package from nixpkgs instead; the pin remembers it, and '' "
+        "clears it. With a single package, undo an earlier --with",
     )
     parser.add_argument(
         "--upgrade",
         action="store_true",
-        help="take the newest dependencies that fit, not the ones already pinned",
+        help="move all packages to the newest versions that fit",
     )
     parser.add_argument(
         "-P",
         "--upgrade-package",
         action="append",
         metavar="NAME",
-        help="the same for this dependency alone; repeatable",
+        help="move only this package; repeatable",
     )
     parser.add_argument(
-        "--prune", action="store_true", help="drop pinned targets whose wheels are gone"
+        "--prune",
+        action="store_true",
+        help="drop the pinned systems and Pythons that can no longer be resolved",
     )
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write this file")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="the pin file (default for a project: wheels.json)",
+    )
     parser.add_argument(
         "--check",
         action="store_true",
-        help="write nothing; fail on vanished or changed files, and report newer releases. With "
-        "-r, fail if pinning would change the pin",
+        help="write nothing. In a project, fail if pinning again would change the pin. Given pin "
+        "files, fail if the index has lost or changed one of their wheels",
     )
 
 
@@ -135,7 +143,9 @@ def _options(args: argparse.Namespace) -> Options:
         for python in options.pythons or ["3.13"]:
             targets.parse(system, python)
     if args.names and (args.extra or args.group):
-        raise UsageError("--extra and --group are for a project. To add to a release, use --with.")
+        raise UsageError(
+            "--extra and --group are for a project. To add to a single package, use --with."
+        )
     return options
 
 
@@ -169,16 +179,16 @@ def _pin(session: Session, words: list[str], options: Options) -> int:
     if not wanted:
         raise UsageError(
             "there is no wheels.json here to pin again. Name the project's requirements with "
-            "-r FILE, or one release as NAME or NAME==VERSION."
+            "-r FILE, or a single package as NAME or NAME==VERSION."
         )
     if not options.output and not catalog.paths() and remembered.is_in_project():
         raise UsageError(
             f"this folder has a project's pin. To add {wanted[0].name} to the project, run `uv add "
-            f"{wanted[0].name}` or edit the requirements, and then `wheelmoor pin`. To pin one "
-            "release into a file of its own, give --output FILE."
+            f"{wanted[0].name}` or edit the requirements, and then `wheelmoor pin`. To pin it "
+            "alone, into a file of its own, give --output FILE."
         )
     if options.output and len(wanted) > 1:
-        raise UsageError("a pin file holds one release. Give --output one name at a time.")
+        raise UsageError("--output takes the pin of one package. Pin the packages one at a time.")
     for item in wanted:
         known = catalog.load(catalog.paths(), lambda fault: session.say(f"warning: {fault}"))
         known = [stored for stored in known if stored.pin.format == pinfile.RELEASE]
@@ -193,8 +203,8 @@ def _pin_project(
 ) -> int:
     if args.names or args.added or args.bundle:
         raise UsageError(
-            "a project takes no names, --with or --bundle. Put what else you want into a "
-            "requirements file, and give the pin file to --output."
+            "package names, --with and --bundle are not for a project. Add further packages to "
+            "its requirements. To name the pin file, use --output."
         )
     output = options.output or Path("wheels.json")
     previous = pinfile.existing(output)

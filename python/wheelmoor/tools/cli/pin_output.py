@@ -87,7 +87,7 @@ def variants(pin: Pin, why_default: str) -> None:
         example = [*others, default][0]
         print(f"The extras {', '.join([default, *others])} conflict, so each is a variant.")
         print(f"The default is {default}, as {why_default}. To change that, pin with --extra NAME.")
-        print(f"Each has its shell and its package: nix develop .#{example}, nix build .#{example}")
+        print(f"To use another, name it: nix develop .#{example}, nix build .#{example}")
 
 
 def compared(path: Path, pin: Pin, previous: Pin) -> bool:

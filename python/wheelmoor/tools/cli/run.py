@@ -14,8 +14,14 @@ from wheelmoor.tools.venv import cached
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [--python PROGRAM] SCRIPT [ARGUMENT ...]"
-    parser.add_argument("--python", metavar="PROGRAM", help="a Python of Nix's; default: our own")
-    parser.add_argument("words", nargs=argparse.REMAINDER, help="the script, and its arguments")
+    parser.add_argument(
+        "--python",
+        metavar="PROGRAM",
+        help="the path of a Python from Nix (default: wheelmoor's own)",
+    )
+    parser.add_argument(
+        "words", nargs=argparse.REMAINDER, metavar="SCRIPT", help="the script, and its arguments"
+    )
 
 
 def run(args: argparse.Namespace) -> int:

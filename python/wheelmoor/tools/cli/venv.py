@@ -15,20 +15,33 @@ _FOR_VERIFY = ("allow_mapped", "environment", "jobs", "timeout")
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("directories", nargs="*", metavar="DIR", help="default: $VIRTUAL_ENV, else .venv")
+    add(
+        "directories",
+        nargs="*",
+        metavar="DIR",
+        help="the venvs to repair (default: $VIRTUAL_ENV, or else .venv)",
+    )
     for name, usage, summary in (
         ("libraries", "--lib DIR", "look for libraries here too, as in $WHEELMOOR_LIBS"),
         ("allow_missing", "--allow-missing GLOB", "a library that may be absent"),
         ("exclude", "--exclude GLOB", "a native file or a script to leave alone"),
-        ("dlopen", "--dlopen FILE=NAME", "these files open the library NAME at run time"),
-        ("skip_edits", "--skip-edit NAME", "leave out the edit of this name"),
-        ("unchecked", "--unchecked NAME", "make this package's errors warnings"),
+        (
+            "dlopen",
+            "--dlopen FILE=NAME",
+            "the files that match FILE open the library NAME at run time",
+        ),
+        ("skip_edits", "--skip-edit NAME", "do not apply wheelmoor's edit of this name"),
+        ("unchecked", "--unchecked NAME", "turn this package's errors into warnings"),
     ):
         flag, value = usage.split()
-        summary += "; repeatable, and remembered"
+        summary += "; repeatable. The venv remembers it"
         add(flag, dest=name, action="append", default=[], metavar=value, help=summary)
     add("--forget", action="store_true", help="drop the options that the venv remembers")
-    add("--verify", action="store_true", help="then load and import everything: it runs their code")
+    add(
+        "--verify",
+        action="store_true",
+        help="afterwards, import every package. This runs their code, with no sandbox",
+    )
     add_options(parser, _FOR_VERIFY)
     add("--quiet", action="store_true", help="say nothing when there is nothing to do")
 

@@ -22,8 +22,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="REQUIREMENT",
         help="a further package; repeatable",
     )
-    add("--python", metavar="PROGRAM", help="a Python of Nix's; default: our own")
-    add("words", nargs=argparse.REMAINDER, help="the command, and its arguments")
+    add(
+        "--python",
+        metavar="PROGRAM",
+        help="the path of a Python from Nix (default: wheelmoor's own)",
+    )
+    add("words", nargs=argparse.REMAINDER, metavar="TOOL", help="the command, and its arguments")
 
 
 def run(args: argparse.Namespace) -> int:

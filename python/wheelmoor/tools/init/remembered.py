@@ -43,7 +43,9 @@ def find(output: Path | None, say: Callable[[str], None]) -> Remembered | None:
     else:
         files = [Path(os.path.relpath(home / name, folder)) for name in pin.request["files"]]
     if not files or not folder.is_dir():
-        raise UsageError(f"what {path.name} was made from can't be read again. Name it with -r.")
+        raise UsageError(
+            f"{path.name} names no requirements file that can be read. Name one with -r."
+        )
     return Remembered(folder, Path(os.path.relpath(home / path.name, folder)), files)
 
 

@@ -210,7 +210,9 @@ class Builds:
             try:
                 found = resolve.resolve(self.records.session, question, target, preferred)
             except Failed as error:
-                raise Failed(f"what builds {source.name} on {target}: {error}") from None
+                raise Failed(
+                    f"the build requirements of {source.name} on {target}: {error}"
+                ) from None
             self._resolved[asked] = found
         return self._resolved[asked]
 

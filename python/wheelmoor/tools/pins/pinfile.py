@@ -21,7 +21,7 @@ RELEASE, PROJECT = 1, 2
 """The two formats."""
 
 Record = dict[str, Any]
-"""One object of the file. docs/pins.md lists the keys of each."""
+"""One object of the file. docs/formats.md lists the keys of each."""
 ByTarget = dict[str, dict[str, Record]]
 """System, then Python version."""
 TABLES = ("targets", "tools", "parts", "builds")

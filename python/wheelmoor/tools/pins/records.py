@@ -100,7 +100,9 @@ class Records:
         new = [record for file, record in self.wheels.items() if file not in self._previous]
         silent = {r["name"] for r in new if not (r["license"] or r.get("license_hints"))}
         if names := ", ".join(sorted(n for n in silent if "license" not in facts_for(n))):
-            self.session.say(f"note: these state no licence, so Nix is told of none: {names}")
+            self.session.say(
+                f"note: these packages state no licence, so they get no `meta.license`: {names}"
+            )
 
     def metadata(self, wheel: Package) -> Metadata:
         return self._inspect(wheel)[0]

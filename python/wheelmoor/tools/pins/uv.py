@@ -114,7 +114,7 @@ def _failure(status: int, said: str) -> Failed:
     lines = [line for line in said.splitlines() if line and not _NOISE.search(line)]
     message = "\n  ".join(lines).removeprefix("error: ")
     kind = NoSolution if "No solution found when resolving" in said else Failed
-    return kind(message or f"uv ended with status {status}, and no word of why.")
+    return kind(message or f"uv ended with status {status}, and printed no reason.")
 
 
 @functools.cache

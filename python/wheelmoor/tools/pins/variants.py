@@ -39,7 +39,7 @@ class Conflicts:
         if remembered in self.extras:
             return remembered, "it was before"
         if on_cpu := [name for name in self.extras if "cpu" in name]:
-            return on_cpu[0], "by its name it needs no GPU"
+            return on_cpu[0], "its name has `cpu` in it"
         return self.extras[0], "the project lists it first"
 
 

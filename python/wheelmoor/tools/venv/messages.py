@@ -133,7 +133,7 @@ def outside(problem: "Finding", folders: Sequence[str]) -> "Finding":
 def lacks(project: str, libraries: Sequence[str]) -> str:
     return (
         f"{project} lacks {', '.join(libraries)}, which most packages can do without. "
-        f"If it fails for want of one, add that library's Nix package {_ADD}."
+        f"If it fails without one, add that library's Nix package {_ADD}."
     )
 
 

@@ -1,4 +1,4 @@
-"""The venv's `.wheelmoor` folder. docs/venv.md lists its files; a damaged one counts as empty."""
+"""The venv's `.wheelmoor` folder, as in docs/formats.md. A damaged file counts as empty."""
 
 import contextlib
 import hashlib

@@ -79,7 +79,7 @@ def test_a_python_that_fits_is_chosen_and_git_sees_both_files(folder, capsys):
         b"wheels.json",
     ]
     said = capsys.readouterr().out
-    assert "3.12  (--python)" in said and "first `git add`" in said
+    assert "3.12  (--python)" in said and "`git add` the project's files first" in said
 
 
 @pytest.mark.parametrize("text", [b"3.11.9\n", b"\xef\xbb\xbf# 3.12\r\ncpython@3.11\r\n"])

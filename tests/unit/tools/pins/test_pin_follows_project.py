@@ -207,7 +207,7 @@ def test_each_conflicting_extra_is_a_variant(pin, init, torch, load, index, is_l
 
     if is_locked:
         uv("lock")
-    assert "The default is cpu, as by its name it needs no GPU" in init()
+    assert "The default is cpu, as its name has `cpu` in it" in init()
     document = load("wheels.json")
     cpu, gpu = wheels(document), wheels(document["variants"]["gpu"])
     assert cpu - gpu == {f"torch-2.0+cpu-{LINUX}.whl"}

@@ -284,7 +284,7 @@ def test_the_two_formats_do_not_replace_each_other(pinned, pin):
     pinned("core")
     assert "whole project" in pin("core", "--output", "wheels.json", status=1)
     pin("core", "--output", "core.json")
-    assert "one release" in pin("-r", "requirements.txt", "--output", "core.json", status=2)
+    assert "a single package" in pin("-r", "requirements.txt", "--output", "core.json", status=2)
 
 
 def test_a_long_run_shows_progress_in_a_pipe(pin, monkeypatch):
