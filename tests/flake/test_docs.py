@@ -101,7 +101,7 @@ def follow(url, scratch, project, stand_in):
 @pytest.fixture
 def guess(follow, project):
     """The project of start.md, just after `init`."""
-    *files, commands, _ = steps_of("start")
+    *files, commands = steps_of("start")
     follow(*files, "".join(commands.partition('#init"\n')[:2]))
     return project
 
@@ -110,10 +110,8 @@ def guess(follow, project):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_page(page, follow, project):
     steps = steps_of(page.stem)
-    if page.name == "start.md":
-        steps.insert(-1, "mkdir ../other; cd ../other")
-    elif "git init" not in steps[0]:
-        steps = [steps_of("start")[-1], *steps]
+    if not any("git init" in step for step in steps):
+        steps = [*steps_of("use-nixpkgs-packages"), *steps]
     follow(*steps)
     assert not list(project.glob("*.key")), "`git add .` would commit it"
 

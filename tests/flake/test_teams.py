@@ -1,4 +1,4 @@
-"""What docs/deploy.md tells a team to do."""
+"""What docs/tasks/deploy.md tells a team to do."""
 
 import subprocess
 import uuid
