@@ -14,7 +14,7 @@ _wheelmoorRun() {
 _wheelmoor() {
     local name
     local -a items paths=("${@:2}") words=("prefix=$(_wheelmoorPrefix)" "store=${NIX_STORE-}")
-    if ((${#paths[@]} == 0)); then mapfile -t paths < <(_wheelmoorOutputs); fi
+    if ((${#paths[@]})); then words+=(isPart=1); else mapfile -t paths < <(_wheelmoorOutputs); fi
     words+=("${paths[@]/#/path=}" "bintools=${NIX_BINTOOLS-}")
     # shellcheck disable=SC2154
     for name in NIX_BUILD_CORES autoPatchelfIgnoreMissingDeps "${!wheelRepair@}" "${!pythonVerify@}" \

@@ -230,6 +230,7 @@ in
     (works (
       build "by-hand" {
         dontAutoPatchelf = true;
+        wheelRepairKeepExecStack = [ "bin/*" ]; # It matches nothing in the first call.
         postFixup = ''
           autoPatchelf --no-recurse $out/lib
           addAutoPatchelfSearchPath $out/lib

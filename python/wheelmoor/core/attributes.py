@@ -65,6 +65,7 @@ def _for_repair(found: Settings, given: Attributes) -> Settings:
     return replace(
         found,
         paths=given["path"],
+        is_part=bool(given["isPart"]),
         patchelf=given.last("patchelf"),
         driver_dir=given.last("driver") or None,
         interpreter=interpreter,

@@ -43,6 +43,8 @@ class Settings:
     # Where the package is.
     paths: Sequence[str] = ()
     """The directories and files to repair."""
+    is_part: bool = False
+    """Whether those are only a part of the package, so that a glob may match none of them."""
     prefix: str = one("", "--prefix DIR", "the folder that the package is installed in")
     site: str = one("", "--site DIR", "the package's own site-packages")
     python: str = one(sys.executable, "--python EXE", "the package's interpreter")

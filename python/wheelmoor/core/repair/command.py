@@ -1,5 +1,6 @@
 """`repair` and `audit` from start to end, for a hook or a prompt. Any problem is an error."""
 
+import contextlib
 import json
 import sys
 from collections.abc import Sequence
@@ -22,8 +23,10 @@ def repair(settings: Settings) -> set[str]:
             modules |= fallback.for_one_module(path, libraries)
         plan = replace(planned.plan, modules=fallback.changed(modules))
         written = refuse_or_write(replace(planned, plan=plan))
-    if settings.audit:
-        audit(settings)
+        if settings.audit and not settings.dry_run:
+            # With --json, standard output holds one document, which is repair's.
+            with contextlib.redirect_stdout(sys.stderr if settings.json else sys.stdout):
+                audit(replace(settings, json=False))
     return written
 
 

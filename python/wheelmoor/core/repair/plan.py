@@ -135,8 +135,9 @@ class _Planner:
         given += [("keep_execstack", pattern) for pattern in settings.keep_execstack]
         given += [("exclude", pattern) for pattern in settings.exclude]
         given += [("force_edit", pattern) for pattern in settings.force_edit]
-        for setting, pattern in set(given) - self.globs_used:
-            self.problems.append(messages.stale_setting(setting, pattern))
+        if not settings.is_part:
+            for setting, pattern in set(given) - self.globs_used:
+                self.problems.append(messages.stale_setting(setting, pattern))
         problems, notes = sorted(set(self.problems)), sorted(set(self.notes))
         return RepairPlan(self.edits, self.links, problems, notes, provided, for_python)
 

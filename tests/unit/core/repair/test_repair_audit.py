@@ -1,5 +1,6 @@
 """`wheelmoor audit`, and both commands against the real loader on random graphs."""
 
+import json
 import os
 import random
 import struct
@@ -15,6 +16,14 @@ def test_a_sound_tree_passes_in_one_line_and_is_not_touched(bench):
     result = bench.wheelmoor("audit", bench.pkg)
     assert (result.status, result.out) == (0, "wheelmoor audit: no problems in 3 files\n")
     assert bench.snapshot() == before
+
+
+def test_an_audit_after_repair_keeps_one_json_document_and_a_dry_run_has_none(bench):
+    dep = bench.library("pkg/libs/libdep.so")
+    bench.library("pkg/main.so", needs=[dep])
+    assert bench.wheelmoor("repair", bench.pkg, "--audit", "--dry-run").status == 0
+    result = bench.wheelmoor("repair", bench.pkg, "--audit", "--json")
+    assert json.loads(result.out)["problems"] == [] and "audit: no problems" in result.err
 
 
 def test_rpath_is_handed_down_and_runpath_is_not(bench):
