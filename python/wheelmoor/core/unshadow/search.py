@@ -77,10 +77,15 @@ def plan(
 
     configured = [*tops, pytest_root] if pytest_root else tops
     options = [word for top in configured for word in pytest_settings.words(top, "addopts")]
-    options += pytest_flags
+    options += [*pytest_flags, *os.environ.get("PYTEST_ADDOPTS", "").split()]
     patterns = [word for top in configured for word in pytest_settings.words(top, "python_files")]
+    patterns += [
+        word for option in options for word in option.partition("python_files=")[2].split()
+    ]
     sources = {file: name for file, name in moving.items() if file.suffix == ".py"}
-    collects_modules = "--doctest-modules" in options or any(
+    # Plugins have options of their own for it, such as --doctest-plus and --xdoctest.
+    has_doctests = any(re.match(r"--x?doctest", option) for option in options)
+    collects_modules = has_doctests or any(
         file.match(pattern) for file in sources for pattern in filter(None, patterns)
     )
 

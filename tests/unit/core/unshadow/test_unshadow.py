@@ -383,3 +383,11 @@ def test_files_that_an_earlier_release_moved_are_restored(tree, wheelmoor):
     source = tree("source", below(".unshadowed/1", SOURCE))
     assert wheelmoor("unshadow", "--restore", "--source", source).status == 0
     assert (source / "pkg/core.py").read_text() == SOURCE["pkg/core.py"]
+
+
+@pytest.mark.parametrize("flag", ["--doctest-plus", "--xdoctest", "-opython_files=*.py"])
+def test_other_ways_to_collect_modules_keep_them_too(tree, unshadow, monkeypatch, flag):
+    site, source = tree("site", doctested("installed")), tree("source", doctested("source"))
+    monkeypatch.setenv("PYTEST_ADDOPTS", flag)
+    unshadow(source, site)
+    assert (source / "pkg/core.py").resolve() == site / "pkg/core.py"
