@@ -113,11 +113,13 @@ def test_from_and_with(bare):
 def test_a_venv_whose_python_has_gone_is_made_again(bare):
     bare("wheelmoor x ruff --version")
     (venv,) = bare.home.glob(".cache/wheelmoor/venvs/*/")
+    bare("wheelmoor venv ~/.cache/wheelmoor/venvs/*/ --allow-missing libmine.so")
     gone = f"/nix/store/{'0' * 32}-python3/bin/python3"
     (venv / "made-with").write_text(gone)
     (venv / "bin/python").unlink()
     (venv / "bin/python").symlink_to(gone)
     assert bare("wheelmoor x ruff --version").stdout.startswith("ruff")
+    assert "libmine.so" in (venv / ".wheelmoor/options.json").read_text()
 
 
 @pytest.mark.parametrize(

@@ -39,8 +39,15 @@ def prepared(key: Sequence[str], python: str | None, install: Sequence[str]) -> 
         # After an update of nixpkgs, the venv is made again for the new Python.
         is_new = not made_with.exists() or made_with.read_text() != os.path.realpath(interpreter)
         if is_new:
-            shutil.rmtree(venv, ignore_errors=True)
-            arguments = ["venv", "--quiet", "--no-project", "--no-config", str(venv)]
+            _clear(venv)
+            arguments = [
+                "venv",
+                "--quiet",
+                "--no-project",
+                "--no-config",
+                "--allow-existing",
+                str(venv),
+            ]
             _uv([*arguments, f"--python={interpreter}"], variables)
         if install:
             _uv([*install, f"--python={venv}", *([] if is_new else ["--quiet"])], variables)
@@ -49,6 +56,16 @@ def prepared(key: Sequence[str], python: str | None, install: Sequence[str]) -> 
             with contextlib.redirect_stdout(sys.stderr):  # The output is the program's alone.
                 command.repair_for_running(venv)
     return venv
+
+
+def _clear(venv: Path) -> None:
+    """Deletes all but the options that the user has given to `wheelmoor venv` for it."""
+    options = venv / ".wheelmoor/options.json"
+    kept = options.read_bytes() if options.is_file() else None
+    shutil.rmtree(venv, ignore_errors=True)
+    if kept:
+        options.parent.mkdir(parents=True)
+        options.write_bytes(kept)
 
 
 def _uv(arguments: Sequence[str], changes: Mapping[str, str | None]) -> None:

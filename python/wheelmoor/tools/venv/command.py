@@ -43,7 +43,7 @@ def repair_for_running(root: Path) -> None:
     try:
         repair(environment.find(str(root), store.store), store, settings.merged(), quiet=True)
     except WheelmoorError as error:
-        hint = f"Give such options once to `wheelmoor venv {root}`, which remembers them."
+        hint = f"To give an option such as --lib, run `wheelmoor venv {root} OPTION` once."
         raise WheelmoorError(f"{error}\n{hint}") from None
 
 
