@@ -198,6 +198,16 @@ def test_a_library_is_found_wherever_it_is_in_the_pin(build):
     assert output(environment, "from user.finder import path; print(path)").endswith("/libfar.so.1")
 
 
+def test_another_wheels_library_that_is_too_old_is_an_error(build):
+    define = "echo 'V%s { global: *; };' >../map; library %s 'int far() { return 0; }' -Wl,--version-script=../map"
+    wheels = {
+        "user": define % (2, "../libfar.so.1")
+        + "; library libplugin.so 'int far(); int entry() { return far(); }' ../libfar.so.1",
+        "holder": define % (1, "libfar.so.1"),
+    }
+    assert "A library is too old" in build(wheels, 1, loose=True)
+
+
 @pytest.mark.parametrize("release", [False, True])
 def test_an_extension_alone_gets_the_driver_finder(build, release):
     script = """

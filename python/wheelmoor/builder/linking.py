@@ -12,7 +12,7 @@ from wheelmoor.core import library_names, wording
 from wheelmoor.core.repair import journal, searchpath
 from wheelmoor.core.settings import Settings
 from wheelmoor.core.target import interpreter
-from wheelmoor.core.verify import native
+from wheelmoor.core.verify import messages, native
 from wheelmoor.core.verify.observations import Observation
 from wheelmoor.core.verify.package import Package
 
@@ -121,7 +121,10 @@ def failures_now(
         if failure.name in cured:
             continue
         if failure.name in paths:
-            failure = replace(failure, libraries=answers[paths[failure.name]].get("missing", ()))
+            answer = answers[paths[failure.name]]
+            failure = replace(failure, libraries=answer.get("missing", ()))
+            if "error" in answer and not failure.libraries:  # The linked library does not fit.
+                failure = replace(failure, **messages.unloadable(answer["error"])._asdict())
         remaining.append(replace(failure, is_essential=False) if is_usable else failure)
     return remaining
 
