@@ -24,7 +24,8 @@ let
       "macosx_.*_(${if hostPlatform.isAarch64 then "arm64" else "x86_64"}|universal2)"
     else
       "manylinux.*_${lib.removeSuffix "-linux" hostPlatform.system}";
-  fitting = ".*-((py2[.])?py3-none|${lib.removeSuffix "t" tag}-(none|${tag}))-${platform}[.]whl";
+  minorsUpToOurs = lib.filter (minor: !python.pythonOlder "3.${minor}") (map toString (lib.range 2 30));
+  fitting = ".*-((py2[.])?py3-none|cp3(${lib.concatStringsSep "|" minorsUpToOurs})-abi3|${lib.removeSuffix "t" tag}-(none|${tag}))-${platform}[.]whl";
   isForPlatform =
     wheel: wheel ? url && wheel ? hash && builtins.match fitting wheel.file'.filename != null;
   sourceOf =
