@@ -24,7 +24,7 @@ let
     if wanted.${kind} != null && !lib.isList wanted.${kind} then
       "`${kind}` must be a list of names."
     else if unknown != [ ] then
-      "`${kind}` names ${list unknown}, but ${pin.label} has ${if pinned kind == [ ] then "none" else "only ${list (pinned kind)}"}. Pin again with ${option} ${lib.head unknown}."
+      "`${kind}` names ${list unknown}, but ${pin.label} has ${if pinned kind == [ ] then "none" else "only ${list (pinned kind)}"}. Pin again with ${toString (map (name: "${option} ${name}") (pinned kind ++ unknown))}."
     else if !isAll && pin.parts == null then
       "${pin.label} does not record what each extra and group needs. Run `wheelmoor pin`: it keeps the versions."
     else

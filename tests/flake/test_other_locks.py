@@ -29,6 +29,7 @@ PROJECTS = {
         [tool.poetry.dependencies]
         python = "^3.11"
         app = { version = ">=1", extras = ["fast"] }
+        linked = { url = "LINK" }
         part = { path = "part", develop = true }
         [tool.poetry.group.lint.dependencies]
         tester = "*"
@@ -41,7 +42,7 @@ PROJECTS = {
         name = "mine"
         version = "1"
         requires-python = ">=3.11"
-        dependencies = ["app[fast]>=1", "part @ file:///${PROJECT_ROOT}/part"]
+        dependencies = ["app[fast]>=1", "linked @ LINK", "part @ file:///${PROJECT_ROOT}/part"]
         [dependency-groups]
         lint = ["tester"]
         [tool.pdm]
@@ -57,7 +58,7 @@ PROJECTS = {
 def index():
     server = LoopbackIndex()
     server.add("app", "1.0", PURE, requires=["core", "speed; extra == 'fast'"])
-    for name in ("core", "speed", "tester"):
+    for name in ("core", "linked", "speed", "tester"):
         server.add(name, "1.0", PURE)
     yield server
     server.close()
@@ -88,7 +89,8 @@ def test_the_lock_decides(tool, index, tmp_path, monkeypatch, capfd):
     Path("part/part.py").touch()
     Path("part/pyproject.toml").write_text(PART)
     project = Path("pyproject.toml")
-    project.write_text(PROJECTS[tool].replace("INDEX", index.url))
+    link = index.link(index.files[f"linked-1.0-{PURE}.whl"])
+    project.write_text(PROJECTS[tool].replace("INDEX", index.url).replace("LINK", link))
     lock(tool)
     for name in ("app", "core", "tester"):
         index.add(name, "2.0", PURE)
@@ -101,16 +103,19 @@ def test_the_lock_decides(tool, index, tmp_path, monkeypatch, capfd):
     pin = json.loads(Path("wheels.json").read_text())
     target = pin["targets"]["x86_64-linux"]["3.13"]
     wheels = {entry["wheel"] for entry in target.values() if "wheel" in entry}
-    assert wheels == {f"{name}-1.0-{PURE}.whl" for name in ("app", "core", "speed", "tester")}
+    names = ("app", "core", "linked", "speed", "tester")
+    assert wheels == {f"{name}-1.0-{PURE}.whl" for name in names}
     assert target["app"]["requires"] == ["core", "speed"]
-    assert {name for name in target if target[name].get("asked")} == {"app", "tester"}
+    assert {name for name in target if target[name].get("asked")} == {"app", "linked", "tester"}
     parts = pin["parts"]["x86_64-linux"]["3.13"]
-    assert parts["base"] == ["app", "core", "part", "speed"] and "tester" in parts["groups"]["lint"]
+    assert parts["base"] == ["app", "core", "linked", "part", "speed"]
+    assert "tester" in parts["groups"]["lint"]
     assert "unchanged" in wheelmoor("pin", "-r", file.name)
     assert f"`{tool} update" in wheelmoor("pin", "--upgrade", status=2)
 
-    file.write_text(locked.replace(index.files[f"core-1.0-{PURE}.whl"].sha256, "0" * 64))
-    assert "Nothing was written" in wheelmoor("pin", status=1)
+    for name in ("core", "linked"):
+        file.write_text(locked.replace(index.files[f"{name}-1.0-{PURE}.whl"].sha256, "0" * 64))
+        assert "Nothing was written" in wheelmoor("pin", status=1)
     file.write_text(locked)
     project.write_text(project.read_text().replace(">=1", ">=2"))
     said = wheelmoor("pin", "-r", "pyproject.toml", status=1)

@@ -115,6 +115,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             command.set_defaults(run=module.run, parser=command)
     args, unknown = parser.parse_known_args(words)
     if unknown:  # The subcommand's parser shows the usage that helps.
-        getattr(args, "parser", parser).error(f"unrecognized arguments: {' '.join(unknown)}")
+        from wheelmoor.tools.pins.urls import redact
+
+        shown = redact(" ".join(unknown))  # A mistaken option may have a URL with a login.
+        getattr(args, "parser", parser).error(f"unrecognized arguments: {shown}")
 
     return guarded(args.command, lambda: int(args.run(args)))

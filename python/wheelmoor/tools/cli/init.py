@@ -55,7 +55,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--extra",
         action="append",
         metavar="NAME",
-        help="an extra for the shell, the tests and production; repeatable, or '' for none",
+        help="an extra for the shell, the tests and production; repeatable, or '' for none "
+        "(default: the test extras, for the shell and the tests only)",
     )
     add(
         "--wheelmoor",
@@ -65,7 +66,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--known-licences",
         action="store_true",
-        help="accept only free licences, and those of CUDA and MKL (default: accept all)",
+        help="refuse unfree and unknown licences, except for CUDA's and MKL's",
     )
 
 
@@ -84,7 +85,13 @@ def run(args: argparse.Namespace) -> int:
     for system in systems:
         targets.parse(system, survey.PYTHONS[0])
 
-    options = Options(systems=systems, extras=extras, groups=groups, all_variants=True)
+    options = Options(
+        systems=systems,
+        extras=extras,
+        groups=groups,
+        usual_groups=args.group is None,
+        all_variants=True,
+    )
     with pin_output.session() as session:
         named = args.python or survey.preferred_python(session.say)
         pythons = [named] if named else survey.PYTHONS
@@ -101,7 +108,8 @@ def run(args: argparse.Namespace) -> int:
     text = flake.text(wheelmoor, pin, for_production, predicate)
     has_flake = os.path.lexists(FLAKE)
     new_files = {PIN: pinfile.render(pin), FLAKE: text, ENVRC: _FOR_DIRENV}
-    repository.create({path: new_files[path] for path in new_files if not os.path.lexists(path)})
+    new_files = {path: text for path, text in new_files.items() if not os.path.lexists(path)}
+    repository.create(new_files, may_be_ignored=[ENVRC])
 
     licences = (
         "free ones, CUDA's and MKL's" if args.known_licences else "all are accepted, as with pip"

@@ -14,8 +14,8 @@ from packaging.version import Version
 
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.cli import pin_output
-from wheelmoor.tools.init import remembered
-from wheelmoor.tools.pins import catalog, check, indexes, pinfile, release, targets, urls
+from wheelmoor.tools.init import remembered, survey
+from wheelmoor.tools.pins import catalog, check, indexes, inputs, pinfile, release, targets, urls
 from wheelmoor.tools.pins.catalog import Stored
 from wheelmoor.tools.pins.project import Project
 from wheelmoor.tools.pins.request import Options, parse, parse_wanted
@@ -42,10 +42,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for option, metavar, summary in (
         ("--system", "SYSTEM", "pin only for this Nix system"),
         ("--python", "VERSION", "pin only for this Python, such as 3.13"),
-        ("--extra", "NAME", "pin this extra of the project too"),
-        ("--group", "NAME", "pin this dependency group too"),
+        ("--extra", "NAME", "the extras of the project to pin"),
+        ("--group", "NAME", "the dependency groups to pin"),
     ):
-        summary += "; repeatable. The pin remembers it, and '' clears it"
+        summary += "; repeatable. The list replaces the one that the pin remembers; '' clears it"
         parser.add_argument(option, action="append", metavar=metavar, help=summary)
     parser.add_argument(
         "--index",
@@ -93,7 +93,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--prune",
         action="store_true",
-        help="drop the pinned systems and Pythons that can no longer be resolved",
+        help="allow the pin to lose systems or Python versions that it had",
     )
     parser.add_argument(
         "-o",
@@ -115,7 +115,7 @@ def run(args: argparse.Namespace) -> int:
         options = _options(args)
         if args.requirement:
             return _pin_project(session, args, args.requirement, options)
-        if not args.names and not (args.check and catalog.paths()):
+        if not args.names:
             found = remembered.find(args.output, session.say)
             if found:
                 with contextlib.chdir(found.folder):
@@ -211,6 +211,9 @@ def _pin_project(
     if args.check and not previous:
         raise WheelmoorError(f"there is no {output} to check. Pin without --check first.")
     options = replace(options, prune=options.prune or args.check, may_write=not args.check)
+    if previous and previous.request.get("usual_groups") and options.groups is None:
+        with inputs.blaming("pyproject.toml"):
+            options = replace(options, groups=survey.development(files).groups, usual_groups=True)
     project = Project(session, files, output, previous, options)
     pin = project.pin(project.solve())
     if not (args.check and previous):

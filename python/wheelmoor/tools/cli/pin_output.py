@@ -103,7 +103,10 @@ def compared(path: Path, pin: Pin, previous: Pin) -> bool:
             for name, entry in entries.items()
         }
         rest = [(tables.parts, tables.builds, tables.tools) for tables in variants.values()]
-        return members, rest, set(one.request.get("without", ()))
+        places = {
+            key: (x.get("url"), x.get("path")) for key, x in (one.wheels | one.sources).items()
+        }
+        return members, rest, places, set(one.request.get("without", ()))
 
     changed_files = [
         name

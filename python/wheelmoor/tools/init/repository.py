@@ -3,7 +3,7 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from wheelmoor.core.errors import WheelmoorError
@@ -35,8 +35,11 @@ def has_submodules() -> bool:
     return bool(root and (root / ".gitmodules").is_file())
 
 
-def create(files: Mapping[Path, str]) -> None:
-    """Writes all of the files or none, and has git see them."""
+def create(files: Mapping[Path, str], may_be_ignored: Collection[Path]) -> None:
+    """Writes all of the files or none, and has git see them, in spite of any .gitignore.
+
+    Those that `may_be_ignored` stay out of git if it ignores them: they may come to hold secrets.
+    """
     written = []
     try:
         for path, text in files.items():
@@ -44,7 +47,9 @@ def create(files: Mapping[Path, str]) -> None:
                 written.append(path)
                 file.write(text)
         if top():
-            added = _git("add", "--force", "--intent-to-add", *map(str, files))
+            names = [str(path) for path in files if path not in may_be_ignored]
+            names += untracked(str(path) for path in files if path in may_be_ignored)
+            added = _git("add", "--force", "--intent-to-add", *names)
             if added.returncode:
                 said = added.stderr.strip()
                 raise WheelmoorError(f"git add failed, so nothing was written: {said}")

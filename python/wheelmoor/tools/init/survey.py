@@ -65,13 +65,13 @@ def development(files: list[Path]) -> Development:
 
     With a lock of Poetry or PDM, it is the groups that the tool installs unasked.
     """
-    names = {file.name for file in files}
-    if not names & {"pyproject.toml", *inputs.LOCKS}:
+    folders = [file.parent for file in files if file.name in ("pyproject.toml", *inputs.LOCKS)]
+    if not folders:
         return Development([], [])
-    lock = next((file for file in files if file.name in inputs.LOCKS), inputs.lock_in(Path()))
+    lock = next((file for file in files if file.name in inputs.LOCKS), inputs.lock_in(folders[0]))
     if lock and lock.name in exporters.FOR_LOCK:
         return Development(exporters.FOR_LOCK[lock.name](lock).development_groups(), [])
-    document = _pyproject()
+    document = settings.toml(folders[0] / "pyproject.toml")
     groups = {name.lower() for name in document.get("dependency-groups", ())}
     if "dev-dependencies" in document.get("tool", {}).get("uv", {}):
         groups.add("dev")

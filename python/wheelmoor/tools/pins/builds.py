@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from wheelmoor.core.errors import WheelmoorError
-from wheelmoor.tools.pins import metadata, pinfile, resolve, settings, sources
+from wheelmoor.tools.pins import metadata, pinfile, resolve, settings, sources, urls
 from wheelmoor.tools.pins.bundle import Bundle, tool_extras
 from wheelmoor.tools.pins.indexes import Indexes, in_use
 from wheelmoor.tools.pins.inputs import blaming
@@ -119,6 +119,11 @@ class Builds:
         return entries
 
     def _add(self, target: Target, source: Package, members: Resolution) -> None:
+        if source.kind != "local" and settings.forbids_building(self.tables, source.name):
+            raise WheelmoorError(
+                f"{source.name} has no wheel for {target}, and your uv settings forbid building it "
+                "(`no-build` or `no-build-package`). Use a version with a wheel, or allow that."
+            )
         key = self.records.key(source)
         record: Record = {"name": source.name, "kind": source.kind, **self.records.place(source)}
         record |= {"file": source.filename} if source.kind == "sdist" else {}
@@ -167,9 +172,11 @@ class Builds:
         self._requires[self.records.key(source)] = requires = sorted(set(requires))
         record = {"version": str(Version(version or found.fields["version"])), **found.licence}
         record |= {"sha256": tree.sha256} if source.kind == "sdist" else {}
-        return record | (
-            {"build_requires": requires} if complete and source.kind != "local" else {}
-        )
+        # The list only saves asking again, so one whose URLs hold a secret is not kept.
+        is_public = all(urls.redact(line) == line for line in requires)
+        if complete and is_public and source.kind != "local":
+            record["build_requires"] = requires
+        return record
 
     def _extra(self, source: Package) -> list[str]:
         """The user's `extra-build-dependencies` for the source."""

@@ -116,15 +116,28 @@ class Exported(Reader):
     def _locked_as(self, line: str) -> tuple[str | None, list[str]]:
         """The index that the lock names for the line, if any, and the sha256 of each file."""
         name, version = annotated.named(line), line.partition("==")[2]
-        if not name or "@" in line:
+        link = line.partition("@")[2].strip()
+        if not name or (link and not urls.is_web(link)):  # A folder or a commit has no hash.
             return None, []
         with blaming(self._tool.lock):
-            entry = self._locked[canonicalize_name(name), Version(version)]
+            entry = (
+                self._linked(link)
+                if link
+                else self._locked[canonicalize_name(name), Version(version)]
+            )
             files = entry.get("files") or self._files_by_name.get(entry["name"], ())
             hashes = [file["hash"].partition(":") for file in files]
             source = entry.get("source", {})
             index = source["url"] if source.get("type") == "legacy" else None
         return index, [value for algorithm, _, value in hashes if algorithm == "sha256"]
+
+    def _linked(self, link: str) -> settings.Table:
+        """The lock's entry for a file that is required by its URL."""
+        for entry in self._locked.values():
+            url = entry.get("url") or entry.get("source", {}).get("url", "")
+            if urls.public(urls.expand(url)) == urls.public(urls.expand(link)):
+                return dict(entry)
+        raise KeyError(urls.public(link))
 
     def _find(
         self,

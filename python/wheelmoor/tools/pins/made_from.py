@@ -21,9 +21,12 @@ _USUAL_LISTS = ("*requirements*.txt", "*requirements*.in", "requirements/*.txt")
 
 
 def fingerprints(
-    given: Inputs, lock: Path | None, projects: Iterable[Path], pin_folder: Path
+    given: Inputs, lock: Path | None, workspace: Path, projects: Iterable[Path], pin_folder: Path
 ) -> dict[str, Record]:
-    """By path from the pin's folder. `projects` are the folders of all local projects."""
+    """By path from the pin's folder. `projects` are the folders of all local projects.
+
+    uv takes its settings from `workspace`, also for requirements files.
+    """
     files: dict[Path, Kind] = {}
     for folder in projects:
         with blaming(folder / "pyproject.toml"):
@@ -36,9 +39,10 @@ def fingerprints(
         files[lock] = "lock"
     elif given.project and not given.renamed:
         files |= {given.project.with_name(name): "absent" for name in LOCKS}
-    settings_file = (given.renamed or given.project or lock or Path("-")).with_name("uv.toml")
-    if settings_file.is_file():
-        files[settings_file] = "toml"
+    folder = given.renamed.parent if given.renamed else workspace
+    files[folder / "uv.toml"] = "toml" if (folder / "uv.toml").is_file() else "absent"
+    if not given.renamed and settings.tool(folder, "uv"):
+        files[folder / "pyproject.toml"] = "pyproject"
 
     found = {}
     for path, kind in files.items():

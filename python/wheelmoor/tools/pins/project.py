@@ -97,6 +97,8 @@ class Project:
             return [""]
         default, self.why_default = conflicts.default(extras, remembered)
         self._request["variant"] = default
+        if self._previous and extras == [default]:  # To choose a variant drops no other extra.
+            extras = self._previous.request["extras"]
         self._request["extras"] = [name for name in extras if name not in conflicts.extras]
         return [default, *(name for name in conflicts.extras if name != default)]
 
@@ -229,7 +231,9 @@ class Project:
             folders |= {self._folder, self._workspace, *self._members()}
         projects = {Path(os.path.normpath(folder)) for folder in folders if folder.is_dir()}
         projects = {folder for folder in projects if not self._session.is_scratch(folder)}
-        return made_from.fingerprints(self._given, self._lock, projects, self._output.parent)
+        return made_from.fingerprints(
+            self._given, self._lock, self._workspace, projects, self._output.parent
+        )
 
     def _members(self) -> list[Path]:
         """The folders of the workspace, also of those members that are no packages."""
@@ -262,6 +266,8 @@ def _request(previous: Pin | None, options: Options) -> Record:
     for key in ("extras", "groups", "pythons", "systems"):
         given = getattr(options, key)
         request[key] = list(old.get(key, ()) if given is None else given)
+    if options.usual_groups:
+        request["usual_groups"] = True
     kept = () if "" in options.without else old.get("without", ())
     request["without"] = sorted({*kept, *options.without} - {""})
     if index := old.get("index") if options.index is None else options.index:

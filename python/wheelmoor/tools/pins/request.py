@@ -47,6 +47,8 @@ class Options:
     pythons: Sequence[str] | None = None
     extras: Sequence[str] | None = None
     groups: Sequence[str] | None = None
+    usual_groups: bool = False
+    """`groups` are not the user's choice but the usual ones, so later pins look for them again."""
     bundle: Sequence[str] | None = None
     added: Sequence[str] = ()
     without: Sequence[str] = ()

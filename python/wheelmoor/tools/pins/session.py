@@ -155,9 +155,8 @@ class Session:
         uv, found = indexes.with_pips_mirror(uv, uv_alone)
         # pip's settings don't count for a project that has chosen its indexes. This machine's
         # uv settings are no such choice, and nor is an index that a requirements file only adds.
-        has_chosen = found.urls[:1] != site.urls[:1] or bool(
-            settings.of_project(root).keys() & {"index", "extra-index-url"}
-        )
+        has_own_default = found.urls[:1] != site.urls[:1]
+        has_chosen = has_own_default or settings.names_an_index(settings.of_project(root))
         if not has_chosen and not is_locked:
             indexes.refuse_what_only_pip_knows(found)
         return uv, found, tables

@@ -3,8 +3,11 @@
 import json
 import os
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+from packaging.utils import canonicalize_name
 
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.indexes import settings_folders
@@ -46,6 +49,21 @@ def tables(root: Path) -> list[Table]:
     if file := os.environ.get("UV_CONFIG_FILE"):
         return [tool(root, "uv") | toml(Path(file))]
     return [of_project(root), *(toml(folder / "uv/uv.toml") for folder in settings_folders())]
+
+
+def forbids_building(tables: Sequence[Table], name: str) -> bool:
+    """uv obeys `no-build` where it resolves. From a lock, it is we who choose a source."""
+    packages = os.environ.get("UV_NO_BUILD_PACKAGE", "").split()
+    packages += [package for table in tables for package in table.get("no-build-package", ())]
+    is_set = next((table["no-build"] for table in tables if "no-build" in table), False)
+    is_set = is_set or os.environ.get("UV_NO_BUILD", "").lower() in ("1", "true")
+    return bool(is_set) or any(canonicalize_name(package) == name for package in packages)
+
+
+def names_an_index(table: Table) -> bool:
+    """One that any package may come from. An `explicit` index serves only those that ask for it."""
+    indexes = table.get("index", ())
+    return "extra-index-url" in table or any(not index.get("explicit") for index in indexes)
 
 
 def as_toml(value: object) -> str:

@@ -83,17 +83,18 @@ class Unlocked(Reader):
     ) -> Resolution:
         question = self._asking(parts)
         question = replace(question, options=[*question.options, *self._options])
-        if self._lock:
-            locked = self._lock.solve(target, parts, {}).packages.values()
-            held = [f"{p.name}=={p.version}" for p in locked if p.version]
-            question = replace(question, constraints=held)
+        locked = self._lock.solve(target, parts, {}).packages if self._lock else {}
+        held = [f"{p.name}=={p.version}" for p in locked.values() if p.version]
+        question = replace(question, constraints=held)
         try:
             found = resolve.resolve(self._session, question, target, preferred)
         except Failed as error:
             raise type(error)(f"{error}{self._advice}") from None
         if self._inputs.has_hashes or self._inputs.must_have_hashes:
             self._try_hashes(target)
-        return _without_virtual(found)
+        # The constraints hold only the versions. The files and commits must be the lock's too.
+        packages = {name: locked.get(name, package) for name, package in found.packages.items()}
+        return _without_virtual(replace(found, packages=packages))
 
     def needs(self, target: Target, parts: Sequence[Part], whole: Resolution) -> set[str]:
         return set(resolve.notes(self._session, self._asking(parts), target, whole.packages))

@@ -100,7 +100,7 @@ def test_which_files_are_fingerprinted(pin, load):
     assert kinds == {
         "pyproject.toml": "pyproject",
         "part/pyproject.toml": "pyproject",
-    } | dict.fromkeys(("uv.lock", "poetry.lock", "pdm.lock"), "absent")
+    } | dict.fromkeys(("uv.lock", "poetry.lock", "pdm.lock", "uv.toml"), "absent")
     uv("lock")
     assert "git add" in pin() and load("wheels.json")["inputs"]["uv.lock"]["kind"] == "lock"
     write({".gitignore": "uv.lock"})
@@ -189,7 +189,7 @@ def torch(index, other_index):
     other_index.add("torch", "2.0+cpu", LINUX, requires=["lib"])
     needs(
         "other",
-        more=f"""optional-dependencies = {{ gpu = ["torch"], cpu = ["torch"] }}
+        more=f"""optional-dependencies = {{ gpu = ["torch"], cpu = ["torch"], test = [] }}
         [dependency-groups]
         dev = ["linker"]
         [tool.uv]
@@ -222,7 +222,9 @@ def test_each_conflicting_extra_is_a_variant(pin, init, torch, load, index, is_l
     document = load("wheels.json")
     assert f"lib-3.0-{PURE}.whl" in wheels(document) & wheels(document["variants"]["gpu"])
 
+    pin("--extra", "cpu", "--extra", "test")
     assert "The default is gpu" in pin("--extra", "gpu")
+    assert load("wheels.json")["request"]["extras"] == ["test"]
     pin()
     assert list(load("wheels.json")["variants"]) == ["cpu"]
 
@@ -342,3 +344,92 @@ def test_a_locked_commit_link_and_local_wheel(pin, index, load):
     pin("-r", "uv.lock", *ONE_TARGET)
     for key in ("targets", "wheels", "sources"):
         assert load("wheels.json")[key] == load("unlocked.json")[key]
+
+
+def test_uvs_settings_beside_a_requirements_file_are_fingerprinted(pin, load):
+    write({"requirements.txt": "lib", "pyproject.toml": '[tool.uv]\nresolution = "lowest"'})
+    pin("-r", "requirements.txt", *ONE_TARGET)
+    kinds = {name: entry["kind"] for name, entry in load("wheels.json")["inputs"].items()}
+    assert kinds == {
+        "requirements.txt": "lines",
+        "pyproject.toml": "pyproject",
+        "uv.toml": "absent",
+    }
+
+
+def test_requirements_beside_a_lock_cannot_change_its_files(pin, index, load):
+    needs("lib")
+    uv("lock")
+    index.add("lib", "2.0", LINUX)
+    write({"more.txt": "other"})
+    pin("-r", "pyproject.toml", "-r", "more.txt", *ONE_TARGET)
+    assert set(load("wheels.json")["wheels"]) == {f"lib-2.0-{PURE}.whl", f"other-1.0-{PURE}.whl"}
+
+
+@pytest.mark.parametrize("setting", ["no-build = true", 'no-build-package = ["Thing"]'])
+def test_no_build_holds_for_a_lock(pin, index, setting):
+    index.add("thing", "1.0", "cp313-cp313-win_amd64")
+    source = index.add_source("thing", "1.0", files={"pyproject.toml": MAKER})
+    needs("thing", more=f"[tool.uv]\n{setting}")
+    uv("lock")
+    index.log.clear()
+    assert "forbid building it" in pin("-r", "uv.lock", *ONE_TARGET, status=1)
+    assert not index.requests(source.filename)
+
+
+def test_a_login_among_a_sources_build_requirements_is_not_recorded(pin, index):
+    link = index.link(index.files[f"maker-1.0-{PURE}.whl"]).replace("://", "://alice:s3cret@")
+    project = f'[build-system]\nrequires = ["maker @ {link}"]\nbuild-backend = "maker"'
+    index.add_source("thing", "1.0", files={"pyproject.toml": project})
+    write({"requirements.txt": "thing"})
+    said = pin("-r", "requirements.txt", *ONE_TARGET)
+    assert "s3cret" not in said + Path("wheels.json").read_text()
+    assert "unchanged" in pin()
+
+
+def test_a_login_in_an_unknown_option_is_not_printed(capfd):
+    with pytest.raises(SystemExit):
+        main(["init", "--index", "https://alice:s3cret@example.invalid/simple"])
+    said = capfd.readouterr().err
+    assert "unrecognized arguments: --index" in said and "s3cret" not in said
+
+
+def test_hashes_count_on_an_index_that_states_none(pin, index):
+    index.hashes = False
+    write({"requirements.txt": f"lib==1.0 --hash=sha256:{'0' * 64}"})
+    assert "sha256" in pin("-r", "requirements.txt", *ONE_TARGET, status=1)
+    assert not Path("wheels.json").exists()
+
+
+def test_a_check_notices_a_file_that_has_moved(pin, index):
+    write({"requirements.txt": "lib"})
+    index.href = lambda file: f"/store/{file.filename}"
+    pin("-r", "requirements.txt", *ONE_TARGET)
+    pinned = Path("wheels.json").read_text()
+    write({"wheels.json": pinned.replace("/store/", "/earlier/")})
+    assert "OUT OF DATE" in pin("--check", status=1)
+
+
+def test_init_takes_the_groups_of_the_project_that_it_is_given(init, load):
+    write({"app/pyproject.toml": MINE + '[dependency-groups]\ndev = ["lib"]'})
+    init("-r", "app/pyproject.toml")
+    assert load("wheels.json")["request"]["groups"] == ["dev"]
+
+
+def test_a_dev_group_that_is_added_later_is_pinned_unless_the_user_chose(pin, init, versions):
+    needs("lib")
+    init()
+    needs("lib", more='[dependency-groups]\ndev = ["other"]\ndocs = ["linker"]')
+    pin()
+    assert versions() == {"lib": "2.0", "other": "1.0"}
+    pin("--group", "docs")
+    pin()
+    assert versions() == {"lib": "2.0", "linker": "1.0"}
+
+
+def test_init_does_not_have_git_track_an_ignored_envrc(init):
+    needs("lib")
+    write({".gitignore": ".envrc\n*.json"})
+    init()
+    tracked = subprocess.check_output(["git", "ls-files"], text=True).split()
+    assert tracked == ["flake.nix", "wheels.json"] and Path(".envrc").is_file()

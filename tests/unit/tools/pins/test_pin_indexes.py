@@ -222,6 +222,8 @@ def test_only_a_projects_own_choice_sets_pips_index_aside(
     monkeypatch.setenv("PIP_EXTRA_INDEX_URL", other_index.url)
     Path("requirements.txt").write_text(f"--extra-index-url http://{index.host}/more\ncorp")
     assert "gives pip the index" in pin(*PROJECT, status=2)
+    Path("uv.toml").write_text(f'[[index]]\nname = "cpu"\nurl = "{index.url}/cpu"\nexplicit = true')
+    assert "gives pip the index" in pin(*PROJECT, status=2)
     Path("uv.toml").write_text(f'[[index]]\nurl = "{index.url}"')
     pin(*PROJECT)
     assert corp() == "99.0"
