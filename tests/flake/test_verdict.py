@@ -199,7 +199,8 @@ def test_a_library_is_found_wherever_it_is_in_the_pin(build):
 
 
 def test_another_wheels_library_that_is_too_old_is_an_error(build):
-    define = "echo 'V%s { global: *; };' >../map; library %s 'int far() { return 0; }' -Wl,--version-script=../map"
+    define = "echo 'V%s { global: *; };' >../map"
+    define += "; library %s 'int far() { return 0; }' -Wl,--version-script=../map"
     wheels = {
         "user": define % (2, "../libfar.so.1")
         + "; library libplugin.so 'int far(); int entry() { return far(); }' ../libfar.so.1",
