@@ -12,7 +12,7 @@
 }:
 let
   fingerprint = import ./fingerprint.nix { inherit lib; };
-  remedy = "Run `wheelmoor pin`, which a flake from `wheelmoor init` has as `nix run .#pin`.";
+  remedy = "Run `wheelmoor pin` in the project's shell, or `nix run .#pin`.";
   pinName = if pins ? format then "The pin" else baseNameOf pin.label;
 
   # The project's files are beside the pin, or else at the top of `src`. To look into a derivation

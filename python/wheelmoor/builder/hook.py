@@ -110,6 +110,8 @@ class EnvironmentSteps(hook.Steps):
         results = environment.verify(self.environment, self.members, self.settings)
         base = self.environment.base
         earlier = environment.kept_warnings(Path(base, environment.WARNINGS)) if base else []
+        if base:
+            print(f"the other packages have been imported already: see `nix log {base}`")
         given = {member.name: member.plan.given for member in self.members}
         warnings = _conclude(results, given, self.reader, earlier=earlier)
         file = Path(self.settings.prefix, environment.WARNINGS)

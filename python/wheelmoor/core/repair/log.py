@@ -21,7 +21,7 @@ def as_text(planned: Planned, steps: Sequence[Step]) -> list[str]:
     if absent := sorted({note.library for note in plan.notes if note.kind == "allowed-missing"}):
         lines.append(f"note: absent, as allowed: {', '.join(absent)}")
     lines += [
-        f"note: {path} is added, so that Python code finds the libraries that it opens by name"
+        f"note: {path} now helps Python code to find the libraries that it opens by name"
         for path in plan.modules
     ]
     lines += findings("note", [note for note in plan.notes if note.kind != "allowed-missing"])

@@ -39,7 +39,8 @@ def warnings_of(results: Iterable[Judged]) -> list[WarningLine]:
         names = wording.some([one.name for one in alike], 3)
         lacking = sorted({name for one in alike for name in one.libraries})
         problem = f"no {', '.join(lacking)}" if lacking else _problem(alike[0])
-        lines.append(WarningLine(package, f"{names}: {problem}", remedy))
+        what = f"import {names}" if alike[0].kind == "import" else names
+        lines.append(WarningLine(package, f"{what}: {problem}", remedy))
     return lines
 
 

@@ -128,13 +128,12 @@ def run(args: argparse.Namespace) -> int:
     if wheelmoor.startswith("path:/nix/store/"):
         print("That copy of wheelmoor lasts only until Nix collects garbage. Put a lasting")
         print(f"reference into {FLAKE}; next time, export WHEELMOOR first.")
+    written = ", ".join(map(str, new_files))
     if has_flake:
-        print(
-            f"\nWrote {PIN}. Your {FLAKE} is unchanged: add the following inputs and outputs to it."
-        )
+        print(f"\nWrote {written}. Your {FLAKE} is unchanged: add these inputs and outputs to it.")
         print(f"\n{text}")
     else:
-        print(f"\nWrote {PIN} and {FLAKE}. Next: nix develop, nix build, nix run, nix flake check.")
+        print(f"\nWrote {written}. Next: nix develop, nix build, nix run, nix flake check.")
     _say_what_nix_sees(pin)
     print("When the requirements change, run `wheelmoor pin` in the shell, or `nix run .#pin`.")
     return 0

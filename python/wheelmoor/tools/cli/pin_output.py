@@ -56,7 +56,7 @@ def release(outcome: Outcome, written: bool, siblings: Sequence[Stored]) -> None
 
 
 def project(path: Path, pin: Pin, previous: Pin | None, written: bool) -> None:
-    _heading(written, path, _count(pin), pin)
+    _heading(written, path, _count(pin) + _for_builds(pin), pin)
     if previous:
         _print_changes(pin, previous)
     else:
@@ -202,6 +202,18 @@ def _nix_path(path: Path) -> str:
         return base + rest
     escaped = re.sub(r'["\\$]', r"\\\g<0>", rest)
     return f'{base}. + "/{escaped}"'
+
+
+def _for_builds(pin: Pin) -> str:
+    """Says why the pin has more files than the project has packages."""
+    installed = {
+        entry.get("wheel") or entry["source"]
+        for name in pin.variant_names
+        for _, entries in pinfile.each(pin.variant(name).targets)
+        for entry in entries.values()
+    }
+    others = (pin.wheels | pin.sources).keys() - installed
+    return f"; {len(others)} of these only to build the sources" if others else ""
 
 
 def _count(pin: Pin) -> str:

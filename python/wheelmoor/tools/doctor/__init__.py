@@ -32,7 +32,9 @@ def examine(python: str | None, root: str = "", named: bool = False) -> list[Fin
     # Whoever asks about a torch for CPUs, or about a Python that happens to be on PATH, and has
     # no warnings to see, wants to know why there is no GPU.
     if environment.idle and (left or (named and not environment.frameworks)):
-        rest = [replace(f, status="warning") if f.remedy else f for f in own + before + after]
+        # The driver does not matter then, but a foreign libc does.
+        own += [finding for finding in before if finding.topic == "LD_LIBRARY_PATH"]
+        rest = [replace(f, status="warning") if f.remedy else f for f in own]
         return [*left, *venv.examine(python), NO_GPU, *rest]
     if environment.idle and not environment.frameworks:
         own = [Finding.problem("python", f"nothing in {python} uses a GPU", packages.NAME_ONE)]

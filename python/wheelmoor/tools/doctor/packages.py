@@ -146,7 +146,9 @@ def _build(package: Package, alone: bool) -> list[Finding]:
     if sys.platform != "linux":
         return [Finding.ok(package.name, where)]
     if not package.cuda:
-        return [Finding.problem(package.name, f"{where} has no CUDA", use_ours, fatal=alone)]
+        ours = _FRAMEWORKS[package.name][2]
+        remedy = f"If you want to use a GPU, pin its CUDA build, or use wheelmoor's `{ours}`."
+        return [Finding.problem(package.name, f"{where} has no CUDA", remedy, fatal=alone)]
     findings = [Finding.ok(package.name, f"{where}, for CUDA {package.cuda[0]}.{package.cuda[1]}")]
     if not os.path.isfile(package.directory / f"{gpu_driver.COPY}.py"):
         message = "it is not wheelmoor's build, so under Nix it won't look for the host's driver"

@@ -119,7 +119,7 @@ class Builds:
         return entries
 
     def _add(self, target: Target, source: Package, members: Resolution) -> None:
-        if source.kind != "local" and settings.forbids_building(self.tables, source.name):
+        if source.kind != "local" and settings.forbids("no-build", self.tables, source.name):
             raise WheelmoorError(
                 f"{source.name} has no wheel for {target}, and your uv settings forbid building it "
                 "(`no-build` or `no-build-package`). Use a version with a wheel, or allow that."

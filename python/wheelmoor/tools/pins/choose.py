@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from packaging.markers import Marker
 from packaging.utils import canonicalize_name
 
-from wheelmoor.tools.pins import urls
+from wheelmoor.tools.pins import settings, urls
 from wheelmoor.tools.pins.package import Package
 from wheelmoor.tools.pins.settings import Table
 from wheelmoor.tools.pins.targets import Target
@@ -22,6 +22,15 @@ def from_pylock(
     """`chosen` are the lock's `extras` and `dependency_groups`. Raises NoSolution."""
     entries = [e for e in lock.get("packages", ()) if _holds(target, e.get("marker"), **chosen)]
     return _choose(entries, folder, target)
+
+
+def without_forbidden_wheels(entries: Sequence[Table], folder: Path) -> list[Table]:
+    """A lock's packages, less the wheels that `no-binary` rules out for the project in `folder`."""
+    tables = settings.tables(folder)
+    return [
+        entry | {"wheels": []} if settings.forbids("no-binary", tables, entry["name"]) else entry
+        for entry in entries
+    ]
 
 
 def files_of(entry: Table, folder: Path) -> dict[str, Package]:

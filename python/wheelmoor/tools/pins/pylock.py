@@ -49,6 +49,7 @@ class Pylock(Reader):
             groups = frozenset(name for kind, name in parts if kind == "groups")
             groups |= frozenset(lock.get("default-groups", ()))
             kept = [p for p in lock.get("packages", ()) if p["name"] not in self._edges.without]
+            kept = choose.without_forbidden_wheels(kept, self._folder)
             return choose.from_pylock(
                 {"packages": kept}, self._folder, target, extras=extras, dependency_groups=groups
             )

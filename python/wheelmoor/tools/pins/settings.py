@@ -5,7 +5,7 @@ import os
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from packaging.utils import canonicalize_name
 
@@ -51,13 +51,17 @@ def tables(root: Path) -> list[Table]:
     return [of_project(root), *(toml(folder / "uv/uv.toml") for folder in settings_folders())]
 
 
-def forbids_building(tables: Sequence[Table], name: str) -> bool:
-    """uv obeys `no-build` where it resolves. From a lock, it is we who choose a source."""
-    packages = os.environ.get("UV_NO_BUILD_PACKAGE", "").split()
-    packages += [package for table in tables for package in table.get("no-build-package", ())]
-    is_set = next((table["no-build"] for table in tables if "no-build" in table), False)
-    is_set = is_set or os.environ.get("UV_NO_BUILD", "").lower() in ("1", "true")
-    return bool(is_set) or any(canonicalize_name(package) == name for package in packages)
+def forbids(setting: Literal["no-binary", "no-build"], tables: Sequence[Table], name: str) -> bool:
+    """Whether this setting holds for a package. uv obeys it where uv chooses the file.
+
+    A lock lists both wheels and sources, and there it is we who choose.
+    """
+    variable = "UV_" + setting.upper().replace("-", "_")
+    packages = os.environ.get(f"{variable}_PACKAGE", "").split()
+    packages += [package for table in tables for package in table.get(f"{setting}-package", ())]
+    for_all = next((table[setting] for table in tables if setting in table), False)
+    for_all = for_all or os.environ.get(variable, "").lower() in ("1", "true")
+    return bool(for_all) or any(canonicalize_name(package) == name for package in packages)
 
 
 def names_an_index(table: Table) -> bool:

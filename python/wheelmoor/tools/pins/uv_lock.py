@@ -131,6 +131,7 @@ class UvLock(Reader):
                 for note in notes
                 if target.holds(note.marker)
             ]
+            entries = choose.without_forbidden_wheels(entries, self._folder)
             return choose.from_pylock({"packages": entries}, self._folder, target)
 
     def _export(self, *options: str) -> list[annotated.Note]:

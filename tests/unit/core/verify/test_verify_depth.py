@@ -195,7 +195,7 @@ def test_an_optional_side_module(wheelmoor, hook, tree):
     site = tree("out/site", {"main.py": "", "side.py": "import absent", **metadata("main")})
     assert hook("verify", site).err.endswith('Check = [ "main" ];\n')
     assert wheelmoor("verify", "main", "--site", site).status == 0
-    assert "warning: demo: side" in hook("verify", site, plan={}).out
+    assert "warning: demo: import side" in hook("verify", site, plan={}).out
 
 
 def test_a_builds_log_is_short_and_names_attributes(hook, tree, shared_library, needy):

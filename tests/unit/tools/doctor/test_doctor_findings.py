@@ -480,7 +480,7 @@ def test_host_has_no_errors_for_an_environment_that_uses_no_gpu(
     words = ["--python", "result"] * named
     got, found = report(command, *words)
     assert got == status
-    assert ("error" if status else "warning", "setting") in found
+    assert [kind for kind, topic in found if topic == "setting"] == (["error"] if status else [])
     assert (found[0] == ("warning", "package")) == bool(warnings)
     ending = "the GPU from working.\n" if status else "Nothing in this environment uses a GPU.\n"
     assert command(*words)[1].endswith(ending)

@@ -377,6 +377,16 @@ def test_no_build_holds_for_a_lock(pin, index, setting):
     assert not index.requests(source.filename)
 
 
+def test_no_binary_holds_for_a_lock(pin, index, load):
+    index.add("thing", "1.0", PURE)
+    source = index.add_source("thing", "1.0", files={"pyproject.toml": MAKER})
+    needs("thing", "lib", more='[tool.uv]\nno-binary-package = ["thing"]')
+    uv("lock")
+    said = pin("-r", "uv.lock", *ONE_TARGET)
+    assert list(load("wheels.json")["sources"]) == [source.filename]
+    assert "(2 wheels, 1 source; 1 of these only to build the sources)" in said
+
+
 def test_a_login_among_a_sources_build_requirements_is_not_recorded(pin, index):
     link = index.link(index.files[f"maker-1.0-{PURE}.whl"]).replace("://", "://alice:s3cret@")
     project = f'[build-system]\nrequires = ["maker @ {link}"]\nbuild-backend = "maker"'

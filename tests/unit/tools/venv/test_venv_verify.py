@@ -5,7 +5,7 @@ def test_a_side_module_is_a_warning(bench):
     files = bench.file("cv.py", ""), bench.file("side.py", "import absent")
     bench.install("other", bench.file("other.py", ""))
     bench.install("cv", *files)
-    assert "warning: cv: side" in bench.mend("--verify")
+    assert "warning: cv: import side" in bench.mend("--verify")
 
 
 def test_the_only_module_of_a_package_must_import(bench):
