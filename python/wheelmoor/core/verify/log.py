@@ -36,11 +36,10 @@ def warnings_of(results: Iterable[Judged]) -> list[WarningLine]:
             groups.setdefault((result.package, warning.remedy), []).append(warning)
     lines = []
     for (package, remedy), alike in sorted(groups.items()):
-        names = wording.some([one.name for one in alike], 3)
+        tried = [f"import {one.name}" if one.kind == "import" else one.name for one in alike]
         lacking = sorted({name for one in alike for name in one.libraries})
         problem = f"no {', '.join(lacking)}" if lacking else _problem(alike[0])
-        what = f"import {names}" if alike[0].kind == "import" else names
-        lines.append(WarningLine(package, f"{what}: {problem}", remedy))
+        lines.append(WarningLine(package, f"{wording.some(tried, 3)}: {problem}", remedy))
     return lines
 
 

@@ -123,7 +123,7 @@ def test_a_variant_for_a_newer_processor(wheelmoor, tree, shared_library):
 
     site = tree("site", {"p/__init__.py": "", "p/wide.abi3.so": variant("wide")})
     run = wheelmoor("verify", "--site", site, "--extensions")
-    assert run.status == 0 and "warning: p.wide, p/wide.abi3.so: killed by SIGILL" in run.out
+    assert run.status == 0 and "warning: import p.wide, p/wide.abi3.so: killed by SIGILL" in run.out
     assert wheelmoor("verify", "p.wide", "--site", site, "--extensions").status == 1
 
     tree("site", {"p/wide.abi3.so": variant("wide", "helper()")})

@@ -169,7 +169,7 @@ def test_a_placeholder_project_with_no_pins_at_hand(pin, index):
         (["demo==latest"], "NAME==VERSION"),
         (["demo[gpu]"], "without extras"),
         (["demo.json"], "--check demo.json"),
-        (["a", "b", "-o", "x.json"], "one name at a time"),
+        (["a", "b", "-o", "x.json"], "one at a time"),
         (["demo", "--bundle", "a,b"], "can match no project"),
         (["demo", "--with", "a b"], "NAME==VERSION"),
         (["--check"], "Name the pin files"),
