@@ -8,6 +8,7 @@ unset PYTHONPATH
 flags=()
 concatTo flags pytestFlags
 
+if (($#)); then echo "wheelmoor: moving the modules aside in the sandbox's copy of the source"; fi
 while (($#)); do
     "$unshadow" --source="$1" --site="$2" --pytest-root="$PWD/$projectFolder" "${flags[@]/#/--pytest-flag=}"
     shift 2
@@ -37,6 +38,7 @@ if ((status == noTestsCollected)); then
         echo "none to run here, use \`project.check.overrideAttrs { allowNoTests = true; }\`."
         exit 1
     fi
+    echo "wheelmoor: the project has no tests that git tracks, so only its imports were checked."
 elif ((status)); then
     exit "$status"
 fi

@@ -141,6 +141,19 @@ def test_pasting_brings_every_library_that_is_opened_by_name(build, release, fir
     build(wheels, release=release, pasted=advice(log))
 
 
+def test_a_package_that_reports_its_missing_library_in_its_own_words(build):
+    script = """
+        cat >scan.py <<'EOF'
+        import ctypes.util
+        optional = ctypes.util.find_library("odbc")
+        if not ctypes.util.find_library("zbar"): raise ValueError("Unable to find libzbar")
+        EOF
+    """
+    pasted = advice(build({"scan": script}, 1))
+    assert pasted.strip() == "libraries.scan = [ pkgs.zbar ];"
+    build({"scan": script}, pasted=pasted)
+
+
 def test_the_advice_is_for_the_member_whose_extension_lacks_a_library(build):
     wheels = {"app": "echo 'import fast' >app.py", "fast": "needing fast.abi3.so libzbar.so.0"}
     assert advice(build(wheels, 1)).strip() == "libraries.fast = [ pkgs.zbar ];"

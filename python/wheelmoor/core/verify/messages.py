@@ -122,8 +122,9 @@ def raised(error: str, *, is_import_error: bool) -> Fault:
     return Fault(
         "import-error" if is_import_error else "exception",
         error,
-        "See the traceback. The check runs in an empty folder, with nothing else imported, no "
-        "variables of yours, no display and no network.",
+        f"See the traceback. If it says that a library is missing, {_add_it()}. The check runs in "
+        "an empty folder, with nothing else imported, no variables of yours, no display and no "
+        "network.",
     )
 
 

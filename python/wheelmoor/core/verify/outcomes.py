@@ -102,12 +102,15 @@ def _lacking(package: Package, report: dict[str, Any]) -> Fault | None:
     is_refusal = (
         report["os_error"] or report["is_of_import"] or "undefined symbol" in report["error"]
     )
-    if is_refusal and sources and library_names.may_open_libraries(sources[-1]):
+    if sources and library_names.may_open_libraries(sources[-1]):
         found = set(map(library_names.stem, report["known_libraries"]))
         strings = set().union(
             *map(library_names.short_strings, filter(library_names.may_open_libraries, sources))
         )
-        names |= {s for s in strings if advice.is_known(s) and library_names.stem(s) not in found}
+        absent = {s for s in strings if advice.is_known(s) and library_names.stem(s) not in found}
+        # An exception of another kind counts only for a library that its message names.
+        said = set(map(library_names.stem, re.findall(r"[\w+-]+", report["error"])))
+        names |= {name for name in absent if is_refusal or library_names.stem(name) in said}
     # Packages try each system's spelling. The table knows Linux's, and the longest has the version.
     known = [name for name in names if advice.is_known(name)] or names
     linux = (
