@@ -11,7 +11,7 @@ export NIX_CFLAGS_COMPILE="-g0 ${NIX_CFLAGS_COMPILE-}"
 
 # Back ends ask git for a checkout's version, and for the files that belong to it.
 if [[ $kind != sdist && ! -e PKG-INFO ]]; then
-    git init --quiet --initial-branch=main
+    git init --quiet --template= --initial-branch=main
     git add --all --force
     GIT_AUTHOR_DATE="@$SOURCE_DATE_EPOCH +0000" GIT_COMMITTER_DATE="@$SOURCE_DATE_EPOCH +0000" \
         git -c user.name=Nix -c user.email= commit --quiet --allow-empty --message="$version"

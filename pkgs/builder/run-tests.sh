@@ -8,7 +8,7 @@ unset PYTHONPATH
 flags=()
 concatTo flags pytestFlags
 
-if (($#)); then echo "wheelmoor: moving the modules aside in the sandbox's copy of the source"; fi
+if (($#)); then echo "wheelmoor: the next lines are about the sandbox's copy of the source, not your files"; fi
 while (($#)); do
     "$unshadow" --source="$1" --site="$2" --pytest-root="$PWD/$projectFolder" "${flags[@]/#/--pytest-flag=}"
     shift 2

@@ -111,7 +111,7 @@ class EnvironmentSteps(hook.Steps):
         base = self.environment.base
         earlier = environment.kept_warnings(Path(base, environment.WARNINGS)) if base else []
         if base:
-            print(f"the other packages have been imported already: see `nix log {base}`")
+            print(f"the dependencies were checked in a build of their own: see `nix log {base}`")
         given = {member.name: member.plan.given for member in self.members}
         warnings = _conclude(results, given, self.reader, earlier=earlier)
         file = Path(self.settings.prefix, environment.WARNINGS)

@@ -52,9 +52,10 @@ def show_warnings(warnings: Iterable[WarningLine]) -> None:
 def summary(results: Sequence[Judged]) -> str:
     """The last line, whether or not there are errors."""
     kinds = [one.kind for result in results for one in result.report.observations]
-    counts = [wording.count(kinds.count(kind), kind) for kind in ("import", "script", "command")]
-    requirements = sum(result.report.requirements_checked for result in results)
-    checked = ", ".join([*counts, wording.count(requirements, "requirement")])
+    counts = {kind: kinds.count(kind) for kind in ("import", "script", "command")}
+    counts["requirement"] = sum(result.report.requirements_checked for result in results)
+    shown = [kind for kind in counts if counts[kind] or kind == "import"]
+    checked = ", ".join(wording.count(counts[kind], kind) for kind in shown)
     if failed := [error.name for result in results for error in result.errors]:
         return f"checked {checked}; failed: {wording.some(failed, 8)}"
     return f"verified {checked}"

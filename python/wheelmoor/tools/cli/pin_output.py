@@ -19,6 +19,8 @@ from wheelmoor.tools.pins.pinfile import Pin, Record
 from wheelmoor.tools.pins.release import Outcome
 from wheelmoor.tools.pins.session import Session
 
+_TOOL = "the build tool "
+
 
 @contextlib.contextmanager
 def session() -> Iterator[Session]:
@@ -137,6 +139,8 @@ def _print_changes(pin: Pin, previous: Pin) -> bool:
     """Whether there are any."""
     old, new = _versions(previous), _versions(pin)
     changed = sorted(name for name in {*old, *new} if old.get(name) != new.get(name))
+    # A build tool that the project now installs too has not gone.
+    changed = [name for name in changed if name in new or name.removeprefix(_TOOL) not in new]
     for name in changed:
         if name in old and name in new:
             print(f"  {name} {old[name]} -> {new[name]}")
@@ -152,8 +156,10 @@ def _versions(pin: Pin) -> dict[str, str]:
         )
 
     found: dict[str, set[str]] = {}
-    for record in (*pin.wheels.values(), *pin.sources.values()):
-        found.setdefault(record["name"], set()).add(label(record))
+    installed = _installed(pin)
+    for key, record in (pin.wheels | pin.sources).items():
+        name = record["name"] if key in installed else _TOOL + record["name"]
+        found.setdefault(name, set()).add(label(record))
     return {name: ", ".join(sorted(versions)) for name, versions in found.items()}
 
 
@@ -204,16 +210,20 @@ def _nix_path(path: Path) -> str:
     return f'{base}. + "/{escaped}"'
 
 
-def _for_builds(pin: Pin) -> str:
-    """Says why the pin has more files than the project has packages."""
-    installed = {
+def _installed(pin: Pin) -> set[str]:
+    """The keys of the wheels and sources that an environment gets. The others are build tools."""
+    return {
         entry.get("wheel") or entry["source"]
         for name in pin.variant_names
         for _, entries in pinfile.each(pin.variant(name).targets)
         for entry in entries.values()
     }
-    others = (pin.wheels | pin.sources).keys() - installed
-    return f"; {len(others)} of these only to build the sources" if others else ""
+
+
+def _for_builds(pin: Pin) -> str:
+    """Says why the pin has more files than the project has packages."""
+    tools = (pin.wheels | pin.sources).keys() - _installed(pin)
+    return f", of which {len(tools)} only to build the sources" if tools else ""
 
 
 def _count(pin: Pin) -> str:

@@ -158,7 +158,7 @@ def test_default_names_are_the_top_level_modules(verify, extension, shared_libra
 
 
 def test_wheels_without_modules_pass_on_their_requirements(verify, shared_library):
-    assert verify(METADATA).out == "verified 0 imports, 0 scripts, 0 commands, 0 requirements\n"
+    assert verify(METADATA).out == "verified 0 imports\n"
     libraries = {"ns/lib/libplain.so": shared_library("int plain;"), "ns/include/plain.h": ""}
     assert verify(libraries, "--extensions").status == 0
 

@@ -384,7 +384,18 @@ def test_no_binary_holds_for_a_lock(pin, index, load):
     uv("lock")
     said = pin("-r", "uv.lock", *ONE_TARGET)
     assert list(load("wheels.json")["sources"]) == [source.filename]
-    assert "(2 wheels, 1 source; 1 of these only to build the sources)" in said
+    assert "(2 wheels, 1 source, of which 1 only to build the sources)" in said
+
+
+def test_the_changes_tell_build_tools_from_packages(pin, index):
+    index.add_source("thing", "1.0", files={"pyproject.toml": MAKER})
+    write({"requirements.txt": "lib"})
+    pin("-r", "requirements.txt", *ONE_TARGET)
+    write({"requirements.txt": "lib\nthing"})
+    assert "added: the build tool maker 1.0" in pin()
+    write({"requirements.txt": "lib\nthing\nmaker"})
+    said = pin()
+    assert "added: maker 1.0" in said and "dropped" not in said
 
 
 def test_a_login_among_a_sources_build_requirements_is_not_recorded(pin, index):
