@@ -223,7 +223,7 @@ def _installed(pin: Pin) -> set[str]:
 def _for_builds(pin: Pin) -> str:
     """Says why the pin has more files than the project has packages."""
     tools = (pin.wheels | pin.sources).keys() - _installed(pin)
-    return f", of which {len(tools)} only to build the sources" if tools else ""
+    return f", including {count(len(tools), 'build tool')}" if tools else ""
 
 
 def _count(pin: Pin) -> str:

@@ -384,7 +384,7 @@ def test_no_binary_holds_for_a_lock(pin, index, load):
     uv("lock")
     said = pin("-r", "uv.lock", *ONE_TARGET)
     assert list(load("wheels.json")["sources"]) == [source.filename]
-    assert "(2 wheels, 1 source, of which 1 only to build the sources)" in said
+    assert "(2 wheels, 1 source, including 1 build tool)" in said
 
 
 def test_the_changes_tell_build_tools_from_packages(pin, index):

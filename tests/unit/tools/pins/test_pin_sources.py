@@ -113,7 +113,9 @@ def test_a_toolkit_is_pinned_only_where_a_build_holds_one(pinned, pin, index, lo
     assert "no compiler toolkit is pinned" in said and "nvidia-cuda-nvcc was not found" in said
 
     nvcc = index.add("nvidia-cuda-nvcc", "13.0").filename
-    assert "added: nvidia-cuda-nvcc" in pin("-r", "requirements.txt", "--check", status=1)
+    assert "added: the build tool nvidia-cuda-nvcc" in pin(
+        "-r", "requirements.txt", "--check", status=1
+    )
     assert "nvidia-cuda-nvcc" not in pinned("kernel")["targets"]
     tools = {"x86_64-linux": {"3.13": {"nvidia-cuda-nvcc": {"wheel": nvcc, "requires": []}}}}
     assert load("wheels.json")["tools"] == tools and nvcc in load("wheels.json")["wheels"]
