@@ -2,6 +2,7 @@
 
 import functools
 import http.server
+import shutil
 import subprocess
 import sys
 import threading
@@ -148,19 +149,15 @@ def test_c_cxx_and_cython_with_a_system_library(new_project):
         ("import idna", "extra-build-dependencies"),
     ],
 )
-def test_a_build_that_cannot_work_names_the_ways_out(new_project, step, cause):
+def test_a_build_that_cannot_work_names_the_ways_out(new_project, host, tmp_path, step, cause):
     before = f"import sys\nif 'bdist_wheel' in sys.argv: {step}"
-    metadata = (
-        described("app")
-        + 'dependencies = ["hard"]\n[tool.uv]\npackage = false\nsources.hard.path = "hard"\n'
-    )
-    project = new_project(
-        {
-            "pyproject.toml": metadata,
-            "hard/setup.py": setup("hard", before=before),
-            "hard/hard.py": "",
-        }
-    )
+    (source := tmp_path / "hard-1").mkdir()
+    (source / "setup.py").write_text(setup("hard", before=before))
+    (source / "hard.py").touch()
+    shutil.make_archive(source, "gztar", tmp_path, source.name)
+    metadata = described("app") + f'dependencies = ["hard @ {host}/hard-1.tar.gz"]\n'
+    metadata += "[tool.uv]\npackage = false\n"
+    project = new_project({"pyproject.toml": metadata})
     project.init()
     log = project.fails("build")
     assert "hard 1 could not be built" in log and cause in log and "--without hard" in log
