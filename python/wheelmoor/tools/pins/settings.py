@@ -56,12 +56,23 @@ def forbids(setting: Literal["no-binary", "no-build"], tables: Sequence[Table], 
 
     A lock lists both wheels and sources, and there it is we who choose.
     """
-    variable = "UV_" + setting.upper().replace("-", "_")
-    packages = os.environ.get(f"{variable}_PACKAGE", "").split()
-    packages += [package for table in tables for package in table.get(f"{setting}-package", ())]
+    opposite = "no-build" if setting == "no-binary" else "no-binary"
+    if name in _packages_for(setting, tables):
+        return True
     for_all = next((table[setting] for table in tables if setting in table), False)
-    for_all = for_all or os.environ.get(variable, "").lower() in ("1", "true")
-    return bool(for_all) or any(canonicalize_name(package) == name for package in packages)
+    for_all = for_all or os.environ.get(_variable(setting), "").lower() in ("1", "true")
+    return bool(for_all) and name not in _packages_for(opposite, tables)
+
+
+def _packages_for(setting: str, tables: Sequence[Table]) -> set[str]:
+    """Those of `no-build-package`, say, for `no-build`."""
+    names = os.environ.get(_variable(f"{setting}-package"), "").split()
+    names += [name for table in tables for name in table.get(f"{setting}-package", ())]
+    return set(map(canonicalize_name, names))
+
+
+def _variable(setting: str) -> str:
+    return "UV_" + setting.upper().replace("-", "_")
 
 
 def names_an_index(table: Table) -> bool:

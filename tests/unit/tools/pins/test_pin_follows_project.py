@@ -387,6 +387,17 @@ def test_no_binary_holds_for_a_lock(pin, index, load):
     assert "(2 wheels, 1 source, including 1 build tool)" in said
 
 
+@pytest.mark.parametrize("is_locked", [False, True])
+def test_a_setting_for_one_package_beats_the_opposite_one_for_all(pin, index, load, is_locked):
+    index.add("thing", "1.0", PURE)
+    source = index.add_source("thing", "1.0", files={"pyproject.toml": MAKER})
+    needs("thing", more='[tool.uv]\nno-build = true\nno-binary-package = ["thing"]')
+    if is_locked:
+        uv("lock")
+    pin("-r", "pyproject.toml", *ONE_TARGET)
+    assert list(load("wheels.json")["sources"]) == [source.filename]
+
+
 def test_the_changes_tell_build_tools_from_packages(pin, index):
     index.add_source("thing", "1.0", files={"pyproject.toml": MAKER})
     write({"requirements.txt": "lib"})
