@@ -1,6 +1,8 @@
-"""A venv that release 77060e5 repaired. It was made with these options:
+"""Venvs that releases repaired. They were made with these options:
 
 --lib /opt/rare --allow-missing 'libabsent*' --exclude libexcluded.so --skip-edit search-pythonpath
+
+That of f0cf5dd also had --lib /opt/own --unchecked gpu.
 """
 
 import json
@@ -9,18 +11,20 @@ from pathlib import Path
 
 import pytest
 
-RELEASED = Path(__file__).parents[3] / "released/77060e5/venv"
+RELEASED = Path(__file__).parents[3] / "released"
 
 
-@pytest.fixture
-def released(bench, rare):
-    """That venv, with the folder of `rare` in place of /opt/rare."""
-    shutil.copytree(RELEASED / ".wheelmoor", bench.root / ".wheelmoor", symlinks=True)
-    shutil.copytree(RELEASED / "lib/python3.13/site-packages", bench.site, dirs_exist_ok=True)
+@pytest.fixture(params=["77060e5", "f0cf5dd"])
+def released(request, bench, rare):
+    """Such a venv, with the folder of `rare` in place of /opt/rare."""
+    venv = RELEASED / request.param / "venv"
+    shutil.copytree(venv / ".wheelmoor", bench.root / ".wheelmoor", symlinks=True)
+    shutil.copytree(venv / "lib/python3.13/site-packages", bench.site, dirs_exist_ok=True)
     for file in (bench.root / ".wheelmoor").glob("*.json"):
         file.write_text(file.read_text().replace("python3.13/", f"{bench.site.parent.name}/"))
     options = bench.root / ".wheelmoor/options.json"
-    options.write_text(options.read_text().replace("/opt/rare", str(rare.parent)))
+    moved = options.read_text().replace("/opt/rare", str(rare.parent))
+    options.write_text(moved.replace("/opt/own", str(bench.system)))
     bench.library(bench.system / "libown.so.1", 30, flags=["-Dneeded=own"])
     return bench
 
@@ -48,6 +52,7 @@ def test_it_still_knows_the_search_path_that_a_file_came_with(released):
     assert native[0] == "/opt/own"
 
 
+@pytest.mark.parametrize("released", ["77060e5"], indirect=True)
 def test_a_module_that_it_rewrote_follows_the_library_to_its_new_place(released, rare):
     module = released.site / "native/__init__.py"
     assert "/opt/rare/librare.so.1" in module.read_text()
