@@ -57,12 +57,13 @@ keepFromGarbageCollection() {
 
 linkEnvironment() {
     find "$venv" -type l -lname "$store/*" ! -path "$venv/bin/python*" -delete
-    # Packages look for their programs and data below sys.prefix.
+    # Packages look for their programs and data below sys.prefix. Each folder is a real one: through
+    # a link to a folder, an installer would write into the store.
     local path
     for path in "$environment"/{bin,lib}/* "$environment"/{etc,share}; do
         local link=$venv/${path#"$environment"/}
         if [[ -e $path && ! $link =~ /(bin|lib)/(python|pip)[0-9.t]*$ ]]; then
-            cp -rsT --no-clobber --no-preserve=mode "$(realpath "$path")" "$link" 2>/dev/null || true
+            cp -rsLT --no-clobber --no-preserve=mode "$(realpath "$path")" "$link" 2>/dev/null || true
         fi
     done
     # The pinned packages come first, so that a stray `uv sync` can't hide them.
@@ -71,7 +72,7 @@ linkEnvironment() {
         "(sys.path.insert(-1, '$environment/$sitePackages'), site.addsitedir('$environment/$sitePackages'))" \
         >"$venv/$sitePackages/00-wheelmoor.pth"
     keepFromGarbageCollection
-    echo "$environment $venv" >"$venv/linked-to"
+    echo "${BASH_SOURCE[0]} $environment $venv" >"$venv/linked-to"
 }
 
 isInstalled() {
@@ -79,7 +80,7 @@ isInstalled() {
 }
 
 [[ $(noted made-for) == "$interpreter $root $*" ]] || makeVenv "$@" >&2
-[[ $(noted linked-to) == "$environment $venv" ]] || linkEnvironment
+[[ $(noted linked-to) == "${BASH_SOURCE[0]} $environment $venv" ]] || linkEnvironment
 while (($#)); do
     stamp=$venv/installed-$#
     if isInstalled "$root/$1" "$stamp"; then

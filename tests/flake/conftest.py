@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import textwrap
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -64,6 +65,25 @@ class Project:
         for name, text in files.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_text(textwrap.dedent(text))
+        self.git("add", ".")
+
+    def wheel(self, name, files, *, version="1", requires=(), commands=None):
+        """Adds a pure wheel of {file name: text}. A file that begins with `#!` is executable."""
+        info = f"{name}-{version}.dist-info"
+        metadata = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
+        metadata += [f"Requires-Dist: {other}" for other in requires]
+        entries = [f"{command} = {function}" for command, function in (commands or {}).items()]
+        files = files | {
+            f"{info}/METADATA": "\n".join(metadata),
+            f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any",
+            f"{info}/entry_points.txt": "\n".join(["[console_scripts]", *entries]),
+        }
+        files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
+        with zipfile.ZipFile(self.folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
+            for path, text in files.items():
+                entry = zipfile.ZipInfo(path)
+                entry.external_attr = (0o100755 if text.startswith("#!") else 0o100644) << 16
+                wheel.writestr(entry, text)
         self.git("add", ".")
 
     def nix(self, *arguments):

@@ -2,10 +2,10 @@
 
 import os
 import subprocess
-import zipfile
 from pathlib import Path
 
 import pytest
+from conftest import ROOT
 
 HATCH = '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n'
 APP = {
@@ -46,13 +46,18 @@ def test_add_pin_and_enter_again(project):
     assert str(python.parents[1] / "environment") in roots
 
 
-def test_nothing_writes_into_the_store(project):
+def written_to_the_store(project, script, folder):
+    """Runs the script in the shell, as root in a private store. Returns its output and writes."""
+    private_store = [ROOT / "tests/private-store", folder, "bash", "-ec", script]
+    said = project.nix("develop", "-c", *private_store).stdout
+    written = folder / "written"
+    return said, [str(path.relative_to(written)) for path in written.rglob("*")]
+
+
+def test_nothing_writes_into_the_store(project, tmp_path):
     project.shell("uv add pip; wheelmoor pin; git add .")
     project.nix("build")
-    said = project.shell(
-        """
-        environment=$(readlink .wheelmoor/venv/environment)
-        touch before
+    script = """
         pytest -q
         uv run pytest -q
         pip install -q --disable-pip-version-check idna
@@ -61,10 +66,24 @@ def test_nothing_writes_into_the_store(project):
         python -c 'import idna, jinja2, markupsafe'
         uv sync -q
         uv run python -c 'import pytest; assert pytest.__file__.startswith("/nix/store/")'
-        echo "written: $(find -L "$environment" -newer before)."
-        """
-    )
-    assert said.count("1 passed") == 2 and "written: ." in said
+    """
+    said, written = written_to_the_store(project, script, tmp_path / "store")
+    assert said.count("1 passed") == 2 and written == []
+
+
+def test_an_installer_does_not_reach_a_pinned_wheels_data(new_project, tmp_path):
+    project = new_project({"requirements.txt": "./manual-1-py3-none-any.whl"})
+    data = ["share/man/man1/manual.1", "etc/manual/settings", "lib/manual/plugin"]
+    for version in "12":
+        files = {f"manual-{version}.data/data/{path}": version for path in data}
+        project.wheel("manual", {"manual.py": "", **files}, version=version)
+    project.init()
+    script = """
+        uv pip install -q ./manual-2-py3-none-any.whl
+        cat .wheelmoor/venv/share/man/man1/manual.1
+        uv pip uninstall -q manual
+    """
+    assert written_to_the_store(project, script, tmp_path / "store") == ("2", [])
 
 
 def test_the_shell_says_whose_code_it_runs(project):
@@ -128,17 +147,10 @@ def test_tests_in_a_members_folder(project):
 
 
 def test_typelibs_are_found_by_the_check_and_in_use(new_project):
-    name = "pygobject-1-py3-none-any.whl"
-    project = new_project({"requirements.txt": f"./{name}"})
+    project = new_project({"requirements.txt": "./pygobject-1-py3-none-any.whl"})
     code = "import os\nfolders = os.environ['GI_TYPELIB_PATH'].split(':')\n"
     code += "found = [name for folder in folders for name in os.listdir(folder)]"
-    with zipfile.ZipFile(project.folder / name, "w") as wheel:
-        wheel.writestr("gi.py", code)
-        info = "pygobject-1.dist-info"
-        wheel.writestr(f"{info}/METADATA", "Metadata-Version: 2.1\nName: pygobject\nVersion: 1")
-        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
-        wheel.writestr(f"{info}/RECORD", "")
-    project.git("add", ".")
+    project.wheel("pygobject", {"gi.py": code})
     project.init()
     project.give("""libraries.pygobject =
       let
