@@ -38,9 +38,9 @@ let
     wheelmoor-unshadow = "core.unshadow.command";
   }
   // lib.optionalAttrs withBuilder {
-    wheelmoor-old-pin = "builder.old_pin";
-    wheelmoor-script-lines = "builder.script_lines";
-    wheelmoor-source-advice = "builder.source_advice";
+    wheelmoor-old-pin = "builder.environment.stale";
+    wheelmoor-script-lines = "builder.source.shebangs";
+    wheelmoor-source-advice = "builder.source.advice";
   };
 in
 pkgs.runCommand (if withBuilder then "wheelmoor-builder" else "wheelmoor-hooks")

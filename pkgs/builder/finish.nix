@@ -6,7 +6,7 @@
   python,
 }:
 # Apart from these three, the arguments are the fields of Environment in
-# python/wheelmoor/builder/environment.py.
+# python/wheelmoor/builder/environment/verify.py.
 {
   facts, # Those of each member.
   isChecked ? true,

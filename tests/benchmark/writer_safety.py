@@ -28,7 +28,7 @@ from pathlib import Path
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
-from wheelmoor.builder.install.unzip import Reader, is_executable
+from wheelmoor.builder.wheel.install.unzip import Reader, is_executable
 
 OPEN = "import ctypes, os, sys; ctypes.CDLL(sys.argv[1], os.RTLD_LAZY); os._exit(0)"
 

@@ -75,6 +75,6 @@ def test_a_change_rebuilds_only_what_runs_that_code(nix, root, tmp_path):
     hooks, wheel = after_changing()
     others = ("pyproject.toml", "pkgs/facts/torch.toml", "python/wheelmoor/tools/pins/uv.py")
     assert after_changing(*others) == (hooks, wheel)
-    same_hooks, new_wheel = after_changing("python/wheelmoor/builder/verdict.py")
+    same_hooks, new_wheel = after_changing("python/wheelmoor/builder/verdict/severity.py")
     assert same_hooks == hooks and new_wheel != wheel
     assert set(after_changing("python/wheelmoor/core/repair/plan.py")[0]).isdisjoint(hooks)

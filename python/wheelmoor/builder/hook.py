@@ -9,16 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wheelmoor.builder import readers
-from wheelmoor.builder.facts import Wheel
-from wheelmoor.builder.install import settings as install_settings
-from wheelmoor.builder.plan import Plan
+from wheelmoor.builder.verdict import advice
+from wheelmoor.builder.wheel.facts import Wheel
+from wheelmoor.builder.wheel.install import settings as install_settings
+from wheelmoor.builder.wheel.plan import Plan
 from wheelmoor.core import hook, wording
 from wheelmoor.core.errors import Suggestion, WheelmoorError
 from wheelmoor.core.settings import Settings
 
 if TYPE_CHECKING:
-    from wheelmoor.builder.repairing import Repaired
+    from wheelmoor.builder.wheel.repair import Repaired
     from wheelmoor.core.verify.log import WarningLine
     from wheelmoor.core.verify.remedies import Judged
 
@@ -34,7 +34,7 @@ class WheelSteps(hook.Steps):
         described = json.loads(self.given.last("wheelPlan"))
         route = described.pop("route")
         self.wheel, self.is_release = Wheel(**described), route == "release"
-        self.reader = readers.Uv2nixReader([]) if route == "uv2nix" else readers.ReleaseReader()
+        self.reader = advice.Uv2nixReader([]) if route == "uv2nix" else advice.ReleaseReader()
         self.repaired: Repaired | None = None
         wording.reader = self.reader
 
@@ -53,49 +53,51 @@ class WheelSteps(hook.Steps):
         return self.reader.to_paste({self.wheel.name: (given, suggestions)}, release)
 
     def install(self) -> None:
-        from wheelmoor.builder import installing
+        from wheelmoor.builder.wheel.install import steps
 
-        installing.unpack(self.plan, install_settings.from_attributes(self.given))
+        steps.unpack(self.plan, install_settings.from_attributes(self.given))
 
     def compile(self) -> None:
-        from wheelmoor.builder import installing
+        from wheelmoor.builder.wheel.install import steps
 
-        installing.compile_site(self.settings, is_final=True)
+        steps.compile_site(self.settings, is_final=True)
 
     def repair(self) -> None:
-        from wheelmoor.builder import repairing
+        from wheelmoor.builder.wheel import repair
 
-        repair = repairing.release if self.is_release else repairing.member
-        self.repaired = repair(self.plan)
+        run = repair.release if self.is_release else repair.member
+        self.repaired = run(self.plan)
         self.changed.update(self.repaired.written)
 
     def verify(self) -> None:
         if self.is_release:
-            from wheelmoor.builder import member, verifying
+            from wheelmoor.builder.environment import imports
+            from wheelmoor.builder.wheel import manifest
 
-            members = member.load(self.given["wheelMembers"])
+            members = manifest.load(self.given["wheelMembers"])
             plans = {
                 plan.wheel.name: plan.given for plan in (self.plan, *(m.plan for m in members))
             }
-            _conclude(verifying.release(self.plan, members), plans, self.reader, self.wheel.name)
+            _conclude(imports.release(self.plan, members), plans, self.reader, self.wheel.name)
         else:
-            from wheelmoor.builder import loading, repairing
+            from wheelmoor.builder.wheel import load, repair
 
-            loading.load_and_save(self.plan, self.repaired or repairing.Repaired())
+            load.load_and_save(self.plan, self.repaired or repair.Repaired())
 
 
 class EnvironmentSteps(hook.Steps):
     def __init__(self, words: Sequence[str]) -> None:
-        from wheelmoor.builder import environment, member
+        from wheelmoor.builder.environment import verify
+        from wheelmoor.builder.wheel import manifest
 
         super().__init__(words)
-        self.environment = environment.read(self.given.last("environment"))
-        self.members = member.load(self.environment.members)
-        kind = readers.Uv2nixReader if self.environment.route == "uv2nix" else readers.ProjectReader
+        self.environment = verify.read(self.given.last("environment"))
+        self.members = manifest.load(self.environment.members)
+        kind = advice.Uv2nixReader if self.environment.route == "uv2nix" else advice.ProjectReader
         wording.reader = self.reader = kind(self.environment.unchecked)
 
     def link(self) -> None:
-        from wheelmoor.builder import linking
+        from wheelmoor.builder.environment import linking
 
         linking.link_tkinter(self.settings, self.members, self.environment.tkinter)
         linking.link_libraries(Path(self.settings.prefix), self.members)
@@ -105,24 +107,24 @@ class EnvironmentSteps(hook.Steps):
         linking.write_startup(self.settings, self.members, self.environment.folders)
 
     def verify(self) -> None:
-        from wheelmoor.builder import environment, linking
+        from wheelmoor.builder.environment import linking, verify
 
-        results = environment.verify(self.environment, self.members, self.settings)
+        results = verify.verify(self.environment, self.members, self.settings)
         base = self.environment.base
-        earlier = environment.kept_warnings(Path(base, environment.WARNINGS)) if base else []
+        earlier = verify.kept_warnings(Path(base, verify.WARNINGS)) if base else []
         if base:
             print(f"the dependencies were checked in a build of their own: see `nix log {base}`")
         given = {member.name: member.plan.given for member in self.members}
         warnings = _conclude(results, given, self.reader, earlier=earlier)
-        file = Path(self.settings.prefix, environment.WARNINGS)
+        file = Path(self.settings.prefix, verify.WARNINGS)
         linking.unfold(Path(self.settings.prefix), [file.parent])
-        environment.keep_warnings(file, warnings)
+        verify.keep_warnings(file, warnings)
 
 
 def _conclude(
     results: Sequence["Judged"],
     given: Mapping[str, Settings],
-    reader: readers.ReleaseReader,
+    reader: advice.ReleaseReader,
     release: str = "",
     earlier: Sequence["WarningLine"] = (),
 ) -> list["WarningLine"]:

@@ -5,10 +5,10 @@ import os
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from wheelmoor.builder import installing
-from wheelmoor.builder.facts import Wheel
-from wheelmoor.builder.install.settings import OPTIONS, InstallSettings
-from wheelmoor.builder.plan import Plan
+from wheelmoor.builder.wheel.facts import Wheel
+from wheelmoor.builder.wheel.install import steps
+from wheelmoor.builder.wheel.install.settings import OPTIONS, InstallSettings
+from wheelmoor.builder.wheel.plan import Plan
 from wheelmoor.core.errors import UsageError
 from wheelmoor.core.settings import Settings, add_options, parsed
 from wheelmoor.core.target import interpreter
@@ -54,12 +54,12 @@ def run(args: argparse.Namespace) -> int:
     settings = replace(settings, site=os.path.join(settings.prefix, site))
 
     if how.wheel:
-        installing.unpack(Plan(Wheel("", "", facts={}), settings), how)
+        steps.unpack(Plan(Wheel("", "", facts={}), settings), how)
     elif not os.path.isdir(settings.site):
         raise UsageError(
             f"{settings.site} is not a directory; "
             "give the --prefix, --python and --site that the wheel was installed with"
         )
     if not args.no_compile:
-        installing.compile_site(settings, is_final=False)
+        steps.compile_site(settings, is_final=False)
     return 0

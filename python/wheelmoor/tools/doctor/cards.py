@@ -2,7 +2,7 @@
 
 import os
 
-from wheelmoor.builder import driver
+from wheelmoor.builder.gpu import finder
 from wheelmoor.tools.doctor.finding import Finding
 from wheelmoor.tools.doctor.packages import Package
 from wheelmoor.tools.doctor.probe import DriverAnswer, ProbeError
@@ -27,7 +27,7 @@ _STATUSES = {
     ),
     804: (
         "this card does not support the forward-compatibility library",
-        f"Set {driver.VARIABLE} to the directory of the host's own driver, or upgrade that.",
+        f"Set {finder.VARIABLE} to the directory of the host's own driver, or upgrade that.",
     ),
     999: (
         "an unknown error, common after a suspend",
@@ -35,7 +35,7 @@ _STATUSES = {
     ),
 }
 _PURPOSES = {
-    driver.NVML: "counting and monitoring cards",
+    finder.NVML: "counting and monitoring cards",
     "libnvidia-ptxjitcompiler.so.1": "kernels that the wheel has only as PTX",
 }
 
@@ -44,7 +44,7 @@ def new_enough(
     library: str, answer: DriverAnswer | None, installed: tuple[Package, ...]
 ) -> list[Finding]:
     """Compare by the driver's own word, or else by the version in its file's name."""
-    version, offered = driver.file_version(library), answer.cuda if answer else None
+    version, offered = finder.file_version(library), answer.cuda if answer else None
     findings = []
     for package in installed:
         if not package.cuda:
@@ -53,7 +53,7 @@ def new_enough(
         if offered:
             too_old, has = offered[0] < package.cuda[0], f"the driver offers CUDA {_dots(offered)}"
         elif version and oldest:
-            too_old = driver.version_key(version) < driver.version_key(oldest)
+            too_old = finder.version_key(version) < finder.version_key(oldest)
             has = f"the driver is {version}"
         else:
             continue
@@ -79,7 +79,7 @@ def unanswered(error: ProbeError) -> Finding:
 
 def examine(answer: DriverAnswer, wsl: bool) -> list[Finding]:
     # WSL's driver opens its compiler by path, in the driver store.
-    absent = [n for n in answer.absent if n == driver.NVML or not wsl]
+    absent = [n for n in answer.absent if n == finder.NVML or not wsl]
     findings = [
         Finding.problem(
             "driver",

@@ -6,27 +6,27 @@ import io
 import os
 from pathlib import Path
 
-from wheelmoor.builder import driver
-from wheelmoor.builder.driver import CUDA, VARIABLE
+from wheelmoor.builder.gpu import finder
+from wheelmoor.builder.gpu.finder import CUDA, VARIABLE
 from wheelmoor.tools.doctor.finding import Finding
 
 
 def find_library(root: str) -> str | None:
     """The file that an import would choose. Its warnings become findings instead."""
     with contextlib.redirect_stderr(io.StringIO()):
-        return driver.find_library(root)
+        return finder.find_library(root)
 
 
 def examine(library: str | None, root: str, working: bool) -> list[Finding]:
     """`working` says that CUDA has started, so nothing seen here can be what stops it."""
     findings = _variable(library, root)
     if not library:
-        return findings if driver.is_off() else [*findings, _no_driver(root)]
+        return findings if finder.is_off() else [*findings, _no_driver(root)]
 
     real = os.path.realpath(library)
     findings.append(Finding.ok("driver", library + (f" -> {real}" if real != library else "")))
     with contextlib.redirect_stderr(io.StringIO()):
-        linkable = driver.find_directory(root)
+        linkable = finder.find_directory(root)
     if not linkable:
         findings.append(
             Finding.problem(
@@ -36,7 +36,7 @@ def examine(library: str | None, root: str, working: bool) -> list[Finding]:
                 "or run `ldconfig` as root.",
             )
         )
-    if is_wsl(root) or (working and not driver.kernel_version(root)):
+    if is_wsl(root) or (working and not finder.kernel_version(root)):
         return findings  # WSL's module is Windows' own, and some sandboxes hide the module.
     findings.append(_kernel_module(library, root, fatal=not working))
     return findings if working else findings + _device_files(root)
@@ -44,21 +44,21 @@ def examine(library: str | None, root: str, working: bool) -> list[Finding]:
 
 def _variable(library: str | None, root: str) -> list[Finding]:
     setting = os.environ.get(VARIABLE)
-    if driver.is_off():
+    if finder.is_off():
         message = f"{VARIABLE}=off: the host's driver is not looked for"
         return [Finding.problem("setting", message, f"Unset {VARIABLE}.", fatal=not library)]
-    if setting and not driver.named_by(setting, root):
+    if setting and not finder.named_by(setting, root):
         path = os.path.expanduser(setting)
         file = os.path.join(path, CUDA) if os.path.isdir(path) else path
-        message = f"{VARIABLE} is ignored: {file} is {driver.fault(file) or 'not libcuda'}"
+        message = f"{VARIABLE} is ignored: {file} is {finder.fault(file) or 'not libcuda'}"
         remedy = f"Set it to the directory that holds the driver's {CUDA}, or unset it."
         return [Finding.problem("setting", message, remedy)]
     return []
 
 
 def _no_driver(root: str) -> Finding:
-    places = dict.fromkeys(driver.library_path() + driver.directories(root))
-    faults = {f"{place}/{CUDA}": driver.fault(f"{place}/{CUDA}") for place in places}
+    places = dict.fromkeys(finder.library_path() + finder.directories(root))
+    faults = {f"{place}/{CUDA}": finder.fault(f"{place}/{CUDA}") for place in places}
     message = f"no usable {CUDA} in {', '.join(places)}"
     message += "".join(f"; {path} is {why}" for path, why in faults.items() if why != "missing")
 
@@ -89,7 +89,7 @@ def _no_driver(root: str) -> Finding:
 
 
 def _kernel_module(library: str, root: str, fatal: bool) -> Finding:
-    kernel, version = driver.kernel_version(root), driver.file_version(library)
+    kernel, version = finder.kernel_version(root), finder.file_version(library)
     if not kernel:
         if os.path.exists(root + "/etc/nv_tegra_release"):
             return Finding.ok("kernel module", "Tegra's, which comes with the board's libraries")
@@ -109,16 +109,16 @@ def _kernel_module(library: str, root: str, fatal: bool) -> Finding:
         )
     if version == kernel:
         return Finding.ok("kernel module", f"{kernel}, the same as the library")
-    if driver.suits_kernel(library, kernel):
+    if finder.suits_kernel(library, kernel):
         return Finding.ok(
             "kernel module", f"{kernel}, under forward-compatibility library {version}"
         )
 
-    if os.path.dirname(library) in driver.library_path():
+    if os.path.dirname(library) in finder.library_path():
         remedy = (
             f"Take {os.path.dirname(library)} off LD_LIBRARY_PATH; nixGL is not needed for CUDA."
         )
-    elif library == driver.named_by(os.environ.get(VARIABLE) or os.devnull, root):
+    elif library == finder.named_by(os.environ.get(VARIABLE) or os.devnull, root):
         remedy = f"Unset {VARIABLE}, or point it at version {kernel}."
     else:
         remedy = (
@@ -129,7 +129,7 @@ def _kernel_module(library: str, root: str, fatal: bool) -> Finding:
 
 
 def _device_files(root: str) -> list[Finding]:
-    if not driver.kernel_version(root) or os.path.exists(root + "/etc/nv_tegra_release"):
+    if not finder.kernel_version(root) or os.path.exists(root + "/etc/nv_tegra_release"):
         return []
     findings = []
     for path in (root + "/dev/nvidiactl", root + "/dev/nvidia-uvm"):
@@ -145,7 +145,7 @@ def _device_files(root: str) -> list[Finding]:
 
 
 def is_wsl(root: str) -> bool:
-    return any(os.path.exists(root + path) for path in ("/dev/dxg", driver.WSL))
+    return any(os.path.exists(root + path) for path in ("/dev/dxg", finder.WSL))
 
 
 def _is_container(root: str) -> bool:

@@ -3,11 +3,11 @@
 import glob
 import os
 
-from wheelmoor.builder import driver
+from wheelmoor.builder.gpu import finder
 from wheelmoor.tools.doctor.finding import Finding
 
 TOPIC = "LD_LIBRARY_PATH"
-_DRIVER = (driver.CUDA, "libcuda.so", driver.NVML)
+_DRIVER = (finder.CUDA, "libcuda.so", finder.NVML)
 _RUNTIME = ("libc.so.6", "libstdc++.so.6", "libgcc_s.so.1")
 _TOOLKIT = ("libcudart", "libcublas", "libcudnn", "libnccl", "libnvJitLink", "libnvrtc")
 
@@ -17,7 +17,7 @@ def in_store(path: str | os.PathLike[str]) -> bool:
 
 
 def examine(has_driver: bool) -> list[Finding]:
-    places = list(dict.fromkeys(driver.library_path()))
+    places = list(dict.fromkeys(finder.library_path()))
     findings = [finding for place in places for finding in _examine(place, has_driver)]
     return findings or [Finding.ok(TOPIC, "holds nothing harmful" if places else "not set")]
 
@@ -26,14 +26,14 @@ def _examine(place: str, has_driver: bool) -> list[Finding]:
     findings = []
     remove = f"Take {place} off LD_LIBRARY_PATH"
 
-    if stubs := [name for name in _DRIVER if driver.fault(f"{place}/{name}") == "a stub"]:
+    if stubs := [name for name in _DRIVER if finder.fault(f"{place}/{name}") == "a stub"]:
         effect = "other programs may take for" if has_driver else "can't stand in for"
         message = f"{place} has stubs ({', '.join(stubs)}), which {effect} the driver"
         remedy = f"{remove}; stubs are for linking only."
         findings.append(Finding.problem(TOPIC, message, remedy, fatal=not has_driver))
 
     files = [f"{place}/{name}" for name in _RUNTIME]
-    if foreign := [os.path.basename(f) for f in files if not driver.fault(f) and not in_store(f)]:
+    if foreign := [os.path.basename(f) for f in files if not finder.fault(f) and not in_store(f)]:
         message = (
             f"{place} has a foreign {', '.join(foreign)}, which Nix's programs take in place "
             "of their own: expect `GLIBCXX_... not found`, `GLIBC_... not found` or a crash"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from wheelmoor.builder import gpu_driver
+from wheelmoor.builder.gpu import inject
 from wheelmoor.tools.doctor import probe
 from wheelmoor.tools.doctor.finding import Finding
 
@@ -111,9 +111,9 @@ def _copies(name: str, path: list[Path]) -> list[Package]:
 def _loaders(folder: Path, within: str = "") -> Iterator[tuple[str, Path]]:
     """The modules with a copy of the driver module. A namespace's packages are looked into."""
     for path in sorted(folder.glob("*")):
-        if path.suffix == ".py" and path.stem.startswith(f"{gpu_driver.COPY}_"):
-            yield within + path.stem.removeprefix(f"{gpu_driver.COPY}_"), path
-        elif os.path.isfile(copy := path / f"{gpu_driver.COPY}.py"):
+        if path.suffix == ".py" and path.stem.startswith(f"{inject.COPY}_"):
+            yield within + path.stem.removeprefix(f"{inject.COPY}_"), path
+        elif os.path.isfile(copy := path / f"{inject.COPY}.py"):
             yield within + path.name, copy
         elif path.name.isidentifier() and within.count(".") < 3:  # noqa: SIM102
             if os.path.isdir(path) and not os.path.exists(path / "__init__.py"):
@@ -150,7 +150,7 @@ def _build(package: Package, alone: bool) -> list[Finding]:
         remedy = f"If you want to use a GPU, pin its CUDA build, or use wheelmoor's `{ours}`."
         return [Finding.problem(package.name, f"{where} has no CUDA", remedy, fatal=alone)]
     findings = [Finding.ok(package.name, f"{where}, for CUDA {package.cuda[0]}.{package.cuda[1]}")]
-    if not os.path.isfile(package.directory / f"{gpu_driver.COPY}.py"):
+    if not os.path.isfile(package.directory / f"{inject.COPY}.py"):
         message = "it is not wheelmoor's build, so under Nix it won't look for the host's driver"
         remedy = f"{use_ours} In a virtual environment, run `wheelmoor venv`."
         findings.append(Finding.problem(package.name, message, remedy))

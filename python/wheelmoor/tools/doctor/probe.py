@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wheelmoor.builder import driver
+from wheelmoor.builder.gpu import finder
 from wheelmoor.core.errors import WheelmoorError
 
 TIME_LIMIT = 60  # Seconds. Waking several cards takes a while.
@@ -47,7 +47,7 @@ def torch_kernels(python: str, site: Path) -> str:
 
 def ask_driver(python: str, loader: Path | None, root: str) -> DriverAnswer:
     """Start CUDA through a package's copy of the driver module, or else through ours."""
-    answer = _ask(python, "driver", str(loader or driver.__file__), root)
+    answer = _ask(python, "driver", str(loader or finder.__file__), root)
     api = answer["api"]
     return DriverAnswer(
         status=answer["status"],

@@ -4,13 +4,13 @@ import json
 import os
 from pathlib import Path
 
-from wheelmoor.builder import environment
+from wheelmoor.builder.environment import verify
 from wheelmoor.tools.doctor.finding import Finding
 from wheelmoor.tools.venv import state
 
 TOPIC = "package"
 _FILES = {
-    environment.WARNINGS: "Repair the store with `nix-store --verify --check-contents --repair`.",
+    verify.WARNINGS: "Repair the store with `nix-store --verify --check-contents --repair`.",
     state.WARNINGS: "Delete it, and run `wheelmoor venv --verify`.",
 }
 

@@ -16,7 +16,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from wheelmoor.builder.declared import Part
+from wheelmoor.builder.environment.declared import Part
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins import annotated, indexes, resolve, settings, urls
 from wheelmoor.tools.pins.edges import Edges

@@ -6,7 +6,7 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from wheelmoor.builder.declared import Part
+from wheelmoor.builder.environment.declared import Part
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.pins import choose, confirm, settings
 from wheelmoor.tools.pins.edges import Edges

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
-from wheelmoor.builder.declared import Part
+from wheelmoor.builder.environment.declared import Part
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.package import Resolution
 from wheelmoor.tools.pins.pinfile import Record

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
-from wheelmoor.builder.declared import Part
+from wheelmoor.builder.environment.declared import Part
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.pins import resolve, settings
 from wheelmoor.tools.pins.inputs import Inputs, blaming

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
-from wheelmoor.builder.declared import Part
+from wheelmoor.builder.environment.declared import Part
 from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.pins import annotated, choose, confirm, indexes, settings, uv_lock_files
 from wheelmoor.tools.pins.edges import Edges

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from packaging.utils import canonicalize_name
 
-from wheelmoor.builder.declared import Part
+from wheelmoor.builder.environment.declared import Part
 from wheelmoor.tools.pins.settings import Table
 
 

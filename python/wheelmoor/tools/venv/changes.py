@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from wheelmoor.builder.install import edits
-from wheelmoor.builder.plan import Plan
+from wheelmoor.builder.wheel.install import edits
+from wheelmoor.builder.wheel.plan import Plan
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.core.repair import journal, tree
 from wheelmoor.tools.venv.projects import Project

@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from wheelmoor.builder.roles import reach
+from wheelmoor.builder.verdict.roles import reach
 from wheelmoor.tools.facts import DATA, Facts, facts_for, family
 
 

@@ -6,10 +6,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from wheelmoor.builder import roles
-from wheelmoor.builder.facts import Wheel
-from wheelmoor.builder.plan import Plan
-from wheelmoor.builder.roles import Role
+from wheelmoor.builder.verdict import roles
+from wheelmoor.builder.verdict.roles import Role
+from wheelmoor.builder.wheel.facts import Wheel
+from wheelmoor.builder.wheel.plan import Plan
 from wheelmoor.core.repair import elf, searchpath, tree
 from wheelmoor.core.repair.libraries import Libraries
 from wheelmoor.core.settings import Settings

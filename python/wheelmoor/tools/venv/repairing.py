@@ -3,8 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from wheelmoor.builder import repairing, startup
-from wheelmoor.builder.by_name import Survey
+from wheelmoor.builder.environment import startup
+from wheelmoor.builder.wheel.by_name import Survey
+from wheelmoor.builder.wheel.repair import (
+    as_observation,
+    change_sonames,
+    lacks_a_linked_library,
+    look,
+)
 from wheelmoor.core import essential, fallback
 from wheelmoor.core.repair import checked, run
 from wheelmoor.core.repair.audit import audit as audit_tree
@@ -27,10 +33,10 @@ def repair(planner: Planner, installed: Installed) -> Done:
     project, plan, site = installed.project, installed.plan, str(planner.site)
     renamed = [name for name in plan.wheel.sonames if f"{site}/{name}" in plan.given.paths]
     project.claim([f"{site}/{name}" for name in renamed])
-    repairing.change_sonames(plan, renamed)
+    change_sonames(plan, renamed)
 
     neighbours = {folder for folders in planner.folders.values() for folder in folders}
-    planned, survey = repairing.look(
+    planned, survey = look(
         plan, start_from=installed.start_from, root=plan.given.prefix, neighbours=neighbours
     )
     # A setting is for the whole venv, so it need not fit this project.
@@ -76,10 +82,8 @@ def as_observations(
     observations = []
     for problem in problems:
         is_outside = problem.file in installed.project.outside  # It has its remedy.
-        seen = repairing.as_observation(
-            problem if is_outside else messages.for_venv(problem), settings.site
-        )
-        if problem.kind == "missing-library" and repairing.lacks_a_linked_library(tree, problem):
+        seen = as_observation(problem if is_outside else messages.for_venv(problem), settings.site)
+        if problem.kind == "missing-library" and lacks_a_linked_library(tree, problem):
             seen = replace(seen, cause="missing-library", remedy="", libraries=[problem.library])
         name = problem.file if is_outside else seen.name
         observations.append(replace(seen, name=name, is_essential=problem.file in needed))

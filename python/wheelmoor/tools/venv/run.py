@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wheelmoor.builder import environment, startup, verifying
-from wheelmoor.builder.by_name import Survey
+from wheelmoor.builder.environment import imports, startup, verify
+from wheelmoor.builder.wheel.by_name import Survey
 from wheelmoor.core import fallback
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.core.repair import checked, journal, searchpath
@@ -62,8 +62,8 @@ def repair_all(
         for package, found in zip(packages, problems, strict=True):
             if found := [*found, *_audit(planner, package, is_repaired=not found)]:
                 report = Report(repairing.as_observations(planner, package, found))
-                outcome.verdicts.append(verifying.judged(package.plan, report, package.role))
-        environment.keep_warnings(venv.root / state.WARNINGS, log.warnings_of(outcome.verdicts))
+                outcome.verdicts.append(imports.judged(package.plan, report, package.role))
+        verify.keep_warnings(venv.root / state.WARNINGS, log.warnings_of(outcome.verdicts))
         _finish(planner, outcome, is_temporary=is_temporary)
     finally:
         made += [Path(path) for project in planner.installed for path in project.claimed]

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from wheelmoor.builder import environment, verifying
-from wheelmoor.builder.verifying import Subject
+from wheelmoor.builder.environment import imports
+from wheelmoor.builder.environment.imports import Subject
+from wheelmoor.builder.environment.verify import keep_warnings
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.core.settings import Settings
 from wheelmoor.core.target import interpreter
@@ -35,9 +36,9 @@ def verify(planner: Planner, options: Settings) -> None:
         )
         with run.ending_children_on_signals():
             subjects.append(Subject(plan, package, installed.role, run.check_files(package)))
-    results = verifying.together(subjects, [one.package for one in subjects], options.jobs)
+    results = imports.together(subjects, [one.package for one in subjects], options.jobs)
     warnings = log.warnings_of(results)
-    environment.keep_warnings(planner.venv.root / state.WARNINGS, warnings)
+    keep_warnings(planner.venv.root / state.WARNINGS, warnings)
     log.show(results, warnings)
     if failed := sorted({result.checked_for for result in results if result.errors}):
         raise WheelmoorError(f"{log.summary(results)}\n{messages.to_uncheck(failed)}")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from wheelmoor.builder import driver
+from wheelmoor.builder.gpu import finder
 
 sys.path.insert(0, str(Path(__file__).parents[3] / "workloads"))
 from made_up_hosts import Host, Workshop, read_events
@@ -15,7 +15,7 @@ from made_up_hosts import Host, Workshop, read_events
 PROGRAM = """
 import json, os, sys
 sys.path.insert(0, {site!r})
-from package import _wheelmoor_driver as driver
+from package import _wheelmoor_driver as finder
 root, result = {root!r}, None
 
 def use(name="libcuda.so.1"):
@@ -49,7 +49,7 @@ class Outcome:
 def plain_environment(monkeypatch):
     if sys.platform != "linux":
         pytest.skip("NVIDIA's driver is looked for on Linux only")
-    for name in ("LD_LIBRARY_PATH", "LD_PRELOAD", "CUDA_VISIBLE_DEVICES", driver.VARIABLE):
+    for name in ("LD_LIBRARY_PATH", "LD_PRELOAD", "CUDA_VISIBLE_DEVICES", finder.VARIABLE):
         monkeypatch.delenv(name, raising=False)
 
 
@@ -80,7 +80,7 @@ def package(tmp_path):
     """A package with its own copy of the driver module, as the Nix build makes it."""
     directory = tmp_path / "site" / "package"
     directory.mkdir(parents=True)
-    shutil.copy(driver.__file__, directory / "_wheelmoor_driver.py")
+    shutil.copy(finder.__file__, directory / "_wheelmoor_driver.py")
     return directory
 
 
@@ -88,7 +88,7 @@ def package(tmp_path):
 def run(host, package, tmp_path):
     """Runs code in a fresh interpreter, whose loader knows nothing of the made-up host."""
 
-    def run(code="driver.load(root=root); use()", python=sys.executable, **variables):
+    def run(code="finder.load(root=root); use()", python=sys.executable, **variables):
         log = tmp_path / "events"
         log.unlink(missing_ok=True)
         program = PROGRAM.format(site=str(package.parent), root=str(host.root), code=code)

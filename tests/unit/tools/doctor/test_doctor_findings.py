@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from made_up_hosts import CLOSED_MODULE, CURRENT, LAYOUTS, MULTIARCH, NEXT, OLD, OPEN_MODULE
-from wheelmoor.builder import driver
+from wheelmoor.builder.gpu import finder
 from wheelmoor.tools import doctor
 from wheelmoor.tools.cli import main
 from wheelmoor.tools.doctor import kernels, packages, probe
@@ -20,7 +20,7 @@ def make_torch(site, cuda="13.0", ours=True, tools=True, kernels="sm_75 sm_80 sm
     (directory / "__init__.py").write_text(f"class _C: _cuda_getArchFlags = lambda: {kernels!r}")
     (directory / "version.py").write_text(f"__version__ = '2.16.0'\ncuda: Optional[str] = {cuda!r}")
     if ours:
-        shutil.copy(driver.__file__, directory / "_wheelmoor_driver.py")
+        shutil.copy(finder.__file__, directory / "_wheelmoor_driver.py")
         tool = shutil.which("cc") if tools else None
         recorded = "".join(f"{name} = {tool!r}\n" for name in ("CC", "CXX", "NINJA"))
         (directory / "_wheelmoor_toolchain.py").write_text(recorded)
@@ -224,7 +224,7 @@ def test_paddle_lists_its_kernels_in_its_version_module(healthy, problems, site,
     (site / "paddle/__init__.py").write_text("raise SystemExit('it need not be imported')")
     text = f"full_version = '3.3.1'\ncuda_version = '12.6'\ncompiled_cuda_archs = {listed}"
     (site / "paddle/version/__init__.py").write_text(text)
-    shutil.copy(driver.__file__, site / "paddle/_wheelmoor_driver.py")
+    shutil.copy(finder.__file__, site / "paddle/_wheelmoor_driver.py")
     if works:
         assert problems() == []
     else:
@@ -237,8 +237,8 @@ def test_other_wheels_that_load_the_driver(healthy, problems, python, site, monk
         (site / name).mkdir(parents=True)
         (site / name / "__init__.py").touch()
         if name != "plain":
-            shutil.copy(driver.__file__, site / name / "_wheelmoor_driver.py")
-    shutil.copy(driver.__file__, site / "_wheelmoor_driver_pynvml.py")
+            shutil.copy(finder.__file__, site / name / "_wheelmoor_driver.py")
+    shutil.copy(finder.__file__, site / "_wheelmoor_driver_pynvml.py")
     (site / "loop").mkdir()
     (site / "loop/again").symlink_to(".")
     assert problems() == []

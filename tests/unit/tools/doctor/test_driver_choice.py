@@ -15,13 +15,13 @@ from made_up_hosts import (
     OPEN_MODULE,
     expected_events,
 )
-from wheelmoor.builder import driver
+from wheelmoor.builder.gpu import finder
 
 
 def test_nixos_link_comes_before_the_hosts_directories(host, run):
     LAYOUTS["ubuntu"](host, CURRENT)
     LAYOUTS["nixos"](host, CURRENT)
-    outcome = run("driver.load(root=root); result = driver.find_directory(root)")
+    outcome = run("finder.load(root=root); result = finder.find_directory(root)")
     assert outcome.result == f"{host.root}/run/opengl-driver/lib"
     assert all(path.startswith("opt/store/") for path in outcome.mapped)
 
@@ -42,7 +42,7 @@ def test_library_path_beats_the_host(host, run):
 def test_loaded_driver_beats_the_host_and_gets_its_companions(host, run):
     LAYOUTS["ubuntu"](host, CURRENT)
     host.driver("mine", NEXT)
-    outcome = run("opens(root + '/mine/libcuda.so.1'); driver.load(True, root); use('libcuda.so')")
+    outcome = run("opens(root + '/mine/libcuda.so.1'); finder.load(True, root); use('libcuda.so')")
     assert outcome.events == expected_events("ubuntu", NEXT)
     assert all(path.startswith("mine/") for path in outcome.mapped)
 
@@ -61,7 +61,7 @@ def test_variable_beats_the_library_path(host, run, value):
 def test_variable_that_comes_too_late_says_so(host, run):
     host.driver("first", CURRENT)
     host.driver("mine", NEXT)
-    code = "opens(root + '/first/libcuda.so.1'); driver.load(root=root); use()"
+    code = "opens(root + '/first/libcuda.so.1'); finder.load(root=root); use()"
     outcome = run(code, WHEELMOOR_DRIVER=host.root / "mine")
     assert outcome.events["cuInit"] == CURRENT
     assert "was loaded first" in outcome.stderr
@@ -71,14 +71,14 @@ def test_variable_that_comes_too_late_says_so(host, run):
 def test_off(host, run, value):
     LAYOUTS["ubuntu"](host, CURRENT)
     outcome = run(
-        "driver.load(True, root); result = driver.find_directory(root)", WHEELMOOR_DRIVER=value
+        "finder.load(True, root); result = finder.find_directory(root)", WHEELMOOR_DRIVER=value
     )
     assert (outcome.result, outcome.mapped, outcome.stderr) == (None, [], "")
 
 
 def test_off_still_names_the_directory_that_the_loader_searches_itself(host, run):
     LAYOUTS["nixos"](host, CURRENT)
-    outcome = run("result = driver.find_directory(root)", WHEELMOOR_DRIVER="off")
+    outcome = run("result = finder.find_directory(root)", WHEELMOOR_DRIVER="off")
     assert outcome.result == f"{host.root}/run/opengl-driver/lib"
 
 
@@ -88,7 +88,7 @@ def test_off_still_names_the_directory_that_the_loader_searches_itself(host, run
 )
 def test_wrong_value_warns_once_and_the_search_goes_on(host, run, value):
     LAYOUTS["kubernetes"](host, CURRENT)
-    code = "driver.load(root=root); driver.find_directory(root); use()"
+    code = "finder.load(root=root); finder.find_directory(root); use()"
     outcome = run(code, WHEELMOOR_DRIVER=host.root / value)
     assert outcome.events["cuInit"] == CURRENT
     assert outcome.stderr.startswith("wheelmoor: ignoring WHEELMOOR_DRIVER=")
@@ -159,7 +159,7 @@ def test_jetpack_with_the_drivers_of_two_boards(host, run, module, flavour):
     for each in ("nvgpu", "openrm"):
         LAYOUTS["jetpack"](host, CURRENT, each)
     host.path(f"sys/module/{module}").mkdir()
-    outcome = run("driver.load(root=root); use(); result = driver.find_directory(root)")
+    outcome = run("finder.load(root=root); use(); result = finder.find_directory(root)")
     assert outcome.result == f"{host.root}/opt/nvidia/l4t-gpu-libs/{flavour}"
     assert outcome.events == expected_events("jetpack", CURRENT)
 
@@ -199,26 +199,26 @@ def test_damaged_cache_is_harmless(host, cut):
     LAYOUTS["kubernetes"](host, CURRENT)
     cache = host.path("etc/ld.so.cache")
     cache.write_bytes(cache.read_bytes()[:cut] + b"\xff" * 9 + b"libcuda.so.1")
-    assert driver.find_directory(str(host.root)) == f"{host.root}/usr/local/nvidia/lib64"
+    assert finder.find_directory(str(host.root)) == f"{host.root}/usr/local/nvidia/lib64"
 
 
 @pytest.mark.parametrize("wording", [OPEN_MODULE, CLOSED_MODULE])
 @pytest.mark.parametrize("version", ["565.77", "550.127.05"])
 def test_kernel_version(host, wording, version):
     host.kernel_module(version, wording)
-    assert driver.kernel_version(str(host.root)) == version
+    assert finder.kernel_version(str(host.root)) == version
 
 
 def test_kernel_version_from_sysfs(host):
-    assert driver.kernel_version(str(host.root)) is None
+    assert finder.kernel_version(str(host.root)) is None
     host.path("sys/module/nvidia/version").write_text(CURRENT + "\n")
-    assert driver.kernel_version(str(host.root)) == CURRENT
+    assert finder.kernel_version(str(host.root)) == CURRENT
 
 
 @pytest.mark.parametrize("layout", sorted(set(LAYOUTS) - {"bare_container"}))
 def test_directory_can_be_linked_against(host, layout, tmp_path):
     LAYOUTS[layout](host, CURRENT)
-    directory = driver.find_directory(str(host.root))
+    directory = finder.find_directory(str(host.root))
     command = ["cc", "-shared", "-nostdlib", "-o", tmp_path / "user.so", "-xc", "-fPIC", "-"]
     command += ["-L", directory, "-l:libcuda.so.1", "-Wl,--no-undefined"]
     source = "int cuInit(int); int start(void) { return cuInit(0); }"

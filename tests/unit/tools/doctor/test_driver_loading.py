@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pytest
 from made_up_hosts import CURRENT, DECOYS, LAYOUTS, MULTIARCH, NEXT, OLD, expected_events
-from wheelmoor.builder import driver
+from wheelmoor.builder.gpu import finder
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_driver_is_reached_by_name_before_and_after_an_upgrade(host, run, layout):
     for version in (CURRENT, NEXT):  # The first version's files stay behind.
         LAYOUTS[layout](host, version)
-        outcome = run("driver.load(True, root); use('libcuda.so')")
+        outcome = run("finder.load(True, root); use('libcuda.so')")
         assert outcome.events == expected_events(layout, version)
         assert not {os.path.basename(path) for path in outcome.mapped} & set(DECOYS)
         assert outcome.stderr == ""
@@ -31,7 +31,7 @@ def test_nothing_is_reached_without_load(host, run, no_real_driver):
 def test_library_linked_against_the_driver_loads(host, run, workshop):
     LAYOUTS["fedora"](host, CURRENT)
     user = workshop.library("libuser.so", "1", needs=("libcuda.so.1", "libnvidia-ml.so.1"))
-    outcome = run(f"driver.load(root=root); use({str(user)!r})")
+    outcome = run(f"finder.load(root=root); use({str(user)!r})")
     assert outcome.events["cuInit"] == CURRENT
 
 
@@ -40,7 +40,7 @@ def test_load_leaves_cuda_and_the_process_alone(host, run):
     outcome = run(
         "events = []; before = dict(os.environ)\n"
         "sys.addaudithook(lambda event, _: events.append(event))\n"
-        "driver.load(True, root)\n"
+        "finder.load(True, root)\n"
         "import ctypes\n"
         "stack = [line for line in open('/proc/self/maps', 'rb').read().splitlines()"
         " if line.endswith(b'[stack]')]\n"
@@ -59,8 +59,8 @@ def test_load_leaves_cuda_and_the_process_alone(host, run):
 
 def test_no_driver_is_silent_and_imports_nothing(run):
     outcome = run(
-        "before = set(sys.modules); driver.load(True, root)\n"
-        "result = [sorted(set(sys.modules) - before), driver.find_directory(root)]"
+        "before = set(sys.modules); finder.load(True, root)\n"
+        "result = [sorted(set(sys.modules) - before), finder.find_directory(root)]"
     )
     assert (outcome.result, outcome.stderr) == ([[], None], "")
 
@@ -70,9 +70,9 @@ def test_copies_share_their_work_and_a_later_one_adds_the_unversioned_name(host,
     shutil.copytree(package, package.with_name("other"))
     outcome = run(
         "from other import _wheelmoor_driver as other\n"
-        "driver.load(root=root); other.load(True, root)\n"
+        "finder.load(root=root); other.load(True, root)\n"
         "descriptors = os.listdir('/proc/self/fd')\n"
-        "driver.load(True, root); other.load(True, root); use('libcuda.so')\n"
+        "finder.load(True, root); other.load(True, root); use('libcuda.so')\n"
         "result = descriptors == os.listdir('/proc/self/fd')",
         WHEELMOOR_DRIVER="/nowhere",
     )
@@ -83,7 +83,7 @@ def test_copies_share_their_work_and_a_later_one_adds_the_unversioned_name(host,
 
 def test_unversioned_name_needs_no_writable_directory(host, run):
     LAYOUTS["fedora"](host, CURRENT)
-    code = "sys.modules['tempfile'] = None; driver.load(True, root); use('libcuda.so')"
+    code = "sys.modules['tempfile'] = None; finder.load(True, root); use('libcuda.so')"
     assert run(code, HOME="/nowhere", TMPDIR="/nowhere").events["cuInit"] == CURRENT
 
 
@@ -93,14 +93,14 @@ def test_unversioned_name_without_memfd_leaves_no_file(host, run, tmp_path):
     scratch.mkdir()
     source = "int memfd_create(void) { return -1; }"
     subprocess.run(["cc", "-shared", "-xc", "-", "-o", refusal], input=source.encode(), check=True)
-    outcome = run("driver.load(True, root); use('libcuda.so')", LD_PRELOAD=refusal, TMPDIR=scratch)
+    outcome = run("finder.load(True, root); use('libcuda.so')", LD_PRELOAD=refusal, TMPDIR=scratch)
     assert outcome.events["cuInit"] == CURRENT
     assert list(scratch.iterdir()) == []
 
 
 def test_forked_child_can_use_the_driver(host, run):
     LAYOUTS["fedora"](host, CURRENT)
-    code = "driver.load(True, root)\nif not os.fork(): use('libcuda.so'); os._exit(0)\nos.wait()"
+    code = "finder.load(True, root)\nif not os.fork(): use('libcuda.so'); os._exit(0)\nos.wait()"
     assert run(code).events == expected_events("fedora", CURRENT)
 
 
@@ -109,7 +109,7 @@ def test_stale_companions_stay_out(host, run):
     host.put(f"usr/lib64/libcuda.so.{CURRENT}", "libcuda.so.1", CURRENT, "CUDA")
     host.link("usr/lib64/libcuda.so.1", f"usr/lib64/libcuda.so.{CURRENT}")
     host.kernel_module(CURRENT)
-    assert run("driver.load(root=root)").mapped == [f"usr/lib64/libcuda.so.{CURRENT}"]
+    assert run("finder.load(root=root)").mapped == [f"usr/lib64/libcuda.so.{CURRENT}"]
 
 
 def test_stale_link_gives_way_to_the_right_file(host, run):
@@ -150,7 +150,7 @@ def test_drivers_own_dependency_may_be_in_another_of_its_directories(host, run):
 def test_loaded_stub_is_not_offered_for_linking(host, run):
     LAYOUTS["kubernetes"](host, CURRENT)
     stub = host.root / "usr/local/cuda/lib64/stubs/libcuda.so.1"
-    assert run(f"result = [opens({str(stub)!r}), driver.find_directory(root)]").result == [
+    assert run(f"result = [opens({str(stub)!r}), finder.find_directory(root)]").result == [
         True,
         None,
     ]
@@ -165,7 +165,7 @@ def test_companion_with_another_soname_answers_to_its_file_name(host, run):
 def test_driver_that_cannot_load_gives_one_warning(host, run):
     host.put("usr/lib64/libcuda.so.1", "libcuda.so.1", CURRENT, "CUDA", ("libhostonly.so.1",))
     host.decoys("usr/lib64")
-    outcome = run("driver.load(True, root); driver.load(True, root)")
+    outcome = run("finder.load(True, root); finder.load(True, root)")
     assert outcome.mapped == []
     assert outcome.stderr.count("\n") == 1
     assert "libhostonly.so.1" in outcome.stderr
@@ -173,7 +173,7 @@ def test_driver_that_cannot_load_gives_one_warning(host, run):
 
 
 def test_warning_survives_a_missing_stderr(run):
-    code = "sys.stderr = None; driver.load(root=root); result = 'imported'"
+    code = "sys.stderr = None; finder.load(root=root); result = 'imported'"
     assert run(code, WHEELMOOR_DRIVER="/nowhere").result == "imported"
 
 
@@ -185,12 +185,12 @@ def test_damaged_headers_never_raise(workshop, tmp_path):
         for _ in range(8):
             image[chance.randrange(16, 600)] = chance.choice([0, 1, 2, 127, 255])
         (tmp_path / "libcuda.so.1").write_bytes(image)
-        verdicts.add(driver.fault(str(tmp_path / "libcuda.so.1")))
+        verdicts.add(finder.fault(str(tmp_path / "libcuda.so.1")))
     assert verdicts == {None, "not a whole library for this machine"}
 
 
 def test_source_is_python_37_and_stands_alone():
-    tree = ast.parse(Path(driver.__file__).read_text(), feature_version=(3, 7))
+    tree = ast.parse(Path(finder.__file__).read_text(), feature_version=(3, 7))
     imported = {n.module for n in ast.walk(tree) if isinstance(n, ast.ImportFrom)}
     imported |= {a.name for n in ast.walk(tree) if isinstance(n, ast.Import) for a in n.names}
     assert imported == {"__future__", "ctypes", "glob", "os", "struct", "sys", "tempfile"}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from packaging.version import Version
-from wheelmoor.builder.install import edits
+from wheelmoor.builder.wheel.install import edits
 from wheelmoor.tools.facts import facts_for
 from wheelmoor.tools.pins import release, remote, targets
 from wheelmoor.tools.pins.records import Records

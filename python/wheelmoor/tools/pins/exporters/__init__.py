@@ -12,8 +12,8 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from wheelmoor.builder import declared
-from wheelmoor.builder.declared import Part
+from wheelmoor.builder.environment import declared
+from wheelmoor.builder.environment.declared import Part
 from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.pins import settings
 from wheelmoor.tools.pins.reader import LockBehind

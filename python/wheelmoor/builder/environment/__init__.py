@@ -1,0 +1,1 @@
+"""Joins built wheels into a venv, and imports them there."""

@@ -1,0 +1,134 @@
+"""Gives an environment's wheels what only the others have. Each was built without most of them."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from wheelmoor.builder.environment import startup
+from wheelmoor.builder.wheel.install import bytecode
+from wheelmoor.builder.wheel.manifest import Manifest
+from wheelmoor.core import library_names, wording
+from wheelmoor.core.repair import journal, searchpath
+from wheelmoor.core.settings import Settings
+from wheelmoor.core.target import interpreter
+from wheelmoor.core.verify import messages, native
+from wheelmoor.core.verify.observations import Observation
+from wheelmoor.core.verify.package import Package
+
+
+def offered_libraries(members: Iterable[Manifest]) -> dict[str, str]:
+    """The paths of all the members' libraries, by name."""
+    everything = (path for member in members for path in member.survey.libraries)
+    return {os.path.basename(p): p for p in everything if not searchpath.is_stubs(p, user="")}
+
+
+def link_libraries(prefix: Path, members: Sequence[Manifest]) -> None:
+    """Every native file searches its own folder, so a link there gives it what it lacks."""
+    offered = offered_libraries(members)
+    for member in members:
+        survey = member.survey
+        links = {
+            _linked_at(prefix, member, caller).with_name(name): offered[name]
+            for caller in survey.libraries
+            for name in survey.unfound.get(caller, ())
+            if name in offered and offered[name] not in survey.libraries
+        }
+        if links := {link: target for link, target in links.items() if not os.path.lexists(link)}:
+            files = (_linked_at(prefix, member, path) for path in survey.libraries)
+            unfold(prefix, {file.parent for file in (*files, *links)})
+        for link, target in links.items():
+            link.symlink_to(target)
+
+
+def write_startup(settings: Settings, members: Sequence[Manifest], folders: Sequence[str]) -> None:
+    """The `.pth` file through which Python code finds the libraries that it opens by name."""
+    wanted = {library_names.stem(n) for member in members for n in member.survey.unfound_for_python}
+    more = {
+        name: path
+        for name, path in offered_libraries(members).items()
+        if library_names.is_file_name(name) and (folders or library_names.stem(name) in wanted)
+    }
+    surveys = {member.name: member.survey for member in members}
+    files = startup.shared_files(settings.site, "environment", surveys, more, folders)
+    if not files:
+        return
+    site = Path(settings.site)
+    unfold(Path(settings.prefix), [site / "__pycache__"])
+    for path, content in files.items():
+        journal.replace_file(path, content)
+    # Without bytecode, root's Python would write its own into the store.
+    modules = [os.path.basename(path) for path in files if path.endswith(".py")]
+    bytecode.compile_files(site, modules, interpreter.inspect(settings.python), 1, is_final=True)
+
+
+def link_tkinter(settings: Settings, members: Sequence[Manifest], tkinter: str | None) -> None:
+    """nixpkgs has this part of the standard library apart, as it brings X11 along."""
+    importers = [member.name for member in members if member.survey.imports_tkinter]
+    site = Path(settings.site)
+    if not importers or (site / "tkinter").exists():
+        return
+    if not tkinter:
+        print(
+            f"note: some module of {wording.some(importers, 3)} imports tkinter, which Nix would "
+            "have to compile for this Python. To have it, add the Python set's `tkinter` to the "
+            "environment, as with `extraPackages = ps: [ ps.tkinter ];`."
+        )
+        return
+    unfold(Path(settings.prefix), [site])
+    for entry in Path(tkinter).glob("*tkinter*"):
+        if not os.path.lexists(site / entry.name):
+            (site / entry.name).symlink_to(entry)
+
+
+def unfold_package(settings: Settings, member: Manifest) -> None:
+    """For the user's own code, which may walk its folders: os.walk passes over links to folders."""
+    site = member.plan.settings.site
+    inner = (Path(settings.site, os.path.relpath(folder, site)) for folder, _, _ in os.walk(site))
+    unfold(Path(settings.prefix), inner)
+
+
+def unfold(prefix: Path, folders: Iterable[Path]) -> None:
+    """Make these real folders of links. Through a link to a folder, `..` leaves the environment."""
+    for folder in sorted({above for one in folders for above in (one, *one.parents)}):
+        if folder.is_relative_to(prefix) and folder.is_symlink():
+            target = folder.resolve()
+            folder.unlink()
+            folder.mkdir()
+            for entry in target.iterdir():
+                (folder / entry.name).symlink_to(entry)
+        elif folder.is_relative_to(prefix):
+            folder.mkdir(exist_ok=True)
+
+
+def failures_now(
+    environment: Package, member: Manifest, package: Package, offered: Mapping[str, str]
+) -> list[Observation]:
+    """The failures of the member's own build, less those that a linked library has cured."""
+    curable = {one.name for one in member.failures if offered.keys() & set(one.libraries)}
+    paths = {
+        name: str(_linked_at(environment.prefix, member, path))
+        for path in member.survey.libraries
+        if (name := native.shown(package, path)) in curable
+    }
+    if not paths:
+        return list(member.failures)
+    answers = native.load(package, [(path, None, "library", []) for path in paths.values()])
+    cured = {name for name, path in paths.items() if "libraries" in answers[path]}
+    is_usable = any(one.is_essential and one.name in cured for one in member.failures)
+    remaining = []
+    for failure in member.failures:
+        if failure.name in cured:
+            continue
+        if failure.name in paths:
+            answer = answers[paths[failure.name]]
+            failure = replace(failure, libraries=answer.get("missing", ()))
+            if "error" in answer and not failure.libraries:  # The linked library does not fit.
+                failure = replace(failure, **messages.unloadable(answer["error"])._asdict())
+        remaining.append(replace(failure, is_essential=False) if is_usable else failure)
+    return remaining
+
+
+def _linked_at(prefix: Path, member: Manifest, path: str) -> Path:
+    """Where the environment has this file of the member."""
+    return prefix / os.path.relpath(path, member.plan.given.prefix)

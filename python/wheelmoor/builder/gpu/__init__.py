@@ -1,0 +1,1 @@
+"""Finds the machine's NVIDIA driver for the wheels that open it."""

@@ -1,0 +1,1 @@
+"""What building a wheel from its source needs."""

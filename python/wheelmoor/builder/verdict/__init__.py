@@ -1,0 +1,1 @@
+"""Whether a failure is an error or a warning, and how its remedy is worded."""

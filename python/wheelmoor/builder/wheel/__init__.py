@@ -1,0 +1,1 @@
+"""The build of one wheel: it is installed, repaired and loaded, and leaves a manifest."""

@@ -1,0 +1,112 @@
+"""A wheel with its facts. Nothing else in a build reads a fact's keys."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from wheelmoor.builder.gpu import inject
+from wheelmoor.builder.wheel.install.edits import Edit, parse_edit
+from wheelmoor.core.settings import Settings
+
+
+@dataclass(frozen=True)
+class Wheel:
+    """Paths and globs in its facts are below site-packages, or are bin/NAME."""
+
+    name: str
+    version: str
+    facts: Mapping[str, Any]
+    """Those that apply to it; docs/facts.md lists the keys. `scripts` are whole paths, and `opens`
+    has no entry `from` a project that is absent."""
+    tools: Mapping[str, str] = field(default_factory=dict)
+    """The programs that its facts name as @cc@, @cxx@ and @ninja@."""
+
+    def _fact(self, key: str, default: Any = ()) -> Any:
+        return self.facts.get(key, default)
+
+    def _with_tools(self, text: str) -> str:
+        for name, path in self.tools.items():
+            text = text.replace(f"@{name}@", path)
+        return text
+
+    def added_to(self, settings: Settings) -> Settings:
+        """The user's settings, with what the facts add to them."""
+        opened = [name for edge in self._fact("opens") for name in edge.get("names", ())]
+        return replace(
+            settings,
+            allow_missing=[*settings.allow_missing, *self._fact("optional")],
+            dlopen=[*(f"{self._fact('opener')}={name}" for name in opened), *settings.dlopen],
+            modules=settings.modules or self._fact("imports"),
+            relax=[*self.relax, *settings.relax],
+            scripts=[*self._fact("scripts"), *settings.scripts],
+            skip_extensions=[*self._fact("excused"), *settings.skip_extensions],
+            # Without a sandbox, a check would load the builder's driver, from outside the store.
+            environment=["WHEELMOOR_DRIVER=off", *settings.environment],
+        )
+
+    @property
+    def edits(self) -> list[Edit]:
+        def prepared(record: Mapping[str, Any]) -> dict[str, Any]:
+            changed = {"to": self._with_tools(record["to"])} if "to" in record else {}
+            return {**record, **changed}
+
+        return [
+            parse_edit(
+                prepared(edit)
+                | {"alternatives": list(map(prepared, edit.get("alternatives", [{}])))}
+                | {"note": self._why_edits_may_not_fit()}
+            )
+            for edit in self._fact("edits")
+        ]
+
+    def _why_edits_may_not_fit(self) -> str:
+        if not (checked := self._fact("checked")):
+            return ""
+        first, last, own = (
+            [int(number) for number in re.findall(r"\d+", version)[:2]]
+            for version in (*checked, self.version)
+        )
+        if first <= own <= last:
+            return ""
+        return (
+            f"{self.name} {self.version} is {'newer' if own > last else 'older'} than "
+            f"the releases that wheelmoor's edits were checked against, {' to '.join(checked)}."
+        )
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        """Those to add."""
+        texts = self._fact("files", {})
+        files = {name: self._with_tools(text).encode() for name, text in texts.items()}
+        if name := self._fact("driver"):
+            files[name] = inject.finder()
+        return files
+
+    @property
+    def loads_driver(self) -> bool:
+        """Whether its edits see to the GPU driver, in place of repair's general rule."""
+        return bool(self._fact("driver"))
+
+    @property
+    def is_headless(self) -> bool:
+        return bool(self._fact("headless"))
+
+    @property
+    def leave_out(self) -> list[str]:
+        """Files that are not to be installed, if the wheel has them."""
+        return list(self._fact("exclude"))
+
+    @property
+    def relax(self) -> list[str]:
+        return list(self._fact("relax"))
+
+    @property
+    def sonames(self) -> dict[str, str]:
+        """Libraries, each with the soname that it is to have."""
+        return dict(self._fact("sonames", {}))
+
+    @property
+    def large_libraries(self) -> list[str]:
+        """Packages of nixpkgs that a build gives it, and that a venv's user must add."""
+        return list(self._fact("largeLibraries"))

@@ -1,0 +1,32 @@
+"""Loads the native files of one wheel of many. Its release or environment gives the verdict.
+
+Every wheel's build imports this, so it is kept apart from the import checks, which load slowly.
+"""
+
+from dataclasses import replace
+
+from wheelmoor.builder.wheel.manifest import Manifest, save
+from wheelmoor.builder.wheel.plan import Plan
+from wheelmoor.builder.wheel.repair import Repaired
+from wheelmoor.core.target import interpreter
+from wheelmoor.core.verify import log, run
+from wheelmoor.core.verify.package import described_by
+
+
+def load_and_save(plan: Plan, repaired: Repaired) -> None:
+    settings = plan.settings
+    package = described_by(settings, interpreter.inspect(settings.python))
+    with run.ending_children_on_signals():
+        report = run.check_files(package)
+    # Where repair has failed on a file, it has the more exact words.
+    unrepaired = {failure.name for failure in repaired.failures}
+    loading = {failure.name: failure for failure in report.failures}
+    failures = [failure for name, failure in loading.items() if name not in unrepaired]
+    for failure in repaired.failures:
+        is_essential = failure.name in loading and loading[failure.name].is_essential
+        failures.append(replace(failure, is_essential=is_essential))
+    save(Manifest(plan, repaired.survey, failures))
+    log.show_passes(report)
+    for failure in failures:
+        print(f"failed, to be judged once all wheels are built: {failure.name}: {failure.problem}")
+    print("checked its files; its modules will be imported once all wheels are built")

@@ -1,0 +1,63 @@
+"""What one wheel's build leaves in its output, for the release or environment that it joins.
+
+A wheel is built with only the wheels that can give it a library, so its Python can't be imported
+there. Nor can its build judge a failure: that depends on the wheel's role among the others.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from wheelmoor.builder.wheel.by_name import Survey
+from wheelmoor.builder.wheel.facts import Wheel
+from wheelmoor.builder.wheel.plan import Plan
+from wheelmoor.core.settings import Settings
+from wheelmoor.core.verify.observations import Observation
+
+_FILE = "nix-support/wheelmoor-member.json"
+# What importing the wheel later takes. Any more would keep build tools in its closure.
+_KEPT_FACTS = ("excused", "imports", "optional", "relax", "scripts")
+_KEPT_SETTINGS = (
+    *("allow_mapped", "allow_missing", "dlopen", "environment", "exclude", "extensions", "modules"),
+    *("ignore_requirements", "prefix", "relax", "scripts", "shallow", "site", "skip_extensions"),
+    "timeout",
+)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    plan: Plan
+    survey: Survey
+    failures: Sequence[Observation]
+    """Those of its repair and of its files."""
+
+    @property
+    def name(self) -> str:
+        return self.plan.wheel.name
+
+
+def save(member: Manifest) -> None:
+    wheel, settings = member.plan.wheel, member.plan.given
+    facts = {key: wheel.facts[key] for key in _KEPT_FACTS if key in wheel.facts}
+    document = {
+        "wheel": {"name": wheel.name, "version": wheel.version, "facts": facts},
+        "settings": {name: getattr(settings, name) for name in _KEPT_SETTINGS},
+        "survey": asdict(member.survey),
+        "failures": list(map(asdict, member.failures)),
+    }
+    file = Path(settings.prefix, _FILE)
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(json.dumps(document))
+
+
+def load(outputs: Iterable[str]) -> list[Manifest]:
+    """A package that an override has put in a wheel's place has no such file, and is left out."""
+    members = []
+    for file in (Path(output, _FILE) for output in outputs):
+        if file.is_file():
+            saved = json.loads(file.read_bytes())
+            plan = Plan(Wheel(**saved["wheel"]), Settings(**saved["settings"]))
+            failures = [Observation(**fields) for fields in saved["failures"]]
+            members.append(Manifest(plan, Survey(**saved["survey"]), failures))
+    return members
