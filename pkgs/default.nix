@@ -56,7 +56,7 @@ rec {
     { lib, ... }:
     {
       nixpkgs.overlays = [ overlays.default ];
-      nixpkgs.config.allowUnfreePackages = (import ./builder/facts.nix { inherit lib; } ./facts).unfreeNames;
+      nixpkgs.config.allowUnfreePackages = (import ./builder/lib/facts.nix { inherit lib; } ./facts).unfreeNames;
 
       # pyarrow's wheel looks for time zones only here, whatever TZDIR says. `L` replaces nothing.
       systemd.tmpfiles.rules = [ "L /usr/share/zoneinfo - - - - /etc/zoneinfo" ];
@@ -65,12 +65,7 @@ rec {
   lib = {
     inherit pythonExtension;
 
-    uv2nixOverlay =
-      pkgs:
-      import ./builder/uv2nix.nix {
-        inherit pkgs;
-        factsFor = import ./builder/facts.nix { inherit (pkgs) lib; } ./facts;
-      };
+    uv2nixOverlay = import ./builder/uv2nix.nix;
 
     # For nixpkgs' config: allows the unfree wheels that docs/licences.md names, and nothing else.
     allowUnfreePredicate = pkg: pkg.passthru.isWheelmoorWheel or false;

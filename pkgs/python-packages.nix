@@ -3,7 +3,7 @@ final:
 let
   inherit (final) lib callPackage python;
   hooks = import ../hooks { inherit (final) pkgs; };
-  factsFor = import ./builder/facts.nix { inherit lib; } ./facts;
+  inherit (builder) factsFor;
 
   # One of ours as the user left it, or a private copy if no overlay has added it to the set.
   sibling = name: if (final.wheelmoorNames or { }) ? ${name} then final.${name} else ours.${name};
@@ -25,12 +25,12 @@ let
   };
 
   builder = import ./builder {
-    inherit factsFor packageFor uv;
-    hookPrograms = hooks.builderPrograms;
+    inherit packageFor uv;
+    inherit (final) pkgs;
     pythonPackages = final;
     wheelmoor = sibling "wheelmoor";
     toolsFor = import ./pytorch-bin/for-builds.nix { inherit builder lib; inherit (final) pkgs; };
-    hooks = hooks.forWheels python (name: _: sibling name);
+    wheelHooks = hooks.forWheels python (name: _: sibling name);
   };
 
   # callPackage fills in any argument that is named like a package, even one with a default. Ours
@@ -76,8 +76,7 @@ let
       wheelmoor = callPackage ../hooks/wheelmoor.nix {
         inherit uv;
         venvSettings = import ./venv/settings.nix {
-          inherit factsFor;
-          inherit (final) pkgs;
+          inherit builder;
           inherit (hooks) driverLink;
         };
       };

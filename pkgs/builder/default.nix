@@ -1,92 +1,77 @@
-# From a pin file to a package or an environment, for one Python set. It knows no project by name:
-# what is known about them is in ../facts.
+# From a pin file to a package or an environment. It knows no project by name: what is known about
+# them is in ../facts. Each file's first argument names what it takes from this scope.
 {
-  pythonPackages,
-  packageFor, # The set's package for a project, or null.
-  factsFor,
-  hooks, # The setup hooks that every wheel gets.
-  hookPrograms, # The folder of the programs that they run.
-  wheelmoor, # The whole one.
-  uv,
-  toolsFor, # What compiling against a source's build requirements takes, beyond a compiler.
+  pkgs,
+  # The rest is for one Python set. The uv2nix overlay gives only `python` and `wheelHooks`.
+  pythonPackages ? null,
+  python ? pythonPackages.python,
+  packageFor ? null, # The set's package for a project, or null.
+  wheelHooks ? null, # The setup hooks that every wheel gets.
+  wheelmoor ? null, # The command.
+  uv ? null,
+  toolsFor ? null, # What compiling against a source's build requirements takes, beyond a compiler.
 }:
 let
-  inherit (pythonPackages) lib pkgs python;
-  inherit (pythonPackages.stdenv) hostPlatform;
+  inherit (pkgs) lib;
 
-  read =
-    args:
-    import ./read-pin.nix { inherit lib; } (
-      args
-      // {
-        system = hostPlatform.system + lib.optionalString (hostPlatform.isMusl or false) " with musl";
-        python = lib.removePrefix "python" python.libPrefix;
-      }
-    );
-
-  settings = import ./settings.nix { inherit hooks lib pkgs; };
-
-  finishScript = import ./finish.nix {
-    inherit
-      lib
-      hookPrograms
-      pkgs
-      python
-      ;
-  };
-
-  staleness = import ./stale.nix {
-    inherit
-      lib
-      hookPrograms
-      pkgs
-      python
-      ;
-  };
-
-  shared = {
-    inherit lib pythonPackages;
-    merge = import ./merge.nix { inherit lib pythonPackages; };
-    explainUnfree = import ./unfree.nix {
-      inherit lib;
-      inherit (pkgs) config;
-    };
-    scopeOf = import ./scope.nix {
-      inherit
-        factsFor
-        lib
-        packageFor
-        pythonPackages
-        toolsFor
-        ;
-      inherit (shared) merge scopeOf;
-      originOf = import ./origin.nix { inherit hookPrograms lib pkgs uv; };
-      wheelAttrs = import ./wheel.nix { inherit lib settings; };
-    };
-  };
-
-  releases = import ./release.nix (
-    removeAttrs shared [ "merge" ]
-    // {
-      inherit wheelmoor;
-      readPin = import ./choose-pin.nix { inherit lib read; };
-    }
-  );
+  # Unlike nixpkgs' newScope, it fills in no package, and adds no `override` to the results.
+  newScope =
+    scope: file: args:
+    import file (builtins.intersectAttrs (lib.functionArgs (import file)) scope // args);
 in
-{
-  inherit (releases) buildRelease refuse;
-  inherit factsFor settings;
-  untested = import ./untested.nix pythonPackages;
-  buildPinnedWheel = releases.buildRelease { };
-  buildPinnedEnv = lib.makeOverridable (import ./environment.nix (shared // { inherit hookPrograms read uv wheelmoor finishScript staleness; }));
+lib.makeScope newScope (
+  self:
+  lib.mapAttrs (_: file: self.callPackage file { }) {
+    graphOf = ./lib/graph.nix;
+    isCached = ./lib/is-cached.nix;
+    names = ./lib/names.nix;
+    untested = ./lib/untested.nix;
 
-  # A pin's wheels as packages that can each be used alone, by project.
-  wheelsOf =
-    file:
-    (shared.scopeOf {
-      pin = read { inherit file; };
-      overrides = _: _: { };
-      withCompiler = true;
-      asPackages = true;
-    }).wheels;
-}
+    choosePin = ./pin/choose.nix;
+    fingerprint = ./pin/fingerprint.nix;
+    localOf = ./pin/local.nix;
+    readPin = ./pin/read.nix;
+    selectFrom = ./pin/select.nix;
+    stalenessOf = ./pin/stale.nix;
+
+    buildSource = ./wheel/source.nix;
+    explainUnfree = ./wheel/unfree.nix;
+    inSource = ./wheel/in-source.nix;
+    originOf = ./wheel/origin.nix;
+    releases = ./wheel/release.nix;
+    systemLibraries = ./wheel/system-libraries.nix;
+    toolchain = ./wheel/toolchain.nix;
+    wheelAttrs = ./wheel/attrs.nix;
+    wheelSetOf = ./wheel/set.nix;
+    wheelSettings = ./wheel/settings.nix;
+
+    finishScript = ./environment/finish.nix;
+    makeApp = ./environment/app.nix;
+    makeCheck = ./environment/check.nix;
+    makeImage = ./environment/image.nix;
+    makeProject = ./environment/project.nix;
+    makeShell = ./environment/shell.nix;
+    merge = ./environment/merge.nix;
+    searchPathsOf = ./environment/search-paths.nix;
+  }
+  // {
+    inherit
+      lib
+      packageFor
+      pkgs
+      python
+      pythonPackages
+      toolsFor
+      uv
+      wheelHooks
+      wheelmoor
+      ;
+    recogniseLicenses = (self.callPackage ./lib/licenses.nix { }).recognise;
+    factsFor = self.callPackage ./lib/facts.nix { } ../facts;
+    hookPrograms = (import ../../hooks { inherit pkgs; }).builderPrograms;
+
+    inherit (self.releases) buildRelease refuse wheelsOf;
+    buildPinnedWheel = self.buildRelease { };
+    buildPinnedEnv = lib.makeOverridable self.makeProject;
+  }
+)

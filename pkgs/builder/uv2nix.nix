@@ -1,16 +1,15 @@
 # lib.uv2nixOverlay: uv2nix still chooses and fetches each wheel. It is then installed, repaired and
 # verified as a member of a pin is.
-{ factsFor, pkgs }:
+pkgs:
 final: prev:
 let
   inherit (pkgs) lib;
   inherit (pkgs.stdenv) hostPlatform;
   inherit (final) python;
 
-  hooks = import ../../hooks { inherit pkgs; };
-  settings = import ./settings.nix {
-    inherit lib pkgs;
-    hooks = hooks.forWheels python (_: ours: ours);
+  builder = import ./. {
+    inherit pkgs python;
+    wheelHooks = (import ../../hooks { inherit pkgs; }).forWheels python (_: ours: ours);
   };
 
   # uv2nix throws for a package that has nothing for this platform, which no one may ever ask for.
@@ -41,8 +40,8 @@ let
     else
       package.src;
 
-  graph = import ./graph.nix { inherit lib; } {
-    inherit factsFor;
+  graph = builder.graphOf {
+    inherit (builder) factsFor;
     inherit (hostPlatform) system;
     root = null;
     traits = [ "compiler" ];
@@ -64,7 +63,7 @@ let
     name: direct: cycle:
     let
       package = prev.${name};
-      ours = settings.forWheel "uv2nix" graph.${name};
+      ours = builder.wheelSettings "uv2nix" graph.${name};
       needed = lib.genericClosure {
         startSet = map (key: { inherit key; }) direct;
         operator = node: map (key: { inherit key; }) graph.${node.key}.providers.required;
@@ -91,11 +90,6 @@ let
       wheelRepairAllowMissing = [ "*" ];
       dontPythonVerifyImports = true;
     };
-
-  finishScript = import ./finish.nix {
-    inherit lib pkgs python;
-    hookPrograms = hooks.builderPrograms;
-  };
 in
 lib.mapAttrs (
   name: package:
@@ -110,7 +104,7 @@ lib.mapAttrs (
       nodes = map (package: graph.${package.pname}) inGraph;
       # The workspace's own packages are among those that are no wheels. They are not imported here.
       built = map (package: graph.${package.pname}) (lib.filter (package: !isWheel package) inGraph);
-      finishing = finishScript {
+      finishing = builder.finishScript {
         inherit members;
         route = "uv2nix";
         facts = map (node: node.facts) nodes;

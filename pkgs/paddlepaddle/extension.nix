@@ -5,6 +5,7 @@
 }:
 let
   inherit (final) lib;
+  builder = import ../builder { inherit (final) pkgs python; };
 
   cpu = package.override { cudaSupport = false; };
   instead = note: lib.extendDerivation (lib.warn "`paddlepaddle` ${note}\n${package.refusal}" true);
@@ -15,7 +16,7 @@ let
   };
   # Where Nix would have to compile safetensors, ours brings a build of it without tests.
   isSecondSafetensors =
-    other: other.pname or null == "safetensors" && import ../builder/untested.nix final other ? isUntested;
+    other: other.pname or null == "safetensors" && builder.untested other ? isUntested;
 in
 replacing.dependants isSecondSafetensors
 // {

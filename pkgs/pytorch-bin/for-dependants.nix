@@ -35,7 +35,7 @@
       rocmSupport,
     }:
     let
-      inherit (import ../builder/names.nix { inherit lib; }) ofFamily;
+      inherit (import ../builder/lib/names.nix { inherit lib; }) ofFamily;
       runtimes = ofFamily (lib.attrNames package.wheels) "" "nvidia-cuda-runtime";
       major = lib.concatMapStrings (name: lib.versions.major package.wheels.${name}.version) runtimes;
 

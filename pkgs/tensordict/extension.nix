@@ -1,5 +1,6 @@
 { final, prev, ... }:
 let
+  builder = import ../builder { inherit (final) pkgs python; };
   replacing = import ../replacing.nix {
     inherit final prev;
     name = "tensordict";
@@ -12,5 +13,5 @@ replacing.dependants isNixpkgsTorch
   requiredPythonModules = drvs: prev.requiredPythonModules (replacing.exchange isNixpkgsTorch drvs);
 
   # It tests with jax. Only tensordict and its dependants use it, and they must share one.
-  ${if prev ? pyvers then "pyvers" else null} = import ../builder/untested.nix final prev.pyvers;
+  ${if prev ? pyvers then "pyvers" else null} = builder.untested prev.pyvers;
 }

@@ -1,19 +1,14 @@
 # What `wheelmoor venv` knows of the store: see python/wheelmoor/tools/venv/settings.py.
-{
-  driverLink,
-  factsFor,
-  pkgs,
-}:
+{ builder, driverLink }:
 let
-  inherit (pkgs) lib;
-  libraries = import ../builder/system-libraries.nix { inherit lib pkgs; };
+  inherit (builder) factsFor pkgs systemLibraries;
 in
 {
   inherit (pkgs.stdenv.hostPlatform) system;
-  toolchain = import ../builder/toolchain.nix { inherit lib pkgs; };
+  inherit (builder) toolchain;
   store = builtins.storeDir;
-  libraries = libraries.basic;
-  usual = libraries.usual ++ libraries.named (factsFor.every "libraries");
+  libraries = systemLibraries.basic;
+  usual = systemLibraries.usual ++ systemLibraries.named (factsFor.every "libraries");
   driver = "${driverLink}/lib";
   shell = pkgs.runtimeShell;
 }

@@ -5,10 +5,7 @@
 let
   ps = pkgs.python313.pkgs;
   check = name: attrs: script: pkgs.runCommandCC name attrs "${script}\ntouch $out";
-  system = import ../../pkgs/builder/system-libraries.nix {
-    inherit (pkgs) lib;
-    inherit pkgs;
-  };
+  system = (import ../../pkgs/builder { inherit pkgs; }).systemLibraries;
   libraries = system.usual ++ system.named [ "portaudio" "unixodbc" "zbar" ];
   application =
     attrs:

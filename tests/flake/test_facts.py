@@ -17,7 +17,7 @@ def test_both_readers_agree(nix, root):
             [("x86_64-linux", ["compiler", "cuda"]), ("aarch64-darwin", [])],
         )
     ]
-    reader = f"import {root}/pkgs/builder/facts.nix {{ inherit (import <nixpkgs> {{ }}) lib; }}"
+    reader = f"import {root}/pkgs/builder/lib/facts.nix {{ inherit (import <nixpkgs> {{ }}) lib; }}"
     expression = f"map ({reader} {root}/pkgs/facts) (builtins.fromJSON ''{json.dumps(queries)}'')"
     answers = json.loads(nix("eval", "--json", "--impure", "--expr", expression).stdout)
     for query, answer in zip(queries, answers, strict=True):
@@ -38,12 +38,12 @@ def test_the_graph_on_the_cases_that_python_is_tested_on(nix, root):
           inherit (node.providers) opened;
         }})
         (lib.filterAttrs (name: _: case.expected ? ${{name}})
-          (import {root}/pkgs/builder/graph.nix {{ inherit lib; }} {{
+          (import {root}/pkgs/builder/lib/graph.nix {{ inherit lib; }} {{
             wheels = lib.mapAttrs (name: requires: {{
               inherit name requires; inherit (case) version; file = "native.whl";
             }}) case.requires;
             root = null;
-            factsFor = import {root}/pkgs/builder/facts.nix {{ inherit lib; }} {root}/pkgs/facts;
+            factsFor = import {root}/pkgs/builder/lib/facts.nix {{ inherit lib; }} {root}/pkgs/facts;
             system = "x86_64-linux";
             traits = [ "compiler" ];
           }}))

@@ -19,7 +19,7 @@ let
       inherit lib torch;
       attribute = "pytorch-bin";
       builder = {
-        factsFor = import ../../pkgs/builder/facts.nix { inherit lib; } ../../pkgs/facts;
+        factsFor = import ../../pkgs/builder/lib/facts.nix { inherit lib; } ../../pkgs/facts;
         refuse = _: refusal: {
           inherit refusal;
           drvPath = throw refusal;

@@ -1,4 +1,4 @@
-# pkgs/builder/graph.nix on small made-up pins.
+# pkgs/builder/lib/graph.nix on small made-up pins.
 { pkgs, ... }:
 let
   inherit (pkgs) lib;
@@ -6,7 +6,7 @@ let
 
   graphOf =
     root: wheels:
-    import ../../pkgs/builder/graph.nix { inherit lib; } {
+    import ../../pkgs/builder/lib/graph.nix { inherit lib; } {
       inherit root;
       wheels = lib.mapAttrs (
         name: wheel:
@@ -18,7 +18,7 @@ let
         }
         // wheel
       ) wheels;
-      factsFor = import ../../pkgs/builder/facts.nix { inherit lib; } ../../pkgs/facts;
+      factsFor = import ../../pkgs/builder/lib/facts.nix { inherit lib; } ../../pkgs/facts;
       system = "x86_64-linux";
       traits = [ ];
     };

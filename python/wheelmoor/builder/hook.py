@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class WheelSteps(hook.Steps):
-    """pkgs/builder/settings.nix gives `wheelPlan`: the wheel, its facts, and its route.
+    """pkgs/builder/wheel/settings.nix gives `wheelPlan`: the wheel, its facts, and its route.
 
     The route is `release` for a package of its own, and `member` or `uv2nix` for one wheel of many.
     """
@@ -40,7 +40,7 @@ class WheelSteps(hook.Steps):
 
     @functools.cached_property
     def plan(self) -> Plan:
-        # A second build of a wheel that requires this one in turn: see pkgs/builder/scope.nix.
+        # A second build of a wheel that requires this one in turn: see pkgs/builder/wheel/set.nix.
         in_cycle = filter(os.path.isdir, self.given["wheelCycleLibs"])
         fallbacks = set(self.given["wheelRepairFallbackLibs"])
         inputs = sorted([*self.settings.libraries, *in_cycle], key=fallbacks.__contains__)

@@ -173,6 +173,16 @@ let
       in
       makeOverridable f (builtins.intersectAttrs (functionArgs f) scope // args);
 
+    makeScope =
+      newScope: f:
+      let
+        self = f self // {
+          newScope = scope: newScope (self // scope);
+          callPackage = self.newScope { };
+        };
+      in
+      self;
+
     isDerivation = x: x.type or null == "derivation";
     extendDerivation =
       condition: passthru: drv:

@@ -1,7 +1,7 @@
 """Compares a pin that has no fingerprint with the requirements beside it.
 
 Such a pin does not say which file it was made from. The file that names most of the packages that
-the pin was asked for is taken to be that one. pkgs/builder/stale.nix runs this.
+the pin was asked for is taken to be that one. pkgs/builder/pin/stale.nix runs this.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""An environment: a tree of links to its wheels. Nix describes it in pkgs/builder/finish.nix."""
+"""An environment: a tree of links to its wheels. Nix describes it in pkgs/builder/environment/finish.nix."""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -1,6 +1,6 @@
 """Fingerprints of the files that a project's pin was made from, so that Nix can tell it is stale.
 
-pkgs/builder/fingerprint.nix computes the same. Pins store these, so a kind never changes: for
+pkgs/builder/pin/fingerprint.nix computes the same. Pins store these, so a kind never changes: for
 another rule, add another kind to both files.
 """
 

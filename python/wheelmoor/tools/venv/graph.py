@@ -1,4 +1,4 @@
-"""Each project's facts and its place among the others, as pkgs/builder/graph.nix has them.
+"""Each project's facts and its place among the others, as pkgs/builder/lib/graph.nix has them.
 
 Both are tested on tests/unit/tools/venv/graph-cases.json.
 """

@@ -3,11 +3,13 @@
   lib,
   pythonPackages,
   factsFor,
+  graphOf,
+  names,
   packageFor, # The set's package for a project, or null.
   wheelAttrs,
   originOf,
   merge,
-  scopeOf, # This function, for what building a source requires.
+  wheelSetOf, # This function, for what building a source requires.
   toolsFor, # What compiling against some members takes.
 }:
 {
@@ -16,7 +18,7 @@
   withCompiler,
   # Further arguments for fetchurl, or a function from a member's `name` and `url` to those.
   fetchArgs ? { },
-  # Where the local members are, from local.nix.
+  # Where the local members are, from pin/local.nix.
   local ? null,
   # Packages of nixpkgs, by the member that uses them.
   libraries ? { },
@@ -31,11 +33,11 @@
   asPackages,
 }:
 let
-  inherit (import ./names.nix { inherit lib; }) matchesAny normalise;
+  inherit (names) matchesAny normalise;
   list = lib.concatStringsSep ", ";
   root = if asPackages then pin.name else null;
 
-  graph = import ./graph.nix { inherit lib; } {
+  graph = graphOf {
     inherit (pin) wheels;
     inherit factsFor root;
     inherit (pythonPackages.stdenv.hostPlatform) system;
@@ -117,7 +119,7 @@ let
     let
       scopeWith =
         wheels:
-        scopeOf {
+        wheelSetOf {
           inherit fetchArgs libraries local withCompiler;
           pin = pin // { inherit wheels; without = [ ]; };
           overrides = _: _: { };

@@ -1,5 +1,9 @@
 # An interpreter with some members of a scope, and what they take from the Python set.
-{ lib, pythonPackages }:
+{
+  lib,
+  names,
+  pythonPackages,
+}@given:
 {
   scope,
   names ? lib.attrNames scope.wheels,
@@ -10,7 +14,7 @@
 }:
 let
   inherit (pythonPackages) python;
-  inherit (import ./names.nix { inherit lib; }) projectOf;
+  inherit (given.names) projectOf;
   # Of two files at one path the first wins. As with pip, a wheel wins over those that it requires.
   size = name: lib.length scope.graph.${name}.closure;
   members = scope.take (lib.sort (a: b: size a > size b) names);

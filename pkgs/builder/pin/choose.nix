@@ -1,5 +1,5 @@
 # Finds and reads the pin of a release: the user's own file, or one that a package of ours ships.
-{ lib, read }:
+{ lib, readPin }:
 {
   version ? null, # The one that the user asks for.
   # For our packages:
@@ -20,7 +20,7 @@ let
   chosen = lib.findFirst (other: wanted == other || wanted == public other) null shipped;
   isShipped = pins == null && directory != null;
 
-  readShipped = version: read { file = directory + "/${version}.json"; };
+  readShipped = version: readPin { file = directory + "/${version}.json"; };
   index = (readShipped (lib.last shipped)).index;
   command =
     version:
@@ -42,11 +42,11 @@ let
 
   pin =
     if choiceProblem != null then
-      read { file = null; }
+      readPin { file = null; }
     else if isShipped then
       readShipped chosen
     else
-      read {
+      readPin {
         file = pins;
         command = command "VERSION";
       };

@@ -3,15 +3,16 @@
   lib,
   pkgs,
   python,
+  fingerprint,
   hookPrograms,
 }:
 {
-  pin, # From read-pin.nix.
+  pin, # From read.nix.
   pins,
   src,
+  ...
 }:
 let
-  fingerprint = import ./fingerprint.nix { inherit lib; };
   remedy = "Run `wheelmoor pin` in the project's shell, or `nix run .#pin`.";
   pinName = if pins ? format then "The pin" else baseNameOf pin.label;
 
@@ -65,7 +66,7 @@ let
     }
   );
 in
-{
+rec {
   # Null, or what is wrong.
   problem = if changes == [ ] then null else "${pinName} is out of date: ${lib.concatStringsSep "; " changes}. ${remedy}";
 
@@ -78,4 +79,7 @@ in
       ''
     else
       null;
+
+  # The same for the shell, which builds none of the user's code.
+  shellReport = report;
 }

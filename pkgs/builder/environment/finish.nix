@@ -3,6 +3,7 @@
   lib,
   pkgs,
   hookPrograms,
+  isCached,
   python,
 }:
 # Apart from these three, the arguments are the fields of Environment in
@@ -19,7 +20,7 @@ let
   tkinter =
     if python.pkgs.tkinter == null then
       null
-    else if import ./is-cached.nix { inherit lib pkgs python; } then
+    else if isCached then
       python.pkgs.tkinter
     else if lib.any (known: known.tkinter or false) facts then
       python.pkgs.tkinter.overridePythonAttrs { doCheck = false; } # Its tests start an X server.

@@ -1,6 +1,6 @@
 # Why nixpkgs would refuse some of these wheels, or null. Its own message would send the user through
 # them one name at a time.
-{ lib, config }:
+{ lib, pkgs }:
 label: packages:
 let
   isRefused = package: package.meta.unfree or false && !package.meta.available or true;
@@ -10,7 +10,7 @@ let
   stated = package: "  ${package.pname}: ${package.declaredLicense}\n";
   quoted = lib.concatMapStrings (package: ''"${package.pname}" '') others;
 in
-if refused == [ ] || !config.allowNonSource or true then
+if refused == [ ] || !pkgs.config.allowNonSource or true then
   null
 else if others == [ ] then
   ''

@@ -4,10 +4,10 @@
 # and compile bytecode twice on one core.
 {
   lib,
-  settings,
+  recogniseLicenses,
+  wheelSettings,
 }:
 let
-  inherit (import ./licenses.nix { inherit lib; }) recognise;
   named = map (name: lib.licenses.${name});
 
   # What the facts say of a release for `meta`, its licences aside.
@@ -20,7 +20,7 @@ in
 systems: route: src: wheel:
 let
   inherit (wheel) facts;
-  declared = recognise wheel;
+  declared = recogniseLicenses wheel;
   # "BSD" says less than the facts do.
   isVague = lib.any (license: !license ? spdxId) declared;
   main = if declared == [ ] || (isVague && facts.license != [ ]) then named facts.license else declared;
@@ -31,7 +31,7 @@ let
     lib.unique (main ++ lib.optional isUnknown lib.licenses.unfree ++ named facts.alsoLicenses)
   );
 in
-settings.forWheel route wheel
+wheelSettings route wheel
 // {
   pname = wheel.name;
   inherit src;

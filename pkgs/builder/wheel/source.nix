@@ -1,18 +1,19 @@
 # The wheel of a member that is a source: its own PEP 517 back end builds it, in the sandbox.
 {
   hookPrograms,
+  inSource,
   pkgs,
   uv,
 }:
 {
-  member, # From read-pin.nix.
+  member, # From pin/read.nix.
   tree, # A folder or an archive.
   subdirectory, # Where in that the project is.
   python, # An environment with its build requirements.
   buildInputs,
   nativeBuildInputs,
 }:
-import ./in-source.nix { inherit hookPrograms pkgs; } {
+inSource {
   name = "${member.name}-${member.version}.whl";
   inherit buildInputs subdirectory;
   inherit (member) version;

@@ -15,7 +15,7 @@ let
   directories = packages: lib.optionals pkgs.stdenv.hostPlatform.isLinux (map (package: "${lib.getLib package}/lib") packages);
   named = names: directories (lib.concatMap packageCalled names);
 
-  baseSystem = lib.attrNames (lib.importTOML ../../python/wheelmoor/builder/verdict/base_system.toml);
+  baseSystem = lib.attrNames (lib.importTOML ../../../python/wheelmoor/builder/verdict/base_system.toml);
 in
 rec {
   inherit named;

@@ -2,15 +2,20 @@
 {
   lib,
   pythonPackages,
-  hookPrograms,
-  read,
-  scopeOf,
-  merge,
   explainUnfree,
-  uv,
-  wheelmoor,
   finishScript,
-  staleness,
+  localOf,
+  makeApp,
+  makeCheck,
+  makeImage,
+  makeShell,
+  merge,
+  readPin,
+  searchPathsOf,
+  selectFrom,
+  stalenessOf,
+  systemLibraries,
+  wheelSetOf,
 }:
 {
   pins,
@@ -30,14 +35,22 @@ let
   # It stops at the first, as the later ones may not evaluate then.
   firstProblem = lib.foldl' (found: problem: if found != null then found else problem) null;
 
-  pin = read {
+  pin = readPin {
     inherit variant;
     file = pins;
     command = "wheelmoor pin -r FILE";
   };
-  local = import ./local.nix { inherit lib; } { inherit pins src; };
-  stale = staleness { inherit pin pins src; };
-  scope = scopeOf {
+  local = localOf { inherit pins src; };
+  stale = stalenessOf {
+    inherit
+      local
+      pin
+      pins
+      scope
+      src
+      ;
+  };
+  scope = wheelSetOf {
     inherit
       fetchArgs
       libraries
@@ -48,7 +61,7 @@ let
       ;
     asPackages = false;
   };
-  selection = import ./select.nix { inherit lib; } pin { inherit extras groups; };
+  selection = selectFrom pin { inherit extras groups; };
 
   localMembers = lib.filter (member: member.isLocal) (map (name: scope.graph.${name}) selection.names);
   namesOf = map (member: member.name);
@@ -85,7 +98,7 @@ let
   dependencies = lib.subtractLists (namesOf editable) names;
   dependenciesOnly = environmentWith dependencies [ ];
 
-  searchPaths = import ./search-paths.nix { inherit lib; } {
+  searchPaths = searchPathsOf {
     inherit libraries programs;
     members = map (name: scope.graph.${name}) names;
   };
@@ -134,7 +147,7 @@ let
       unchecked = [ ];
       folders =
         map (package: "${lib.getLib package}/lib") (lib.concatMap (member: libraries.${member.name} or [ ]) editable)
-        ++ (import ./system-libraries.nix { inherit lib; inherit (pythonPackages) pkgs; }).forAnyCode;
+        ++ systemLibraries.forAnyCode;
     };
 
   environment = environmentWith names [ ];
@@ -166,31 +179,24 @@ let
   folders = lib.optionals (src != null) (lib.filter local.isFolder localMembers);
   editable = lib.filter (member: member.source.editable or false || member.source.project or false) folders;
 
-  shell = import ./shell.nix {
+  shell = makeShell {
     inherit
       editable
-      lib
       local
       pin
       pins
-      pythonPackages
       scope
       searchPaths
       stale
-      uv
-      wheelmoor
       ;
     environmentWith = shellEnvironmentWith;
   };
 
-  check = import ./check.nix {
+  check = makeCheck {
     inherit
       folders
-      hookPrograms
-      lib
       local
       pin
-      pythonPackages
       scope
       src
       ;
@@ -198,12 +204,12 @@ let
   };
 
   ownNames = namesOf (lib.filter (member: local.folderOf member == "." || member.source.project or false) folders);
-  app = import ./app.nix { inherit lib pythonPackages; } {
+  app = makeApp {
     inherit environment;
     wheels = scope.take ownNames;
   };
 
-  image = import ./image.nix { inherit lib; inherit (pythonPackages) pkgs; } {
+  image = makeImage {
     inherit app environment;
     name = lib.head (ownNames ++ [ "python" ]);
     usesGpu = lib.any (member: member.facts.usesGpu or false || lib.elem "cuda" member.traits) (

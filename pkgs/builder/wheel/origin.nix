@@ -1,13 +1,12 @@
 # Where a member's wheel comes from: an index, the user's own folder, or a build of its source.
 {
-  hookPrograms,
   lib,
   pkgs,
-  uv,
+  buildSource,
 }:
 {
   fetchArgs,
-  local, # From local.nix.
+  local, # From pin/local.nix.
   # Given a member that is built, source.nix's `python`, `buildInputs` and `nativeBuildInputs`.
   inputsFor,
 }:
@@ -38,7 +37,7 @@ let
       );
 in
 if member.isBuilt then
-  import ./source.nix { inherit hookPrograms pkgs uv; } (
+  buildSource (
     inputsFor member
     // {
       inherit member tree;

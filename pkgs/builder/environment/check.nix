@@ -3,6 +3,9 @@
   lib,
   pythonPackages,
   hookPrograms,
+  inSource,
+}:
+{
   pin,
   src,
   local,
@@ -13,7 +16,7 @@
 let
   inherit (pythonPackages) pkgs python;
 in
-import ./in-source.nix { inherit pkgs hookPrograms; } {
+inSource {
   name = "project-tests";
   src = lib.throwIf (src == null) "An environment's `check` runs the tests in `src`. Give buildPinnedEnv `src = ./.;`." local.tree;
   # Tests take these programs for granted, and stdenv lacks them.

@@ -1,19 +1,25 @@
-# Reads a pin file and picks the wheels for one system and interpreter. Needs only `lib`.
+# Reads a pin file and picks the wheels for one system and interpreter.
 #
 # The result has `problem`: null, or why there is nothing to build. `name` and `version` are null for
 # a whole project's pin. `wheels` has each member's file and requirements, and `tools` the same for
 # the wheels that only compiling against them takes. A member that is built has a `source`, and
 # `buildWheels`: what building it requires.
-{ lib }:
+{
+  lib,
+  pkgs,
+  python,
+}@given:
 {
   file, # A path, or what importJSON makes of one.
-  system,
-  python, # "3.13", or "3.14t" for a free-threaded build.
   variant ? null, # One of a project's conflicting extras, or null for the default one.
   # For messages: the command that writes such a file.
   command ? "wheelmoor pin",
 }:
 let
+  inherit (pkgs.stdenv) hostPlatform;
+  system = hostPlatform.system + lib.optionalString (hostPlatform.isMusl or false) " with musl";
+  python = lib.removePrefix "python" given.python.libPrefix; # "3.13", or "3.14t" if it is free-threaded.
+
   list = lib.concatStringsSep ", ";
   isParsed = file ? format;
   data = if isParsed then file else lib.importJSON file;

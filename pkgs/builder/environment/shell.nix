@@ -4,6 +4,8 @@
   pythonPackages,
   uv,
   wheelmoor,
+}:
+{
   pin,
   pins,
   stale,
@@ -63,7 +65,7 @@ let
     mkdir -p $out/bin
     ln -s ${uv}/bin/* ${lib.getExe (pkgs.wheelmoor or wheelmoor)} $out/bin
   '';
-  gpuCheck = pkgs.writeShellScriptBin "gpu-check" ''exec ${environment.interpreter} ${../apps/gpu_check.py} "$@"'';
+  gpuCheck = pkgs.writeShellScriptBin "gpu-check" ''exec ${environment.interpreter} ${../../apps/gpu_check.py} "$@"'';
 in
 lib.makeOverridable (
   {
@@ -90,8 +92,8 @@ lib.makeOverridable (
     + lib.optionalString (stale.problem != null) ''
       echo ${lib.escapeShellArg "warning: ${stale.problem}"} >&2
     ''
-    + lib.optionalString (stale.report != null) ''
-      if [[ -s ${stale.report} ]]; then echo "warning: $(<${stale.report})" >&2; fi
+    + lib.optionalString (stale.shellReport != null) ''
+      if [[ -s ${stale.shellReport} ]]; then echo "warning: $(<${stale.shellReport})" >&2; fi
     '';
   }
 ) { }

@@ -2,7 +2,7 @@
 # tests/nix/graph.nix has examples.
 { lib }:
 {
-  # By name: { name, version, file, requires, libraries ? null, optional ? [ ] }, as in read-pin.nix.
+  # By name: { name, version, file, requires, libraries ? null, optional ? [ ] }, as in pin/read.nix.
   wheels,
   root, # The release's own project, or null.
   factsFor,

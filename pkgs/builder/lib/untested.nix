@@ -1,15 +1,12 @@
 # A package of the Python set, without its tests unless nixpkgs' binary cache has it. It is for those
 # that test with torch or jax, which Nix would compile for hours, or refuse as unfree.
-pythonPackages: package:
+{ pkgs, isCached }:
+package:
 let
-  inherit (pythonPackages) lib pkgs python;
-
   # The cache has only what the default configuration gives.
-  isCached =
-    import ./is-cached.nix { inherit lib pkgs python; }
-    && !(pkgs.config.cudaSupport or false || pkgs.config.rocmSupport or false);
+  hasCache = isCached && !(pkgs.config.cudaSupport or false || pkgs.config.rocmSupport or false);
 in
-if isCached then
+if hasCache then
   package
 else
   package.overridePythonAttrs (old: {

@@ -1,10 +1,10 @@
-# The members of a pin that some of its extras and groups need. Needs only `lib`.
-{ lib }:
+# The members of a pin that some of its extras and groups need.
+{ lib, names }:
 pin:
 # Each is a list of names, or null for all that were pinned.
 { extras, groups }@wanted:
 let
-  inherit (import ./names.nix { inherit lib; }) normalise;
+  inherit (names) normalise;
   list = lib.concatStringsSep ", ";
 
   pinned = kind: map normalise pin.asked.${kind};

@@ -5,13 +5,15 @@
 {
   lib,
   pythonPackages,
+  choosePin,
+  names,
   readPin,
-  scopeOf,
+  wheelSetOf,
   explainUnfree,
   wheelmoor,
 }:
 let
-  inherit (import ./names.nix { inherit lib; }) projectOf;
+  inherit (names) projectOf;
 
   options = {
     pins = null;
@@ -53,10 +55,10 @@ let
       given = lib.toFunction args (attrs // { finalPackage = self; });
       attrs = changePython (merge ours given);
 
-      pin = readPin ({ version = given.version or null; } // recipe) attrs.pins;
+      pin = choosePin ({ version = given.version or null; } // recipe) attrs.pins;
       scopeFor =
         pin:
-        scopeOf {
+        wheelSetOf {
           inherit pin;
           inherit (attrs) fetchArgs overrides withCompiler;
           provided =
@@ -145,8 +147,17 @@ in
 {
   inherit refuse;
 
-  # `recipe` is empty for a user's package. Ours have choose-pin.nix's keys, and may have:
+  # `recipe` is empty for a user's package. Ours have pin/choose.nix's keys, and may have:
   #   provided   packages to take in place of the set's, by project
   #   problem    given the pin, a further reason to refuse, or null
   buildRelease = recipe: args: build recipe args lib.id lib.id;
+
+  # A pin's wheels as packages that can each be used alone, by project.
+  wheelsOf =
+    file:
+    (wheelSetOf {
+      inherit (options) overrides withCompiler;
+      pin = readPin { inherit file; };
+      asPackages = true;
+    }).wheels;
 }
