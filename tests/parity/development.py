@@ -1,0 +1,55 @@
+"""Which packages a project's tests need: its tool's default groups, and whatever brings pytest."""
+
+import re
+from typing import Any
+
+from environment import Environment
+from hosts import read_toml, table
+from plain import Venv
+
+_FOR_TESTS = re.compile(r"tests?|testing")
+
+
+def install(venv: Venv, production: Environment) -> None:
+    """Installs the project editable, as its developers do."""
+    pyproject = read_toml(venv.project / "pyproject.toml")
+    groups = dict(table(pyproject, "dependency-groups"))
+    if venv.tool == "poetry":
+        groups |= table(pyproject, "tool.poetry.group")
+    extras = _for_tests(table(pyproject, "project.optional-dependencies") or _extras(production))
+    group_option, extra_option = {
+        "uv": ("--group", "--extra"),
+        "poetry": ("--with", "--extras"),
+        "pdm": ("--group", "--group"),
+        "pip": ("--group", None),
+    }[venv.tool]
+    options = [f"{group_option}={group}" for group in _for_tests(groups)]
+    if extra_option:
+        options += [f"{extra_option}={extra}" for extra in extras]
+    installed = venv.install(options, ("-e", f".[{','.join(extras)}]" if extras else "."))
+    if not installed.find("pytest"):
+        venv.pip("pytest", *_requirements_files(venv))
+
+
+def _for_tests(lists: dict[str, Any]) -> list[str]:
+    """Those that are named for tests, or else those that have pytest."""
+    named = [name for name in lists if _FOR_TESTS.fullmatch(name)]
+    return named or [name for name, requirements in lists.items() if "pytest" in str(requirements)]
+
+
+def _extras(production: Environment) -> dict[str, list[str]]:
+    """The extras that the back end reported, as for a setup.py."""
+    extras: dict[str, list[str]] = {}
+    for own in production.own[:1]:
+        for requirement in own.requires:
+            for extra in re.findall(r"""extra == ["']([^"']+)""", requirement):
+                extras.setdefault(extra, []).append(requirement)
+    return extras
+
+
+def _requirements_files(venv: Venv) -> list[str]:
+    patterns = ("*requirements*.txt", "requirements/*.txt", "test*/requirements*.txt")
+    paths = [path for pattern in patterns for path in sorted(venv.project.glob(pattern))]
+    names = [str(path.relative_to(venv.project)) for path in paths]
+    chosen = [name for name in names if "test" in name] or [name for name in names if "dev" in name]
+    return [f"--requirements={name}" for name in chosen]
