@@ -30,10 +30,12 @@ def snapshot(folder: Path, isolation: Isolation) -> Path:
         git("init", copy, cwd=copy.parent)
         repository = [f"--git-dir={copy}/.git", "--work-tree=."]
     listing = git(*repository, "ls-files", "-z", "-co", "--exclude-standard", cwd=folder)
-    for name in sorted(set(listing.split("\0")[:-1])):
+    names = sorted(set(listing.split("\0")[:-1]))
+    venvs = tuple(name.removesuffix("pyvenv.cfg") for name in names if name.endswith("/pyvenv.cfg"))
+    for name in names:
         if name in _WRITTEN_BY_INIT:
             progress(f"leaving out the project's {name}, so that init writes its own")
-        elif os.path.lexists(folder / name):
+        elif os.path.lexists(folder / name) and not name.startswith(venvs):
             _copy(folder / name, copy / name)
     git("add", "--force", "--all", cwd=copy)
     if git("status", "--porcelain", cwd=copy):

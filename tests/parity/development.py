@@ -5,7 +5,7 @@ from typing import Any
 
 from environment import Environment
 from hosts import read_toml, table
-from plain import Venv
+from plain import Venv, groups_of
 
 _FOR_TESTS = re.compile(r"tests?|testing")
 
@@ -13,9 +13,8 @@ _FOR_TESTS = re.compile(r"tests?|testing")
 def install(venv: Venv, production: Environment) -> None:
     """Installs the project editable, as its developers do."""
     pyproject = read_toml(venv.project / "pyproject.toml")
-    groups = dict(table(pyproject, "dependency-groups"))
-    if venv.tool == "poetry":
-        groups |= table(pyproject, "tool.poetry.group")
+    is_poetry = venv.tool == "poetry"
+    groups = groups_of(venv.project) if is_poetry else table(pyproject, "dependency-groups")
     extras = _for_tests(table(pyproject, "project.optional-dependencies") or _extras(production))
     group_option, extra_option = {
         "uv": ("--group", "--extra"),

@@ -51,5 +51,6 @@ def inspect(folder: Path, isolation: Isolation, own: Iterable[str] = ()) -> Envi
     code = (HERE / "probe.py").read_text()
     done = isolation.offline([folder / "bin/python", "-c", code, output, folder, *own])
     if done.failed:
-        raise BrokenPython(with_log(f"{folder}/bin/python can't list its packages:", done.log))
+        message = f"{folder}/bin/python can't list its packages ({done.ending})"
+        raise BrokenPython(with_log(message, done.log))
     return Environment(folder, [Distribution(**found) for found in json.loads(output.read_text())])

@@ -1,6 +1,7 @@
 """Compares the project's own code: where its modules come from, and its installed files."""
 
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from environment import Distribution, Environment
 from report import Section, unequal
 
 _ELF = b"\x7fELF"
+_STANDARD_LIBRARY = {*sys.stdlib_module_names, "test"}
+"""These hide a project's module of the same name on both sides, from two different folders."""
 
 
 def compare(plain: Environment, built: Environment, checkout: Path) -> Section:
@@ -32,6 +35,8 @@ def _origins(own: Distribution, sources: set[bytes]) -> dict[str, str]:
     for module, origin in own.origins.items():
         path = Path(origin)
         place = path.relative_to(own.site) if path.is_relative_to(own.site) else path
+        if module in _STANDARD_LIBRARY and place.is_absolute():
+            continue
         is_foreign = path.suffix == ".py" and path.read_bytes() not in sources
         described[f"import {module}"] = f"{place}{' (not from the checkout)' if is_foreign else ''}"
     return described

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -50,6 +51,15 @@ def tool_of(project: Path) -> str:
     )
 
 
+def groups_of(project: Path) -> dict[str, Any]:
+    """The dependency groups, in the standard's table and in Poetry's."""
+    pyproject = read_toml(project / "pyproject.toml")
+    groups = {**table(pyproject, "dependency-groups"), **table(pyproject, "tool.poetry.group")}
+    if legacy := table(pyproject, "tool.poetry.dev-dependencies"):
+        groups.setdefault("dev", legacy)
+    return groups
+
+
 def _has_setup(project: Path) -> bool:
     return (project / "setup.py").is_file()
 
@@ -74,7 +84,8 @@ class Venv:
     def install_production(self) -> Environment:
         options = {
             "uv": ["--no-default-groups", "--no-editable"],
-            "poetry": ["--only=main"],
+            # `--only main` fails in a project with no dependencies, such as cleo.
+            "poetry": [f"--without={name}" for name in groups_of(self.project) if name != "main"],
             "pdm": ["--prod", "--no-editable"],
             "pip": [],
         }

@@ -22,7 +22,9 @@ def normalized(name: str) -> str:
 
 
 def recorded(distribution: metadata.Distribution) -> list[str]:
-    return [os.path.normpath(file) for file in distribution.files or []]
+    """Relative to site-packages, also where RECORD has absolute paths, as Poetry's does."""
+    site = str(distribution.locate_file(""))
+    return [os.path.relpath(os.path.join(site, file), site) for file in distribution.files or []]
 
 
 def entry_points(distribution: metadata.Distribution) -> dict[str, str]:
