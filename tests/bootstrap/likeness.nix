@@ -6,7 +6,7 @@ let
   ps = pkgs.python313.pkgs;
   check = name: attrs: script: pkgs.runCommandCC name attrs "${script}\ntouch $out";
   system = (import ../../pkgs/builder { inherit pkgs; }).systemLibraries;
-  libraries = system.usual ++ system.named [ "portaudio" "unixodbc" "zbar" ];
+  libraries = system.usual ++ system.named [ "libpq" "portaudio" "unixodbc" "zbar" ];
   application =
     attrs:
     ps.buildPythonPackage (

@@ -22,7 +22,7 @@ HERE = Path(__file__).parent
 HELD = HERE.parent / "versions/stand-in.json"
 PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
 CONDA = [f"python={version}" for version in PYTHONS]
-CONDA += ["openssl=1.1.1w", "cmake", "curl", "ffmpeg=8", "libmagic"]
+CONDA += ["openssl=1.1.1w", "cmake", "curl", "ffmpeg=7", "ffmpeg=8", "libmagic"]
 CONDA += ["uv=0.11.17"]  # Like that of the locked nixpkgs, it is older than wheelmoor accepts.
 CONDA_PLATFORMS = ["linux-64", "noarch"]
 CONDA_MACHINE = {"__unix": "0", "__linux": "6.1", "__glibc": "2.41"}

@@ -47,8 +47,9 @@ def test_a_nix_that_has_flakes_off_and_cannot_fetch_nixpkgs(attempt, nix, tmp_pa
     if subprocess.run([*offline, "true"]).returncode:
         pytest.skip("the kernel refuses a network namespace")
     settings = "experimental-features =\ndownload-attempts = 1"
-    state = Path(nix("eval", "--impure", "--expr", "<nixpkgs>").stdout.strip()).parent
-    bare = shlex.join([str(state / "nix/usr/bin/nix"), "--store", str(tmp_path / "store")])
+    settings_folder = nix("eval", "--impure", "--raw", "--expr", 'builtins.getEnv "NIX_CONF_DIR"')
+    program = Path(settings_folder.stdout).with_name("usr") / "bin/nix"
+    bare = shlex.join([str(program), "--store", str(tmp_path / "store")])
     done = attempt(before=offline, nix=f'NIX_CONFIG="{settings}" exec {bare} "$@"')
     assert done.returncode == 1 and "NixOS/nixpkgs" in done.stderr
     assert "route to GitHub" in done.stderr and "./try --stand-in" in done.stderr

@@ -67,6 +67,7 @@ let
     libgbm = "expat libdrm wayland";
     libgcrypt = "libgpg-error";
     libidn2 = "libunistring";
+    libpq = "keyutils krb5 ldap-support";
     libpulseaudio = "audio-support dbus glib libsndfile libx11 libxcb";
     libsm = "libice libuuid";
     libsndfile = "audio-support";
@@ -109,6 +110,7 @@ let
     libgbm = "rm -rf $out/lib/gbm";
     libpulseaudio = "patchelf --add-rpath $out/lib/pulseaudio $out/lib/libpulse*.so.*.*";
     tzdata = "mkdir $out/share; cp -a tree/usr/share/zoneinfo $out/share";
+    xkeyboard-config = "mkdir -p $out/share/X11; cp -aL tree/usr/share/X11/xkb $out/share/X11";
   };
   needed =
     name: map (other: plain.${other}) (lib.optionals (needs ? ${name}) (lib.splitString " " needs.${name}));

@@ -81,6 +81,7 @@ let
         libice
         libidn2
         libpng
+        libpq
         libpulseaudio
         libseccomp
         libselinux
@@ -135,6 +136,7 @@ let
         vulkan-loader
         wayland
         which
+        xkeyboard-config
         xxhash
         xz
         zbar
@@ -203,7 +205,9 @@ let
         debian.xz
         debian.zstd
       ];
-      ffmpeg-headless = conda.program "ffmpeg=8" "";
+      ffmpeg-headless = pkgs.ffmpeg_8-headless;
+      ffmpeg_7-headless = conda.program "ffmpeg=7" "";
+      ffmpeg_8-headless = conda.program "ffmpeg=8" "";
       uv = conda.program "uv=0.11.17" "";
 
       pythonPackagesExtensions = [ ];

@@ -9,6 +9,14 @@ wrapPythonPrograms() {
         sites+="'$input/@sitePackages@',"
         [[ ! -d $input/bin ]] || bins+=$input/bin:
     done
+    # Of makeWrapper's options, only `--set-default VARIABLE VALUE` is imitated.
+    local -a options=()
+    local defaults=""
+    concatTo options makeWrapperArgs
+    for ((line = 0; line < ${#options[@]}; line += 3)); do
+        [[ ${options[line]} == --set-default ]]
+        defaults+="${options[line + 1]}=\${${options[line + 1]}-${options[line + 2]}} "
+    done
     for program in "$out"/bin/*; do
         [[ -f $program && -x $program && $(head -n 1 "$program" | tr -d '\0') == '#!'*python* ]] ||
             continue
@@ -18,7 +26,8 @@ wrapPythonPrograms() {
         sed -e "${line}aimport site, sys; sys.argv[0] = '$program'; list(map(site.addsitedir, [$sites]))" \
             -e '1s|.*|#!@interpreter@|' "$program" >"$hidden"
         # shellcheck disable=SC2016
-        printf '#!%s\nPATH=%s$PATH PYTHONNOUSERSITE=true exec %s "$@"\n' "$SHELL" "$bins" "$hidden" >"$program"
+        printf '#!%s\nPATH=%s$PATH PYTHONNOUSERSITE=true %sexec %s "$@"\n' \
+            "$SHELL" "$bins" "$defaults" "$hidden" >"$program"
         chmod +x "$hidden"
     done
 }
