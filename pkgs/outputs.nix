@@ -28,6 +28,10 @@ let
     in
     if output ? options then package.override output.options else package;
 
+  shipped = lib.mapAttrs offer offered // {
+    default = pkgs.python313.pkgs.pytorch-bin;
+  };
+
   torchOnly = pkgs.python313.withPackages (ps: [ ps.pytorch-bin ]);
   withTensordict = pkgs.python313.withPackages (ps: [ ps.tensordict ]);
   everyday = pkgs.python313.withPackages (ps: [
@@ -41,10 +45,13 @@ let
     program = lib.getExe (pkgs.writeShellScriptBin name ''exec ${command} "$@"'');
     meta = { inherit description; };
   };
+  pythonWith =
+    name: package:
+    app name "Python with ${if name == "default" then "pytorch-bin" else name}"
+      (package.pythonModule.withPackages (_: [ package ])).interpreter;
 in
 {
-  packages = lib.mapAttrs offer offered // {
-    default = pkgs.python313.pkgs.pytorch-bin;
+  packages = shipped // {
     inherit (pkgs) wheelmoor;
   };
 
@@ -57,7 +64,7 @@ in
     )
   );
 
-  apps = {
+  apps = lib.mapAttrs pythonWith shipped // {
     init =
       app "init" "Pin a project, and write a flake for it"
         "${lib.getExe' pkgs.coreutils "env"} WHEELMOOR_COPY=${../.} ${lib.getExe pkgs.wheelmoor} init";

@@ -27,9 +27,12 @@ in
   '';
 
   torchrun = sandboxed "torchrun" ''
-    bare GLOO_SOCKET_IFNAME=lo ${env}/bin/torchrun --nproc-per-node 2 \
-      --master-addr 127.0.0.1 --master-port 29517 ${workload "torch_all_reduce.py"}
-    [[ $(cat rank-0 rank-1) == 33 ]]
+    for prefix in ${env} ${torch}; do
+      bare GLOO_SOCKET_IFNAME=lo $prefix/bin/torchrun --nproc-per-node 2 \
+        --master-addr 127.0.0.1 --master-port 29517 ${workload "torch_all_reduce.py"}
+      [[ $(cat rank-0 rank-1) == 33 ]]
+      rm rank-0 rank-1
+    done
   '';
 
   torch-data-loader = sandboxed "torch-data-loader" ''
