@@ -39,6 +39,7 @@ let
   }
   // lib.optionalAttrs withBuilder {
     wheelmoor-old-pin = "builder.environment.stale";
+    wheelmoor-lfs = "builder.source.lfs";
     wheelmoor-script-lines = "builder.source.shebangs";
     wheelmoor-source-advice = "builder.source.advice";
   };

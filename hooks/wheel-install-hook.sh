@@ -5,7 +5,7 @@
 source @common@
 
 _wheelmoorAttributes+=(NIX_ATTRS_JSON_FILE exclude pythonRelaxDeps pythonRemoveDeps skipEdits)
-_wheelmoorAttributes+=(wheelCycleLibs wheelMembers)
+_wheelmoorAttributes+=(wheelCycleLibs wheelMembers wheelOwnPython)
 _wheelmoorPrograms=@builderPrograms@
 _wheelmoorValues+=("wheelPlan=$wheelPlan")
 
@@ -22,6 +22,22 @@ wheelInstallPhase() {
     runHook postInstall
 }
 
+# As stdenv does, but outside bin a script keeps `#!/usr/bin/env python`. The store's bare Python would
+# lack the packages that it imports, and it may be a template, as Django's manage.py is.
+_wheelPatchShebangs() {
+    if [[ -n ${dontPatchShebangs-} ]]; then return 0; fi
+    dontPatchShebangs=1
+    local file line throughEnv='^#! */usr/bin/env +(-S +)?python'
+    local -a scripts=()
+    while IFS= read -r -d '' file; do
+        LC_ALL=C read -r -n 256 line <"$file" || true
+        if [[ $line == '#!'* && ($file == "$out"/bin/* || ! $line =~ $throughEnv) ]]; then
+            scripts+=("$file")
+        fi
+    done < <(find "$out" -type f -perm -0100 -print0)
+    if ((${#scripts[@]})); then patchShebangs --host "${scripts[@]}"; fi
+}
+
 # One process takes the remaining steps, the other hooks' too, once nothing else will change a file.
 _wheelFinishLast() {
     _wheelFinishes=1
@@ -35,4 +51,4 @@ _wheelFinish() {
     _wheelmoor "$steps"
 }
 
-preFixupHooks+=(_wheelFinishLast)
+preFixupHooks+=(_wheelPatchShebangs _wheelFinishLast)

@@ -45,13 +45,14 @@ lib.makeScope newScope (
     wheelSetOf = ./wheel/set.nix;
     wheelSettings = ./wheel/settings.nix;
 
-    finishScript = ./environment/finish.nix;
+    environmentSteps = ./environment/steps.nix;
     makeApp = ./environment/app.nix;
     makeCheck = ./environment/check.nix;
     makeImage = ./environment/image.nix;
     makeProject = ./environment/project.nix;
     makeShell = ./environment/shell.nix;
-    merge = ./environment/merge.nix;
+    makeVenv = ./environment/venv.nix;
+    onDemandFor = ./environment/on-demand.nix;
     searchPathsOf = ./environment/search-paths.nix;
   }
   // {

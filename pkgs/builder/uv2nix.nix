@@ -44,7 +44,10 @@ let
     inherit (builder) factsFor;
     inherit (hostPlatform) system;
     root = null;
-    traits = [ "compiler" ];
+    traits = [
+      "compiler"
+      "store"
+    ];
     wheels = lib.mapAttrs (name: package: {
       inherit name;
       version = package.version or "0";
@@ -104,19 +107,22 @@ lib.mapAttrs (
       nodes = map (package: graph.${package.pname}) inGraph;
       # The workspace's own packages are among those that are no wheels. They are not imported here.
       built = map (package: graph.${package.pname}) (lib.filter (package: !isWheel package) inGraph);
-      finishing = builder.finishScript {
-        inherit members;
+      environment = builder.onDemandFor (map (node: node.facts) nodes) // {
         route = "uv2nix";
-        facts = map (node: node.facts) nodes;
+        packages = map (package: {
+          name = package.pname or package.name;
+          path = "${package}";
+        }) members;
         requires = lib.listToAttrs (map (node: lib.nameValuePair node.name node.requires) nodes);
         named = lib.attrNames spec;
         own = lib.filter (name: spec ? ${name}) (map (node: node.name) built);
         # The user's overlay may set it, before or after ours.
         unchecked = final.unchecked or [ ];
       };
+      description = pkgs.writeText "environment.json" (builtins.toJSON { inherit environment; });
     in
     (prev.mkVirtualEnv name spec).overrideAttrs {
       doInstallCheck = true;
-      installCheckPhase = finishing.script;
+      installCheckPhase = builder.environmentSteps [ "link" "verify" ] description;
     };
 }

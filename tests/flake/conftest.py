@@ -144,14 +144,18 @@ def model():
     return snapshot_download(name, local_dir=folder, allow_patterns=wanted)
 
 
+def hold_versions(monkeypatch):
+    for variable in ("UV_CONSTRAINT", "UV_BUILD_CONSTRAINT"):
+        monkeypatch.setenv(variable, str(ROOT / "tests/versions/projects.txt"))
+    for variable in ("PIP_CONSTRAINT", "PIP_BUILD_CONSTRAINT"):
+        monkeypatch.setenv(variable, str(ROOT / "tests/versions/tools.txt"))
+
+
 @pytest.fixture(autouse=True)
 def held_versions(request, monkeypatch):
     """What a test installs from PyPI is the same on any day. Slow tests take today's releases."""
     if not request.node.get_closest_marker("full"):
-        for variable in ("UV_CONSTRAINT", "UV_BUILD_CONSTRAINT"):
-            monkeypatch.setenv(variable, str(ROOT / "tests/versions/projects.txt"))
-        for variable in ("PIP_CONSTRAINT", "PIP_BUILD_CONSTRAINT"):
-            monkeypatch.setenv(variable, str(ROOT / "tests/versions/tools.txt"))
+        hold_versions(monkeypatch)
 
 
 @pytest.fixture(autouse=True)

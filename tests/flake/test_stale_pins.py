@@ -50,9 +50,7 @@ def test_nix_and_python_compute_one_fingerprint(nix, root, tmp_path, kind):
         paths[-1].write_bytes(text.encode())
     ours = [fingerprint.of(path, kind)["sha256"] for path in paths]
     assert len(set(ours[: 1 + len(same)])) == 1 and len(set(ours)) == 1 + len(different)
-    kinds = (
-        f"import {root}/pkgs/builder/pin/fingerprint.nix {{ inherit (import <nixpkgs> {{ }}) lib; }}"
-    )
+    kinds = f"import {root}/pkgs/builder/pin/fingerprint.nix {{ inherit (import <nixpkgs> {{ }}) lib; }}"
     code = f'map ({kinds})."{kind}" [ {" ".join(map(str, paths))} ]'
     assert json.loads(nix("eval", "--impure", "--json", "--expr", code).stdout) == ours
 

@@ -154,11 +154,13 @@ def test_typelibs_are_found_by_the_check_and_in_use(new_project):
     project.init()
     project.give("""libraries.pygobject =
       let
-        typelib = name: needs: pkgs.runCommand name { propagatedBuildInputs = needs; }
-          "mkdir -p $out/lib/girepository-1.0; touch $out/lib/girepository-1.0/${name}";
+        typelib = name: needs:
+          pkgs.runCommand name { outputs = [ "bin" "dev" "out" ]; propagatedBuildInputs = needs; }
+            "mkdir -p $bin $dev $out/lib/girepository-1.0; touch $out/lib/girepository-1.0/${name}";
       in [ (typelib "Gtk" [ (typelib "Pango" [ ]) ]) ];""")
     code = "import gi; print(*gi.found)"
     assert project.python(code) == "Gtk Pango"
+    assert "Pango-dev" not in project.nix("path-info", "--recursive").stdout
     project.nix("develop", "-c", "true")
     python = project.folder / ".wheelmoor/venv/bin/python"
     assert subprocess.check_output([python, "-c", code], env={}) == b"Gtk Pango\n"

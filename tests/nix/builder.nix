@@ -230,6 +230,40 @@ in
       }}
     '';
 
+  # The sandbox has no /usr/share, as NixOS has none.
+  a-bundled-libxkbcommon-finds-its-layouts =
+    let
+      environment = ps.buildPinnedEnv {
+        pins = madeUp.project { keys.native = true; };
+        overrides = madeUp.sources {
+          keys = madeUp.wheel "keys" ''
+            mkdir keys.libs
+            library keys.libs/libxkbcommon-1a2b3c4d.so.0 'int x;'
+            echo 'import os; open(os.environ["XKB_CONFIG_ROOT"] + "/rules/evdev")' >keys.py
+          '';
+        };
+      };
+    in
+    sandboxed "keyboard-layouts" ''
+      bare ${environment.interpreter} -c 'import keys'
+      cat ${aboutClosure "no-keyboard-layouts" (ringWith (_: _: { })) "lacks xkeyboard-config"}
+    '';
+
+  a-commands-children-have-its-packages =
+    let
+      package = demoWith {
+        src = madeUp.wheel "demo" ''
+          echo 'import subprocess, sys
+          def main(): subprocess.run([sys.executable, "-c", sys.argv[1]], check=True)' >demo.py
+          printf '[console_scripts]\ndemo = demo:main\n' >$info/entry_points.txt
+        '';
+      };
+    in
+    sandboxed "commands-children" ''
+      bare ${package}/bin/demo 'import demo, part'
+      bare ${ps.python.withPackages (_: [ package ps.pyyaml ])}/bin/demo 'import demo, part, yaml'
+    '';
+
   as-in-a-venv =
     let
       environment = ps.buildPinnedEnv {

@@ -1,4 +1,4 @@
-# Projects, where nixpkgs' stdenv, buildEnv or Python would get in their way.
+# Projects, where nixpkgs' stdenv or Python would get in their way.
 { self, pkgs }:
 let
   inherit (pkgs) lib;
@@ -27,6 +27,15 @@ let
       pins = pin // { targets.x86_64-linux."3.12" = pin.targets.x86_64-linux."3.13"; };
     };
 
+  ffmpegs = {
+    ffmpeg_7-headless = "0.7.0";
+    ffmpeg_8-headless = "0.15.0";
+    ffmpeg-headless = "0.16.0";
+  };
+  torchcodec =
+    version:
+    (ps.buildPinnedEnv { pins = madeUp.project { torchcodec = { inherit version; }; }; }).wheels.torchcodec;
+
   # Like a wheel from PyPI, it links libstdc++ and has a program for the usual loader.
   foreignWheel = madeUp.nativeWheel "tool" ''
     sed -i 's/true/false/' $info/WHEEL && echo 'Tag: py3-none-linux_x86_64' >>$info/WHEEL
@@ -40,19 +49,22 @@ let
 in
 {
   evaluate-environments = allHold "environments" {
-    "a binary cache may supply one" = plain.allowSubstitutes && !plain.preferLocalBuild;
+    "a binary cache may supply one" = plain.allowSubstitutes or true && !plain.preferLocalBuild or false;
     "`interpreter` is its own, also after an override" = lib.all (env: lib.hasPrefix "${env}/" env.interpreter) [
       plain
       (plain.overrideAttrs { mark = "1"; })
     ];
-    "it compiles no tkinter that it has no use for" = (uncached "plain").tkinter == null;
-    "and runs none of Tk's tests for matplotlib" = !lib.elem (uncached "matplotlib").tkinter.doInstallCheck [ true "1" ];
+    "it compiles no tkinter that it has no use for" = (uncached "plain").environment.tkinter == null;
+    "and runs none of Tk's tests for matplotlib" = !lib.elem (uncached "matplotlib").environment.tkinter.doInstallCheck [ true "1" ];
     "with 1,000 packages, no variable is too long for Linux" =
       let
         names = map (number: "package-number-${toString number}") (lib.range 1 1000);
         large = ps.buildPinnedEnv { pins = madeUp.project (lib.genAttrs names (_: { asked = true; })); };
       in
-      lib.all (name: builtins.stringLength (toString large.${name}) < 128 * 1024) [ "mergedPackages" "postBuild" ];
+      large.__structuredAttrs && builtins.stringLength large.buildCommand < 128 * 1024;
+    "torchcodec gets an FFmpeg that its release has a library for" =
+      lib.all (name: lib.elem "${lib.getLib pkgs.${name}}/lib" (torchcodec ffmpegs.${name}).wheelRepairFallbackLibs)
+        (lib.attrNames ffmpegs);
     "our uv is there for each system" = lib.all (packages: evaluates packages.wheelmoor.uv) (lib.attrValues self.packages);
   };
 

@@ -3,13 +3,13 @@
   lib,
   pythonPackages,
   explainUnfree,
-  finishScript,
   localOf,
   makeApp,
   makeCheck,
   makeImage,
   makeShell,
-  merge,
+  makeVenv,
+  onDemandFor,
   readPin,
   searchPathsOf,
   selectFrom,
@@ -103,38 +103,42 @@ let
     members = map (name: scope.graph.${name}) names;
   };
 
-  # `arguments` are further ones for finish.nix.
-  linked =
+  own = namesOf (lib.filter (member: member.isBuilt) localMembers);
+
+  # `arguments` are further ones for makeVenv.
+  venvWith =
     names: packages: arguments:
-    merge {
-      inherit names scope;
-      extraPackages = map withMembers (lib.toFunction extraPackages pythonPackages) ++ packages;
-      makeWrapperArgs = lib.concatLists (lib.mapAttrsToList (name: folders: [ "--prefix" name ":" folders ]) searchPaths);
-      finish =
-        fromPythonSet:
-        finishScript (
-          {
-            inherit unchecked;
-            route = "project";
-            members = scope.take names;
-            facts = map (name: scope.graph.${name}.facts) names;
+    makeVenv (
+      arguments
+      // {
+        inherit names own scope;
+        extraPackages = map withMembers (lib.toFunction extraPackages pythonPackages) ++ packages;
+        description =
+          onDemandFor (map (name: scope.graph.${name}.facts) names)
+          // {
             requires = lib.genAttrs selection.names (name: scope.graph.${name}.requires);
-            named = lib.filter (name: scope.graph.${name}.isAsked) selection.names;
-            own = namesOf (lib.filter (member: member.isBuilt) localMembers);
-            from_python_set = fromPythonSet;
+            search_paths = searchPaths;
           }
-          // arguments
-        );
-    };
+          // arguments.description;
+      }
+    );
 
   environmentWith =
     names: packages:
     let
       isLarger = names != dependencies || packages != [ ];
     in
-    linked names packages {
-      not_imported = lib.subtractLists (importable names) names ++ lib.optionals isLarger (importable dependencies);
-      base = if isLarger then dependenciesOnly else null;
+    venvWith names packages {
+      steps = [
+        "link"
+        "verify"
+      ];
+      description = {
+        inherit unchecked;
+        named = lib.filter (name: scope.graph.${name}.isAsked) selection.names;
+        not_imported = lib.subtractLists (importable names) names ++ lib.optionals isLarger (importable dependencies);
+        base = if isLarger then dependenciesOnly else null;
+      };
       pinReport = if isLarger || editable == [ ] then stale.report else null;
     };
 
@@ -142,10 +146,9 @@ let
   # there may open any library by name.
   shellEnvironmentWith =
     packages:
-    linked dependencies packages {
-      isChecked = false;
-      unchecked = [ ];
-      folders =
+    venvWith dependencies packages {
+      steps = [ "link" ];
+      description.folders =
         map (package: "${lib.getLib package}/lib") (lib.concatMap (member: libraries.${member.name} or [ ]) editable)
         ++ systemLibraries.forAnyCode;
     };
@@ -186,7 +189,6 @@ let
       pin
       pins
       scope
-      searchPaths
       stale
       ;
     environmentWith = shellEnvironmentWith;

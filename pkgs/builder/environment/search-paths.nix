@@ -1,4 +1,4 @@
-# The variables that an environment's Python and commands get, each with the folders that go first.
+# The variables that an environment's Python gets, each with the folders that go first if they exist.
 { lib }:
 {
   members,
@@ -21,15 +21,17 @@ let
       }
     );
 
+  # A propagated input is a `dev` output, which lib.getLib would return as it is.
+  runtimeOutputs = package: lib.optional (package ? lib) package.lib ++ [ package.out or package ];
+
   # A fact may say that a project finds some of its `libraries`' files through a variable.
   ofMember =
     member:
     lib.mapAttrs (
-      _: folder: map (package: "${lib.getLib package}/${folder}") (withPropagated libraries.${member.name} or [ ])
+      _: folder:
+      map (output: "${output}/${folder}") (lib.concatMap runtimeOutputs (withPropagated libraries.${member.name} or [ ]))
     ) member.facts.searchPaths or { };
-
-  lists = builtins.zipAttrsWith (_: lib.concatLists) (
-    [ { PATH = lib.optional (programs != [ ]) (lib.makeBinPath programs); } ] ++ map ofMember members
-  );
 in
-lib.mapAttrs (_: lib.concatStringsSep ":") (lib.filterAttrs (_: folders: folders != [ ]) lists)
+builtins.zipAttrsWith (_: lib.concatLists) (
+  [ { PATH = map (package: "${lib.getBin package}/bin") programs; } ] ++ map ofMember members
+)

@@ -12,7 +12,6 @@
   local,
   scope,
   editable, # The members that are the user's own code.
-  searchPaths, # What the environment's Python puts before each of some variables.
   environmentWith, # Given further packages, an environment without the editable members.
 }:
 let
@@ -21,10 +20,10 @@ let
   # The editable members are installed as the shell is entered, into a venv in the project. So no
   # edit of theirs changes the shell. This package lets the store's Python find them there.
   startup = pythonPackages.toPythonModule (
-    pkgs.runCommand "wheelmoor-shell" { paths = builtins.toJSON searchPaths; } ''
+    pkgs.runCommand "wheelmoor-shell" { } ''
       mkdir -p $out/${python.sitePackages}/wheelmoor_shell-0.dist-info
       cd $out/${python.sitePackages}
-      { cat ${./shell_site.py}; echo "start($paths)"; } >_wheelmoor_shell.py
+      { cat ${./shell_site.py}; echo "start()"; } >_wheelmoor_shell.py
       ${python.interpreter} -m compileall -q --invalidation-mode unchecked-hash _wheelmoor_shell.py
       echo 'import _wheelmoor_shell' >_wheelmoor_shell.pth
       cd *.dist-info

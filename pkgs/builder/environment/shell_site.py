@@ -12,17 +12,13 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def start(search_paths: "dict[str, str]") -> None:
+def start() -> None:
     # The store's permissions do not stop root.
     is_store_writable = os.access(__file__, os.W_OK)
     if is_store_writable:
         sys.dont_write_bytecode = True
 
-    if os.path.exists(os.path.join(sys.prefix, "pyvenv.cfg")):
-        # The project's venv, perhaps started by an editor, so no wrapper has set these.
-        for name, folders in search_paths.items():
-            if folders not in os.environ.get(name, ""):
-                os.environ[name] = os.pathsep.join(filter(None, [folders, os.environ.get(name)]))
+    if not __file__.startswith(sys.prefix):  # This is the project's venv.
         return
 
     if venv_site := os.environ.get("WHEELMOOR_EDITABLE"):

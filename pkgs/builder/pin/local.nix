@@ -75,7 +75,8 @@ in
       ''
         ${member.name} has the git submodule ${lib.head missing}, which is empty in `src`.
         Run `git submodule update --init`. Then add `inputs.self.submodules = true;` to flake.nix
-        (Nix 2.27 or later), or name the flake as in `nix build '.?submodules=1'`.'';
+        (Nix 2.27 or later), or name the flake as in `nix build '.?submodules=1'`.
+        If the submodule has been removed, delete its section from .gitmodules.'';
 
   # A wheel or an archive goes into the store alone, so that no edit beside it rebuilds it.
   fileOf =

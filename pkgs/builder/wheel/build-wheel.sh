@@ -5,6 +5,10 @@ runHook preBuild
 HOME=$(mktemp -d)
 export HOME MAX_JOBS=${MAX_JOBS:-$NIX_BUILD_CORES}
 
+# A venv has neither python3-config nor python3.pc. Builds take those from the system's Python.
+addToSearchPath PATH "$basePython/bin"
+addToSearchPath PKG_CONFIG_PATH "$basePython/lib/pkgconfig"
+
 # nixpkgs' Python compiles extensions with -g. Debugging information names the compiler's headers,
 # which would keep all of the compiler in the closure. The compiler's wrapper puts these flags last.
 export NIX_CFLAGS_COMPILE="-g0 ${NIX_CFLAGS_COMPILE-}"
@@ -32,4 +36,7 @@ if ! uv build --wheel --no-build-isolation --force-pep517 --no-sources --no-conf
     exit 1
 fi
 "$hookPrograms/wheelmoor-script-lines" restore "$usualPrograms" "$NIX_BUILD_TOP"/built/*.whl
+if [[ -d .git && $kind != sdist && -n $(git ls-files ':(attr:filter=lfs)') ]]; then
+    "$hookPrograms/wheelmoor-lfs" "$project" "$kind" "$NIX_BUILD_TOP"/built/*.whl
+fi
 runHook postBuild

@@ -70,10 +70,18 @@ let
       scope = scopeFor pin;
       wheel = scope.graph.${pin.name};
       members = scope.take (lib.attrNames scope.wheels);
+      ownPython = "${builtins.placeholder "out"}/libexec/wheelmoor/${pin.name}";
 
       ours = merge (options // scope.attrsFor "release" wheel) {
         dependencies = scope.take wheel.added;
         wheelMembers = members;
+        # See python/wheelmoor/builder/wheel/own_python.py.
+        wheelOwnPython = ownPython;
+        makeWrapperArgs = [
+          "--set-default"
+          "NIX_PYTHONEXECUTABLE"
+          "${ownPython}/bin/python"
+        ];
         passthru = {
           inherit (scope) wheels;
           inherit (wheel) traits;

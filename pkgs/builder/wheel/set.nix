@@ -8,7 +8,7 @@
   packageFor, # The set's package for a project, or null.
   wheelAttrs,
   originOf,
-  merge,
+  makeVenv,
   wheelSetOf, # This function, for what building a source requires.
   toolsFor, # What compiling against some members takes.
 }:
@@ -41,7 +41,7 @@ let
     inherit (pin) wheels;
     inherit factsFor root;
     inherit (pythonPackages.stdenv.hostPlatform) system;
-    traits = lib.optional withCompiler "compiler";
+    traits = [ "store" ] ++ lib.optional withCompiler "compiler";
   };
   members = removeAttrs graph (lib.optional (root != null) root);
 
@@ -103,7 +103,7 @@ let
         pinMember = wheel.name;
       };
       # A wrapper would put the bare interpreter on PATH, and hide the files beside a script.
-      # The environment wraps every command.
+      # The environment gives each command its own Python.
       dontWrapPythonPrograms = true;
     }
     // lib.optionalAttrs (libraries ? ${wheel.name}) {
@@ -130,7 +130,7 @@ let
           provided = lib.mapAttrs (name: _: scope.${name}) (lib.filterAttrs (_: member: member.source == null) members);
           asPackages = false;
         };
-      python = merge { scope = scopeWith wheel.buildWheels; };
+      python = makeVenv { scope = scopeWith wheel.buildWheels; };
     in
     {
       inherit python;

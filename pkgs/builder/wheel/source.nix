@@ -3,8 +3,9 @@
   hookPrograms,
   inSource,
   pkgs,
+  python,
   uv,
-}:
+}@given:
 {
   member, # From pin/read.nix.
   tree, # A folder or an archive.
@@ -22,6 +23,7 @@ inSource {
   interpreter = python.interpreter;
   inherit (member.source) kind;
   inherit hookPrograms;
+  basePython = given.python;
 
   # Some builds read the kernel's headers themselves, and look for them in /usr/include or here.
   CPATH = pkgs.lib.optionalString pkgs.stdenv.hostPlatform.isLinux "${pkgs.linuxHeaders}/include";

@@ -18,6 +18,7 @@ from wheelmoor.core.errors import Suggestion, WheelmoorError
 from wheelmoor.core.settings import Settings
 
 if TYPE_CHECKING:
+    from wheelmoor.builder.environment.merge import Collision
     from wheelmoor.builder.wheel.repair import Repaired
     from wheelmoor.core.verify.log import WarningLine
     from wheelmoor.core.verify.remedies import Judged
@@ -56,6 +57,10 @@ class WheelSteps(hook.Steps):
         from wheelmoor.builder.wheel.install import steps
 
         steps.unpack(self.plan, install_settings.from_attributes(self.given))
+        if self.given["wheelOwnPython"] and Path(self.settings.prefix, "bin").is_dir():
+            from wheelmoor.builder.wheel import own_python
+
+            own_python.write(self.settings, Path(self.given.last("wheelOwnPython")))
 
     def compile(self) -> None:
         from wheelmoor.builder.wheel.install import steps
@@ -82,42 +87,52 @@ class WheelSteps(hook.Steps):
         else:
             from wheelmoor.builder.wheel import load, repair
 
-            load.load_and_save(self.plan, self.repaired or repair.Repaired())
+            load.load_and_save(
+                self.plan, self.repaired or repair.Repaired(), self.given["skipEdits"]
+            )
 
 
 class EnvironmentSteps(hook.Steps):
+    """pkgs/builder/environment/steps.nix gives `environment`, the file that describes it."""
+
     def __init__(self, words: Sequence[str]) -> None:
-        from wheelmoor.builder.environment import verify
+        from wheelmoor.builder.environment import description
         from wheelmoor.builder.wheel import manifest
 
         super().__init__(words)
-        self.environment = verify.read(self.given.last("environment"))
-        self.members = manifest.load(self.environment.members)
+        self.environment = description.read(self.given.last("environment"))
+        self.wheels = manifest.load(package.path for package in self.environment.packages)
+        self.prefix, self.site = Path(self.settings.prefix), Path(self.settings.site)
+        self.collisions: list[Collision] = []
         kind = advice.Uv2nixReader if self.environment.route == "uv2nix" else advice.ProjectReader
         wording.reader = self.reader = kind(self.environment.unchecked)
 
-    def link(self) -> None:
-        from wheelmoor.builder.environment import linking
+    def merge(self) -> None:
+        from wheelmoor.builder.environment import venv
 
-        linking.link_tkinter(self.settings, self.members, self.environment.tkinter)
-        linking.link_libraries(Path(self.settings.prefix), self.members)
-        for member in self.members:
-            if member.name in self.environment.own:
-                linking.unfold_package(self.settings, member)
-        linking.write_startup(self.settings, self.members, self.environment.folders)
+        self.collisions = venv.make(self.environment, self.prefix, self.site)
+
+    def link(self) -> None:
+        from wheelmoor.builder.environment import libraries, startup
+
+        libraries.link_tkinter(self.settings, self.wheels, self.environment.tkinter)
+        libraries.link_libraries(self.prefix, self.wheels)
+        startup.write(self.settings, self.environment, self.wheels)
 
     def verify(self) -> None:
-        from wheelmoor.builder.environment import linking, verify
+        from wheelmoor.builder.environment import collisions, libraries, verify
 
-        results = verify.verify(self.environment, self.members, self.settings)
-        base = self.environment.base
-        earlier = verify.kept_warnings(Path(base, verify.WARNINGS)) if base else []
-        if base:
+        results = verify.verify(self.environment, self.wheels, self.settings)
+        site = str(self.site.relative_to(self.prefix))
+        earlier = collisions.warnings(self.collisions, site, self.environment.requires)
+        earlier += verify.unfit_edits(self.wheels)
+        if base := self.environment.base:
+            earlier += verify.kept_warnings(Path(base, verify.WARNINGS))
             print(f"the dependencies were checked in a build of their own: see `nix log {base}`")
-        given = {member.name: member.plan.given for member in self.members}
-        warnings = _conclude(results, given, self.reader, earlier=earlier)
-        file = Path(self.settings.prefix, verify.WARNINGS)
-        linking.unfold(Path(self.settings.prefix), [file.parent])
+        given = {wheel.name: wheel.plan.given for wheel in self.wheels}
+        warnings = _conclude(results, given, self.reader, earlier=list(dict.fromkeys(earlier)))
+        file = self.prefix / verify.WARNINGS
+        libraries.unfold(self.prefix, [file.parent])
         verify.keep_warnings(file, warnings)
 
 

@@ -35,10 +35,11 @@ def modules(projects: Collection[str], has_failed: Mapping[str, bool]) -> set[st
     """Of the top-level modules that were imported, those without which the package is of no use.
 
     That is the module named like the project. With no such module, it is all if none imports.
+    A private module, such as pyyaml's `_yaml`, counts only if there is no other.
     """
-    if namesakes := {name for name in has_failed if is_named_like(name, projects)}:
-        return namesakes
     public = {name for name in has_failed if not re.search(r"(^|\.)_", name)} or set(has_failed)
+    if namesakes := {name for name in public if is_named_like(name, projects)}:
+        return namesakes
     return public if all(has_failed[name] for name in public) else set()
 
 

@@ -6,6 +6,7 @@ _FILE_NAME = re.compile(r"lib(.+?)\.so(\.\d+)*")
 _ABOUT_LIBRARIES = re.compile(rb"dll|DLL|dlopen|LoadLibrary|loadLibrary|_library\b")
 # The start of a string, which may go on with a placeholder for the version.
 _STRING = re.compile(rb"""["']([\w+-][\w.+-]{0,63}?)\.?(?=["'{%])""")
+_GIVEN_TO_FIND_LIBRARY = re.compile(rb"""find_library\(\s*["']([\w+-]+)["']""")
 
 
 def stem(name: str) -> str:
@@ -22,6 +23,11 @@ def may_open_libraries(source: bytes) -> bool:
     """Whether a Python module may open a library, or have another module open one."""
     may_do = b"ctypes" in source or b"dlopen" in source or b"_library(" in source
     return may_do and _ABOUT_LIBRARIES.search(source) is not None
+
+
+def given_to_find_library(source: bytes) -> set[str]:
+    """The names for which a Python module calls ctypes.util.find_library."""
+    return {name.decode() for name in _GIVEN_TO_FIND_LIBRARY.findall(source)}
 
 
 def short_strings(source: bytes) -> set[str]:

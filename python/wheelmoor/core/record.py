@@ -23,6 +23,18 @@ def render(rows: Iterable[Sequence[str]]) -> bytes:
     return os.fsencode(text.getvalue())
 
 
+def read(record: Path) -> list[list[str]]:
+    """Its rows. Raises csv.Error."""
+    return list(filter(None, csv.reader(io.StringIO(os.fsdecode(record.read_bytes())))))
+
+
+def rehash(record: Path, files: Iterable[Path]) -> None:
+    """Bring the rows of these files up to date, where the RECORD has them."""
+    contents = {os.path.relpath(file, record.parent.parent): file.read_bytes() for file in files}
+    new = {name: [name, digest([data]), str(len(data))] for name, data in contents.items()}
+    record.write_bytes(render(new.get(row[0], row) for row in read(record)))
+
+
 def refresh(prefix: str, repaired: Collection[str]) -> None:
     """Bring each RECORD below the prefix up to date with what happened since it was written.
 
@@ -31,7 +43,7 @@ def refresh(prefix: str, repaired: Collection[str]) -> None:
     """
     for record in Path(prefix).resolve().glob("lib/*/site-packages/*.dist-info/RECORD"):
         site, written = str(record.parent.parent), record.stat().st_mtime_ns
-        old = list(filter(None, csv.reader(io.StringIO(os.fsdecode(record.read_bytes())))))
+        old = read(record)
         new, unlisted = [], {path for path in repaired if path.endswith(".py")}
         for row in old:
             path = os.path.normpath(os.path.join(site, row[0]))

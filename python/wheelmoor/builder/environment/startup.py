@@ -1,51 +1,70 @@
-"""Writes the modules that give Python code its libraries and the GPU driver, and has them imported.
+"""The `.pth` files of an environment or a venv, and the modules that they import as Python starts.
 
-core/fallback describes the mechanism. A built wheel imports its own module from its first line, so
-it works on a plain PYTHONPATH. An environment or a venv has one `.pth` file for all its packages.
+One gives Python code its libraries and the GPU driver, as core/fallback describes. The other sets
+environment variables. Each is written only where it is needed.
 """
 
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from wheelmoor.builder.environment import libraries
+from wheelmoor.builder.environment.description import Environment
 from wheelmoor.builder.gpu import inject
 from wheelmoor.builder.wheel.by_name import Survey
-from wheelmoor.core import fallback
-from wheelmoor.core.fallback import first_line
-from wheelmoor.core.target import contents
-
-# No line can be added to an extension. But Python prefers a package of the same name.
-_WRAPPER = """\
-\"""Written by wheelmoor: imports our modules, then gives its place to the extension.\"""
-import importlib.util, os.path, sys
-file = os.path.join(os.path.dirname(__path__[0]), %a)
-spec = importlib.util.spec_from_file_location(__name__, file)
-del sys.modules[__name__]
-sys.modules[__name__] = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(sys.modules[__name__])
-"""
+from wheelmoor.builder.wheel.install import bytecode
+from wheelmoor.builder.wheel.manifest import Manifest
+from wheelmoor.core import fallback, library_names
+from wheelmoor.core.repair import journal
+from wheelmoor.core.settings import Settings
+from wheelmoor.core.target import interpreter
 
 
-def driver_files(site: str, project: str, survey: Survey) -> dict[str, bytes]:
-    """The wheel's copy of the driver finder, if it needs one."""
-    if not survey.top_level:
+def write(settings: Settings, environment: Environment, wheels: Sequence[Manifest]) -> None:
+    offered = libraries.offered_libraries(wheels)
+    wanted = {library_names.stem(n) for wheel in wheels for n in wheel.survey.unfound_for_python}
+    more = {
+        name: path
+        for name, path in offered.items()
+        if library_names.is_file_name(name)
+        and (environment.folders or library_names.stem(name) in wanted)
+    }
+    surveys = {wheel.name: wheel.survey for wheel in wheels}
+    files = shared_files(settings.site, "environment", surveys, more, environment.folders)
+    files |= _variables_files(settings.site, environment, list(offered))
+    if not files:
+        return
+    site = Path(settings.site)
+    libraries.unfold(Path(settings.prefix), [site / "__pycache__"])
+    for path, content in files.items():
+        journal.replace_file(path, content)
+    # Without bytecode, root's Python would write its own into the store.
+    modules = [os.path.basename(path) for path in files if path.endswith(".py")]
+    bytecode.compile_files(site, modules, interpreter.inspect(settings.python), 1, is_final=True)
+
+
+def _variables_files(
+    site: str, environment: Environment, bundled: Sequence[str]
+) -> dict[str, bytes]:
+    """`bundled` are the file names of the wheels' libraries."""
+    search_paths = {
+        name: os.pathsep.join(existing)
+        for name, folders in environment.search_paths.items()
+        if (existing := list(filter(os.path.isdir, dict.fromkeys(folders))))
+    }
+    data_folders = {}
+    # nixpkgs' libxkbcommon knows where its layouts are. A wheel's own copy looks only in /usr.
+    if environment.keyboard_layouts and any(name.startswith("libxkbcommon") for name in bundled):
+        data_folders["XKB_CONFIG_ROOT"] = ("/usr/share/X11/xkb", environment.keyboard_layouts)
+    if not (search_paths or data_folders):
         return {}
-    name = inject.module_name(project)
-    return {f"{site}/{name}.py": inject.module(name, survey.driver, survey.top_level)}
-
-
-def wheel_files(site: str, project: str, survey: Survey) -> dict[str, bytes]:
-    """The files to write into a wheel that has `site` to itself."""
-    files = driver_files(site, project, survey)
-    if survey.for_python:
-        name = f"{fallback.PREFIX}for_{project.replace('-', '_')}"
-        files[f"{site}/{name}.py"] = fallback.module(survey.for_python)
-    added = [Path(path).stem for path in files]
-    for path, source in (_entry_modules(site) if added else {}).items():
-        for name in added:
-            source = first_line.importing(source, name)
-        files[path] = source
-    return files
+    module = f"{fallback.PREFIX}variables"
+    source = Path(__file__).with_name("variables_runtime.py").read_text()
+    call = f"\n\nset_variables({search_paths!a}, {data_folders!a})\n"
+    return {
+        f"{site}/{module}.py": (source + call).encode(),
+        f"{site}/{module}.pth": f"import {module}\n".encode(),
+    }
 
 
 def shared_files(
@@ -75,18 +94,3 @@ def shared_files(
     files[f"{site}/{module}.py"] = fallback.module(paths, folders, imports_first)
     files[f"{site}/{module}.pth"] = f"import {module}\n".encode()
     return files
-
-
-def _entry_modules(site: str) -> dict[str, bytes]:
-    """The source of each file that may be the first of the wheel to run."""
-    found = contents.modules([Path(site)], top_level_only=True)
-    top = [module for module in found if not module.name.startswith(fallback.PREFIX)]
-    if pure := [module.file for module in top if not module.is_extension]:
-        return {str(file): file.read_bytes() for file in pure if file.suffix == ".py"}
-    sources = {}
-    for module in top:
-        stem = module.file.name.partition(".")[0]
-        if stem != "__init__":  # Nothing can go before a compiled `__init__`.
-            wrapper = os.path.join(module.file.parent, stem, "__init__.py")
-            sources[wrapper] = (_WRAPPER % module.file.name).encode()
-    return sources

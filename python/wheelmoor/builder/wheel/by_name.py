@@ -21,7 +21,6 @@ from wheelmoor.core.repair.run import Planned
 _IN_A_NAME = (string.ascii_letters + string.digits + "_.+-").encode()
 _ENDING = re.compile(rb"\.so(\.\d+)*")
 _QUOTED_FILE_NAME = re.compile(rb"""["'](lib[\w+.-]{1,60}?\.so(?:\.\d+)*)["']""")
-_GIVEN_TO_FIND_LIBRARY = re.compile(rb"""find_library\(\s*["']([\w+-]+)["']""")
 _GLIBC_FOR_PYTHON = (
     *("libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "libutil.so.1"),
 )
@@ -119,7 +118,7 @@ def _read_modules(paths: Collection[str]) -> _Strings:
             opens_any = True
             strings = library_names.short_strings(source)
             found.candidates |= strings
-            found.certain |= set(map(bytes.decode, _GIVEN_TO_FIND_LIBRARY.findall(source)))
+            found.certain |= library_names.given_to_find_library(source)
             if b"find_library" in source:
                 found.glibc |= {n for n in _GLIBC_FOR_PYTHON if library_names.stem(n) in strings}
     if opens_any:

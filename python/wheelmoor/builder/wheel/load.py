@@ -3,8 +3,10 @@
 Every wheel's build imports this, so it is kept apart from the import checks, which load slowly.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from wheelmoor.builder.wheel.install import edits
 from wheelmoor.builder.wheel.manifest import Manifest, save
 from wheelmoor.builder.wheel.plan import Plan
 from wheelmoor.builder.wheel.repair import Repaired
@@ -13,7 +15,7 @@ from wheelmoor.core.verify import log, run
 from wheelmoor.core.verify.package import described_by
 
 
-def load_and_save(plan: Plan, repaired: Repaired) -> None:
+def load_and_save(plan: Plan, repaired: Repaired, skipped_edits: Sequence[str]) -> None:
     settings = plan.settings
     package = described_by(settings, interpreter.inspect(settings.python))
     with run.ending_children_on_signals():
@@ -25,7 +27,9 @@ def load_and_save(plan: Plan, repaired: Repaired) -> None:
     for failure in repaired.failures:
         is_essential = failure.name in loading and loading[failure.name].is_essential
         failures.append(replace(failure, is_essential=is_essential))
-    save(Manifest(plan, repaired.survey, failures))
+    wanted = [edit for edit in plan.wheel.edits if edit.name not in skipped_edits]
+    unfit = [(e.name, e.alternatives[0].file) for e in edits.left_out(wanted, package.site)]
+    save(Manifest(plan, repaired.survey, failures, unfit))
     log.show_passes(report)
     for failure in failures:
         print(f"failed, to be judged once all wheels are built: {failure.name}: {failure.problem}")

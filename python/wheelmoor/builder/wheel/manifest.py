@@ -31,6 +31,8 @@ class Manifest:
     survey: Survey
     failures: Sequence[Observation]
     """Those of its repair and of its files."""
+    unfit_edits: Sequence[tuple[str, str]] = ()
+    """The name and the file of each optional edit of its facts that did not fit."""
 
     @property
     def name(self) -> str:
@@ -45,6 +47,7 @@ def save(member: Manifest) -> None:
         "settings": {name: getattr(settings, name) for name in _KEPT_SETTINGS},
         "survey": asdict(member.survey),
         "failures": list(map(asdict, member.failures)),
+        "unfit_edits": member.unfit_edits,
     }
     file = Path(settings.prefix, _FILE)
     file.parent.mkdir(exist_ok=True)
@@ -59,5 +62,7 @@ def load(outputs: Iterable[str]) -> list[Manifest]:
             saved = json.loads(file.read_bytes())
             plan = Plan(Wheel(**saved["wheel"]), Settings(**saved["settings"]))
             failures = [Observation(**fields) for fields in saved["failures"]]
-            members.append(Manifest(plan, Survey(**saved["survey"]), failures))
+            members.append(
+                Manifest(plan, Survey(**saved["survey"]), failures, saved["unfit_edits"])
+            )
     return members

@@ -5,8 +5,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from wheelmoor.builder.environment import startup
-from wheelmoor.builder.wheel import by_name, soname
+from wheelmoor.builder.wheel import by_name, soname, startup
 from wheelmoor.builder.wheel.by_name import Survey
 from wheelmoor.builder.wheel.plan import Plan
 from wheelmoor.core import fallback

@@ -23,7 +23,7 @@ def to_import(package: Package, projects: Sequence[str]) -> tuple[list[str], set
     used = set()
     names = list(package.settings.modules)
     for module in modules:
-        if module.name.startswith(fallback.PREFIX) or _is_stray(module.name, projects):
+        if module.name.startswith(fallback.PREFIX) or is_stray(module.name, projects):
             continue
         path = os.path.relpath(module.file, package.site)
         skips = {
@@ -44,7 +44,7 @@ def to_import(package: Package, projects: Sequence[str]) -> tuple[list[str], set
     return list(dict.fromkeys(names)), used
 
 
-def _is_stray(module: str, projects: Sequence[str]) -> bool:
+def is_stray(module: str, projects: Sequence[str]) -> bool:
     """Wheels often hold these folders of their repository by mistake. Nobody imports them."""
     return module.partition(".")[0] in _STRAY and not essential.is_named_like(module, projects)
 

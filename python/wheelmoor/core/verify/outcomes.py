@@ -90,8 +90,8 @@ def _lacking(package: Package, report: dict[str, Any]) -> Fault | None:
 
     That package may be another one, which the one in hand has imported.
     """
-    files = [os.path.realpath(file) for file in report["openers"] if os.path.isfile(file)]
     sites = (package.site, *package.other_sites)
+    files = [_original(package, file) for file in report["openers"] if os.path.isfile(file)]
     site = next((s for file in reversed(files) for s in sites if within(file, s)), package.site)
     own = [file for file in files if within(file, site)]
     if not report["os_error"] and (needed := messages.NOT_FOUND.findall(report["traceback"])):
@@ -111,6 +111,8 @@ def _lacking(package: Package, report: dict[str, Any]) -> Fault | None:
         # An exception of another kind counts only for a library that its message names.
         said = set(map(library_names.stem, re.findall(r"[\w+-]+", report["error"])))
         names |= {name for name in absent if is_refusal or library_names.stem(name) in said}
+    elif own and not names and report["is_of_import"]:
+        names = _sought_elsewhere(site / Path(own[-1]).relative_to(site.resolve()).parts[0], report)
     # Packages try each system's spelling. The table knows Linux's, and the longest has the version.
     known = [name for name in names if advice.is_known(name)] or names
     linux = (
@@ -124,6 +126,27 @@ def _lacking(package: Package, report: dict[str, Any]) -> Fault | None:
         return messages.lacks(report["error"], libraries)
     module = os.path.relpath(own[-1], site.resolve())
     return messages.opened_by_name(report["error"], module, libraries)._replace(site=str(site))
+
+
+def _sought_elsewhere(folder: Path, report: dict[str, Any]) -> set[str]:
+    """The libraries that an error names, and that some module in the folder has looked for in vain.
+
+    psycopg catches the error of the module that looks for libpq, and repeats it in one of its own.
+    """
+    message = report["traceback"].rpartition(report["error"])[2] + report["error"]
+    said = set(re.findall(r"\blib([\w+-]+)", message))
+    said -= set(map(library_names.stem, report["known_libraries"]))
+    sources = (file.read_bytes() for file in folder.rglob("*.py")) if said else ()
+    return said & set().union(*map(library_names.given_to_find_library, sources))
+
+
+def _original(package: Package, file: str) -> str:
+    """The file in its own wheel. An environment has a link to it, or a copy of it."""
+    real = Path(file).resolve()
+    if package.is_among_dependencies and real.is_relative_to(shared := package.dependencies[0]):
+        places = (site / real.relative_to(shared) for site in (package.site, *package.other_sites))
+        return str(next(filter(Path.is_file, places), real))
+    return str(real)
 
 
 def _foreign(package: Package, report: dict[str, Any]) -> Fault | None:

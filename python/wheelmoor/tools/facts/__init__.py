@@ -1,4 +1,4 @@
-"""What is known about projects. `data` is pkgs/facts, which pkgs/builder/lib/facts.nix reads too."""
+"""What is known about projects. `data` is pkgs/facts, which pkgs/builder reads too."""
 
 import functools
 import re

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from wheelmoor.builder.environment import startup
+from wheelmoor.builder.wheel import startup
 from wheelmoor.builder.wheel.by_name import Survey
 from wheelmoor.builder.wheel.repair import (
     as_observation,

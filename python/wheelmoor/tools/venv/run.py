@@ -1,6 +1,7 @@
 """Carries out the plans of a venv that has changed."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -112,7 +113,7 @@ def _repair(planner: Planner, package: Installed, outcome: Outcome) -> list[Find
     used = {entry for path in search_paths.values() for entry in path} - {planner.store.driver}
     outcome.used |= used
     for attribute in plan.wheel.large_libraries:
-        if not any(attribute.partition("-")[0] in entry for entry in used):
+        if not any(re.split("[-_]", attribute)[0] in entry for entry in used):
             outcome.notes.append(messages.wants(name, attribute))
     if count:
         outcome.changed[name] = count

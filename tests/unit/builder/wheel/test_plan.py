@@ -93,7 +93,8 @@ def test_advice_fits_the_route(hook, tree, shared_library, route, advice):
     assert 'give the package:\n  wheelRepairExclude = [ "old.so" "cut.so" ];' in said
 
     assert hook("repair,verify", site, plan={"route": "member"}, **excluded).status == 0
-    described = {"route": route, "members": [str(site.parent)], "requires": {"demo": []}}
+    packages = [{"name": "demo", "path": str(site.parent)}]
+    described = {"environment": {"route": route, "packages": packages, "requires": {"demo": []}}}
     file = tree("nix", {"environment.json": json.dumps(described)}) / "environment.json"
     said = hook("verify", site, environment=file).err
     assert f'{advice} = [ "old.so" "cut.so" ];' in said

@@ -28,6 +28,8 @@ def results(wheelmoor, tree):
         ("foo", {"foo": "1/0", "other": ""}, ["foo"]),
         ("python-foo", {"foo": "1/0", "other": ""}, ["foo"]),
         ("foo", {"foo": "", "other": "1/0"}, []),
+        ("pyyaml", {"yaml": "", "_yaml": "1/0"}, []),
+        ("only", {"_only": "1/0"}, ["_only"]),
         ("vision", {"cv": "1/0", "_private": "", "examples/__init__": ""}, ["cv"]),
         ("vision", {"cv": "1/0", "other": ""}, []),
     ],

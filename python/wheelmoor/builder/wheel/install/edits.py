@@ -10,7 +10,7 @@ from typing import Any
 
 from wheelmoor.builder.wheel.install import messages
 
-_KEYS = {"name", "file", "from", "to", "count", "alternatives", "note"}
+_KEYS = {"name", "file", "from", "to", "count", "alternatives", "note", "optional"}
 _REQUIREMENT = re.compile(
     rb"^(Requires-Dist:\s*)([\w.-]+)(\s*\[[^]\n]*\])?[^;\r\n]*(;[^\r\n]*)?(\r?\n|\Z)",
     re.IGNORECASE | re.MULTILINE,
@@ -33,6 +33,8 @@ class Edit:
     alternatives: tuple[Replacement, ...]
     note: str = ""
     """Shown if it does not fit."""
+    is_optional: bool = False
+    """Then the text may occur any number of times, and the edit is left out if it does not fit."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,9 @@ def parse_edit(record: Mapping[str, Any]) -> Edit:
     if not alternatives:
         raise ValueError("an edit has an empty list of alternatives")
     name = str(record.get("name", alternatives[0].file))
-    return Edit(name, tuple(alternatives), str(record.get("note", "")))
+    return Edit(
+        name, tuple(alternatives), str(record.get("note", "")), bool(record.get("optional"))
+    )
 
 
 def read(paths: Sequence[Path]) -> tuple[list[Edit], dict[str, bytes]]:
@@ -101,14 +105,23 @@ def apply(edits: Sequence[Edit], original: Callable[[str], bytes | None]) -> dic
             for a in edit.alternatives
         }
         found = [(a, n) for a in edit.alternatives if (n := (sources[a.file] or b"").count(a.old))]
-        if len(found) == 1 and found[0][0].count == found[0][1]:
+        if len(found) == 1 and (edit.is_optional or found[0][0].count == found[0][1]):
             chosen = found[0][0]
             texts[chosen.file] = (sources[chosen.file] or b"").replace(chosen.old, chosen.new)
-        else:
+        elif not edit.is_optional:
             faults.append((edit.name, _fault(edit, sources, found), edit.note))
     if faults:
         raise messages.stale_edits(faults)
     return texts
+
+
+def left_out(edits: Sequence[Edit], site: Path) -> list[Edit]:
+    """The optional edits that an installed wheel does not have."""
+
+    def has(one: Replacement) -> bool:
+        return (site / one.file).is_file() and one.new in (site / one.file).read_bytes()
+
+    return [edit for edit in edits if edit.is_optional and not any(map(has, edit.alternatives))]
 
 
 def _fault(

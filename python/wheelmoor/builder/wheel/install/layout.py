@@ -2,8 +2,6 @@
 
 import os
 import posixpath
-import re
-import shlex
 import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,12 +12,11 @@ from installer.records import RecordEntry
 from installer.scripts import Script
 from installer.utils import Scheme
 
+from wheelmoor.builder.shebang import shebang
 from wheelmoor.builder.wheel.install import unzip
 from wheelmoor.builder.wheel.install.source import Member, contained
 from wheelmoor.core import record
 from wheelmoor.core.target.interpreter import Interpreter
-
-_LONGEST_SHEBANG = 127  # What Linux before 5.1 reads.
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,7 @@ class Layout(WheelDestination):
         """By path. As with pip, the later of two wins, and an entry point over any other."""
         self._commands: set[str] = set()
         self._reader = reader
-        self._shebang = _shebang(python.path)
+        self._shebang = shebang(python.path)
         self._directories = {
             "purelib": f"{site}/",
             "platlib": f"{site}/",
@@ -87,15 +84,6 @@ class Layout(WheelDestination):
         self, scheme: Scheme, record_file_path: str, records: Iterable[tuple[Scheme, RecordEntry]]
     ) -> None:
         """RECORD is made later, from the files that are not excluded."""
-
-
-def _shebang(python: str) -> bytes:
-    plain = os.fsencode(f"#!{python}\n")
-    if len(plain) <= _LONGEST_SHEBANG and not re.search(r"\s", python):
-        return plain
-    # The kernel would split or cut this path, so the shell runs line 2. To Python, which skips the
-    # form feed, that is a comment, after which `from __future__` may still come.
-    return os.fsencode(f'#!/bin/sh\n\f# 2>/dev/null; exec {shlex.quote(python)} "$0" "$@"\n')
 
 
 def record_of(files: Iterable[File], reader: unzip.Reader, site: str, dist_info: str) -> File:

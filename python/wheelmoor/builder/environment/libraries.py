@@ -5,13 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from wheelmoor.builder.environment import startup
-from wheelmoor.builder.wheel.install import bytecode
 from wheelmoor.builder.wheel.manifest import Manifest
-from wheelmoor.core import library_names, wording
-from wheelmoor.core.repair import journal, searchpath
+from wheelmoor.core import wording
+from wheelmoor.core.repair import searchpath
 from wheelmoor.core.settings import Settings
-from wheelmoor.core.target import interpreter
 from wheelmoor.core.verify import messages, native
 from wheelmoor.core.verify.observations import Observation
 from wheelmoor.core.verify.package import Package
@@ -41,27 +38,6 @@ def link_libraries(prefix: Path, members: Sequence[Manifest]) -> None:
             link.symlink_to(target)
 
 
-def write_startup(settings: Settings, members: Sequence[Manifest], folders: Sequence[str]) -> None:
-    """The `.pth` file through which Python code finds the libraries that it opens by name."""
-    wanted = {library_names.stem(n) for member in members for n in member.survey.unfound_for_python}
-    more = {
-        name: path
-        for name, path in offered_libraries(members).items()
-        if library_names.is_file_name(name) and (folders or library_names.stem(name) in wanted)
-    }
-    surveys = {member.name: member.survey for member in members}
-    files = startup.shared_files(settings.site, "environment", surveys, more, folders)
-    if not files:
-        return
-    site = Path(settings.site)
-    unfold(Path(settings.prefix), [site / "__pycache__"])
-    for path, content in files.items():
-        journal.replace_file(path, content)
-    # Without bytecode, root's Python would write its own into the store.
-    modules = [os.path.basename(path) for path in files if path.endswith(".py")]
-    bytecode.compile_files(site, modules, interpreter.inspect(settings.python), 1, is_final=True)
-
-
 def link_tkinter(settings: Settings, members: Sequence[Manifest], tkinter: str | None) -> None:
     """nixpkgs has this part of the standard library apart, as it brings X11 along."""
     importers = [member.name for member in members if member.survey.imports_tkinter]
@@ -76,16 +52,9 @@ def link_tkinter(settings: Settings, members: Sequence[Manifest], tkinter: str |
         )
         return
     unfold(Path(settings.prefix), [site])
-    for entry in Path(tkinter).glob("*tkinter*"):
+    for entry in Path(tkinter, site.relative_to(settings.prefix)).glob("*tkinter*"):
         if not os.path.lexists(site / entry.name):
             (site / entry.name).symlink_to(entry)
-
-
-def unfold_package(settings: Settings, member: Manifest) -> None:
-    """For the user's own code, which may walk its folders: os.walk passes over links to folders."""
-    site = member.plan.settings.site
-    inner = (Path(settings.site, os.path.relpath(folder, site)) for folder, _, _ in os.walk(site))
-    unfold(Path(settings.prefix), inner)
 
 
 def unfold(prefix: Path, folders: Iterable[Path]) -> None:

@@ -1,0 +1,62 @@
+"""The modules that give a wheel's Python code its libraries and the GPU driver.
+
+core/fallback describes the mechanism. A built wheel imports its own module from its first line, so
+it works on a plain PYTHONPATH.
+"""
+
+import os
+from pathlib import Path
+
+from wheelmoor.builder.gpu import inject
+from wheelmoor.builder.wheel.by_name import Survey
+from wheelmoor.core import fallback
+from wheelmoor.core.fallback import first_line
+from wheelmoor.core.target import contents
+
+# No line can be added to an extension. But Python prefers a package of the same name.
+_WRAPPER = """\
+\"""Written by wheelmoor: imports our modules, then gives its place to the extension.\"""
+import importlib.util, os.path, sys
+file = os.path.join(os.path.dirname(__path__[0]), %a)
+spec = importlib.util.spec_from_file_location(__name__, file)
+del sys.modules[__name__]
+sys.modules[__name__] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(sys.modules[__name__])
+"""
+
+
+def driver_files(site: str, project: str, survey: Survey) -> dict[str, bytes]:
+    """The wheel's copy of the driver finder, if it needs one."""
+    if not survey.top_level:
+        return {}
+    name = inject.module_name(project)
+    return {f"{site}/{name}.py": inject.module(name, survey.driver, survey.top_level)}
+
+
+def wheel_files(site: str, project: str, survey: Survey) -> dict[str, bytes]:
+    """The files to write into a wheel that has `site` to itself."""
+    files = driver_files(site, project, survey)
+    if survey.for_python:
+        name = f"{fallback.PREFIX}for_{project.replace('-', '_')}"
+        files[f"{site}/{name}.py"] = fallback.module(survey.for_python)
+    added = [Path(path).stem for path in files]
+    for path, source in (_entry_modules(site) if added else {}).items():
+        for name in added:
+            source = first_line.importing(source, name)
+        files[path] = source
+    return files
+
+
+def _entry_modules(site: str) -> dict[str, bytes]:
+    """The source of each file that may be the first of the wheel to run."""
+    found = contents.modules([Path(site)], top_level_only=True)
+    top = [module for module in found if not module.name.startswith(fallback.PREFIX)]
+    if pure := [module.file for module in top if not module.is_extension]:
+        return {str(file): file.read_bytes() for file in pure if file.suffix == ".py"}
+    sources = {}
+    for module in top:
+        stem = module.file.name.partition(".")[0]
+        if stem != "__init__":  # Nothing can go before a compiled `__init__`.
+            wrapper = os.path.join(module.file.parent, stem, "__init__.py")
+            sources[wrapper] = (_WRAPPER % module.file.name).encode()
+    return sources
