@@ -43,7 +43,8 @@ def test_the_graph_on_the_cases_that_python_is_tested_on(nix, root):
               inherit name requires; inherit (case) version; file = "native.whl";
             }}) case.requires;
             root = null;
-            factsFor = import {root}/pkgs/builder/lib/facts.nix {{ inherit lib; }} {root}/pkgs/facts;
+            factsFor =
+              import {root}/pkgs/builder/lib/facts.nix {{ inherit lib; }} {root}/pkgs/facts;
             system = "x86_64-linux";
             traits = [ "compiler" ];
           }}))

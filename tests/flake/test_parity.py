@@ -49,7 +49,7 @@ APP = {
 name = "app"
 version = "1"
 requires-python = ">=3.13"
-dependencies = ["aiohttp", "django", "starlette", "addon", "host"]
+dependencies = ["aiohttp", "django", "pip", "starlette", "addon", "host"]
 scripts = { app = "app:main", again = "app:again", child = "app:child" }
 
 [tool.uv.sources]
@@ -69,6 +69,7 @@ host = { path = "host-1-py3-none-any.whl" }
             subprocess.run([sys.executable, "-I", "-c", "import app; app.main()"], check=True)
     """,
     "app/web.py": SERVE,
+    "app/opens.py": "import ctypes; ctypes.CDLL('libsqlite3.so.0')",
     "app/static/a.txt": "served",
 }
 LISTING = "import pathlib; print(*sorted(p.name for p in {}.glob('*.py')))"
@@ -135,6 +136,11 @@ JOBS = {
     "so does Django's manage.py": (
         "django-admin startproject shop; head -n 1 shop/manage.py",
         "#!/usr/bin/env python",
+    ),
+    "pip has its commands": ('cd "$VENV/bin"; echo pip*', "pip pip3 pip3.13"),
+    "the project's module is unchanged, though it opens a library": (
+        python("import app; print(open(app.__file__).read().split()[:2])"),
+        "['import', 'os,']",
     ),
     "it is a venv": (
         python(

@@ -9,6 +9,8 @@ from environment import Distribution, Environment
 from report import Section, unequal
 
 _ELF = b"\x7fELF"
+_ADDED = "_wheelmoor_"
+"""So begin the modules that wheelmoor puts beside a package, for its libraries and the GPU."""
 _STANDARD_LIBRARY = {*sys.stdlib_module_names, "test"}
 """These hide a project's module of the same name on both sides, from two different folders."""
 
@@ -35,7 +37,7 @@ def _origins(own: Distribution, sources: set[bytes]) -> dict[str, str]:
     for module, origin in own.origins.items():
         path = Path(origin)
         place = path.relative_to(own.site) if path.is_relative_to(own.site) else path
-        if module in _STANDARD_LIBRARY and place.is_absolute():
+        if module.startswith(_ADDED) or (module in _STANDARD_LIBRARY and place.is_absolute()):
             continue
         is_foreign = path.suffix == ".py" and path.read_bytes() not in sources
         described[f"import {module}"] = f"{place}{' (not from the checkout)' if is_foreign else ''}"
@@ -47,7 +49,9 @@ def _path(own: Distribution, name: str) -> Path:
 
 
 def _present(own: Distribution) -> set[str]:
-    return {name for name in own.files if _path(own, name).is_file()}
+    return {
+        name for name in own.files if _path(own, name).is_file() and not name.startswith(_ADDED)
+    }
 
 
 def _shown(name: str) -> str:

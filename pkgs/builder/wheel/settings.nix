@@ -42,6 +42,7 @@ let
     {
       inherit facts route;
       inherit (wheel) name version;
+      is_own = wheel.isLocal or false && wheel.isBuilt;
       # Only a wheel whose facts mention a tool comes to depend on it.
       tools = lib.filterAttrs (tool: _: lib.hasInfix "@${tool}@" (builtins.toJSON facts)) toolchain;
     };

@@ -44,7 +44,7 @@ def refresh(prefix: str, repaired: Collection[str]) -> None:
     for record in Path(prefix).resolve().glob("lib/*/site-packages/*.dist-info/RECORD"):
         site, written = str(record.parent.parent), record.stat().st_mtime_ns
         old = read(record)
-        new, unlisted = [], {path for path in repaired if path.endswith(".py")}
+        new, unlisted = [], {path for path in repaired if path.endswith((".py", ".pth"))}
         for row in old:
             path = os.path.normpath(os.path.join(site, row[0]))
             unlisted.discard(path)

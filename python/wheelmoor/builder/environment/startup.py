@@ -1,19 +1,18 @@
-"""The `.pth` files of an environment or a venv, and the modules that they import as Python starts.
+"""The `.pth` files of an environment, and the modules that they import as Python starts.
 
 One gives Python code its libraries and the GPU driver, as core/fallback describes. The other sets
 environment variables. Each is written only where it is needed.
 """
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from wheelmoor.builder.environment import libraries
 from wheelmoor.builder.environment.description import Environment
-from wheelmoor.builder.gpu import inject
-from wheelmoor.builder.wheel.by_name import Survey
 from wheelmoor.builder.wheel.install import bytecode
 from wheelmoor.builder.wheel.manifest import Manifest
+from wheelmoor.builder.wheel.startup import pth_files
 from wheelmoor.core import fallback, library_names
 from wheelmoor.core.repair import journal
 from wheelmoor.core.settings import Settings
@@ -30,7 +29,7 @@ def write(settings: Settings, environment: Environment, wheels: Sequence[Manifes
         and (environment.folders or library_names.stem(name) in wanted)
     }
     surveys = {wheel.name: wheel.survey for wheel in wheels}
-    files = shared_files(settings.site, "environment", surveys, more, environment.folders)
+    files = pth_files(settings.site, "environment", surveys, more, environment.folders)
     files |= _variables_files(settings.site, environment, list(offered))
     if not files:
         return
@@ -65,32 +64,3 @@ def _variables_files(
         f"{site}/{module}.py": (source + call).encode(),
         f"{site}/{module}.pth": f"import {module}\n".encode(),
     }
-
-
-def shared_files(
-    site: str,
-    name: str,
-    surveys: Mapping[str, Survey],
-    more: Mapping[str, str] = {},
-    folders: Sequence[str] = (),
-) -> dict[str, bytes]:
-    """The `.pth` file and its module, for a site with these projects. Empty if none needs it.
-
-    `more` are further libraries by name. Any library in `folders` is found too, as is the driver:
-    that is for code which no build has seen, such as the user's own while it is being edited.
-    """
-    paths = dict(more)
-    imports_first: dict[str, str] = {}
-    for project, survey in surveys.items():
-        paths |= survey.for_python
-        imports_first |= dict.fromkeys(survey.top_level, inject.module_name(project))
-    if not (paths or imports_first or folders):
-        return {}
-    module, files = f"{fallback.PREFIX}{name}", {}
-    if folders:
-        driver = f"{module}_driver"
-        files[f"{site}/{driver}.py"] = inject.module(driver, "unversioned", ())
-        imports_first |= dict.fromkeys(inject.LIBRARIES, driver)
-    files[f"{site}/{module}.py"] = fallback.module(paths, folders, imports_first)
-    files[f"{site}/{module}.pth"] = f"import {module}\n".encode()
-    return files

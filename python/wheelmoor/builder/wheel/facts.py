@@ -21,6 +21,8 @@ class Wheel:
     has no entry `from` a project that is absent."""
     tools: Mapping[str, str] = field(default_factory=dict)
     """The programs that its facts name as @cc@, @cxx@ and @ninja@."""
+    is_own: bool = False
+    """Whether it is built from the user's own folder."""
 
     def _fact(self, key: str, default: Any = ()) -> Any:
         return self.facts.get(key, default)

@@ -97,7 +97,8 @@ def _planned_alone(plan: Plan, *, will_be_linked: bool) -> tuple[run.Planned, Su
     """For a wheel in a prefix of its own."""
     change_sonames(plan, plan.wheel.sonames)
     planned, survey = look(plan, will_be_linked=will_be_linked)
-    files = startup.wheel_files(os.path.realpath(plan.given.site), plan.wheel.name, survey)
+    write = startup.own_files if plan.wheel.is_own else startup.wheel_files
+    files = write(os.path.realpath(plan.given.site), plan.wheel.name, survey)
     return replace(planned, plan=replace(planned.plan, modules=fallback.changed(files))), survey
 
 

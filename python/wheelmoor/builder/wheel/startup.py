@@ -1,10 +1,11 @@
 """The modules that give a wheel's Python code its libraries and the GPU driver.
 
 core/fallback describes the mechanism. A built wheel imports its own module from its first line, so
-it works on a plain PYTHONPATH.
+it works on a plain PYTHONPATH. An environment or a venv has one `.pth` file for all its packages.
 """
 
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from wheelmoor.builder.gpu import inject
@@ -33,6 +34,12 @@ def driver_files(site: str, project: str, survey: Survey) -> dict[str, bytes]:
     return {f"{site}/{name}.py": inject.module(name, survey.driver, survey.top_level)}
 
 
+def own_files(site: str, project: str, survey: Survey) -> dict[str, bytes]:
+    """The files to add to the user's own package, whose modules are not changed."""
+    pth = pth_files(site, f"for_{project.replace('-', '_')}", {project: survey})
+    return driver_files(site, project, survey) | pth
+
+
 def wheel_files(site: str, project: str, survey: Survey) -> dict[str, bytes]:
     """The files to write into a wheel that has `site` to itself."""
     files = driver_files(site, project, survey)
@@ -44,6 +51,35 @@ def wheel_files(site: str, project: str, survey: Survey) -> dict[str, bytes]:
         for name in added:
             source = first_line.importing(source, name)
         files[path] = source
+    return files
+
+
+def pth_files(
+    site: str,
+    name: str,
+    surveys: Mapping[str, Survey],
+    more: Mapping[str, str] = {},
+    folders: Sequence[str] = (),
+) -> dict[str, bytes]:
+    """The `.pth` file and its module, for a site with these projects. Empty if none needs it.
+
+    `more` are further libraries by name. Any library in `folders` is found too, as is the driver:
+    that is for code which no build has seen, such as the user's own while it is being edited.
+    """
+    paths = dict(more)
+    imports_first: dict[str, str] = {}
+    for project, survey in surveys.items():
+        paths |= survey.for_python
+        imports_first |= dict.fromkeys(survey.top_level, inject.module_name(project))
+    if not (paths or imports_first or folders):
+        return {}
+    module, files = f"{fallback.PREFIX}{name}", {}
+    if folders:
+        driver = f"{module}_driver"
+        files[f"{site}/{driver}.py"] = inject.module(driver, "unversioned", ())
+        imports_first |= dict.fromkeys(inject.LIBRARIES, driver)
+    files[f"{site}/{module}.py"] = fallback.module(paths, folders, imports_first)
+    files[f"{site}/{module}.pth"] = f"import {module}\n".encode()
     return files
 
 

@@ -7,7 +7,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wheelmoor.builder.environment import imports, startup, verify
+from wheelmoor.builder.environment import imports, verify
+from wheelmoor.builder.wheel import startup
 from wheelmoor.builder.wheel.by_name import Survey
 from wheelmoor.core import fallback
 from wheelmoor.core.errors import WheelmoorError
@@ -147,7 +148,7 @@ def _audit(planner: Planner, package: Installed, *, is_repaired: bool) -> list[F
 def _write_startup(planner: Planner, outcome: Outcome) -> list[Path]:
     """The `.pth` file for libraries that Python code opens. It is the venv's, and in no RECORD."""
     site, folders = str(planner.site), [*planner.inputs, planner.libc]
-    files = startup.shared_files(site, "venv", outcome.surveys, folders=folders)
+    files = startup.pth_files(site, "venv", outcome.surveys, folders=folders)
     for path, content in fallback.changed(files).items():
         journal.replace_file(path, content)
     return list(map(Path, files))

@@ -45,7 +45,7 @@ class Layout(WheelDestination):
         self.files: dict[str, File] = {}
         """By path. As with pip, the later of two wins, and an entry point over any other."""
         self._commands: set[str] = set()
-        self._reader = reader
+        self._reader, self._version = reader, python.version
         self._shebang = shebang(python.path)
         self._directories = {
             "purelib": f"{site}/",
@@ -60,6 +60,8 @@ class Layout(WheelDestination):
         name, content = Script(name, module, attr, "console").generate("python", "posix")
         self._add_script(path := f"bin/{contained(name)}", content)
         self._commands.add(path)
+        if name == "pip3":  # pip and uv add the command that names the Python, such as pip3.13.
+            self.write_script("pip{}.{}".format(*self._version), module, attr, section)
         return RecordEntry(name, None, None)
 
     def write_file(
