@@ -79,7 +79,10 @@ rec {
       overlayFor [ pythonExtension ] final prev
       // {
         inherit (import ../hooks { pkgs = final; }) wheelRepairHook;
-        wheelmoor = (import ./python-packages.nix final.python3.pkgs).wheelmoor;
+        inherit (import ./python-packages.nix final.python3.pkgs) wheelmoor;
+        wheelmoor-uv = (import ./python-packages.nix final.python3.pkgs).programs.uvWith {
+          pythons = import ./wheelmoor/pythons.nix final;
+        };
       };
 
     cpu = overlayFor [

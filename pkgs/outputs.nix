@@ -53,6 +53,7 @@ in
 {
   packages = shipped // {
     inherit (pkgs) wheelmoor;
+    uv = pkgs.wheelmoor-uv;
   };
 
   legacyPackages = {
@@ -82,6 +83,6 @@ in
 
   devShells = {
     default = pkgs.mkShell { packages = [ everyday ]; };
-    uv = lib.makeOverridable (import ./venv/shell.nix pkgs) { };
+    uv = lib.makeOverridable (import ./wheelmoor/uv-shell.nix pkgs) { };
   };
 }

@@ -18,15 +18,17 @@ let
     in
     if facts ? package && !isOurs.value then sibling facts.package else final.${name} or null;
 
-  # It is a program, so one build serves every Python set.
+  # One build of a program serves every Python set.
+  ofDefaultSet = import ./python-packages.nix final.pkgs.python3.pkgs;
   uv = import ./uv/package.nix {
     inherit (final) pkgs;
-    inherit (import ./python-packages.nix final.pkgs.python3.pkgs) buildPinnedWheel;
+    inherit (ofDefaultSet) buildPinnedWheel;
   };
 
   builder = import ./builder {
     inherit packageFor uv;
     inherit (final) pkgs;
+    inherit (ofDefaultSet) programs;
     pythonPackages = final;
     wheelmoor = sibling "wheelmoor";
     toolsFor = import ./pytorch-bin/for-builds.nix { inherit builder lib; inherit (final) pkgs; };
@@ -73,13 +75,13 @@ let
       inherit (hooks) wheelRepairHook;
       pythonVerifyImportsHook = hooks.pythonVerifyImportsHook python;
       pythonUnshadowHook = hooks.pythonUnshadowHook python;
-      wheelmoor = callPackage ../hooks/wheelmoor.nix {
-        inherit uv;
-        venvSettings = import ./venv/settings.nix {
-          inherit builder;
-          inherit (hooks) driverLink;
-        };
-      };
+      wheelmoor = programs.command;
     };
+
+  programs = import ./wheelmoor/programs.nix {
+    inherit builder uv;
+    inherit (hooks) driverLink;
+    pythonPackages = final;
+  };
 in
-ours
+ours // { inherit programs; }

@@ -8,6 +8,7 @@
   packageFor ? null, # The set's package for a project, or null.
   wheelHooks ? null, # The setup hooks that every wheel gets.
   wheelmoor ? null, # The command.
+  programs ? null, # From ../wheelmoor/programs.nix.
   uv ? null,
   toolsFor ? null, # What compiling against a source's build requirements takes, beyond a compiler.
 }:
@@ -54,12 +55,14 @@ lib.makeScope newScope (
     makeVenv = ./environment/venv.nix;
     onDemandFor = ./environment/on-demand.nix;
     searchPathsOf = ./environment/search-paths.nix;
+    shellTools = ./environment/shell-tools.nix;
   }
   // {
     inherit
       lib
       packageFor
       pkgs
+      programs
       python
       pythonPackages
       toolsFor

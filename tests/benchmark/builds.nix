@@ -4,9 +4,10 @@
   python,
   package,
   salt,
+  checkout, # Of wheelmoor.
 }:
 let
-  wheelmoor = import ../../pkgs;
+  wheelmoor = import (checkout + "/pkgs");
   pkgs = import <nixpkgs> {
     overlays = [ wheelmoor.overlays.default ];
     config = { inherit (wheelmoor.lib) allowUnfreePredicate; };
@@ -15,7 +16,7 @@ let
 
   ps = pkgs.${python}.pkgs;
   withWheels = root: [ root ] ++ lib.attrValues root.wheels;
-  # An environment's description refers to its wheels, which can be deleted only together with it.
+  # In f0cf5dd, an environment's description refers to its wheels, and must be deleted with them.
   withDescription = root: [ root ] ++ lib.optional (root ? descriptionFile) root.descriptionFile;
   select = set: if package == "project" then set.buildPinnedEnv { pins = ../nix/project/wheels.json; } else set.${package};
   ours = lib.filter (drv: drv ? src) (withWheels (select ps));
@@ -25,6 +26,8 @@ let
       wheelRepairHook = prev.wheelRepairHook.overrideAttrs { inherit salt; };
     };
   };
+
+  environmentOf = shell: shell.environment or (lib.head shell.nativeBuildInputs);
 
   stock = lib.listToAttrs (map (wheel: lib.nameValuePair wheel.pname (theStockWay wheel)) ours);
 
@@ -55,8 +58,7 @@ let
 in
 {
   wheelmoor = withDescription (select salted.pkgs) ++ lib.attrValues (select salted.pkgs).wheels;
-  # The first input of a project's shell is its environment.
-  shell = lib.attrValues (select salted.pkgs).wheels ++ withDescription (lib.head (select salted.pkgs).shell.nativeBuildInputs);
+  shell = lib.attrValues (select salted.pkgs).wheels ++ withDescription (environmentOf (select salted.pkgs).shell);
   stock = lib.attrValues stock;
   unzip = map (
     wheel: pkgs.runCommand wheel.pname { inherit salt; } "${pkgs.unzip}/bin/unzip -q ${wheel.src} -d $out"

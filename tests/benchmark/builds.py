@@ -4,28 +4,23 @@ import argparse
 import contextlib
 import itertools
 import json
-import re
+import sys
 import uuid
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
-from measure import NIX, ROOT, Command, compare, output, realise
+from measure import NIX, ROOT, Command, checkouts, compare, output, realise
 
 PROJECT = ROOT / "tests/nix/project"
 OURS = {"wheelmoor, with its checks": "wheelmoor"}
 BESIDE_STOCK = {"the stock way": "stock", **OURS, "floor: `unzip` into the store": "unzip"}
-BESIDE_UV = {
-    "floor: uv in a derivation for each wheel": "uv",
-    "the first `nix develop`": "shell",
-    **OURS,
-}
 
 
 def _builds(
     package: str,
     python: str,
-    ways: Mapping[str, str],
+    ways: Mapping[str, tuple[str, Path]],
     repeats: int,
     baseline: Mapping[str, Callable[[], Command]],
 ) -> None:
@@ -36,11 +31,11 @@ def _builds(
             output([NIX, "store", "delete", "--option", "keep-derivations", "false", *made])
         made.clear()
 
-    def build(way: str) -> Callable[[], Command]:
+    def build(way: str, checkout: Path = ROOT) -> Callable[[], Command]:
         def prepare() -> Command:
             forget()
             arguments = f'python = "{python}"; package = "{package}";'
-            arguments += f' salt = "{uuid.uuid4()}";'
+            arguments += f' salt = "{uuid.uuid4()}"; checkout = {_nix_text(str(checkout))};'
             describe = "d: { drv = d.drvPath; outputs = map (o: d.${o}.outPath) d.outputs; }"
             apply = f"ways: map ({describe}) (ways {{ {arguments} }}).{way}"
             expression = ["--impure", "--expr", "import ./tests/benchmark/builds.nix"]
@@ -51,23 +46,26 @@ def _builds(
         return prepare
 
     try:
-        output(build("wheelmoor")())  # It fetches the wheels, and builds what they depend on.
+        for way in ways.values():  # This fetches the wheels, and builds what they depend on.
+            if way[0] in ("wheelmoor", "shell"):
+                output(build(*way)())
         # The stock builder's own tools are not part of the measure.
         realise(f"{python}Packages.python", "p: [ p.pkgs.build p.pkgs.installer ]")
-        variants = {name: build(way) for name, way in ways.items()}
+        variants = {name: build(*way) for name, way in ways.items()}
         compare(f"building {package}", {**variants, **baseline}, repeats)
     finally:
         forget()
 
 
 def whole(options: argparse.Namespace, _scratch: Path) -> None:
-    _builds("pytorch-bin-cpu", "python311", BESIDE_STOCK, options.repeats, {})
-    _builds("pytorch-bin", "python313", BESIDE_STOCK, options.repeats, {})
+    ways = {name: (way, ROOT) for name, way in BESIDE_STOCK.items()}
+    _builds("pytorch-bin-cpu", "python311", ways, options.repeats, {})
+    _builds("pytorch-bin", "python313", ways, options.repeats, {})
 
 
 def installer(scratch: Path, *options: str) -> Callable[[], Command]:
     """Prepares an empty venv on Nix's Python, and gives uv's command to put the project in it."""
-    text = _nix_string((PROJECT / "wheels.json").read_text())
+    text = _nix_text((PROJECT / "wheels.json").read_text())
     paths = realise(
         "python313Packages",
         f"""ps: {{
@@ -88,8 +86,8 @@ def installer(scratch: Path, *options: str) -> Callable[[], Command]:
     return prepare
 
 
-def _nix_string(text: str) -> str:
-    return json.dumps(json.dumps(json.loads(text))).replace("${", "\\${")
+def _nix_text(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False).replace("${", "\\${")
 
 
 def _named(wheels: list[str], scratch: Path) -> list[Path]:
@@ -107,7 +105,7 @@ def _hooks_memory() -> int:
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
             command = (process / "cmdline").read_bytes()
-            if b"-for-hooks/" in command and not re.search(rb"(imports|load)_child", command):
+            if b"/bin/wheelmoor-hook\0" in command:
                 status = (process / "status").read_text()
                 peaks += map(int, re.findall(r"VmHWM:\s*(\d+)", status))
     return max(peaks) >> 10
@@ -115,13 +113,19 @@ def _hooks_memory() -> int:
 
 def project(options: argparse.Namespace, scratch: Path) -> None:
     uv = installer(scratch, "--no-cache", "--compile-bytecode")
+    ways = {"floor: uv in a derivation for each wheel": ("uv", ROOT)}
+    for label, checkout in checkouts(options.against, scratch).items():
+        ways[f"the first `nix develop`{label}"] = ("shell", checkout)
+        ways[f"`nix build`{label}"] = ("wheelmoor", checkout)
     with ThreadPoolExecutor(1) as pool:
         baseline = {"`uv pip install`": uv}
-        done = pool.submit(_builds, "project", "python313", BESIDE_UV, options.repeats, baseline)
+        done = pool.submit(_builds, "project", "python313", ways, options.repeats, baseline)
         peak = 0
         while not wait([done], timeout=0.25).done:
             peak = max(peak, _hooks_memory())
     done.result()
+    if not peak:
+        sys.exit("benchmark: no process of wheelmoor's was seen")
     print(f"\nwheelmoor's own largest process, sampled four times a second: {peak} MiB")
 
 

@@ -9,6 +9,7 @@ import day
 import pinning
 import repair
 import sources
+import starting
 import tools
 import venvs
 
@@ -19,9 +20,12 @@ PARTS = {
     "project": builds.project,
     "day": day.working,
     "sources": sources.building,
+    "edit": sources.after_an_edit,
+    "start": starting.python_and_a_command,
     "pin": pinning.beside_uv,
     "init": pinning.init_beside_pin,
     "venv": venvs.repairing,
+    "uv": venvs.second_venv,
     "tools": tools.second_run,
     "import": builds.importing,
     "evaluate": builds.evaluating,
@@ -40,6 +44,9 @@ def main() -> None:
         "parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; default: all"
     )
     parser.add_argument("--repeats", type=int, default=3, help="default: 3")
+    parser.add_argument(
+        "--against", metavar="COMMIT", help="for `project`, `edit` and `day`: a release to time too"
+    )
     parser.add_argument("--patchelf", type=existing, help="for `repair`; default: the bootstrap's")
     parser.add_argument("--auto-patchelf", type=existing, help="your copy of auto-patchelf.py")
     options = parser.parse_args()

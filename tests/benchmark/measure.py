@@ -15,6 +15,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 NIX = str(ROOT / "tests/bootstrap/nix")
 WHEELMOOR = str(Path(sys.executable).with_name("wheelmoor"))
+UV = str(Path(sys.executable).with_name("uv"))
 
 Command = Sequence[str | Path]
 
@@ -32,6 +33,20 @@ def output(command: Command) -> str:
     if result.returncode:
         sys.exit(f"benchmark: {' '.join(map(str, command))[:300]} failed:\n{result.stderr}")
     return result.stdout
+
+
+def checkouts(commit: str | None, scratch: Path) -> dict[str, Path]:
+    """This checkout, after a clone at `commit` if one is given. Each key is a suffix for a label."""
+    if not commit:
+        return {"": ROOT}
+    output(["git", "clone", "--quiet", "--no-checkout", ROOT, scratch / "earlier"])
+    output(["git", "-C", scratch / "earlier", "checkout", "--quiet", commit, "--"])
+    return {f", {commit}": scratch / "earlier", "": ROOT}
+
+
+def repeated(times: int, command: Command) -> Command:
+    """For what takes milliseconds."""
+    return ["bash", "-ec", f'for ((n = 0; n < {times}; n++)); do "$@"; done', "-", *command]
 
 
 def realise(attribute: str, apply: str) -> Any:
@@ -80,7 +95,7 @@ def compare(title: str, variants: Mapping[str, Callable[[], Command]], repeats: 
         median = statistics.median(times)
         reference = reference or median
         print(
-            f"| {name} | {median:.2f} | {min(times):.2f}-{max(times):.2f}"
+            f"| {name} | {median:.3f} | {min(times):.3f}-{max(times):.3f}"
             f" | {median / reference:.3f}"
             f" | {max(run.peak_mib for run in runs):.0f}"
             f" | {statistics.median(run.written_mb for run in runs):.0f} |",

@@ -1,25 +1,31 @@
-"""A source release beside its wheel, and an edit of the user's own code beside the whole build."""
+"""A source release beside its wheel, and an edit of the user's own code in the project with torch."""
 
 import argparse
 import json
 import re
 import shutil
 import uuid
+from functools import partial
 from pathlib import Path
 from subprocess import STDOUT, check_output
 
 from builds import PROJECT
-from measure import NIX, ROOT, WHEELMOOR, Command, compare, output
+from measure import NIX, ROOT, WHEELMOOR, Command, checkouts, compare, output
 from pinning import ONE_TARGET
 
 RELEASES = {"six": "1.17.0", "idna": "3.10"}
 """Small and pure. setuptools builds the first, and flit the second."""
 
+MODULES = {
+    "imports torch": "import torch\n\n\ndef main():\n    print(torch.ones(1))\n",
+    "imports it later": "def main():\n    import torch\n\n    print(torch.ones(1))\n",
+}
+
 # A new `salt` makes each member, and each wheel that is built from a source, a new derivation.
 ENVIRONMENT = """
 let
   pkgs = import <nixpkgs> {
-    overlays = [ (import ./pkgs).overlays.default ];
+    overlays = [ (import (builtins.getEnv "CHECKOUT" + "/pkgs")).overlays.default ];
     config.allowUnfree = true;
   };
   inherit (pkgs) lib;
@@ -45,14 +51,17 @@ pkgs.python313.pkgs.buildPinnedEnv {
 class Builds:
     """Prepares builds of a folder's environment, or of one `member`. Evaluation is not timed."""
 
-    def __init__(self, member: str | None = None) -> None:
+    def __init__(self, member: str | None = None, checkout: Path = ROOT) -> None:
+        self._checkout = checkout
         self._attribute = f"wheels.{member}.drvPath" if member else "drvPath"
         self._made: list[str] = []
 
     def plain(self, folder: Path, salt: str = "") -> Command:
         """What this builds is kept."""
         evaluate = [NIX, "eval", "--impure", "--raw", "--expr", ENVIRONMENT, self._attribute]
-        derivation = output(["env", f"FOLDER={folder}", f"SALT={salt}", *evaluate])
+        derivation = output(
+            ["env", f"CHECKOUT={self._checkout}", f"FOLDER={folder}", f"SALT={salt}", *evaluate]
+        )
         return [NIX, "build", "--no-link", f"{derivation}^*"]
 
     def timed(self, folder: Path, *, anew: bool) -> Command:
@@ -93,7 +102,8 @@ def _release(name: str, version: str, scratch: Path, repeats: int) -> None:
         builds.forget()
 
 
-def _own_code(folder: Path, repeats: int) -> None:
+def after_an_edit(options: argparse.Namespace, scratch: Path) -> None:
+    folder = scratch / "own"
     folder.mkdir()
     (folder / "pyproject.toml").write_text(f"""
         [build-system]
@@ -106,25 +116,30 @@ def _own_code(folder: Path, repeats: int) -> None:
         dependencies = {json.dumps((PROJECT / "requirements.txt").read_text().split())}
         scripts.mine = "mine:main"
     """)
-    code = "import torch\n\n\ndef main():\n    print(torch.ones(1))\n"
-    (folder / "mine.py").write_text(code)
+    (folder / "mine.py").touch()
     shutil.copy(PROJECT / "wheels.json", folder)  # Its versions stay.
     _pin(folder / "pyproject.toml")
-    builds = Builds()
-    output(builds.plain(folder))
+    ways = {
+        label: Builds(checkout=path) for label, path in checkouts(options.against, scratch).items()
+    }
 
-    def edited() -> Command:
+    def edited(builds: Builds, code: str) -> Command:
         (folder / "mine.py").write_text(f"{code}# {uuid.uuid4()}\n")
         return builds.timed(folder, anew=False)
 
-    variants = {"all of it": lambda: builds.timed(folder, anew=True), "after an edit": edited}
-    try:
-        compare("building a project with its own package", variants, repeats)
-    finally:
-        builds.forget()
+    for title, code in MODULES.items():
+        try:
+            for builds in ways.values():
+                output(builds.plain(folder))
+            variants = {
+                f"`nix build`{label}": partial(edited, way, code) for label, way in ways.items()
+            }
+            compare(f"after an edit of a module that {title}", variants, options.repeats)
+        finally:
+            for builds in ways.values():
+                builds.forget()
 
 
 def building(options: argparse.Namespace, scratch: Path) -> None:
     for name, version in RELEASES.items():
         _release(name, version, scratch, options.repeats)
-    _own_code(scratch / "own", options.repeats)

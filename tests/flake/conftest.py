@@ -1,5 +1,6 @@
 """These tests use the flake from outside, as a user does, through tests/bootstrap/nix."""
 
+import os
 import shutil
 import subprocess
 import textwrap
@@ -123,6 +124,44 @@ def new_project(tmp_path, nix, url, monkeypatch):
         return project
 
     return make
+
+
+@pytest.fixture(scope="module")
+def programs(nix, url):
+    """The store paths of wheelmoor and its uv, and of what a NixOS user has on PATH."""
+
+    def built(*what):
+        return nix("build", "--no-link", "--print-out-paths", *what).stdout.strip()
+
+    found = {
+        name: built("--file", "<nixpkgs>", name) for name in ("bash", "coreutils", "gitMinimal")
+    }
+    return found | {name: built(f"{url}#{name}") for name in ("wheelmoor", "uv")}
+
+
+@pytest.fixture
+def bare(programs, tmp_path):
+    """Gives the command that runs a shell script in a root with no loader, as on NixOS."""
+    home = tmp_path / "home"
+    home.mkdir()
+    paths = [programs["bash"], programs["coreutils"], str(home)]
+    kept = ("UV_", "PIP_", "SSL_", "http", "HTTP", "no_proxy", "NO_PROXY")
+    variables = {name: value for name, value in os.environ.items() if name.startswith(kept)}
+    variables["PATH"] = ":".join(f"{path}/bin" for path in programs.values())
+
+    def command(script):
+        assigned = [f"{name}={value}" for name, value in variables.items()]
+        return [ROOT / "tests/bare-root", *paths, *assigned, "bash", "-ec", script]
+
+    def run(script, status=0, input=""):
+        done = subprocess.run(command(script), input=input, capture_output=True, text=True)
+        assert done.returncode == status and "Traceback" not in done.stderr, (
+            done.stdout + done.stderr
+        )
+        return done
+
+    run.home, run.command = home, command
+    return run
 
 
 @pytest.fixture

@@ -62,7 +62,7 @@ def test_build_run_check_and_develop(project):
     project.write({"libs/words/src/words/__init__.py": f"WORD = 'bye'  # {uuid.uuid4()}"})
     log = project.nix("build", "--no-link").stderr
     built = set(re.findall(r"building '/nix/store/\w+-(?:python3.13-)?([a-z\d]+)", log))
-    assert built == {"greeter", "words", "environment", "python3"}
+    assert built == {"greeter", "words", "python3"}
     assert "1 failed" in project.fails("flake", "check")
 
     edit = "echo \"WORD = 'hello'\" >../libs/words/src/words/__init__.py"

@@ -57,7 +57,6 @@ def test_the_venv_of_an_f0cf5dd_shell_keeps_what_its_user_installed(released, ro
         file.write_text(text.replace("/srv/project", str(project.folder)))
     (venv / "bin/python").unlink()
     (venv / "bin/python").symlink_to(python)
-    (venv / "installed-3").unlink()  # Its command names the other folder.
     (venv / "lib/python3.13/site-packages/by_hand.py").write_text("WORD = 'kept'")
 
     script = "sample; python -c 'import by_hand; print(by_hand.WORD)'"

@@ -1,12 +1,15 @@
 """`wheelmoor run`, `wheelmoor x` and pre-commit, in a root with no loader, as on NixOS."""
 
-import os
 import signal
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import ROOT
+
+sys.path.append(str(ROOT / "tests/unit/tools/pins"))
+from loopback_index import PURE, LoopbackIndex
 
 SCRIPT = """\
 # /// script
@@ -16,44 +19,6 @@ import sys, numpy
 print(numpy.ones(3).sum(), sys.argv[1:], sys.stdin.read())
 sys.exit(7)
 """
-
-
-@pytest.fixture(scope="module")
-def programs(nix, url):
-    """The store paths of wheelmoor, and of what a NixOS user has on PATH."""
-
-    def built(*what):
-        return nix("build", "--no-link", "--print-out-paths", *what).stdout.strip()
-
-    found = {
-        name: built("--file", "<nixpkgs>", name) for name in ("bash", "coreutils", "gitMinimal")
-    }
-    return found | {name: built(f"{url}#{name}") for name in ("wheelmoor", "wheelmoor.uv")}
-
-
-@pytest.fixture
-def bare(programs, tmp_path):
-    """Gives the command that runs a shell script in that root."""
-    home = tmp_path / "home"
-    home.mkdir()
-    paths = [programs["bash"], programs["coreutils"], str(home)]
-    kept = ("UV_", "PIP_", "SSL_", "http", "HTTP", "no_proxy", "NO_PROXY")
-    variables = {name: value for name, value in os.environ.items() if name.startswith(kept)}
-    variables["PATH"] = ":".join(f"{path}/bin" for path in programs.values())
-
-    def command(script):
-        assigned = [f"{name}={value}" for name, value in variables.items()]
-        return [ROOT / "tests/bare-root", *paths, *assigned, "bash", "-ec", script]
-
-    def run(script, status=0, input=""):
-        done = subprocess.run(command(script), input=input, capture_output=True, text=True)
-        assert done.returncode == status and "Traceback" not in done.stderr, (
-            done.stdout + done.stderr
-        )
-        return done
-
-    run.home, run.command = home, command
-    return run
 
 
 def test_the_root_has_nothing_of_this_machines(bare):
@@ -85,9 +50,9 @@ def test_a_script_follows_its_lock(bare):
     script = '# /// script\n# dependencies = ["mdurl{}"]\n# ///\nimport mdurl\n'
     script += "print(mdurl.__version__)"
     (bare.home / "s.py").write_text(script.format("==0.1.1"))
-    bare("wheelmoor run s.py; uv lock --script s.py --python .cache/wheelmoor/venvs/*/")
+    bare("wheelmoor run s.py; uv lock --script s.py")
     (bare.home / "s.py").write_text(script.format(""))
-    assert bare("rm -r .cache/wheelmoor; wheelmoor run s.py").stdout == "0.1.1\n"
+    assert bare("rm -r .cache/uv/environments-*; wheelmoor run s.py").stdout == "0.1.1\n"
 
 
 def test_a_tool_with_a_native_program(bare):
@@ -100,7 +65,7 @@ def test_a_tool_with_a_native_program(bare):
     assert version in bare(f"wheelmoor x ruff@{version} --version").stdout
 
     # What uv's cache holds is as it came, with the usual loader.
-    cached = [path for path in bare.home.glob(".cache/uv/archive-*/**/ruff") if path.is_file()]
+    cached = list(bare.home.glob(".cache/uv/archive-*/*/ruff-*.data/scripts/ruff"))
     assert cached and not any(b"/nix/store" in path.read_bytes() for path in cached)
 
 
@@ -110,16 +75,39 @@ def test_from_and_with(bare):
     assert bare("wheelmoor x --from numpy numpy-config --version").stdout[0].isdigit()
 
 
-def test_a_venv_whose_python_has_gone_is_made_again(bare):
-    bare("wheelmoor x ruff --version")
-    (venv,) = bare.home.glob(".cache/wheelmoor/venvs/*/")
-    bare("wheelmoor venv ~/.cache/wheelmoor/venvs/*/ --allow-missing libmine.so")
-    gone = f"/nix/store/{'0' * 32}-python3/bin/python3"
-    (venv / "made-with").write_text(gone)
-    (venv / "bin/python").unlink()
-    (venv / "bin/python").symlink_to(gone)
-    assert bare("wheelmoor x ruff --version").stdout.startswith("ruff")
-    assert "libmine.so" in (venv / ".wheelmoor/options.json").read_text()
+def test_another_python_of_nixs(bare, nix):
+    python = nix("build", "--no-link", "--print-out-paths", "--file", "<nixpkgs>", "python314")
+    option = f"--python {python.stdout.strip()}/bin/python3"
+    (bare.home / "s.py").write_text(SCRIPT)
+    assert bare(f"wheelmoor x {option} ruff --version").stdout.startswith("ruff")
+    assert bare(f"wheelmoor run {option} s.py", 7).stdout.startswith("3.0")
+
+
+def test_an_unchanged_script_runs_with_its_index_down(bare):
+    index = LoopbackIndex()
+    index.add("corp", "1.0", PURE, files={"corp.py": "print('ran')"})
+    script = (
+        f'# /// script\n# dependencies = ["corp"]\n# tool.uv.index-url = "{index.url}"\n# ///\n'
+    )
+    (bare.home / "s.py").write_text(f"{script}import corp")
+    try:
+        bare("wheelmoor run s.py")
+    finally:
+        index.close()
+    assert bare("wheelmoor run s.py").stdout == "ran\n"
+
+
+def test_a_password_is_not_printed(bare):
+    index = LoopbackIndex()
+    index.login = "alice:swordfish"
+    link = index.link(index.add("corp", "1.0", PURE, files={"corp.py": ""}))
+    try:
+        done = bare(
+            f"wheelmoor x --from 'corp @ {link.replace('//', f'//{index.login}@')}' typo", 1
+        )
+    finally:
+        index.close()
+    assert "corp" in done.stderr and "swordfish" not in done.stdout + done.stderr
 
 
 @pytest.mark.parametrize(
@@ -127,18 +115,19 @@ def test_a_venv_whose_python_has_gone_is_made_again(bare):
     [
         ("run", 2, "name a script"),
         ("run absent.py", 2, "absent.py is not a file"),
-        ("run --python absent old.py", 2, "--python absent"),
-        ("run old.py", 1, "--python"),
+        ("run --python absent old.py", 2, "absent"),
+        ("run old.py", 2, "It has 3.13"),
         ("x", 2, "name a tool"),
-        ("x numpy", 2, "numpy-config"),
-        ("x --with=--index=a ruff", 2, "not a requirement"),
-        ("x idna@0.0.0", 1, "uv could not install"),
+        ("x numpy", 1, "numpy-config"),
+        ("x --with=--index=a ruff", 2, "--index=a"),
+        ("x idna@0.0.0", 1, "idna==0.0.0"),
     ],
 )
 def test_bad_input(bare, words, status, said):
     metadata = '# /// script\n# requires-python = "<3"\n# dependencies = []\n# ///\n'
     (bare.home / "old.py").write_text(metadata)
-    assert said in bare(f"wheelmoor {words}", status).stderr
+    done = bare(f"wheelmoor {words}", status)
+    assert said in done.stdout + done.stderr
 
 
 def page(name):
@@ -176,8 +165,7 @@ def test_the_page_on_pre_commit(bare):
         echo "repos: [{repo: $HOME/hooks, rev: v1, hooks: [{id: a}, {id: b}]}]" \\
             >.pre-commit-config.yaml
         git add .
-        if wheelmoor x pre-commit run --all-files; then exit 1; fi
         """
         + page("use-pre-commit")[0][1]
     ).stdout
-    assert said.count("Failed") == said.count("Passed") == 2
+    assert said.count("Passed") == 2

@@ -34,6 +34,8 @@ def environment(nix, url):
     found = dict(entry.split("=", 1) for entry in listed.split("\0") if entry)
     assert found.get("LD_LIBRARY_PATH") == os.environ.get("LD_LIBRARY_PATH")
     gone = ("TMP", "TEMP", "NIX_BUILD_TOP", "VIRTUAL_ENV", "LD_LIBRARY_PATH")
+    # These tests are of the command. test_plain_uv.py has the repair that starts by itself.
+    found["WHEELMOOR_REPAIRING"] = "1"
     return {name: value for name, value in found.items() if not name.startswith(gone)}
 
 
@@ -43,6 +45,7 @@ class Project:
         self.site = self.venv / "lib/python3.13/site-packages"
         held = {name: value for name, value in os.environ.items() if name.endswith("_CONSTRAINT")}
         self.environment = environment | held | {"UV_CACHE_DIR": str(self.cache)}
+        self.environment["XDG_CACHE_HOME"] = str(folder / "ours")
 
     def sh(self, script, status=0):
         command = ["bash", "-ec", script]
@@ -55,6 +58,7 @@ class Project:
         """The error, if the code fails with an empty PATH."""
         command = [self.venv / "bin/python", "-c", ONLY_OURS, code]
         variables |= {"PATH": "", "HOME": str(self.folder), "WHEELMOOR_DRIVER": "off"}
+        variables |= {"WHEELMOOR_REPAIRING": "1"}
         done = subprocess.run(command, cwd=self.folder, env=variables, capture_output=True)
         return done.stderr.decode() if done.returncode else None
 

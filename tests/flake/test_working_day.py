@@ -1,11 +1,9 @@
-"""A project's shell as a place to work, and its check as a stand-in for `uv run pytest`."""
+"""A project's check as a stand-in for `uv run pytest`."""
 
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
-from conftest import ROOT
 
 HATCH = '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n'
 APP = {
@@ -26,68 +24,6 @@ def project(new_project, root, monkeypatch):
     made.init()
     made.shell = lambda script: made.nix("develop", "-c", "bash", "-ec", script).stdout
     return made
-
-
-def test_add_pin_and_enter_again(project):
-    project.shell("uv add idna; wheelmoor pin; git add .")
-    code = "import app, idna; print(app.__file__, idna.__file__)"
-    for runner in ("", "uv run"):
-        own, pinned = project.shell(f"{runner} python -Pc '{code}'").rsplit(" ", 1)
-        assert own.startswith(str(project.folder)) and pinned.startswith("/nix/store/")
-    assert not (project.folder / ".venv").exists()
-    assert ".wheelmoor" not in project.git("status", "--porcelain")
-
-    # From outside, as an editor starts it.
-    python = project.folder / ".wheelmoor/venv/bin/python"
-    (project.folder / "app/__init__.py").write_text("WORD = 'two'")
-    code = "import app, idna; print(app.WORD)"
-    assert subprocess.check_output([python, "-c", code], cwd="/", env={}) == b"two\n"
-    roots = {os.readlink(link) for link in Path("/nix/var/nix/gcroots/auto").iterdir()}
-    assert str(python.parents[1] / "environment") in roots
-
-
-def written_to_the_store(project, script, folder):
-    """Runs the script in the shell, as root in a private store. Returns its output and writes."""
-    private_store = [ROOT / "tests/private-store", folder, "bash", "-ec", script]
-    said = project.nix("develop", "-c", *private_store).stdout
-    written = folder / "written"
-    return said, [str(path.relative_to(written)) for path in written.rglob("*")]
-
-
-def test_nothing_writes_into_the_store(project, tmp_path):
-    project.shell("uv add pip; wheelmoor pin; git add .")
-    project.nix("build")
-    script = """
-        pytest -q
-        uv run pytest -q
-        pip install -q --disable-pip-version-check idna
-        uv pip install -q markupsafe
-        uv pip install -q --system jinja2
-        python -c 'import idna, jinja2, markupsafe'
-        uv sync -q
-        uv run python -c 'import pytest; assert pytest.__file__.startswith("/nix/store/")'
-    """
-    said, written = written_to_the_store(project, script, tmp_path / "store")
-    assert said.count("1 passed") == 2 and written == []
-
-
-def test_an_installer_does_not_reach_a_pinned_wheels_data(new_project, tmp_path):
-    project = new_project({"requirements.txt": "./manual-1-py3-none-any.whl"})
-    data = ["share/man/man1/manual.1", "etc/manual/settings", "lib/manual/plugin"]
-    for version in "12":
-        files = {f"manual-{version}.data/data/{path}": version for path in data}
-        project.wheel("manual", {"manual.py": "", **files}, version=version)
-    project.init()
-    script = """
-        uv pip install -q ./manual-2-py3-none-any.whl
-        cat .wheelmoor/venv/share/man/man1/manual.1
-        uv pip uninstall -q manual
-    """
-    assert written_to_the_store(project, script, tmp_path / "store") == ("2", [])
-
-
-def test_the_shell_says_whose_code_it_runs(project):
-    assert f"runs the code in {project.folder}\n" in project.nix("develop", "-c", "true").stderr
 
 
 def test_a_failing_doctest_fails_the_check(project):

@@ -51,6 +51,17 @@ class Flake:
     def pinned_python(self) -> str:
         return str(json.loads((self.project / "wheels.json").read_text())["request"]["pythons"][0])
 
+    def build_tools(self) -> list[str]:
+        """`NAME==VERSION` for each that the pin builds the project's own packages with."""
+        pin = json.loads((self.project / "wheels.json").read_text())
+        versions: dict[str, set[str]] = {}
+        for by_python in pin.get("builds", {}).values():
+            for source, tools in by_python[self.pinned_python()].items():
+                wheels = [pin["wheels"][t["wheel"]] for t in tools.values() if "wheel" in t]
+                for wheel in wheels if pin["sources"][source]["kind"] == "local" else []:
+                    versions.setdefault(wheel["name"], set()).add(wheel["version"])
+        return [f"{name}=={min(found)}" for name, found in versions.items() if len(found) == 1]
+
     def build(self) -> Finished:
         progress("nix build")
         return self._nix("build", "--print-build-logs", "--out-link", str(self.result))[0]

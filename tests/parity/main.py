@@ -44,7 +44,7 @@ def judge(options: argparse.Namespace, isolation: Isolation) -> Iterator[Section
 
     # A failure of init is a difference only if the project installs without it.
     venv = plain.Venv(copies.duplicate(source, "plain", isolation), tool, python, isolation)
-    production = venv.install_production()
+    production = venv.install_production([] if init.failed else flake.build_tools())
     summary = f"{tool} on Python {minor_version(python)}"
     if init.failed:
         yield Section("install", summary, [with_log("init failed", init.log)])

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -81,7 +82,11 @@ class Venv:
     def folder(self) -> Path:
         return self.project.parent.with_name(f"{self.project.parent.name}-venv")
 
-    def install_production(self) -> Environment:
+    def install_production(self, build_tools: Sequence[str]) -> Environment:
+        """`build_tools` are versions to build the project with.
+
+        No lock holds those, and a build may write them into its files, as Babel does.
+        """
         options = {
             "uv": ["--no-default-groups", "--no-editable"],
             # `--only main` fails in a project with no dependencies, such as cleo.
@@ -90,11 +95,14 @@ class Venv:
             "pip": [],
         }
         installed = self.install(options[self.tool])
-        # Poetry, and a line `-e .`, have no way to install the project other than editable.
-        urls = [own.folder_url for own in installed.own if own.editable and own.folder_url]
+        # This also ends an editable install, which is all that Poetry or a line `-e .` can give.
+        urls = [own.folder_url for own in installed.own if own.folder_url]
         if not urls:
             return installed
-        self.pip("--no-deps", "--reinstall", *(url2pathname(urlsplit(url).path) for url in urls))
+        constraints = self.folder / "build-tools.txt"
+        constraints.write_text("\n".join(build_tools))
+        folders = (url2pathname(urlsplit(url).path) for url in urls)
+        self.pip("--no-deps", "--reinstall", f"--build-constraints={constraints}", *folders)
         return inspect(self.folder, self.isolation)
 
     def install(self, options: list[str], target: tuple[str, ...] = (".",)) -> Environment:

@@ -14,7 +14,6 @@
   searchPathsOf,
   selectFrom,
   stalenessOf,
-  systemLibraries,
   wheelSetOf,
 }:
 {
@@ -77,7 +76,7 @@ let
 
   # A package that is built from a folder is the user's own. Its build sees the pin, as its code will.
   withMembers =
-    package:
+    names: package:
     if package ? overridePythonAttrs && !lib.isDerivation package.src or package then
       package.overridePythonAttrs (old: {
         buildInputs = old.buildInputs or [ ] ++ scope.take names;
@@ -112,7 +111,7 @@ let
       arguments
       // {
         inherit names own scope;
-        extraPackages = map withMembers (lib.toFunction extraPackages pythonPackages) ++ packages;
+        extraPackages = map (withMembers names) (lib.toFunction extraPackages pythonPackages) ++ packages;
         description =
           onDemandFor (map (name: scope.graph.${name}.facts) names)
           // {
@@ -140,17 +139,6 @@ let
         base = if isLarger then dependenciesOnly else null;
       };
       pinReport = if isLarger || editable == [ ] then stale.report else null;
-    };
-
-  # No verdict keeps anyone out of the shell, so this one imports nothing. The code that is edited
-  # there may open any library by name.
-  shellEnvironmentWith =
-    packages:
-    venvWith dependencies packages {
-      steps = [ "link" ];
-      description.folders =
-        map (package: "${lib.getLib package}/lib") (lib.concatMap (member: libraries.${member.name} or [ ]) editable)
-        ++ systemLibraries.forAnyCode;
     };
 
   environment = environmentWith names [ ];
@@ -182,16 +170,26 @@ let
   folders = lib.optionals (src != null) (lib.filter local.isFolder localMembers);
   editable = lib.filter (member: member.source.editable or false || member.source.project or false) folders;
 
+  # No verdict keeps anyone out of the shell, so its environment imports nothing.
   shell = makeShell {
     inherit
-      editable
+      libraries
       local
       pin
       pins
       scope
       stale
       ;
-    environmentWith = shellEnvironmentWith;
+    selected = map (name: scope.graph.${name}) names;
+    venvWith =
+      names: description:
+      venvWith names [ ] {
+        inherit description;
+        steps = [
+          "link"
+          "list_placed"
+        ];
+      };
   };
 
   check = makeCheck {
@@ -232,18 +230,18 @@ let
     pin.problem
     selection.problem
   ];
-  # These keep the shell from being built too.
+  # These keep the shell from being built too. A local package is never unfree.
   unbuildable = firstProblem [
     unreadable
     scope.problem
     uncheckedProblem
-    (firstProblem (lib.optionals (src != null) (map local.problemOf localMembers)))
-    (explainUnfree pin.label (scope.take names))
+    (explainUnfree pin.label (scope.take (lib.subtractLists (namesOf localMembers) names)))
   ];
   refusal = firstProblem [
     unreadable
     stale.problem
     unbuildable
+    (firstProblem (lib.optionals (src != null) (map local.problemOf localMembers)))
     (firstProblem (lib.optionals (src != null) (map local.submoduleProblemOf localMembers)))
   ];
   unless = problem: lib.throwIf (problem != null) problem;

@@ -1,7 +1,11 @@
 # A project's development shell. It checks nothing, so that no failure keeps anyone out.
+# Entering it fills an ordinary venv from the store: see python/wheelmoor/tools/shell.
 {
   lib,
-  pythonPackages,
+  pkgs,
+  programs,
+  python,
+  shellTools,
   uv,
   wheelmoor,
 }:
@@ -11,82 +15,150 @@
   stale,
   local,
   scope,
-  editable, # The members that are the user's own code.
-  environmentWith, # Given further packages, an environment without the editable members.
+  selected, # The pin's packages that the shell is to have, as in lib/graph.nix.
+  libraries,
+  venvWith, # Given some names and a description, an environment with those packages.
 }:
 let
-  inherit (pythonPackages) pkgs python;
+  inherit (lib) filter;
+  namesOf = map (package: package.name);
 
-  # The editable members are installed as the shell is entered, into a venv in the project. So no
-  # edit of theirs changes the shell. This package lets the store's Python find them there.
-  startup = pythonPackages.toPythonModule (
-    pkgs.runCommand "wheelmoor-shell" { } ''
-      mkdir -p $out/${python.sitePackages}/wheelmoor_shell-0.dist-info
-      cd $out/${python.sitePackages}
-      { cat ${./shell_site.py}; echo "start()"; } >_wheelmoor_shell.py
-      ${python.interpreter} -m compileall -q --invalidation-mode unchecked-hash _wheelmoor_shell.py
-      echo 'import _wheelmoor_shell' >_wheelmoor_shell.pth
-      cd *.dist-info
-      printf 'Metadata-Version: 2.1\nName: wheelmoor-shell\nVersion: 0\n' >METADATA
-      printf '[pytest11]\nwheelmoor-shell = _wheelmoor_shell\n' >entry_points.txt
-    ''
+  data = if pins ? format then pins else lib.importJSON pins;
+  isForUv = lib.all (file: lib.elem (baseNameOf file) [ "pyproject.toml" "uv.lock" ]) data.request.files or [ "" ];
+  isDirectUrl = package: let record = data.wheels.${package.key} or package.source; in record ? url && !record ? index;
+
+  # uv installs and rebuilds a local folder, so that no edit there changes the shell.
+  isByUv = package: package.isLocal && (local.isFolder package || local.problemOf package != null);
+  needsCargo = package: package.buildWheels ? maturin || package.buildWheels ? setuptools-rust;
+  byUv = filter isByUv selected;
+  leftToUv = filter (package: !isByUv package && needsCargo package) selected;
+  fromStore = filter (package: !isByUv package && !needsCargo package) selected;
+
+  inputs = map scope.inputsFor (filter (package: package.isBuilt) byUv);
+  tools = shellTools { buildVenvs = map (input: input.python) inputs; };
+  basePython = programs.repairingPython python;
+
+  environment = venvWith (namesOf fromStore) {
+    folders = map (package: "${lib.getLib package}/lib") (lib.concatMap (name: libraries.${name} or [ ]) (namesOf byUv));
+    shell = {
+      inherit (programs) hook;
+      store = builtins.storeDir;
+      pip = "${tools}/pip";
+      tools = "${tools}/bin";
+    };
+  };
+
+  # As an installer records it. By that, uv sees that the lock's package is there.
+  directUrlOf =
+    package:
+    let
+      subdirectory = lib.optionalAttrs (package.source.subdirectory or "." != ".") {
+        inherit (package.source) subdirectory;
+      };
+    in
+    if package.source.kind or null == "git" then
+      subdirectory
+      // {
+        inherit (package.source) url;
+        vcs_info = {
+          vcs = "git";
+          commit_id = package.source.rev;
+          requested_revision = package.source.ref or null;
+        };
+      }
+    else if isDirectUrl package then
+      subdirectory
+      // {
+        inherit (package) url;
+        archive_info = { };
+      }
+    else
+      null;
+
+  installLocal = script "install-local" { uv = lib.getExe uv; } ./install-local.sh;
+  description = pkgs.writeText "shell.json" (
+    builtins.toJSON {
+      inherit environment;
+      python = "${basePython}/bin/${python.executable}";
+      site = python.sitePackages;
+      pin = if pins ? format then "the pin" else baseNameOf pins;
+      pinned = lib.genAttrs (namesOf fromStore) (name: {
+        path = scope.wheels.${name};
+        direct_url = directUrlOf scope.graph.${name};
+      });
+      local = map (package: {
+        inherit (package) name;
+        location = local.folderOf package;
+        is_editable = package.source.editable or false || package.source.project or false;
+        build_tools = if package.isBuilt then (scope.inputsFor package).python else null;
+      }) byUv;
+      install_local = installLocal;
+      left_to_uv = namesOf (leftToUv ++ filter (package: package.isLocal) fromStore);
+      libraries = map (package: "${lib.getLib package}/lib") (lib.concatLists (lib.attrValues libraries));
+    }
   );
-  environment = environmentWith [ startup ];
+
+  script =
+    name: variables: file:
+    lib.getExe (
+      pkgs.writeShellScriptBin name ''
+        ${lib.concatStringsSep "\n" (lib.mapAttrsToList (name: value: "${name}=${lib.escapeShellArg "${value}"}") variables)}
+        source ${file}
+      ''
+    );
 
   # Without `src`, the pin's own folder stands for the project.
-  pinFile = if local.pinInSrc != null then local.pinInSrc else if editable == [ ] && builtins.isPath pins then baseNameOf pins else null;
-  variables = {
-    inherit environment;
-    inherit (python) interpreter sitePackages;
+  pinFile = if local.pinInSrc != null then local.pinInSrc else if byUv == [ ] && builtins.isPath pins then baseNameOf pins else null;
+  enter = script "enter-shell" {
+    inherit description installLocal;
+    inherit (programs) hook;
+    inherit (python) sitePackages;
+    coreutils = "${pkgs.coreutils}/bin";
     store = builtins.storeDir;
     pin = toString pinFile;
     pinHash = lib.optionalString (pinFile != null) (builtins.hashFile "sha256" pins);
-    stateFolder = lib.removePrefix "./" "${local.projectFolder pin}/.wheelmoor";
+    firstLocal = lib.optionalString (byUv != [ ]) (local.folderOf (lib.head byUv));
+    projectFolder = local.projectFolder pin;
     venvName = "venv" + lib.optionalString (pin.otherVariant != null) "-${pin.otherVariant}";
-  };
-  enter = pkgs.writeShellScriptBin "enter-shell" ''
-    PATH=${lib.makeBinPath [ pkgs.coreutils pkgs.findutils uv ]}:$PATH
-    ${lib.concatStringsSep "\n" (lib.mapAttrsToList (name: value: "${name}=${lib.escapeShellArg "${value}"}") variables)}
-    set -- ${
-      lib.escapeShellArgs (
-        lib.concatMap (member: [
-          (local.folderOf member)
-          member.version
-          "${(scope.inputsFor member).python}"
-        ]) editable
-      )
-    }
-    source ${./enter-shell.sh}
-  '';
+    pythonVersion = lib.removePrefix "python" python.libPrefix;
+  } ./enter-shell.sh;
 
   # Only the programs: as inputs of the shell, they would bring wheelmoor's own Python packages.
-  programs = pkgs.runCommand "wheelmoor-programs" { } ''
+  commands = pkgs.runCommand "wheelmoor-programs" { } ''
     mkdir -p $out/bin
-    ln -s ${uv}/bin/* ${lib.getExe (pkgs.wheelmoor or wheelmoor)} $out/bin
+    ln -s ${programs.uvWith { pythons = [ python ]; }}/bin/* ${lib.getExe (pkgs.wheelmoor or wheelmoor)} $out/bin
   '';
-  gpuCheck = pkgs.writeShellScriptBin "gpu-check" ''exec ${environment.interpreter} ${../../apps/gpu_check.py} "$@"'';
+  inVenv = name: words: pkgs.writeShellScriptBin name ''exec python ${words} "$@"'';
 in
 lib.makeOverridable (
   {
     packages ? [ ],
   }:
   pkgs.mkShell {
-    packages = [ environment ] ++ packages ++ [ programs ] ++ lib.optional (scope.graph ? torch) gpuCheck;
-    buildInputs = lib.concatMap (member: (scope.inputsFor member).buildInputs) editable;
+    packages =
+      packages
+      ++ [
+        commands
+        tools
+        environment # In case the venv can't be made.
+        (inVenv "pip" "-m pip")
+      ]
+      ++ lib.optional (scope.graph ? torch) (inVenv "gpu-check" "${../../apps/gpu_check.py}");
+    buildInputs = lib.concatMap (input: input.buildInputs) inputs;
+    passthru = { inherit environment; };
 
-    # `uv add` and `uv run` leave installing to Nix.
-    UV_NO_SYNC = "1";
+    # Where another tool or Nix has chosen packages, uv must not choose again.
+    UV_NO_SYNC = lib.optionalString (!isForUv || pin.without != [ ]) "1";
     UV_PYTHON_DOWNLOADS = "never";
+    # stdenv would give the linker a folder below the current one, and split its name at a space.
+    NIX_NO_SELF_RPATH = true;
 
     shellHook = ''
       # Nix has put each tool's own Python packages there, where they would hide the pinned ones.
-      unset PYTHONPATH WHEELMOOR_EDITABLE
-      if wheelmoorVenv=$(${lib.getExe enter}); then
-        export VIRTUAL_ENV=$wheelmoorVenv UV_PROJECT_ENVIRONMENT=$wheelmoorVenv UV_PYTHON=$wheelmoorVenv
-        export WHEELMOOR_EDITABLE=$wheelmoorVenv/${python.sitePackages} PATH=$wheelmoorVenv/bin:$PATH
-      fi
-      unset wheelmoorVenv
-      export PATH=${environment}/bin:$PATH
+      unset PYTHONPATH
+      unset SOURCE_DATE_EPOCH # Or Sphinx and others would take this year for 1980.
+      [[ -n $UV_NO_SYNC ]] || unset UV_NO_SYNC
+      eval "$(${enter})"
     ''
     + lib.optionalString (stale.problem != null) ''
       echo ${lib.escapeShellArg "warning: ${stale.problem}"} >&2

@@ -103,6 +103,14 @@ in
   # All that any case lists under a key.
   every = key: lib.unique (lib.concatMap (case: case.${key} or [ ]) cases);
 
+  # Globs of the projects whose files some case changes, also outside the store.
+  editedInVenvs =
+    let
+      changesFiles = case: lib.any (key: case ? ${key}) [ "driver" "edits" "files" ];
+      outsideStore = case: !lib.elem "store" case.when or [ ];
+    in
+    lib.unique (lib.concatMap (case: case.projects) (lib.filter (case: changesFiles case && outsideStore case) cases));
+
   # The projects to which some case gives an unfree licence, each with its names for a CUDA version.
   unfreeNames =
     let

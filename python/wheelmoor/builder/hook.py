@@ -104,13 +104,20 @@ class EnvironmentSteps(hook.Steps):
         self.wheels = manifest.load(package.path for package in self.environment.packages)
         self.prefix, self.site = Path(self.settings.prefix), Path(self.settings.site)
         self.collisions: list[Collision] = []
+        self.placed: dict[Path, str] = {}
         kind = advice.Uv2nixReader if self.environment.route == "uv2nix" else advice.ProjectReader
         wording.reader = self.reader = kind(self.environment.unchecked)
 
     def merge(self) -> None:
         from wheelmoor.builder.environment import venv
 
-        self.collisions = venv.make(self.environment, self.prefix, self.site)
+        merger = venv.make(self.environment, self.prefix, self.site)
+        self.collisions, self.placed = merger.collisions, merger.placed
+
+    def list_placed(self) -> None:
+        from wheelmoor.builder.environment import venv
+
+        venv.list_placed(self.prefix, self.placed)
 
     def link(self) -> None:
         from wheelmoor.builder.environment import libraries, startup

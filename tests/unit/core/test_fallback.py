@@ -12,6 +12,7 @@ FOUND = {
     "by an alias": "load = ctypes.CDLL; print(load('librare.so.1').entry())",
     "by an index": "print(ctypes.cdll['librare.so.1'].entry())",
     "by a keyword": "print(ctypes.PyDLL(name='librare.so').entry())",
+    "by a path object": "import pathlib; print(ctypes.CDLL(pathlib.Path('librare.so.1')).entry())",
     "in a subclass": "print(type('Own', (ctypes.CDLL,), {})('librare.so.1').entry())",
     "through find_library": """from ctypes.util import find_library
 print(ctypes.CDLL(find_library('rare')).entry())""",

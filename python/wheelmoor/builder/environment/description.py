@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 
 class StorePackage(NamedTuple):
@@ -42,6 +42,8 @@ class Environment:
     """What other distributions have at /usr/share/X11/xkb."""
     folders: Sequence[str] = ()
     """For a development shell: libraries for code that no build has seen."""
+    shell: Mapping[str, Any] | None = None
+    """For a development shell: the arguments of `start` in shell_runtime.py."""
 
 
 def read(file: str) -> Environment:

@@ -16,6 +16,9 @@ from pathlib import Path
 from wheelmoor.builder.environment import scripts
 from wheelmoor.builder.environment.description import StorePackage
 
+PLACED = "nix-support/wheelmoor-placed.json"
+"""In the environment of a project's shell: each package's files and links, by its name."""
+
 _NATIVE = (b"\x7fELF", b"!<arch>\n", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 """How ELF files, static libraries and Mach-O files begin."""
 
@@ -42,6 +45,8 @@ class Merger:
     def __init__(self, prefix: Path, site: Path, base_python: str, own: Collection[str]) -> None:
         self._prefix, self._site, self._base_python, self._own = prefix, site, base_python, own
         self.collisions: list[Collision] = []
+        self.placed: dict[Path, str] = {}
+        """Each file and link, with the name of its package."""
         self.rewritten: dict[str, list[Path]] = {}
         """The scripts whose content has changed, by their package's path."""
 
@@ -59,11 +64,13 @@ class Merger:
         if not winner.entry.is_dir():
             if not os.path.lexists(target):
                 self._place_file(target, winner)
+                self.placed[target] = winner.package.name
             self._note_collisions(target, winner, sources[1:])
             return
         folders = [source for source in sources if source.entry.is_dir()]
         if len(folders) == 1 and not in_package and self._may_be_a_link(target, winner):
             target.symlink_to(winner.entry.path)
+            self.placed[target] = winner.package.name
             return
         target.mkdir(exist_ok=True)
         children = _children([(source.package, source.entry.path) for source in folders])

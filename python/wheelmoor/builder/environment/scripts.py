@@ -11,6 +11,11 @@ def for_venv(script: bytes, package: str, prefix: Path, base_python: str) -> byt
     """A script from the `bin` folder of `package`, as the venv at `prefix` is to have it."""
     # nixpkgs' packages have a shell wrapper, which starts the script `.NAME-wrapped` beside it.
     script = script.replace(os.fsencode(f"{package}/bin/"), os.fsencode(f"{prefix}/bin/"))
+    return with_python(script, base_python, prefix)
+
+
+def with_python(script: bytes, base_python: str, prefix: Path) -> bytes:
+    """If the script starts with `base_python`, by any of its names, it now has the venv's."""
     folder = re.escape(os.fsencode(os.path.dirname(base_python)))
     ours = re.escape(shebang(base_python))
     found = re.match(rb"%b|#! *%b/python[\w.]* *(.*)\n" % (ours, folder), script)

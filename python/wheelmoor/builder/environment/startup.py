@@ -1,7 +1,7 @@
 """The `.pth` files of an environment, and the modules that they import as Python starts.
 
-One gives Python code its libraries and the GPU driver, as core/fallback describes. The other sets
-environment variables. Each is written only where it is needed.
+One gives Python code its libraries and the GPU driver, as core/fallback describes. One sets
+environment variables, and one is for a project's shell. Each is written only where it is needed.
 """
 
 import os
@@ -31,6 +31,7 @@ def write(settings: Settings, environment: Environment, wheels: Sequence[Manifes
     surveys = {wheel.name: wheel.survey for wheel in wheels}
     files = pth_files(settings.site, "environment", surveys, more, environment.folders)
     files |= _variables_files(settings.site, environment, list(offered))
+    files |= _shell_files(settings.site, environment)
     if not files:
         return
     site = Path(settings.site)
@@ -57,10 +58,25 @@ def _variables_files(
         data_folders["XKB_CONFIG_ROOT"] = ("/usr/share/X11/xkb", environment.keyboard_layouts)
     if not (search_paths or data_folders):
         return {}
-    module = f"{fallback.PREFIX}variables"
-    source = Path(__file__).with_name("variables_runtime.py").read_text()
-    call = f"\n\nset_variables({search_paths!a}, {data_folders!a})\n"
+    return _runtime_files(site, "variables", search_paths=search_paths, data_folders=data_folders)
+
+
+def _shell_files(site: str, environment: Environment) -> dict[str, bytes]:
+    if environment.shell is None:
+        return {}
+    # uv would remove these from the venv, so they are not installed there.
+    below = os.path.join(*Path(site).parts[-3:])
+    others = [
+        f"{path}/{below}" for name, path in environment.packages if name not in environment.requires
+    ]
+    return _runtime_files(site, "shell", **environment.shell, other_sites=others)
+
+
+def _runtime_files(site: str, name: str, **arguments: object) -> dict[str, bytes]:
+    """A copy of NAME_runtime.py that calls its `start`, and the `.pth` file that imports it."""
+    module = f"{fallback.PREFIX}{name}"
+    source = Path(__file__).with_name(f"{name}_runtime.py").read_text()
     return {
-        f"{site}/{module}.py": (source + call).encode(),
+        f"{site}/{module}.py": f"{source}\n\nstart(**{arguments!a})\n".encode(),
         f"{site}/{module}.pth": f"import {module}\n".encode(),
     }

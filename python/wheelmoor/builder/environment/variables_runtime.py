@@ -3,9 +3,7 @@
 import os
 
 
-def set_variables(
-    search_paths: "dict[str, str]", data_folders: "dict[str, tuple[str, str]]"
-) -> None:
+def start(search_paths: "dict[str, str]", data_folders: "dict[str, tuple[str, str]]") -> None:
     """Each argument is keyed by a variable's name.
 
     search_paths: folders to put first.

@@ -1,22 +1,38 @@
 """Makes the venv of an environment. Nix has put its bin/python there already."""
 
+import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from wheelmoor.builder.environment.description import Environment
-from wheelmoor.builder.environment.merge import Collision, Merger
+from wheelmoor.builder.environment.merge import PLACED, Merger
 from wheelmoor.core import record
 from wheelmoor.core.target import interpreter
 
 
-def make(environment: Environment, prefix: Path, site: Path) -> list[Collision]:
+def make(environment: Environment, prefix: Path, site: Path) -> Merger:
     configure(prefix, site, environment.base_python)
     merger = Merger(prefix, site, environment.base_python, environment.own)
     merger.merge(environment.packages)
     for package, scripts in merger.rewritten.items():
         _update_records(Path(package, site.relative_to(prefix)), site, scripts)
-    return merger.collisions
+    return merger
+
+
+def list_placed(prefix: Path, placed: Mapping[Path, str]) -> None:
+    """For tools/shell/links.py. What was added after the merge has the empty name."""
+
+    def walk(folder: Path) -> Iterator[Path]:
+        for path in sorted(folder.iterdir()):
+            is_whole = path in placed or path.is_symlink() or not path.is_dir()
+            yield from [path] if is_whole else walk(path)
+
+    by_package: dict[str, list[str]] = {}
+    for path in walk(prefix):
+        by_package.setdefault(placed.get(path, ""), []).append(str(path.relative_to(prefix)))
+    (prefix / PLACED).parent.mkdir()
+    (prefix / PLACED).write_text(json.dumps(by_package))
 
 
 def configure(prefix: Path, site: Path, base_python: str) -> None:

@@ -77,7 +77,8 @@ def _with_fallback(open_library: "Any") -> "Any":
         try:
             return open_library(self, name, *more, **keywords)
         except OSError:
-            again = name if _import_first(name) else _locate(name)
+            text = os.fsdecode(name) if isinstance(name, (bytes, os.PathLike)) else name
+            again = text if _import_first(text) else _locate(text)
             if not again:
                 raise
         return open_library(self, again, *more, **keywords)

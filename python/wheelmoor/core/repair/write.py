@@ -28,6 +28,8 @@ class Step:
     why: str = ""
     copy: bool = False
     """The file is to be replaced, even if it could be edited in place."""
+    ready: str | None = None
+    """A file that has had this edit already. If it exists, a link to it serves as the copy."""
 
     @property
     def method(self) -> str:
@@ -121,6 +123,10 @@ def _naming(path: str) -> Iterator[None]:
 def _build(step: Step, patchelf: str, arch: elf.Arch) -> None:
     edit, path = step.edit, step.edit.file.path
     scratch = journal.scratch_name(path)
+    if step.ready:
+        with suppress(OSError):
+            os.link(step.ready, scratch)
+            return _read_back(scratch, step, arch)
     with _naming(path):
         writes = step.writes
         if writes is None and (edit.changes_path or edit.changes_interpreter):

@@ -1,15 +1,10 @@
 """`wheelmoor run`: as `uv run --script`, on Nix's Python and in a repaired venv."""
 
 import argparse
-import contextlib
-import re
-import sys
 from pathlib import Path
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
-from wheelmoor.core.errors import UsageError, WheelmoorError
-from wheelmoor.tools.venv import cached
+from wheelmoor.core.errors import UsageError
+from wheelmoor.tools.venv import uv
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,25 +26,5 @@ def run(args: argparse.Namespace) -> int:
     script = Path(words[0])
     if not script.is_file():
         raise UsageError(f"{script} is not a file. To run a package's command, use `wheelmoor x`.")
-    with script.open("rb") as file:
-        comments = b"".join(line for line in file if line.lstrip(b"\xef\xbb\xbf").startswith(b"#"))
-    if re.search(rb"(?m)# /// script\s*$", comments):
-        if not args.python:
-            _require_our_python(script, comments)
-        install = ["sync", "--active", f"--script={script}"]
-        venv = cached.prepared(["script", str(script.resolve())], args.python, install)
-    else:
-        venv = cached.prepared(["empty"], args.python, [])
-    cached.become(venv, ["python", "--", *words])
-
-
-def _require_our_python(script: Path, comments: bytes) -> None:
-    """uv would only warn, since it is told which Python to take."""
-    stated = re.search(rb"""(?m)^# +requires-python *= *["']([ -~]*?)["']""", comments)
-    ours = "{}.{}.{}".format(*sys.version_info)
-    with contextlib.suppress(InvalidSpecifier):  # uv reports that.
-        if stated and ours not in SpecifierSet(wanted := stated[1].decode()):
-            raise WheelmoorError(
-                f"{script} needs Python {wanted}, and wheelmoor's is {ours}. Give the path of "
-                "another Python from Nix to --python."
-            )
+    python = [f"--python={args.python}"] if args.python else []
+    uv.become(["run", "--no-project", *python, "--script", "--", *words])

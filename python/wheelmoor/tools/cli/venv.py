@@ -36,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         flag, value = usage.split()
         summary += "; repeatable. The venv remembers it"
         add(flag, dest=name, action="append", default=[], metavar=value, help=summary)
+    add("--reset", action="store_true", help="in a project's shell: go back to the pinned packages")
     add("--forget", action="store_true", help="drop the options that the venv remembers")
     add(
         "--verify",
@@ -47,6 +48,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.reset:
+        from wheelmoor.tools.shell import enter
+
+        for directory in args.directories or [None]:
+            enter.reset(environment.find(directory, settings.built_in().store))
+        return 0
     if sys.platform != "linux":
         print("wheelmoor venv: wheels need no repair on this system")
         return 0

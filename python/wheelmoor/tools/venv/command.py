@@ -1,11 +1,11 @@
 """Repairs one venv from start to end, with the options that it remembers."""
 
 import os
-from pathlib import Path
 
 from wheelmoor.core import wording
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.core.repair import searchpath
+from wheelmoor.tools.shell import differences
 from wheelmoor.tools.venv import environment, messages, settings, state
 from wheelmoor.tools.venv.environment import Venv
 from wheelmoor.tools.venv.settings import Choices, Store
@@ -21,30 +21,39 @@ def repair(
     shows_warnings: bool = True,
 ) -> Choices:
     """Returns the options that were in force. `given` are those of the command line."""
-    wording.reader = messages.VenvReader()
-    of_shell = {
-        "libraries": list(map(library_folder, filter(os.path.isdir, _listed("WHEELMOOR_LIBS")))),
-        "allow_missing": _listed("WHEELMOOR_ALLOW_MISSING"),
-    }
     with environment.holding(venv):
-        earlier = settings.merged(state.load(venv, "options.json"))
-        remembered = settings.merged(given, {} if forget else earlier)
-        choices = settings.merged(remembered, of_shell)
-        if remembered != earlier or not state.is_current(venv, (store, choices)):
-            _repair(venv, store, choices, given, remembered, shows_warnings=shows_warnings)
-        elif not quiet:
-            print(f"wheelmoor venv: nothing to do in {venv.root}")
+        choices = repair_held(
+            venv, store, given, forget=forget, quiet=quiet, shows_warnings=shows_warnings
+        )
+        differences.note(venv)
+        state.mark_seen(venv)
     return choices
 
 
-def repair_for_running(root: Path) -> None:
-    """For a venv that the user did not name, so that an error must say how to give it options."""
-    store = settings.built_in()
-    try:
-        repair(environment.find(str(root), store.store), store, settings.merged(), quiet=True)
-    except WheelmoorError as error:
-        hint = f"To give an option such as --lib, run `wheelmoor venv {root} OPTION` once."
-        raise WheelmoorError(f"{error}\n{hint}") from None
+def repair_held(
+    venv: Venv,
+    store: Store,
+    given: Choices,
+    *,
+    forget: bool = False,
+    quiet: bool = False,
+    shows_warnings: bool = True,
+) -> Choices:
+    """The same, for a caller that holds the venv."""
+    wording.reader = messages.VenvReader()
+    folders = [*_listed("WHEELMOOR_LIBS"), *state.load(venv, "shell.json").get("libraries", ())]
+    of_shell = {
+        "libraries": list(map(library_folder, filter(os.path.isdir, folders))),
+        "allow_missing": _listed("WHEELMOOR_ALLOW_MISSING"),
+    }
+    earlier = settings.merged(state.load(venv, "options.json"))
+    remembered = settings.merged(given, {} if forget else earlier)
+    choices = settings.merged(remembered, of_shell)
+    if remembered != earlier or not state.is_current(venv, (store, choices)):
+        _repair(venv, store, choices, given, remembered, shows_warnings=shows_warnings)
+    elif not quiet:
+        print(f"wheelmoor venv: nothing to do in {venv.root}")
+    return choices
 
 
 def _listed(variable: str) -> list[str]:
@@ -82,6 +91,8 @@ def _repair(
     summary = f"changed {outcome.changed.total()} files of {len(outcome.changed)} packages"
     print(f"wheelmoor venv: {summary} in {venv.root}")
     log.show(outcome.verdicts, log.warnings_of(outcome.verdicts) if shows_warnings else [])
+    if outcome.lacked_room:
+        raise messages.NoRoom(f"there is no room to repair {', '.join(outcome.failed)}. Free some.")
     if failed := outcome.failed:
         names = ", ".join(failed)
         raise WheelmoorError(f"could not repair all of {names}\n{messages.to_uncheck(failed)}")

@@ -94,9 +94,13 @@ def program(venv: Venv) -> tuple[str, Path, tuple[int, int]]:
 
 
 @contextlib.contextmanager
-def holding(venv: Venv) -> Iterator[None]:
-    """Wait for uv, and for other commands of ours."""
+def holding(venv: Venv, *, waits_for_uv: bool = True) -> Iterator[bool]:
+    """Wait for other commands of ours, and for uv. Gives false if uv is at work, not waited for."""
     with lock.holding([venv.root]), contextlib.ExitStack() as stack:
-        with contextlib.suppress(OSError):
-            fcntl.flock(stack.enter_context(open(venv.root / ".lock", "rb")), fcntl.LOCK_EX)
-        yield
+        is_held = True
+        try:
+            file = stack.enter_context(open(venv.root / ".lock", "rb"))
+            fcntl.flock(file, fcntl.LOCK_EX | (0 if waits_for_uv else fcntl.LOCK_NB))
+        except OSError as error:  # With no such file, uv has never been there.
+            is_held = not isinstance(error, BlockingIOError)
+        yield is_held

@@ -1,5 +1,6 @@
 """What `wheelmoor venv` has to say."""
 
+import errno
 import os
 import shlex
 from collections.abc import Sequence
@@ -32,6 +33,15 @@ class VenvReader(Reader):
 
     def where_libraries_go(self, package: str) -> str:
         return "the shell's `libraries`, or pass its folder as --lib"
+
+
+class NoRoom(WheelmoorError):
+    """The disk was full, so the same repair may succeed later."""
+
+
+def is_for_lack_of_room(error: Exception) -> bool:
+    cause = error.__context__
+    return isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def to_uncheck(failed: Sequence[str]) -> str:

@@ -1,13 +1,16 @@
 """Makes a plan for each installed project."""
 
 import contextlib
+import functools
 import glob
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from wheelmoor.builder.verdict import roles
 from wheelmoor.builder.verdict.roles import Role
+from wheelmoor.builder.wheel import manifest
 from wheelmoor.builder.wheel.facts import Wheel
 from wheelmoor.builder.wheel.plan import Plan
 from wheelmoor.core.repair import elf, searchpath, tree
@@ -50,16 +53,20 @@ class Planner:
         self.originals = Originals(venv, store.driver)
         self.installed = projects.installed(self.site, venv.root)
         self.records: dict[str, elf.Elf] = {}
-        self.folders: dict[str, list[str]] = {}
-        """For each project, those that have libraries which others could link."""
+        self.libraries: dict[str, list[str]] = {}
+        """For each project, those of its files that others could link."""
         for project in self.installed:
             for path in project.native:
                 with contextlib.suppress(elf.BadElf, PermissionError):  # Repair names it.
                     if record := elf.read(path, arch):
                         self.records[path] = record
-            names = (path for path in project.native if ".so" in os.path.basename(path))
-            folders = {os.path.dirname(path) for path in names if ".cpython-" not in path}
-            self.folders[project.name] = sorted(folders)
+            pinned = manifest.load([project.store_path]) if project.store_path else []
+            native = [*project.native, *(path for one in pinned for path in one.survey.libraries)]
+            names = (path for path in native if ".so" in os.path.basename(path))
+            self.libraries[project.name] = [path for path in names if ".cpython-" not in path]
+        self.folders = {
+            name: sorted(set(map(os.path.dirname, paths))) for name, paths in self.libraries.items()
+        }
         # Python's own library is for the wheels that link it.
         given = [*choices["libraries"], *store.libraries, *store.usual]
         given += [f"{Path(self.python).parents[1]}/lib"]
@@ -68,18 +75,36 @@ class Planner:
         reached = _folders({path: record.search_path for path, record in self.records.items()})
         self.allow_mapped = [f"{glob.escape(f)}/*" for f in {*reached, *choices["libraries"]}]
 
-    def packages(self) -> list[Installed]:
-        """Each comes after those that it takes libraries from, cycles apart."""
+    @functools.cached_property
+    def requires(self) -> dict[str, set[str]]:
+        """What each project requires here, whether or not that is installed."""
         markers = interpreter.inspect(self.python).markers
-        requires = graph.requirements({p.name: p.requires for p in self.installed}, markers)
-        nodes = graph.nodes(
-            {p.name: p.version for p in self.installed}, requires, self.store.system
-        )
+        return graph.requirements({p.name: p.requires for p in self.installed}, markers)
+
+    @functools.cached_property
+    def nodes(self) -> dict[str, graph.Node]:
+        versions = {project.name: project.version for project in self.installed}
+        return graph.nodes(versions, self.requires, self.store.system)
+
+    def offered_libraries(self) -> dict[str, str]:
+        """The packages' libraries that Python code may open, by file name."""
+        return {
+            os.path.basename(path): path
+            for name, paths in self.libraries.items()
+            if not self.nodes[name].facts.keys() & {"private", "sonames"}
+            for path in paths
+            if not searchpath.is_stubs(path, user="")
+        }
+
+    def packages(self, *, without: Collection[str] = ()) -> list[Installed]:
+        """Each comes after those that it takes libraries from, cycles apart."""
+        requires, nodes = self.requires, self.nodes
         edges = {name: [*node.closure, *node.opened] for name, node in nodes.items()}
         order = sorted(self.installed, key=lambda project: len(roles.reach(project.name, edges)))
         own = [project.name for project in self.installed if project.is_local]
         role = roles.in_project(requires, named=(), own=own, unchecked=self.choices["unchecked"])
-        return [self._plan(p, nodes[p.name], role[p.name]) for p in order]
+        wanted = (p for p in order if not p.store_path and p.name not in without)
+        return [self._plan(p, nodes[p.name], role[p.name]) for p in wanted]
 
     def refuse_newer_glibc(self) -> None:
         """The process has the interpreter's glibc, whichever the libraries were built with."""
@@ -115,8 +140,11 @@ class Planner:
         inputs += [*earlier, *map(str, self.venv.inherited)]
         inputs += [folder for name in far for folder in self.folders[name]]
         below, leave_out = os.path.relpath(self.site, root), wheel.leave_out
+        # For a pure package, the `.pth` file offers every library that needs no option.
+        reads_modules = project.native or choices["libraries"] or choices["dlopen"]
+        modules = [path for path in project.rows if reads_modules and _is_module_in(path, root)]
         settings = Settings(
-            paths=[*project.native, *(m for m in project.rows if _is_module_in(m, root))],
+            paths=[*project.native, *modules],
             prefix=str(root),
             site=str(self.site),
             python=str(self.venv.python),

@@ -20,9 +20,7 @@ from packaging.version import InvalidVersion, Version
 from wheelmoor.core.record import render
 from wheelmoor.core.repair import elf, journal, tree
 from wheelmoor.core.target import contents
-from wheelmoor.tools.venv import messages, state
-
-_TEXT = (".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh")
+from wheelmoor.tools.venv import messages, needs, state
 
 
 @dataclass(eq=False)
@@ -52,6 +50,12 @@ class Project:
         with contextlib.suppress(OSError, ValueError, RecursionError):
             return json.loads(self.record.with_name("direct_url.json").read_bytes())
         return {}
+
+    @property
+    def store_path(self) -> str | None:
+        """Where it was built, if a project's shell took it from the store. It needs no repair."""
+        marker = self.record.with_name(needs.PINNED)
+        return marker.read_text() if marker.exists() else None
 
     @property
     def is_local(self) -> bool:
@@ -106,8 +110,8 @@ def _read(record: Path) -> Project:
 def installed(site: Path, root: Path) -> list[Project]:
     found = [_read(record) for record in sorted(site.glob("*.dist-info/RECORD"))]
     # A file that two of them list is repaired once.
-    for path, project in {path: p for p in found for path in p.rows}.items():
-        if path.endswith(_TEXT) or tree.LINKS in path or not os.path.isfile(path):
+    for path, project in {path: p for p in found if not p.store_path for path in p.rows}.items():
+        if path.endswith(needs.TEXT) or tree.LINKS in path or not os.path.isfile(path):
             continue
         is_inside = path.startswith(f"{root}/")
         try:

@@ -1,7 +1,10 @@
 """Repairs one project in a venv, where it lies among others and a process may have loaded it."""
 
+import functools
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from wheelmoor.builder.wheel import startup
 from wheelmoor.builder.wheel.by_name import Survey
@@ -17,7 +20,7 @@ from wheelmoor.core.repair.audit import audit as audit_tree
 from wheelmoor.core.repair.findings import Finding
 from wheelmoor.core.repair.plan import RepairPlan
 from wheelmoor.core.verify.observations import Observation
-from wheelmoor.tools.venv import messages
+from wheelmoor.tools.venv import messages, shared
 from wheelmoor.tools.venv.plans import Installed, Planner
 
 
@@ -26,6 +29,8 @@ class Done:
     plan: RepairPlan
     """What has been carried out, and the problems with the files that were left as they were."""
     survey: Survey
+    copied: Sequence[str]
+    """The files that had other links, and now take room of their own."""
 
 
 def repair(planner: Planner, installed: Installed) -> Done:
@@ -36,9 +41,15 @@ def repair(planner: Planner, installed: Installed) -> Done:
     change_sonames(plan, renamed)
 
     neighbours = {folder for folders in planner.folders.values() for folder in folders}
-    planned, survey = look(
-        plan, start_from=installed.start_from, root=plan.given.prefix, neighbours=neighbours
+    looking = functools.partial(
+        look, plan, start_from=installed.start_from, root=plan.given.prefix, neighbours=neighbours
     )
+    planned, survey = looking()
+    if beside := _links_beside_their_targets(planned.plan):
+        project.claim(beside)
+        for link, target in beside.items():
+            os.symlink(target, link)
+        planned, survey = looking()
     # A setting is for the whole venv, so it need not fit this project.
     problems = [problem for problem in planned.plan.problems if problem.file]
     # Under the host's own loader, a program may well find what we could not.
@@ -48,14 +59,37 @@ def repair(planner: Planner, installed: Installed) -> Done:
     modules = fallback.changed(startup.driver_files(site, project.name, survey))
     planned = replace(planned, plan=replace(partial, problems=problems, modules=modules))
 
-    steps = [replace(step, copy=True) for step in run.prepare(planned)]
+    places = {edit.file.path: place for edit in partial.edits if (place := shared.place_of(edit))}
+    ready = {file: str(place) for file, place in places.items() if place.exists()}
+    steps = [
+        replace(step, copy=True, ready=ready.get(step.edit.file.path))
+        for step in run.prepare(planned)
+    ]
     if partial.edits:
         planner.originals.note(partial.edits, installed.originals)
     links = [link for made in partial.links.values() for link in made]
     project.claim([*links, *modules, *(edit.file.path for edit in partial.edits)])
     run.carry_out(planned, steps)
     project.drop_old_links()
-    return Done(planned.plan, survey)
+    if new := {file: place for file, place in places.items() if file not in ready}:
+        shared.keep(new)
+    return Done(planned.plan, survey, list(new))
+
+
+def _links_beside_their_targets(plan: RepairPlan) -> dict[str, str]:
+    """Links such as `libcudnn_graph.so`, for a library that opens its neighbour by such a name.
+
+    Through one of repair's private links, the neighbour would need the venv's own path in its
+    search path. Then no other venv could share the file, and cuDNN's are 900 MB.
+    """
+    beside = {}
+    for caller, links in plan.links.items():
+        for link, target in links.items():
+            name, place = os.path.basename(target), Path(caller).with_name(os.path.basename(link))
+            is_short_name = name.startswith(f"{place.name}.") and target == f"../../{name}"
+            if is_short_name and not os.path.lexists(place):
+                beside[str(place)] = name
+    return beside
 
 
 def audit(planner: Planner, installed: Installed, files: Sequence[str]) -> list[Finding]:

@@ -34,6 +34,8 @@ def _root(link: Path, target: Path) -> bool:
             if not new.is_symlink():
                 new.symlink_to(old)
         return True
-    program = shutil.which("nix-store") or shutil.which(nix / "profiles/default/bin/nix-store")
+    # `nix develop -i` leaves no Nix on PATH.
+    usual = [f"{nix}/profiles/default/bin", f"{nix}/profiles/system/sw/bin", os.defpath]
+    program = shutil.which("nix-store", path=os.pathsep.join([*os.get_exec_path(), *usual]))
     command = [program or "", "--add-root", str(link), "--realise", str(target)]
     return bool(program) and subprocess.run(command, capture_output=True).returncode == 0

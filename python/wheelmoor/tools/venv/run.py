@@ -17,7 +17,16 @@ from wheelmoor.core.repair.findings import Finding
 from wheelmoor.core.verify import log
 from wheelmoor.core.verify.observations import Report
 from wheelmoor.core.verify.remedies import Judged
-from wheelmoor.tools.venv import changes, messages, projects, repairing, roots, settings, state
+from wheelmoor.tools.venv import (
+    changes,
+    earlier,
+    messages,
+    projects,
+    repairing,
+    roots,
+    settings,
+    state,
+)
 from wheelmoor.tools.venv.plans import Installed, Planner
 from wheelmoor.tools.venv.settings import Choices
 
@@ -31,11 +40,10 @@ class Outcome:
     copied: list[int] = field(default_factory=list)
     """The sizes of the files that had other links, and now take room of their own."""
     notes: list[str] = field(default_factory=list)
-    used: set[str] = field(default_factory=set)
-    """Every path that a repaired file leads to."""
-    surveys: dict[str, Survey] = field(default_factory=dict)
+    results: dict[str, earlier.Result] = field(default_factory=dict)
     verdicts: list[Judged] = field(default_factory=list)
     """For the projects that have problems."""
+    lacked_room: bool = False
 
     @property
     def failed(self) -> list[str]:
@@ -49,7 +57,9 @@ def repair_all(
 
     A temporary venv gets no roots against garbage collection.
     """
-    venv, packages, outcome = planner.venv, planner.packages(), Outcome()
+    # An option is checked against every package.
+    kept = {} if any(given.values()) else earlier.still_true(planner)
+    venv, packages, outcome = planner.venv, planner.packages(without=kept), Outcome(results=kept)
     _refuse_unknown(given, packages)
     planner.refuse_newer_glibc()
     state.begin(venv)
@@ -67,10 +77,14 @@ def repair_all(
                 outcome.verdicts.append(imports.judged(package.plan, report, package.role))
         verify.keep_warnings(venv.root / state.WARNINGS, log.warnings_of(outcome.verdicts))
         _finish(planner, outcome, is_temporary=is_temporary)
+        # An editable install's extensions change while its RECORD does not.
+        again = {v.package for v in outcome.verdicts} | {
+            p.name for p in planner.installed if p.outside
+        }
+        earlier.save(planner, {n: one for n, one in outcome.results.items() if n not in again})
     finally:
         made += [Path(path) for project in planner.installed for path in project.claimed]
-        home = state.home(venv)
-        _give_to_owner(venv.root, [*made, *home.glob("*"), *home.glob("roots/*")])
+        state.give_to_owner(venv, made)
     return outcome
 
 
@@ -98,21 +112,22 @@ def _repair(planner: Planner, package: Installed, outcome: Outcome) -> list[Find
         done = repairing.repair(planner, package) if plan.given.paths else None
     except WheelmoorError as error:
         done = None
+        outcome.lacked_room |= messages.is_for_lack_of_room(error)
         problems.append(Finding("unwritten", "", str(error)))
+    used: set[str] = set()
     if done:
         edits = done.plan.edits
         problems += done.plan.problems
         count += len(edits) + len(done.plan.modules)
         search_paths |= {edit.file.path: edit.search_path for edit in edits}
-        outcome.surveys[name] = done.survey
-        outcome.used.update(to for made in done.plan.links.values() for to in made.values())
-        outcome.used.update(done.survey.for_python.values())
-        outcome.copied += [os.path.getsize(e.file.path) for e in edits if e.file.hard_linked]
+        used.update(to for made in done.plan.links.values() for to in made.values())
+        used.update(done.survey.for_python.values())
+        outcome.copied += map(os.path.getsize, done.copied)
         outcome.notes += [messages.stack_cleared(e.file.path) for e in edits if e.clear_stack]
         if absent := _absent_by_facts(done.plan.notes, plan.given.allow_missing):
             outcome.notes.append(messages.lacks(name, absent))
-    used = {entry for path in search_paths.values() for entry in path} - {planner.store.driver}
-    outcome.used |= used
+    used |= {entry for path in search_paths.values() for entry in path} - {planner.store.driver}
+    outcome.results[name] = earlier.Result(done.survey if done else Survey(), used)
     for attribute in plan.wheel.large_libraries:
         if not any(re.split("[-_]", attribute)[0] in entry for entry in used):
             outcome.notes.append(messages.wants(name, attribute))
@@ -148,7 +163,8 @@ def _audit(planner: Planner, package: Installed, *, is_repaired: bool) -> list[F
 def _write_startup(planner: Planner, outcome: Outcome) -> list[Path]:
     """The `.pth` file for libraries that Python code opens. It is the venv's, and in no RECORD."""
     site, folders = str(planner.site), [*planner.inputs, planner.libc]
-    files = startup.pth_files(site, "venv", outcome.surveys, folders=folders)
+    surveys = {name: result.survey for name, result in sorted(outcome.results.items())}
+    files = startup.pth_files(site, "venv", surveys, planner.offered_libraries(), folders)
     for path, content in fallback.changed(files).items():
         journal.replace_file(path, content)
     return list(map(Path, files))
@@ -157,9 +173,13 @@ def _write_startup(planner: Planner, outcome: Outcome) -> list[Path]:
 def _finish(planner: Planner, outcome: Outcome, *, is_temporary: bool) -> None:
     """Protects what the venv uses from garbage collection, and notes a run that had no error."""
     venv, store = planner.venv, planner.store
-    used = [planner.python, str(venv.python), venv.configuration.get("home", ""), store.shell]
-    used += [*store.toolchain.values(), *outcome.used]
-    used.append(str(settings.BUILT_IN))  # It refers to every library that the `.pth` file offers.
+    used = [planner.python, str(venv.python), venv.configuration.get("home", "")]
+    # That file refers to the shell, the toolchain and every library that wheelmoor supplies.
+    used.append(str(settings.BUILT_IN))
+    used += {p for one in outcome.results.values() for p in one.used} - {
+        *store.libraries,
+        *store.usual,
+    }
     rooted = [] if is_temporary else list(filter(os.path.isabs, used))
     links = state.home(venv) / "roots"
     if unrooted := roots.keep(links, store.store, rooted, only=not outcome.failed):
@@ -168,13 +188,3 @@ def _finish(planner: Planner, outcome: Outcome, *, is_temporary: bool) -> None:
         seen = {project.record: project.stamp for project in planner.installed}
         outside = [path for project in planner.installed for path in project.outside]
         state.finish(venv, (store, planner.choices), seen, outside)
-
-
-def _give_to_owner(root: Path, paths: Sequence[Path]) -> None:
-    """What root has made in another user's venv would be in that user's way."""
-    owner = root.stat()
-    if os.geteuid() == 0 and owner.st_uid != 0:
-        for path in {above for made in paths for above in (made, *made.parents)}:
-            is_inside = path.parent.resolve().is_relative_to(root) and os.path.lexists(path)
-            if is_inside and (path.is_dir() or path.lstat().st_nlink == 1):
-                os.lchown(path, owner.st_uid, owner.st_gid)

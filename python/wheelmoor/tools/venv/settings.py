@@ -28,6 +28,10 @@ class Store:
     shell: str
     toolchain: Mapping[str, str]
     """The programs that facts name as @cc@, @cxx@ and @ninja@."""
+    edited: Sequence[str] = ()
+    """Globs of the projects whose facts change their files."""
+    uv: str | None = None
+    """The uv that `wheelmoor run` and `wheelmoor x` start."""
 
 
 def built_in() -> Store:

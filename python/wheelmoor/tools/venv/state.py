@@ -31,10 +31,10 @@ def load(venv: Venv, name: str) -> Lists:
     return {}
 
 
-def save(venv: Venv, name: str, lists: Lists) -> None:
+def save(venv: Venv, name: str, content: Mapping[str, object]) -> None:
     scratch = home(venv) / "new.json"
     scratch.unlink(missing_ok=True)
-    scratch.write_text(json.dumps(lists))
+    scratch.write_text(json.dumps(content))
     scratch.replace(home(venv) / name)
 
 
@@ -49,7 +49,7 @@ def records(venv: Venv) -> list[Path]:
     return sorted(record for site in sites for record in site.glob("*.dist-info/RECORD"))
 
 
-def _digest(venv: Venv, settings: object) -> str:
+def digest(venv: Venv, settings: object) -> str:
     # __file__ changes with every build of wheelmoor, and so with its facts.
     seen = (settings, venv.configuration, os.path.realpath(venv.python), __file__)
     return hashlib.sha256(ascii(seen).encode()).hexdigest()
@@ -58,11 +58,44 @@ def _digest(venv: Venv, settings: object) -> str:
 def is_current(venv: Venv, settings: object = None) -> bool:
     """Whether no package has changed since the last whole run; nor, if given, the settings."""
     last = load(venv, "state.json")
-    same_settings = settings is None or last.get("settings") == [_digest(venv, settings)]
+    same_settings = settings is None or last.get("settings") == [digest(venv, settings)]
     outside = [line.split(" ", 3)[-1] for line in last.get("outside", ())]
     same_outside = last.get("outside", []) == _stamps(outside)
     same_packages = last.get("packages") == list(map(stamp, records(venv)))
     return same_settings and same_outside and same_packages
+
+
+def is_seen(venv: Venv) -> bool:
+    """Whether site-packages is as at the last `mark_seen`. pkgs/wheelmoor makes the same test."""
+    seen = home(venv) / "seen"
+    return seen.exists() and seen.stat().st_mtime_ns in _times_of_sites(venv)
+
+
+def mark_seen(venv: Venv) -> None:
+    seen = home(venv) / "seen"
+    home(venv).mkdir(exist_ok=True)
+    seen.touch()
+    caches = [site / "__pycache__" for site in venv.sites]
+    for cache in caches:  # Python would make it next, which would count as a change.
+        cache.mkdir(exist_ok=True)
+    time = max(_times_of_sites(venv), default=0)
+    os.utime(seen, ns=(time, time))
+    give_to_owner(venv, caches)
+
+
+def give_to_owner(venv: Venv, made: Iterable[Path] = ()) -> None:
+    """What root has made in another user's venv would be in that user's way."""
+    root, owner = venv.root, venv.root.stat()
+    if os.geteuid() == 0 and owner.st_uid != 0:
+        paths = [*made, *home(venv).glob("*"), *home(venv).glob("roots/*")]
+        for path in {above for one in paths for above in (one, *one.parents)}:
+            is_inside = path.parent.resolve().is_relative_to(root) and os.path.lexists(path)
+            if is_inside and (path.is_dir() or path.lstat().st_nlink == 1):
+                os.lchown(path, owner.st_uid, owner.st_gid)
+
+
+def _times_of_sites(venv: Venv) -> list[int]:
+    return [site.stat().st_mtime_ns for site in venv.sites]
 
 
 def begin(venv: Venv) -> None:
@@ -79,10 +112,8 @@ def finish(venv: Venv, settings: object, seen: Mapping[Path, str], outside: Iter
     `outside` are the native files of editable installs, which change while no RECORD does.
     """
     stamps = [seen.get(record) or stamp(record) for record in records(venv)]
-    digest = _digest(venv, settings)
-    save(
-        venv, "state.json", {"settings": [digest], "packages": stamps, "outside": _stamps(outside)}
-    )
+    last = {"settings": [digest(venv, settings)], "packages": stamps, "outside": _stamps(outside)}
+    save(venv, "state.json", last)
 
 
 def _stamps(files: Iterable[str]) -> list[str]:

@@ -10,6 +10,7 @@ from wheelmoor.core.settings import Settings
 from wheelmoor.core.target import interpreter
 from wheelmoor.core.verify import log, run
 from wheelmoor.core.verify.package import described_by
+from wheelmoor.core.verify.remedies import Judged
 from wheelmoor.tools.venv import messages, state
 from wheelmoor.tools.venv.plans import Planner
 
@@ -37,9 +38,21 @@ def verify(planner: Planner, options: Settings) -> None:
         with run.ending_children_on_signals():
             subjects.append(Subject(plan, package, installed.role, run.check_files(package)))
     results = imports.together(subjects, [one.package for one in subjects], options.jobs)
+    results = [_with_absent_requirements(result, planner) for result in results]
     warnings = log.warnings_of(results)
     keep_warnings(planner.venv.root / state.WARNINGS, warnings)
     log.show(results, warnings)
     if failed := sorted({result.checked_for for result in results if result.errors}):
         raise WheelmoorError(f"{log.summary(results)}\n{messages.to_uncheck(failed)}")
     print(log.summary(results))
+
+
+def _with_absent_requirements(result: Judged, planner: Planner) -> Judged:
+    """A module that fails to import is an error if its package's requirements are not installed."""
+    absent = planner.requires[result.checked_for] - planner.requires.keys()
+    if not absent or result.checked_for in planner.choices["unchecked"]:
+        return result
+    remedy = f"{result.checked_for} requires {', '.join(sorted(absent))}. Install that."
+    failed = [one for one in result.warnings if one.cause == "missing-module"]
+    errors = [*result.errors, *(replace(one, remedy=remedy) for one in failed)]
+    return replace(result, errors=errors, warnings=[w for w in result.warnings if w not in failed])

@@ -90,6 +90,7 @@ def bench(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(settings, "BUILT_IN", tmp_path / "settings.json")
     monkeypatch.setattr(plans, "Settings", lambda **own: Settings(**own | {"store_only": False}))
     monkeypatch.setattr(roots, "keep", lambda *_, **__: [])
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     for variable in ("WHEELMOOR_LIBS", "WHEELMOOR_ALLOW_MISSING"):
         monkeypatch.delenv(variable, raising=False)
     return Bench(tmp_path, capsys)

@@ -27,3 +27,9 @@ def test_the_facts_name_imports_and_scripts(bench):
     bench.install("torchaudio", bench.file("torchaudio.py", ""))
     said = bench.mend("--verify", status=1)
     assert "FAILED: import cuda.bindings.nvrtc" in said and "torchaudio_works.py" in said
+
+
+def test_a_side_module_that_lacks_a_declared_requirement_is_an_error(bench):
+    files = bench.file("cv.py", ""), bench.file("side.py", "import absent")
+    bench.install("cv", *files, requires=["absent"])
+    assert "cv requires absent. Install that." in bench.mend("--verify", status=1)

@@ -16,11 +16,13 @@
   uv, # pkgs/uv/package.nix
   # What `wheelmoor venv` knows of the store: see python/wheelmoor/tools/venv/settings.py.
   venvSettings,
+  # For `run` and `x`: uv.nix on this Python. It is null in the build that uv.nix itself starts.
+  plainUv,
 }:
 let
-  inherit (builtins.fromTOML (builtins.readFile ../pyproject.toml)) project;
+  inherit (builtins.fromTOML (builtins.readFile ../../pyproject.toml)) project;
 
-  root = toString ../.;
+  root = toString ../../.;
   isSource =
     path: _:
     lib.elem path [
@@ -36,7 +38,7 @@ let
       && !lib.hasSuffix ".egg-info" path
     );
 
-  hooksProgram = callPackage ./program.nix {
+  hooksProgram = callPackage ../../hooks/program.nix {
     inherit
       installer
       isal
@@ -51,6 +53,15 @@ let
   ];
 
   tools = [ uv ] ++ lib.optional pkgs.stdenv.hostPlatform.isLinux pkgs.patchelf;
+
+  launcher = path: entry: ''
+    substitute ${../../hooks/launcher.in} $out/${path} \
+      --subst-var-by entry ${entry} \
+      --subst-var-by interpreter ${python.interpreter} \
+      --subst-var-by modules $out/${python.sitePackages}:${makePythonPath dependencies} \
+      --subst-var-by tools '${lib.makeBinPath tools}'
+    chmod +x $out/${path}
+  '';
 in
 buildPythonPackage {
   pname = project.name;
@@ -60,7 +71,7 @@ buildPythonPackage {
 
   src = builtins.path {
     name = "source";
-    path = ../.;
+    path = ../../.;
     filter = isSource;
   };
 
@@ -71,14 +82,12 @@ buildPythonPackage {
   # It also puts this Python on PATH, where `doctor` looks for the user's.
   dontWrapPythonPrograms = true;
   postInstall = ''
-    cp ${pkgs.writeText "settings.json" (builtins.toJSON venvSettings)} \
+    cp ${pkgs.writeText "settings.json" (builtins.toJSON (venvSettings // { uv = plainUv; }))} \
       $out/${python.sitePackages}/wheelmoor/tools/venv/settings.json
-    cp ${import ./host.nix { inherit pkgs; }} $out/${python.sitePackages}/wheelmoor/core/verify/host.json
-    substitute ${./launcher.in} $out/bin/wheelmoor \
-      --subst-var-by entry tools.cli \
-      --subst-var-by interpreter ${python.interpreter} \
-      --subst-var-by modules $out/${python.sitePackages}:${makePythonPath dependencies} \
-      --subst-var-by tools '${lib.makeBinPath tools}'
+    cp ${import ../../hooks/host.nix { inherit pkgs; }} $out/${python.sitePackages}/wheelmoor/core/verify/host.json
+    mkdir $out/libexec
+    ${launcher "bin/wheelmoor" "tools.cli"}
+    ${launcher "libexec/wheelmoor-venv-hook" "tools.venv.hook"}
   '';
 
   doCheck = true;

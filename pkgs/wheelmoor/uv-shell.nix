@@ -1,4 +1,4 @@
-# devShells.uv: uv and pip on Nix's Python, and `wheelmoor venv` on entry.
+# devShells.uv: uv and pip on Nix's Pythons, with venvs that repair themselves.
 pkgs:
 {
   python ? pkgs.python313,
@@ -10,23 +10,31 @@ pkgs:
   allowMissing ? [ ],
   packages ? [ ],
 }:
+let
+  inherit ((import ../python-packages.nix pkgs.python3.pkgs).programs) repairingPython uvWith;
+  others = pkgs.lib.filter (other: other.libPrefix != python.libPrefix) (import ./pythons.nix pkgs);
+in
 pkgs.mkShell {
   packages = [
-    python
-    uv
+    (repairingPython python)
+    (uvWith {
+      inherit uv;
+      pythons = [ python ] ++ others;
+    })
     pkgs.wheelmoor
   ]
   ++ packages;
 
-  # UV_PYTHON would make `uv pip install` choose that interpreter over the venv.
-  UV_PYTHON_DOWNLOADS = "never";
-  UV_PYTHON_PREFERENCE = "only-system";
+  # stdenv would give the linker a folder below the current one, and split its name at a space.
+  NIX_NO_SELF_RPATH = true;
   WHEELMOOR_LIBS = pkgs.lib.makeLibraryPath libraries;
   WHEELMOOR_ALLOW_MISSING = pkgs.lib.concatStringsSep ":" allowMissing;
 
   shellHook = ''
     # Nix has put the shell's own Python packages there, where they would hide the venv's.
     unset PYTHONPATH
+    unset SOURCE_DATE_EPOCH # Or Sphinx and others would take this year for 1980.
+    # The libraries above may have changed, which no installer notices.
     if [[ -f .venv/pyvenv.cfg ]]; then wheelmoor venv --quiet .venv >&2 || true; fi
   '';
 }

@@ -9,6 +9,7 @@ in
   store = builtins.storeDir;
   libraries = systemLibraries.basic;
   usual = systemLibraries.usual ++ systemLibraries.named (factsFor.every "libraries");
+  edited = factsFor.editedInVenvs;
   driver = "${driverLink}/lib";
   shell = pkgs.runtimeShell;
 }

@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2154 # shell.nix sets the variables.
+# Usage: install-local VENV, in the project's folder. Has uv install the user's own packages into the
+# shell's venv. uv builds only those that it finds out of date, as under `uv run`.
+set -u
+venv=$1
+export WHEELMOOR_REPAIRING=1 XDG_CONFIG_DIRS=$venv/.wheelmoor
+
+install() {
+    "$uv" pip install --quiet --offline --no-deps --no-sources --python="$venv" \
+        --requirements=- "$@" <"$venv/.wheelmoor/local.txt"
+}
+
+if install; then exit; fi
+# uv may refuse the project's settings themselves, as for `required-version` or a typing error.
+if ! "$uv" pip list --quiet --python="$venv" &>/dev/null && install --config-file="$venv/.wheelmoor/uv/uv.toml"; then
+    exit
+fi
+echo "wheelmoor: your own code could not be installed (see above). Fix it, and enter the shell again." >&2

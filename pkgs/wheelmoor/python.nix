@@ -1,0 +1,54 @@
+# A Python that repairs each venv which is made from it, whatever tool fills that venv.
+#
+# Python takes the folder above its own file for its prefix, if the standard library is there. So this
+# prefix has a copy of that file, links to all the rest, and a sitecustomize module among the standard
+# library's. Every venv imports that, as it does not import one in the base's site-packages.
+{ pkgs, hook }:
+given: # An interpreter, or an environment from withPackages.
+let
+  inherit (pkgs) lib;
+  python = given.python or given;
+  library = dirOf python.sitePackages;
+  inherit (import ../builder { inherit pkgs python; }) isCached;
+in
+if !pkgs.stdenv.hostPlatform.isLinux then
+  given # Wheels need no repair there.
+else
+  pkgs.runCommand "${python.name}-repairing"
+    {
+      passthru = {
+        inherit (python) executable libPrefix sitePackages;
+      };
+      meta.mainProgram = python.executable;
+    }
+    (
+      ''
+        mkdir -p $out/bin $out/${library}/__pycache__
+        cp ${python.interpreter} $out/bin/${python.executable}
+        ln -s ${python.executable} $out/bin/python3
+        ln -s ${python.executable} $out/bin/python
+
+        for folder in "" bin/ lib/ ${library}/ ${library}/__pycache__/; do
+          for path in ${given}/$folder*; do
+            if [[ $path != */nix-support && ! -e $out/$folder''${path##*/} ]]; then ln -s $path $out/$folder; fi
+          done
+        done
+
+        cd $out/${library}
+      ''
+      # nixpkgs has this part of the standard library apart.
+      + lib.optionalString (isCached && python.pkgs.tkinter != null) ''
+        ln -s ${python.pkgs.tkinter}/${python.sitePackages}/*tkinter* .
+      ''
+      + ''
+        # Or else an installer that root runs would write into the store.
+        rm -f EXTERNALLY-MANAGED
+        printf '%s\n' '[externally-managed]' 'Error=This Python is in the Nix store. Install into a venv.' \
+          >EXTERNALLY-MANAGED
+
+        ${hook} write-fallback .
+        substitute ${./sitecustomize.py} sitecustomize.py \
+          --subst-var-by hook ${hook} --subst-var-by site ${python.sitePackages}
+        ${python.interpreter} -m compileall -q --invalidation-mode unchecked-hash sitecustomize.py _wheelmoor_*.py
+      ''
+    )

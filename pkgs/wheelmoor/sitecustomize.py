@@ -1,0 +1,56 @@
+"""Written by wheelmoor: repairs this Python's venv if its packages have changed.
+
+It looks as Python starts, for what any installer has put there, and as Python exits, for what pip
+has. python.nix fills in the two paths.
+"""
+
+import atexit
+import os
+import sys
+
+HOOK = "@hook@"
+SITE = os.path.join(sys.prefix, "@site@")
+SEEN = os.path.join(sys.prefix, ".wheelmoor/seen")
+"""It has the time that site-packages had at the last look. uv-hooks.c reads it too."""
+
+
+def time_of(path: str) -> "int | None":
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return None
+
+
+def repair(unless_at: "int | None" = None) -> bool:
+    """Says whether it has run. `unless_at` is a time of site-packages that has had its try."""
+    if "WHEELMOOR_REPAIRING" in os.environ or time_of(SITE) in (time_of(SEEN), unless_at):
+        return False
+    try:
+        if os.access(SITE, os.W_OK) and any(n.endswith(".dist-info") for n in os.listdir(SITE)):
+            return os.spawnv(os.P_WAIT, HOOK, [HOOK, "repair", sys.prefix]) == 0
+    except OSError:
+        pass  # Nothing here may keep the program from running.
+    return False
+
+
+def run_next_sitecustomize() -> None:
+    """This module hides any other of its name that is later on the path."""
+    import importlib.machinery
+
+    later = sys.path[sys.path.index(os.path.dirname(__file__)) + 1 :]
+    spec = importlib.machinery.PathFinder.find_spec("sitecustomize", later)
+    if spec:
+        import importlib.util
+
+        sys.modules["sitecustomize"] = module = importlib.util.module_from_spec(spec)
+        if spec.loader:
+            spec.loader.exec_module(module)
+
+
+if sys.prefix != sys.base_prefix:
+    # The .pth file that imports this module may be new, and `site` has read those already.
+    if repair() and os.path.exists(f"{SITE}/_wheelmoor_venv.py"):
+        __import__("_wheelmoor_venv")
+    atexit.register(repair, unless_at=time_of(SITE))
+__import__("_wheelmoor_python")  # It lets ctypes and cffi find the common libraries.
+run_next_sitecustomize()

@@ -1,0 +1,79 @@
+"""Written by wheelmoor: every Python of a project's shell imports this as it starts.
+
+The venv's pinned packages are links into the store, whose permissions do not stop root.
+"""
+
+import os
+import site
+import sys
+
+TYPE_CHECKING = False  # Importing typing would slow every start.
+if TYPE_CHECKING:
+    from typing import Any
+
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
+CHANGES = {"os.chmod", "os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate", "os.utime"}
+
+
+class StoreGuard:
+    """An audit hook. It refuses to write into the store, or for pip, first asks for a copy."""
+
+    def __init__(self, store: str, hook: str) -> None:
+        self.store, self.hook, self.is_on, self.is_pip = f"{store}/", hook, False, False
+
+    def switch_on(self) -> None:
+        if not self.is_on:
+            self.is_on = True
+            sys.addaudithook(self.audit)
+
+    def find_spec(self, name: str, *_: object) -> None:
+        """As a finder, it only notices that this process is pip."""
+        if name == "pip._internal":
+            self.is_pip = True
+            self.switch_on()
+
+    def audit(self, event: str, arguments: "tuple[Any, ...]") -> None:
+        if event == "open" and arguments[2] & WRITING:
+            self.check(arguments[0], follows_link=True)
+        elif event in CHANGES and not (event == "os.mkdir" and os.path.exists(arguments[0])):
+            for path in arguments[: 2 if event == "os.rename" else 1]:
+                self.check(path, follows_link=event in ("os.chmod", "os.truncate", "os.utime"))
+
+    def check(self, given: "Any", follows_link: bool) -> None:
+        if isinstance(given, int):
+            return
+        path = os.path.abspath(os.fsdecode(given))
+        if not os.path.realpath(path if follows_link else os.path.dirname(path)).startswith(
+            self.store
+        ):
+            return
+        link = next(filter(os.path.islink, self.folders_above(path)), None)
+        if self.is_pip and link:
+            os.spawnv(os.P_WAIT, self.hook, [self.hook, "copy", link])
+        if not link or os.path.islink(link):
+            raise PermissionError(13, "The Nix store is read-only", path)
+
+    @staticmethod
+    def folders_above(path: str) -> "list[str]":
+        """Those that lie in the venv, from the top down."""
+        top = os.path.join(sys.prefix, "")
+        parts = path[len(top) :].split("/")[:-1] if path.startswith(top) else []
+        return [top + "/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
+
+
+def start(store: str, hook: str, pip: str, tools: str, other_sites: "list[str]") -> None:
+    """The last three come after everything of the user's.
+
+    pip: a folder with that package, for `python -m pip` and a notebook's `%pip`.
+    tools: the pinned build tools, which meson-python starts as a changed extension is imported.
+    other_sites: the site-packages of packages from nixpkgs.
+    """
+    guard = StoreGuard(store, hook)
+    sys.meta_path.insert(0, guard)
+    if os.access(pip, os.W_OK):
+        guard.switch_on()
+    for folder in other_sites:
+        site.addsitedir(folder)
+    sys.path.append(pip)
+    if tools not in os.environ.get("PATH", ""):
+        os.environ["PATH"] = f"{os.environ.get('PATH', os.defpath)}{os.pathsep}{tools}"

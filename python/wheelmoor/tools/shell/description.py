@@ -1,0 +1,55 @@
+"""A project's shell, as pkgs/builder/environment/shell.nix describes it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Pinned:
+    """A package that the venv takes from the store."""
+
+    path: str
+    """Where it was built."""
+    direct_url: Mapping[str, Any] | None
+    """What an installer would record of it, if it is not from an index."""
+
+
+@dataclass(frozen=True)
+class Local:
+    """A package that uv installs from the user's own files."""
+
+    name: str
+    location: str
+    """From the project's top folder."""
+    is_editable: bool
+    build_tools: str | None
+    """A venv with its pinned build requirements, if it has to be built."""
+
+
+@dataclass(frozen=True)
+class Shell:
+    environment: str
+    """A venv in the store, with the pinned packages."""
+    python: str
+    """The interpreter that the project's venv is made from."""
+    site: str
+    """site-packages, from a venv's root."""
+    pin: str
+    """The pin's name, for messages."""
+    pinned: Mapping[str, Pinned]
+    local: Sequence[Local]
+    install_local: str
+    """A program that has uv install those into the venv that it is given."""
+    left_to_uv: Sequence[str]
+    """Pinned packages that Nix can't build."""
+    libraries: Sequence[str]
+    """The folders of the project's `libraries`, for what is installed in place of the pin's."""
+
+
+def read(file: str) -> Shell:
+    fields = json.loads(Path(file).read_bytes())
+    pinned = {name: Pinned(**one) for name, one in fields["pinned"].items()}
+    return Shell(**fields | {"pinned": pinned, "local": [Local(**one) for one in fields["local"]]})

@@ -1,0 +1,60 @@
+"""The repair that starts by itself, once a venv's site-packages has changed.
+
+It prints at most one line, and whatever goes wrong, the program that started it goes on.
+"""
+
+import contextlib
+import io
+import os
+import shlex
+import sys
+
+from wheelmoor.tools.shell import differences
+from wheelmoor.tools.venv import environment, messages, needs, settings, state
+from wheelmoor.tools.venv.environment import Venv
+
+
+def main(root: str) -> int:
+    try:
+        line = _look_at(root)
+    except Exception as error:
+        line = _failed(root, error)
+    if line:
+        print(f"wheelmoor: {line}", file=sys.stderr)
+    return 0
+
+
+def _look_at(root: str) -> str | None:
+    store, venv = settings.built_in(), environment.at(root)
+    if not venv or venv.root.is_relative_to(store.store) or not venv.is_on(store.store):
+        return None
+    # uv starts the venv's Python while it installs, as for a build. It would wait for us for ever.
+    with environment.holding(venv, waits_for_uv=False) as is_held:
+        if not is_held or state.is_seen(venv):
+            return None
+        failure = repair(venv, store)
+        news = differences.note(venv)
+        state.mark_seen(venv)
+    return failure or news
+
+
+def repair(venv: Venv, store: settings.Store) -> str | None:
+    """Returns the line for a failure. The caller holds the venv."""
+    if sys.platform != "linux" or not needs.repair(venv, store):
+        return None
+    from wheelmoor.core.errors import WheelmoorError
+    from wheelmoor.tools.venv import command  # Slow to import, and a pure wheel does without.
+
+    try:
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            command.repair_held(venv, store, settings.merged())
+    except messages.NoRoom:
+        raise  # The venv does not count as seen, so the next start tries again.
+    except WheelmoorError as error:
+        return _failed(str(venv.root), error)
+    return None
+
+
+def _failed(root: str, error: Exception) -> str:
+    problem = str(error).partition("\n")[0].rstrip(".")
+    return f"{problem}. For more, run `wheelmoor venv {shlex.quote(os.path.realpath(root))}`."

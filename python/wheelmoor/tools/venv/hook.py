@@ -1,0 +1,32 @@
+"""`wheelmoor-venv-hook ACTION ARGUMENT...`: what our uv, our Python and a project's shell start.
+
+It runs after every install, so each action imports only what it needs.
+"""
+
+import os
+import sys
+
+REPAIRING = "WHEELMOOR_REPAIRING"
+"""While it is set, no repair starts by itself: a child's would wait for this process."""
+
+
+def main() -> int:
+    action, *arguments = sys.argv[1:]
+    if action == "repair" and REPAIRING in os.environ:
+        return 0
+    os.environ[REPAIRING] = "1"
+    if action == "repair":
+        from wheelmoor.tools.venv import automatic
+
+        return automatic.main(*arguments)
+    if action == "copy":
+        from wheelmoor.tools.shell import copies
+
+        return copies.main(*arguments)
+    if action == "enter":
+        from wheelmoor.tools.shell import enter
+
+        return enter.main(*arguments)
+    from wheelmoor.tools.venv import python_fallback
+
+    return {"write-fallback": python_fallback.write}[action](*arguments)

@@ -1,0 +1,55 @@
+"""Whether what has been installed since the last repair needs one. Most wheels do not.
+
+This takes a few milliseconds, and planning a repair takes a tenth of a second or more.
+"""
+
+import csv
+import fnmatch
+import os
+import re
+from pathlib import Path
+
+from wheelmoor.tools.venv import roots, state
+from wheelmoor.tools.venv.environment import Venv
+from wheelmoor.tools.venv.settings import Store
+
+TEXT = (".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh")
+"""A file with such an ending is never native, and need not be opened."""
+PINNED = "wheelmoor-pinned"
+"""This file is in the dist-info folder of a package that a project's shell took from the store."""
+
+
+def repair(venv: Venv, store: Store) -> bool:
+    """If none is needed, this notes the venv as repaired."""
+    last = state.load(venv, "state.json")
+    known = {line.split(" ", 3)[-1]: line for line in last.get("packages", ())}
+    present = {str(record): state.stamp(record) for record in state.records(venv)}
+    new = [Path(record) for record, stamp in present.items() if known.get(record) != stamp]
+    # A file that was repaired may have used the libraries of a package that is gone.
+    may_have_lost = known.keys() - present.keys() and state.load(venv, "search-paths.json")
+    has_options = any(state.load(venv, "options.json").values()) or os.getenv("WHEELMOOR_LIBS")
+    if may_have_lost or (new and has_options) or any(_has_work(record, store) for record in new):
+        return True
+    state.home(venv).mkdir(exist_ok=True)
+    if "packages" not in last:
+        roots.keep(state.home(venv) / "roots", store.store, [str(venv.python)], only=False)
+    state.save(venv, "state.json", last | {"packages": list(present.values())})
+    return False
+
+
+def _has_work(record: Path, store: Store) -> bool:
+    if record.with_name(PINNED).exists():
+        return False
+    name = re.sub(r"[_.]+", "-", record.parent.name.partition("-")[0]).lower()
+    if any(fnmatch.fnmatchcase(name, glob) for glob in store.edited):
+        return True
+    with record.open(newline="", errors="surrogateescape") as rows:
+        paths = [record.parent.parent / row[0] for row in csv.reader(rows) if row]
+    return any(_is_native_or_bash(path) for path in paths if not path.name.endswith(TEXT))
+
+
+def _is_native_or_bash(path: Path) -> bool:
+    if not os.path.isfile(path):
+        return False
+    with path.open("rb") as file:
+        return re.match(rb"\x7fELF|#! *(/usr)?/bin/bash", file.read(32)) is not None

@@ -1,0 +1,335 @@
+"""In a project's shell, uv is uv: the venv is an ordinary one, filled from the store."""
+
+import datetime
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from conftest import ROOT
+from test_working_day import APP, HATCH
+
+PYPROJECT = APP["pyproject.toml"].replace("dependencies = []", 'dependencies = ["idna", "mdurl"]')
+PYPROJECT = PYPROJECT.replace(">=3.11", ">=3.13")
+VENV = ".wheelmoor/venv"
+
+
+@pytest.fixture
+def shell_project(new_project, root, monkeypatch):
+    """Makes a project, with `shell` to run a script in its shell."""
+    # The tests' own uv and wheelmoor must not take the place of the shell's.
+    path = [folder for folder in os.get_exec_path() if not folder.startswith(f"{root}/")]
+    monkeypatch.setenv("PATH", os.pathsep.join(path))
+
+    def make(files, *options, before=lambda project: None, **name):
+        project = new_project({".gitignore": "uv.lock\nbuild\n*.so\n*.egg-info"} | files, **name)
+        before(project)
+        project.init("--python", "3.13", *options)
+        project.entered = lambda script="true": project.nix("develop", "-c", "bash", "-ec", script)
+        project.shell = lambda script: project.entered(script).stdout
+        return project
+
+    return make
+
+
+@pytest.fixture
+def project(shell_project):
+    return shell_project(APP | {"pyproject.toml": PYPROJECT})
+
+
+def ours(done):
+    """The lines that wheelmoor printed about the venv."""
+    lines = done.stderr.splitlines()
+    return [line for line in lines if line.startswith("wheelmoor:") and "runs the code" not in line]
+
+
+def written_to_the_store(project, script, folder):
+    """Runs the script in the shell, as root in a private store. Returns its output and writes."""
+    private_store = [ROOT / "tests/private-store", folder, "bash", "-ec", script]
+    said = project.nix("develop", "-c", *private_store).stdout
+    written = folder / "written"
+    return said, [str(path.relative_to(written)) for path in written.rglob("*")]
+
+
+def test_uv_and_pip_see_the_pinned_packages(project):
+    done = project.entered("uv lock; uv sync --offline; uv pip check; pip check")
+    assert "Installed" not in done.stderr and ours(done) == []
+    assert f"runs the code in {project.folder}\n" in done.stderr
+    listed = project.shell("uv pip list --format freeze")
+    assert listed.lower() == project.shell("pip list --format freeze").lower()
+    assert {"app", "idna", "pytest"} <= {line.partition("=")[0] for line in listed.split()}
+    assert ".wheelmoor" not in project.git("status", "--porcelain")
+
+    # From outside, as an editor starts it.
+    (project.folder / "app/__init__.py").write_text("WORD = 'two'")
+    code = "import app, idna, os, tkinter; print(app.WORD, os.path.realpath(idna.__file__)[:11])"
+    command = [project.folder / VENV / "bin/python", "-c", code]
+    assert subprocess.check_output(command, cwd="/", env={}) == b"two /nix/store/\n"
+    (kept,) = (project.folder / VENV / ".wheelmoor/shell-roots").iterdir()
+    assert str(kept) in map(os.readlink, Path("/nix/var/nix/gcroots/auto").iterdir())
+
+
+def test_uv_add_is_the_whole_step(project):
+    done = project.entered("uv add numpy ruff; ruff --version; python -c 'import numpy'")
+    (line,) = ours(done)
+    assert "numpy" in line and "`nix build` will want `wheelmoor pin`" in line
+    assert "interpreter: /nix/store/" in project.shell(f"readelf -l {VENV}/bin/ruff")
+    assert ours(project.entered()) == [line]
+
+    project.shell("wheelmoor pin; git add .")
+    done = project.entered(f"python -c 'import numpy'; readlink {VENV}/lib/*/site-packages/numpy")
+    assert ours(done) == [] and done.stdout.startswith("/nix/store/")
+
+
+def test_what_the_user_installs_wins_until_a_reset(project):
+    project.wheel("mdurl", {"mdurl/__init__.py": "__version__ = 'mine'"}, version="0.0.1")
+    library = project.folder.with_name("idna")
+    library.mkdir()
+    (library / "pyproject.toml").write_text(HATCH + '[project]\nname = "idna"\nversion = "1"')
+    (library / "idna.py").write_text("__version__ = 'checkout'")
+    versions = "python -c 'import idna, mdurl; print(idna.__version__, mdurl.__version__)'"
+    pinned = project.shell(versions)
+    changes = (
+        "unset UV_CONSTRAINT; uv pip install ./mdurl-*.whl -e ../idna; uv pip uninstall pytest"
+    )
+    assert project.shell(f"{changes} app; {versions}") == "checkout mine\n"
+
+    # A change of the shell leaves them alone, but the project's own code is back.
+    project.give("programs = [ pkgs.unzip ];")
+    done = project.entered(f"{versions}; cd /; python -c 'import app'; ! uv pip show -q pytest")
+    (line,) = ours(done)
+    assert done.stdout == "checkout mine\n" and "wheelmoor venv --reset" in line
+    assert "mdurl 0.0.1 in place of 0.1." in line and "no pytest" in line
+
+    assert project.shell(f"wheelmoor venv --reset >&2; pytest -q >&2; {versions}") == pinned
+    assert ours(project.entered()) == []
+
+
+def test_the_venv_follows_a_switch_of_branches(project):
+    project.git("commit", "--quiet", "--all", "--message=with mdurl")
+    project.git("checkout", "--quiet", "-b", "other")
+    project.write({"pyproject.toml": PYPROJECT.replace("mdurl", "six")})
+    project.nix("run", ".#pin")
+    project.git("commit", "--quiet", "--all", "--message=with six")
+    has = "python -c 'import importlib.util as u; print(*map(bool, map(u.find_spec, {})))'"
+    has = has.format('("mdurl", "six")')
+    for expected in ("False True\n", "True False\n", "False True\n"):
+        done = project.entered(has)
+        assert (done.stdout, ours(done)) == (expected, [])
+        project.git("checkout", "--quiet", "-")
+
+
+def test_nothing_writes_into_the_store(project, tmp_path):
+    project.nix("build")
+    script = """
+        pytest -q
+        uv run pytest -q
+        python -O -c 'import idna'
+        pip install -q markupsafe
+        pip uninstall -qy mdurl
+        uv pip install -q --reinstall idna
+        if UV_PYTHON= VIRTUAL_ENV= uv pip install -q --system jinja2; then exit 1; fi
+        if python -c 'import pytest; open(pytest.__path__[0] + "/new", "w")'; then exit 1; fi
+        uv sync -q
+        wheelmoor venv --reset
+    """
+    said, written = written_to_the_store(project, script, tmp_path / "store")
+    assert said.count("1 passed") == 2 and written == []
+
+
+INSTALLERS = [f"uv pip install -q --link-mode {mode}" for mode in ("copy", "hardlink", "symlink")]
+
+
+@pytest.mark.parametrize("install", [*INSTALLERS, "pip install -q"])
+def test_a_wheel_that_installs_into_a_pinned_packages_folder(shell_project, tmp_path, install):
+    def wheels(project):
+        for name in ("host", "addon"):
+            files = {"host/__init__.py": f"BY = {name!r}", f"host/deep/{name}.py": ""}
+            for path in ("share/man/man1/host.1", "etc/host/settings"):
+                files[f"{name}-1.data/data/{path}"] = name
+            project.wheel(name, files)
+
+    project = shell_project({"requirements.txt": "./host-1-py3-none-any.whl"}, before=wheels)
+    script = f"""
+        {install} ./addon-1-py3-none-any.whl
+        python -c 'import host.deep.addon, host.deep.host; print(host.BY)'
+        cat {VENV}/share/man/man1/host.1
+        uv pip uninstall -q host
+        python -c 'import host.deep.addon'
+        uv pip uninstall -q addon
+    """
+    assert written_to_the_store(project, script, tmp_path / "store") == ("addon\naddon", [])
+
+
+def test_uv_run_does_not_resolve_a_requirements_file_anew(shell_project):
+    files = {"requirements.txt": "idna", "pyproject.toml": '[project]\nname = "a"\nversion = "1"'}
+    project = shell_project(files, "-r", "requirements.txt")
+    project.shell("uv run --offline python -c 'import idna'; test ! -e uv.lock")
+
+
+def test_uv_leaves_the_venv_alone_in_another_project_and_for_another_python(project):
+    (project.folder / ".python-version").write_text("3.10")
+    project.shell("uv init -q --bare ../other; uv sync -q --project ../other; uv run pytest -q")
+
+
+C_SOURCE = """
+    #include <Python.h>
+    static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "fast", "WORD"};
+    PyMODINIT_FUNC PyInit_fast(void) { return PyModule_Create(&module); }
+"""
+NATIVE = (
+    '[project]\nname = "fast"\nversion = "1"\n[tool.uv]\ncache-keys = [{file = "fast.*[cx]"}]\n'
+)
+SETUP = "from setuptools import *\nsetup(ext_modules=[Extension('fast', ['{}'])])"
+BACK_ENDS = {
+    "setuptools": {
+        "pyproject.toml": '[build-system]\nrequires = ["setuptools"]\n' + NATIVE,
+        "setup.py": SETUP.format("fast.c"),
+        "fast.c": C_SOURCE,
+    },
+    "cython": {
+        "pyproject.toml": '[build-system]\nrequires = ["setuptools", "cython"]\n' + NATIVE,
+        "setup.py": SETUP.format("fast.pyx"),
+        "fast.pyx": '"WORD"',
+    },
+    "meson": {
+        "pyproject.toml": '[build-system]\nrequires = ["meson-python", "cython"]\n'
+        'build-backend = "mesonpy"\n' + NATIVE,
+        "meson.build": "project('fast', 'c', 'cython')\n"
+        "import('python').find_installation().extension_module('fast', 'fast.pyx', install: true)",
+        "fast.pyx": '"WORD"',
+    },
+    "cmake": {
+        "pyproject.toml": '[build-system]\nrequires = ["scikit-build-core"]\n'
+        'build-backend = "scikit_build_core.build"\n' + NATIVE,
+        "CMakeLists.txt": """
+            cmake_minimum_required(VERSION 3.20)
+            project(fast C)
+            find_package(Python COMPONENTS Interpreter Development.Module REQUIRED)
+            Python_add_library(fast MODULE fast.c WITH_SOABI)
+            install(TARGETS fast DESTINATION .)
+        """,
+        "fast.c": C_SOURCE,
+    },
+}
+SLOW = [pytest.param(name, marks=pytest.mark.full) for name in ("cython", "meson", "cmake")]
+
+
+@pytest.mark.parametrize("back_end", ["setuptools", *SLOW])
+def test_native_code_is_rebuilt_with_the_pinned_tools(shell_project, back_end):
+    project = shell_project(BACK_ENDS[back_end])
+    (source,) = (name for name in BACK_ENDS[back_end] if name.startswith("fast."))
+    shown = "python -c 'import fast; print(fast.__doc__)'"
+    # With no cache and no network, uv can have no other build tools.
+    script = (
+        f"{shown}; sleep 1; sed -i s/WORD/EDITED/ {source}; uv run --offline --no-cache {shown}"
+    )
+    assert project.shell(script) == "WORD\nEDITED\n"
+    if back_end == "meson":  # It rebuilds on import, also in an editor's Python.
+        (project.folder / source).write_text('"AGAIN"')
+        command = [project.folder / VENV / "bin/python", "-c", "import fast; print(fast.__doc__)"]
+        assert subprocess.check_output(command, cwd="/", env={"PATH": ""}) == b"AGAIN\n"
+
+
+def test_a_checkout_outside_the_project_runs_and_only_the_build_refuses(project, new_project):
+    checkout = new_project(BACK_ENDS["setuptools"], "fast")
+    project.shell("uv add --editable ../fast; wheelmoor pin; git add .")
+    shutil.rmtree(project.folder / VENV)
+    shown = "python -c 'import fast; print(fast.__doc__)'"
+    script = f"{shown}; sleep 1; sed -i s/WORD/EDITED/ ../fast/fast.c; uv run --offline {shown}"
+    assert project.shell(script) == "WORD\nEDITED\n"
+    assert "outside `src`" in project.fails("build") and checkout.folder.exists()
+
+
+@pytest.mark.parametrize("name", ["[2024] thesis", "C#", "back\\slash"])
+def test_odd_folders(project, name):
+    folder = project.folder.with_name(name)
+    shutil.copytree(project.folder, folder)
+    script = "pytest -q; cd /; python -c 'import app; print(app.__file__)'"
+    # Nix itself can't name a flake in such a folder.
+    enter = ["env", f"WHEELMOOR_PROJECT={folder}", ROOT / "tests/bootstrap/nix", "develop"]
+    for _ in range(2):
+        said = subprocess.check_output([*enter, "-c", "bash", "-ec", script], cwd=project.folder)
+        assert said.decode().endswith(f"{folder}/app/__init__.py\n")
+
+
+def entry_script(project):
+    """The program that the shell's hook runs."""
+    hook = project.nix("eval", "--raw", ".#devShells.x86_64-linux.default.shellHook").stdout
+    project.entered()
+    shutil.rmtree(project.folder / VENV)
+    return hook.partition('eval "$(')[2].partition(")")[0]
+
+
+def test_several_entries_at_once_and_a_kill_at_any_time(project):
+    enter, venv = entry_script(project), project.folder / VENV
+    with ThreadPoolExecutor(4) as pool:
+        runs = pool.map(lambda _: subprocess.run(enter, cwd=project.folder), range(4))
+        assert [done.returncode for done in runs] == [0] * 4
+    whole = project.shell("uv pip list; pytest -q >&2")
+
+    site = venv / "lib/python3.13/site-packages"
+    for moment in (venv / "pyvenv.cfg", site / "idna", site / "mdurl", site / "pytest"):
+        shutil.rmtree(venv)
+        with subprocess.Popen(enter, cwd=project.folder, start_new_session=True) as process:
+            while not moment.exists():
+                time.sleep(0.0002)
+            os.killpg(process.pid, signal.SIGKILL)
+        done = project.entered("uv pip list; pytest -q >&2")
+        assert (done.stdout, ours(done)) == (whole, [])
+
+
+def test_a_read_only_project_with_no_home(project):
+    enter = entry_script(project)
+    mount = 'mount --bind -o ro "$PWD" "$PWD"; cd "$PWD"'
+    script = f'{mount}; eval "$(env -i {enter})"; cd /; python -c "import app, idna"'
+    command = ["unshare", "--map-root-user", "--mount", "bash", "-ec", script]
+    subprocess.run(command, cwd=project.folder, check=True)
+    assert not (project.folder / VENV).exists()
+
+
+def test_the_date_is_todays(project):
+    year = project.shell("date --date=@${SOURCE_DATE_EPOCH:-$(date +%s)} +%Y")
+    assert int(year) == datetime.date.today().year
+
+
+def test_a_venv_made_from_the_shells_python_works_at_once(project):
+    script = """
+        uv run --with numpy python -c 'import numpy'
+        python -m venv ../other
+        ../other/bin/pip install -q numpy
+        ../other/bin/python -c 'import numpy'
+        # As %pip does in a notebook.
+        python -c 'import os, sys; os.system("python -m pip install -q numpy"); import numpy'
+    """
+    project.shell(script)
+
+
+@pytest.mark.full
+def test_tox_and_nox(project):
+    code = "import numpy"
+    project.write(
+        {
+            "tox.ini": f"[testenv]\npackage = skip\ndeps = numpy\ncommands = python -c '{code}'",
+            "noxfile.py": "import nox\n@nox.session(venv_backend='uv')\n"
+            f"def one(session): session.install('numpy'); session.run('python', '-c', {code!r})",
+        }
+    )
+    project.shell("uvx tox -e py; uvx --with tox-uv tox -r -e py; uvx nox")
+
+
+def test_a_package_that_needs_rust_does_not_keep_the_shell_shut(project):
+    """Its pin is made up, as pinning a real one would ask for Rust's registry."""
+    pin = json.loads((project.folder / "wheels.json").read_text())
+    target, builds = (pin[table]["x86_64-linux"]["3.13"] for table in ("targets", "builds"))
+    key = "rusty-1.tar.gz"
+    pin["sources"][key] = {"kind": "sdist", "name": "rusty", "version": "1", "file": key}
+    pin["sources"][key] |= {"url": "file:///made-up", "sha256": "0" * 64}
+    target["rusty"], builds[key] = {"source": key, "requires": []}, {"maturin": target["idna"]}
+    project.write({"wheels.json": json.dumps(pin)})
+    project.shell("python -c 'import app, idna'")
