@@ -9,7 +9,7 @@ in
 rec {
   default = project;
   project = template ./project "A project whose development shell has PyTorch" "run `nix develop`";
-  uv = template ./uv "A shell in which uv and pip work" "run `nix develop`, `uv add NAME` and `wheelmoor venv`";
+  uv = template ./uv "A shell in which uv and pip work" "run `nix develop` and `uv add NAME`";
   nixos =
     template ./nixos "A NixOS configuration with PyTorch and NVIDIA's driver"
       "add your machine's `configuration.nix` to `modules`";

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import itertools
 import json
+import re
 import sys
 import uuid
 from collections.abc import Callable, Mapping

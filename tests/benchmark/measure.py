@@ -36,7 +36,7 @@ def output(command: Command) -> str:
 
 
 def checkouts(commit: str | None, scratch: Path) -> dict[str, Path]:
-    """This checkout, after a clone at `commit` if one is given. Each key is a suffix for a label."""
+    """This checkout, after a clone at `commit` if one is given. Keys are endings for labels."""
     if not commit:
         return {"": ROOT}
     output(["git", "clone", "--quiet", "--no-checkout", ROOT, scratch / "earlier"])

@@ -1,4 +1,4 @@
-"""A source release beside its wheel, and an edit of the user's own code in the project with torch."""
+"""A source release beside its wheel, and a build after an edit of the user's own code."""
 
 import argparse
 import json
