@@ -27,8 +27,11 @@ folder=$top/$projectFolder
 folder=${folder%/.}
 if [[ -n $top && -w $top && $top != "$store"/* ]]; then
     venv=$folder/.wheelmoor/$venvName
-    # uv reads a relative path from the project that it works on, so no other one gets this venv.
-    forUv=.wheelmoor/$venvName
+    # uv reads a relative path from the workspace that it works on, so no other one gets this venv.
+    workspace=$folder
+    until [[ -f $workspace/uv.lock || $workspace == "$top" ]]; do workspace=${workspace%/*}; done
+    [[ -f $workspace/uv.lock ]] || workspace=$folder
+    forUv=${venv#"$workspace"/}
 else
     cache=${XDG_CACHE_HOME:-${HOME-}/.cache}
     if [[ -z ${XDG_CACHE_HOME-}${HOME-} ]] || ! "$coreutils/mkdir" -p "$cache" 2>/dev/null; then

@@ -21,5 +21,7 @@ let
 in
 {
   inherit tkinter;
-  keyboard_layouts = if pkgs.stdenv.hostPlatform.isLinux then "${pkgs.xkeyboard-config}/share/X11/xkb" else null;
+  # Older nixpkgs, which the oldest releases need, has only the second name.
+  keyboard_layouts =
+    if pkgs.stdenv.hostPlatform.isLinux then "${pkgs.xkeyboard-config or pkgs.xkeyboard_config}/share/X11/xkb" else null;
 }

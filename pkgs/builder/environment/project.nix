@@ -137,6 +137,7 @@ let
         named = lib.filter (name: scope.graph.${name}.isAsked) selection.names;
         not_imported = lib.subtractLists (importable names) names ++ lib.optionals isLarger (importable dependencies);
         base = if isLarger then dependenciesOnly else null;
+        in_base = lib.optionals isLarger dependencies;
       };
       pinReport = if isLarger || editable == [ ] then stale.report else null;
     };

@@ -34,6 +34,8 @@ class Environment:
     """The packages that are imported in another environment."""
     base: str | None = None
     """A smaller environment, whose warnings this one takes over."""
+    in_base: Sequence[str] = ()
+    """The packages of that one."""
     search_paths: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Variables such as PATH, each with the folders to put first."""
     tkinter: str | None = None

@@ -9,12 +9,12 @@ resolves `__file__` finds only its own wheel's files. The user's own packages ar
 import filecmp
 import os
 import shutil
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from wheelmoor.builder.environment import scripts
-from wheelmoor.builder.environment.description import StorePackage
+from wheelmoor.builder.environment.description import Environment, StorePackage
 
 PLACED = "nix-support/wheelmoor-placed.json"
 """In the environment of a project's shell: each package's files and links, by its name."""
@@ -42,8 +42,10 @@ class _Source:
 
 
 class Merger:
-    def __init__(self, prefix: Path, site: Path, base_python: str, own: Collection[str]) -> None:
-        self._prefix, self._site, self._base_python, self._own = prefix, site, base_python, own
+    def __init__(self, environment: Environment, prefix: Path, site: Path) -> None:
+        self._prefix, self._site = prefix, site
+        self._base_python, self._own = environment.base_python, environment.own
+        self._base, self._in_base = environment.base, set(environment.in_base)
         self.collisions: list[Collision] = []
         self.placed: dict[Path, str] = {}
         """Each file and link, with the name of its package."""
@@ -72,6 +74,9 @@ class Merger:
             target.symlink_to(winner.entry.path)
             self.placed[target] = winner.package.name
             return
+        if self._base and self._is_merged_in_base(target, folders):
+            target.symlink_to(self._base / target.relative_to(self._prefix))
+            return
         target.mkdir(exist_ok=True)
         children = _children([(source.package, source.entry.path) for source in folders])
         in_package = in_package or ("__init__.py" in children and target != self._site)
@@ -85,9 +90,16 @@ class Merger:
         if target.parent == self._site:
             # uv passes over a dist-info folder that is a link. More bytecode may join __pycache__.
             return not target.name.endswith((".dist-info", ".egg-info", "__pycache__"))
-        # A package in a namespace, such as google/protobuf.
+        # A package in a namespace: google/cloud/storage, or nvidia/nccl, which has no __init__.py.
         is_package = os.path.exists(f"{folder.entry.path}/__init__.py")
-        return is_package and target.is_relative_to(self._site)
+        in_namespace = target.parent.parent == self._site and target.name != "__pycache__"
+        return (is_package and target.is_relative_to(self._site)) or in_namespace
+
+    def _is_merged_in_base(self, target: Path, folders: Sequence[_Source]) -> bool:
+        """Then a build after an edit of the user's code need not copy `nvidia` again."""
+        is_package = target.parent == self._site and target.name.isidentifier()
+        are_all_in_base = all(folder.package.name in self._in_base for folder in folders)
+        return is_package and target.name != "__pycache__" and are_all_in_base
 
     def _place_file(self, target: Path, source: _Source) -> None:
         path = source.entry.path

@@ -13,7 +13,7 @@ from wheelmoor.core.target import interpreter
 
 def make(environment: Environment, prefix: Path, site: Path) -> Merger:
     configure(prefix, site, environment.base_python)
-    merger = Merger(prefix, site, environment.base_python, environment.own)
+    merger = Merger(environment, prefix, site)
     merger.merge(environment.packages)
     for package, scripts in merger.rewritten.items():
         _update_records(Path(package, site.relative_to(prefix)), site, scripts)

@@ -36,7 +36,7 @@ def driver_files(site: str, project: str, survey: Survey) -> dict[str, bytes]:
 
 def own_files(site: str, project: str, survey: Survey) -> dict[str, bytes]:
     """The files to add to the user's own package, whose modules are not changed."""
-    pth = pth_files(site, f"for_{project.replace('-', '_')}", {project: survey})
+    pth = pth_files(site, _module_for(project).removeprefix(fallback.PREFIX), {project: survey})
     return driver_files(site, project, survey) | pth
 
 
@@ -44,8 +44,7 @@ def wheel_files(site: str, project: str, survey: Survey) -> dict[str, bytes]:
     """The files to write into a wheel that has `site` to itself."""
     files = driver_files(site, project, survey)
     if survey.for_python:
-        name = f"{fallback.PREFIX}for_{project.replace('-', '_')}"
-        files[f"{site}/{name}.py"] = fallback.module(survey.for_python)
+        files[f"{site}/{_module_for(project)}.py"] = fallback.module(survey.for_python)
     added = [Path(path).stem for path in files]
     for path, source in (_entry_modules(site) if added else {}).items():
         for name in added:
@@ -78,9 +77,16 @@ def pth_files(
         driver = f"{module}_driver"
         files[f"{site}/{driver}.py"] = inject.module(driver, "unversioned", ())
         imports_first |= dict.fromkeys(inject.LIBRARIES, driver)
-    files[f"{site}/{module}.py"] = fallback.module(paths, folders, imports_first)
+    # It has all that the wheels' own modules have, so Python need not import those.
+    replaced = [_module_for(project) for project, survey in surveys.items() if survey.for_python]
+    ending = f"sys.modules.update(dict.fromkeys({replaced!a}, sys.modules[__name__]))\n"
+    files[f"{site}/{module}.py"] = fallback.module(paths, folders, imports_first) + ending.encode()
     files[f"{site}/{module}.pth"] = f"import {module}\n".encode()
     return files
+
+
+def _module_for(project: str) -> str:
+    return f"{fallback.PREFIX}for_{project.replace('-', '_')}"
 
 
 def _entry_modules(site: str) -> dict[str, bytes]:

@@ -14,6 +14,7 @@ def importing(source: bytes, module: str) -> bytes:
     It does without that module where it is absent, as in a frozen program.
     """
     statement = (
+        f"{module!a} in __import__('sys').modules or "
         f"__import__('importlib.util').util.find_spec({module!a}) and __import__({module!a})"
     )
     if statement.encode() in source:
