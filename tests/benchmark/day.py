@@ -26,6 +26,12 @@ version = "1"
 requires-python = "==3.13.*"
 dependencies = {json.dumps([*USUAL, "torch", "torchvision"])}
 """
+SMALL = """[project]
+name = "mine"
+version = "1"
+requires-python = "==3.13.*"
+dependencies = ["idna"]
+"""
 COMMIT = "git add . && git -c user.name=Benchmark -c user.email= commit --quiet --message=one"
 ENTER = f"{shlex.quote(NIX)} develop -c true"
 EMPTY_FLAKE = """{
@@ -45,6 +51,14 @@ def _project(folder: Path, files: dict[str, str]) -> Path:
     for name, text in files.items():
         (folder / name).write_text(text)
     output(_in(folder, "git init && git add ."))
+    return folder
+
+
+def _locked(folder: Path, pyproject: str) -> Path:
+    _project(folder, {"pyproject.toml": pyproject, "mine.py": ""})
+    python = realise("python313Packages.python", "python: python.interpreter")
+    output([UV, "lock", f"--project={folder}", f"--python={python}"])
+    output(_in(folder, "git add ."))
     return folder
 
 
@@ -68,7 +82,7 @@ def _adding(inside: Command, index: LoopbackIndex, library: bytes | None) -> Com
     return [*inside, "bash", "-ec", f"uv add {name}@{link}; uv run python -c 'import {name}'"]
 
 
-def _in_the_shell(options: argparse.Namespace, theirs: Path, ours: Path) -> None:
+def _in_the_shell(options: argparse.Namespace, title: str, theirs: Path, ours: Path) -> None:
     # The same interpreter and the same uv, without wheelmoor.
     paths = realise(
         "wheelmoor", "w: [ w.pythonModule.interpreter w.pythonModule.pkgs.stdenv.cc.cc.lib ]"
@@ -88,7 +102,7 @@ def _in_the_shell(options: argparse.Namespace, theirs: Path, ours: Path) -> None
     for command in runs.values():
         output(command)
     variants = {name: (lambda command=command: command) for name, command in runs.items()}
-    compare("50 times `uv run python -c pass`", variants, options.repeats)
+    compare(f"{title}: 50 times `uv run python -c pass`", variants, options.repeats)
 
     link = [
         "gcc",
@@ -105,7 +119,9 @@ def _in_the_shell(options: argparse.Namespace, theirs: Path, ours: Path) -> None
     try:
         for kind, library in (("pure", None), ("native", (theirs / "a.so").read_bytes())):
             variants = {name: partial(_adding, way, index, library) for name, way in ways.items()}
-            compare(f"from `uv add` of a {kind} wheel to its import", variants, options.repeats)
+            compare(
+                f"{title}: `uv add` of a {kind} wheel, and its import", variants, options.repeats
+            )
     finally:
         index.close()
 
@@ -121,10 +137,7 @@ def _filling(options: argparse.Namespace, ours: Path) -> None:
 
 
 def working(options: argparse.Namespace, scratch: Path) -> None:
-    theirs = _project(scratch / "uv", {"pyproject.toml": PYPROJECT, "mine.py": ""})
-    python = realise("python313Packages.python", "python: python.interpreter")
-    output([UV, "lock", f"--project={theirs}", f"--python={python}"])
-    output(_in(theirs, "git add ."))
+    theirs = _locked(scratch / "uv", PYPROJECT)
     empty = _project(scratch / "empty", {"flake.nix": EMPTY_FLAKE})
     output(_in(empty, f"{COMMIT}; {ENTER}; {ENTER}"))
     folders = {"an empty mkShell": empty}
@@ -137,4 +150,7 @@ def working(options: argparse.Namespace, scratch: Path) -> None:
     for title, before in (("nothing changed", ""), ("after an edit", "echo >>flake.nix; ")):
         variants = {name: partial(_in, folder, before + ENTER) for name, folder in folders.items()}
         compare(f"entering the shell, {title}", variants, options.repeats * 3)
-    _in_the_shell(options, theirs, ours)
+    _in_the_shell(options, "with torch", theirs, ours)
+
+    theirs = _locked(scratch / "small-uv", SMALL)
+    _in_the_shell(options, "with one package", theirs, _pinned(scratch / "small", theirs, ROOT))

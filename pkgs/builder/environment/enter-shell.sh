@@ -48,7 +48,10 @@ state=$venv/.wheelmoor
 if [[ ! -f $state/entered || $(<"$state/entered") != "$description $venv $top" || ! -e $venv/bin/python ]]; then
     "$hook" enter "$description" "$venv" "$top" >&2
 fi
-if [[ -s $state/local.txt ]]; then (cd "$folder" && "$installLocal" "$venv") >&2; fi
+# `uv run` keeps the user's own packages up to date, unless it is told not to sync.
+if [[ -s $state/local.txt && (-n ${UV_NO_SYNC-} || $venv/$sitePackages -nt $state/installed) ]]; then
+    if (cd "$folder" && "$installLocal" "$venv") >&2; then : >"$state/installed"; fi
+fi
 if [[ $venv/$sitePackages -nt $state/seen ]]; then
     said=$("$hook" repair "$venv" 2>&1)
 fi

@@ -17,3 +17,4 @@ if ! "$uv" pip list --quiet --python="$venv" &>/dev/null && install --config-fil
     exit
 fi
 echo "wheelmoor: your own code could not be installed (see above). Fix it, and enter the shell again." >&2
+exit 1

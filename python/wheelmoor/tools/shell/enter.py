@@ -49,7 +49,8 @@ def _enter(file: str, folder: Path, top: str, *, is_reset: bool) -> int:
         fill.fill(shell, venv, is_reset=is_reset)
         builds.write(shell if top else replace(shell, local=[]), Path(top), home)
         differences.note(venv)
-        (home / "seen").unlink(missing_ok=True)  # The caller has the venv repaired next.
+        for stamp in ("installed", "seen"):  # So the caller installs and repairs next.
+            (home / stamp).unlink(missing_ok=True)
         state.save(venv, "entered.json", {"arguments": [file, top, shell.install_local]})
         if unrooted:  # The next entry tries again.
             print(f"wheelmoor: Nix's garbage collection may break {folder}.", file=sys.stderr)

@@ -8,6 +8,7 @@ from wheelmoor.core.repair import searchpath
 from wheelmoor.tools.shell import differences
 from wheelmoor.tools.venv import environment, messages, settings, state
 from wheelmoor.tools.venv.environment import Venv
+from wheelmoor.tools.venv.reader import VenvReader
 from wheelmoor.tools.venv.settings import Choices, Store
 
 
@@ -40,7 +41,7 @@ def repair_held(
     shows_warnings: bool = True,
 ) -> Choices:
     """The same, for a caller that holds the venv."""
-    wording.reader = messages.VenvReader()
+    wording.reader = VenvReader()
     folders = [*_listed("WHEELMOOR_LIBS"), *state.load(venv, "shell.json").get("libraries", ())]
     of_shell = {
         "libraries": list(map(library_folder, filter(os.path.isdir, folders))),

@@ -1,12 +1,11 @@
 """A virtual environment and its interpreter. Nothing that it has installed is run."""
 
-import ast
 import contextlib
 import fcntl
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from wheelmoor.core import lock
 from wheelmoor.core.repair import searchpath
@@ -18,8 +17,7 @@ print(ascii((os.readlink('/proc/self/exe'), sys.version_info[:2], glibc)))
 """
 
 
-@dataclass(frozen=True)
-class Venv:
+class Venv(NamedTuple):  # Importing dataclasses would slow every install.
     root: Path
     """Its real path."""
     configuration: dict[str, str]
@@ -77,7 +75,8 @@ def find(given: str | None, store: str) -> Venv:
 
 def program(venv: Venv) -> tuple[str, Path, tuple[int, int]]:
     """The ELF file behind the interpreter's wrappers, its site, and the version of its glibc."""
-    import subprocess  # A run with nothing to do never comes here.
+    import ast  # A run with nothing to do never comes here.
+    import subprocess
 
     # The venv's own file may be a copy. With -I and -S, Python reads no .pth file.
     home = Path(venv.configuration.get("home", ""), "python3")

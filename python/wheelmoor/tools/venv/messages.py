@@ -8,31 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wheelmoor.core.errors import UsageError, WheelmoorError
-from wheelmoor.core.settings import Option
-from wheelmoor.core.wording import Reader
 
 if TYPE_CHECKING:
     from wheelmoor.core.repair.findings import Finding
 
-_ADD = "to the shell's `libraries`, or pass its folder of libraries as --lib"
-
-
-class VenvReader(Reader):
-    """The user of `wheelmoor venv`."""
-
-    how_to_repair = "run `wheelmoor venv`"
-    must_declare_dlopen = False
-    sees_only_runtime_dependencies = False
-
-    def option(self, name: str, known: Option) -> str:
-        # One option leaves a file alone in every step.
-        return "--exclude" if name in ("skip_extensions", "keep_execstack") else known.flag
-
-    def where_requirements_go(self) -> str:
-        return "the venv"
-
-    def where_libraries_go(self, package: str) -> str:
-        return "the shell's `libraries`, or pass its folder as --lib"
+ADD = "to the shell's `libraries`, or pass its folder of libraries as --lib"
 
 
 class NoRoom(WheelmoorError):
@@ -143,7 +123,7 @@ def outside(problem: "Finding", folders: Sequence[str]) -> "Finding":
 def lacks(project: str, libraries: Sequence[str]) -> str:
     return (
         f"{project} lacks {', '.join(libraries)}, which most packages can do without. "
-        f"If it fails without one, add that library's Nix package {_ADD}."
+        f"If it fails without one, add that library's Nix package {ADD}."
     )
 
 
@@ -156,7 +136,7 @@ def stack_cleared(file: str) -> str:
 
 
 def wants(project: str, package: str) -> str:
-    return f"{project} works only in part without nixpkgs' {package}. Add it {_ADD}."
+    return f"{project} works only in part without nixpkgs' {package}. Add it {ADD}."
 
 
 def unrooted(paths: Sequence[str]) -> str:

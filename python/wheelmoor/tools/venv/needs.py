@@ -9,7 +9,7 @@ import os
 import re
 from pathlib import Path
 
-from wheelmoor.tools.venv import roots, state
+from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
 from wheelmoor.tools.venv.settings import Store
 
@@ -32,6 +32,8 @@ def repair(venv: Venv, store: Store) -> bool:
         return True
     state.home(venv).mkdir(exist_ok=True)
     if "packages" not in last:
+        from wheelmoor.tools.venv import roots  # Slow to import, and needed once.
+
         roots.keep(state.home(venv) / "roots", store.store, [str(venv.python)], only=False)
     state.save(venv, "state.json", last | {"packages": list(present.values())})
     return False

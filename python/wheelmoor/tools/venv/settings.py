@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from wheelmoor.tools.venv import messages
 
@@ -14,8 +14,7 @@ Choices = dict[str, list[str]]
 """The user's value for each of the options in REMEMBERED."""
 
 
-@dataclass(frozen=True)
-class Store:
+class Store(NamedTuple):  # Importing dataclasses would slow every install.
     """What the Nix package knows of the store, as pkgs/venv/settings.nix writes it."""
 
     store: str

@@ -1,7 +1,6 @@
 """The venv's `.wheelmoor` folder, as in docs/formats.md. A damaged file counts as empty."""
 
 import contextlib
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping
@@ -50,6 +49,8 @@ def records(venv: Venv) -> list[Path]:
 
 
 def digest(venv: Venv, settings: object) -> str:
+    import hashlib  # Slow to import, and a pure wheel does without.
+
     # __file__ changes with every build of wheelmoor, and so with its facts.
     seen = (settings, venv.configuration, os.path.realpath(venv.python), __file__)
     return hashlib.sha256(ascii(seen).encode()).hexdigest()
