@@ -15,18 +15,17 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int (*real_flock)(int, int);
-static int (*real_mkdir)(const char *, mode_t);
-static ssize_t (*real_write)(int, const void *, size_t);
+/* The function that one of ours hides. It is looked up at the call, since another preloaded library
+ * may call before our constructor has run. */
+#define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+
 static int lacks_python;
 
 __attribute__((constructor)) static void start(void) {
-    real_flock = dlsym(RTLD_NEXT, "flock");
-    real_mkdir = dlsym(RTLD_NEXT, "mkdir");
-    real_write = dlsym(RTLD_NEXT, "write");
     /* This library is the first entry. What uv starts gets only the others. */
     const char *all = getenv("LD_PRELOAD"), *others = all ? strchr(all, ':') : NULL;
     others ? setenv("LD_PRELOAD", others + 1, 1) : unsetenv("LD_PRELOAD");
@@ -80,7 +79,7 @@ static int repair_if_changed(const char *venv, const void *unused) {
 
 /* uv locks a venv by VENV/.lock, all its tools by TOOLS/.lock, and a cached venv by VENV.lock. */
 int flock(int descriptor, int operation) {
-    int result = real_flock(descriptor, operation), error = errno;
+    int result = REAL(flock)(descriptor, operation), error = errno;
     char link[64], path[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
     if (operation == LOCK_UN && readlink(link, path, sizeof path - 1) > 5) {
@@ -103,14 +102,14 @@ int mkdir(const char *path, mode_t mode) {
     pthread_mutex_lock(&one_at_a_time);
     if (readlink(path, target, sizeof target - 1) > 0 && strcmp(target, STORE) == 0) run_hook("copy", path);
     pthread_mutex_unlock(&one_at_a_time);
-    return real_mkdir(path, mode);
+    return REAL(mkdir)(path, mode);
 }
 
 /* Where uv finds no Python that fits, it can't say which ones there are. */
 ssize_t write(int descriptor, const void *text, size_t length) {
     static const char complaint[] = "No interpreter found";
     if (descriptor == STDERR_FILENO && memmem(text, length, complaint, sizeof complaint - 1)) lacks_python = 1;
-    return real_write(descriptor, text, length);
+    return syscall(SYS_write, descriptor, text, length); /* Signal handlers call this, and dlsym locks. */
 }
 
 __attribute__((destructor)) static void finish(void) {

@@ -74,6 +74,13 @@ def test_two_builds_of_one_module_are_named(new_project):
     ]
 
 
+def test_the_doctor_does_not_take_it_for_a_venv_that_needs_repair(new_project, url):
+    project = new_project({"requirements.txt": "markupsafe"})
+    project.init()
+    said = project.nix("run", f"{url}#doctor", "--", "--python", built(project)).stdout
+    assert "wheelmoor venv" not in said
+
+
 def test_a_pointer_of_git_lfs_is_not_shipped(new_project):
     pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
     files = {"pyproject.toml": pyproject(), "app/__init__.py": "", "docs/film.bin": pointer + "\n"}

@@ -6,7 +6,6 @@
   python,
   pythonPackages,
   environmentSteps,
-  toolchain,
 }:
 let
   inherit (names) projectOf;
@@ -41,7 +40,7 @@ let
     path = "${package}";
   };
 in
-pkgs.stdenvNoCC.mkDerivation (final: {
+pkgs.stdenv.mkDerivation (final: {
   name = "${python.name}-env";
 
   # As JSON, since Linux allows a variable only 128 KiB.
@@ -62,7 +61,7 @@ pkgs.stdenvNoCC.mkDerivation (final: {
     ''
     + ''
       mkdir -p $out/bin
-      ${toolchain.cc} -Os -s ${./launcher.c} -o $out/bin/python \
+      $CC -Os -s ${./launcher.c} -o $out/bin/python \
         -DBASE_PYTHON='"${python.interpreter}"' -DENVIRONMENT_PYTHON="\"$out/bin/python\""
       ln -s python $out/bin/python3
       ln -s python $out/bin/${python.executable}

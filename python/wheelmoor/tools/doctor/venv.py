@@ -14,6 +14,8 @@ def examine(python: str | None) -> list[Finding]:
     store = os.environ.get("NIX_STORE", "/nix/store")
     if sys.platform != "linux" or not venv or not venv.is_on(store):
         return []
+    if venv.root.is_relative_to(store):  # An environment, which its build has repaired.
+        return []
     if state.is_current(venv):
         return [Finding.ok("venv", f"{venv.root} has been repaired by `wheelmoor venv`")]
     if not any(b".so" in record.read_bytes() for record in state.records(venv)):
