@@ -80,9 +80,7 @@ rec {
       // {
         inherit (import ../hooks { pkgs = final; }) wheelRepairHook;
         inherit (import ./python-packages.nix final.python3.pkgs) wheelmoor;
-        wheelmoor-uv = (import ./python-packages.nix final.python3.pkgs).programs.uvWith {
-          pythons = import ./wheelmoor/pythons.nix final;
-        };
+        wheelmoor-uv = (import ./python-packages.nix final.python3.pkgs).programs.uvFor final.python3 { };
       };
 
     cpu = overlayFor [

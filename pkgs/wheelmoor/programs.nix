@@ -6,7 +6,7 @@
   uv, # The real one.
 }:
 let
-  inherit (pythonPackages) callPackage pkgs;
+  inherit (pythonPackages) callPackage lib pkgs;
 
   commandWith =
     plainUv:
@@ -17,10 +17,25 @@ let
 in
 rec {
   hook = "${commandWith null}/libexec/wheelmoor-venv-hook";
-  repairingPython = import ./python.nix { inherit hook pkgs; };
+  pythonWith = import ./python.nix { inherit hook pkgs; };
+  repairingPython = pythonWith { withTkinter = true; };
   uvWith = import ./uv.nix {
-    inherit hook pkgs repairingPython;
+    inherit hook pkgs;
     realUv = uv;
   };
-  command = commandWith "${uvWith { pythons = [ pythonPackages.python ]; }}/bin/uv";
+  pythonsBesides = python: lib.filter (other: other.libPrefix != python.libPrefix) (import ./pythons.nix pkgs);
+
+  # It prefers this Python, and has nixpkgs' others.
+  uvFor =
+    python: arguments:
+    uvWith (arguments // { pythons = map repairingPython ([ python ] ++ pythonsBesides python); });
+
+  # For a project's shell, which Nix evaluates after each edit. tkinter would add a Python set for each.
+  quickUvFor =
+    python:
+    uvWith {
+      pythons = [ (repairingPython python) ] ++ map (pythonWith { withTkinter = false; }) (pythonsBesides python);
+    };
+
+  command = commandWith "${uvWith { pythons = [ (repairingPython pythonPackages.python) ]; }}/bin/uv";
 }

@@ -4,6 +4,7 @@
 # prefix has a copy of that file, links to all the rest, and a sitecustomize module among the standard
 # library's. Every venv imports that, as it does not import one in the base's site-packages.
 { pkgs, hook }:
+{ withTkinter }:
 given: # An interpreter, or an environment from withPackages.
 let
   inherit (pkgs) lib;
@@ -12,12 +13,12 @@ let
   inherit (import ../builder { inherit pkgs python; }) isCached;
 in
 if !pkgs.stdenv.hostPlatform.isLinux then
-  given # Wheels need no repair there.
+  given // { inherit (python) version; } # Wheels need no repair there.
 else
   pkgs.runCommand "${python.name}-repairing"
     {
       passthru = {
-        inherit (python) executable libPrefix sitePackages;
+        inherit (python) executable libPrefix sitePackages version;
       };
       meta.mainProgram = python.executable;
     }
@@ -37,7 +38,7 @@ else
         cd $out/${library}
       ''
       # nixpkgs has this part of the standard library apart.
-      + lib.optionalString (isCached && python.pkgs.tkinter != null) ''
+      + lib.optionalString (withTkinter && isCached && python.pkgs.tkinter != null) ''
         ln -s ${python.pkgs.tkinter}/${python.sitePackages}/*tkinter* .
       ''
       + ''

@@ -33,6 +33,14 @@ def repair(unless_at: "int | None" = None) -> bool:
     return False
 
 
+def isolate(tools: str) -> None:
+    """A build in a project's shell gets its pinned tools, and none of the venv's packages."""
+    import site
+
+    del sys.path[sys.path.index(SITE) :]
+    site.addsitedir(tools)
+
+
 def run_next_sitecustomize() -> None:
     """This module hides any other of its name that is later on the path."""
     import importlib.machinery
@@ -52,5 +60,8 @@ if sys.prefix != sys.base_prefix:
     if repair() and os.path.exists(f"{SITE}/_wheelmoor_venv.py"):
         __import__("_wheelmoor_venv")
     atexit.register(repair, unless_at=time_of(SITE))
+    # PYTHONPATH has them too, unless the back end has cleared that for a venv of its own.
+    if os.environ.get("WHEELMOOR_BUILD_TOOLS") in sys.path and SITE in sys.path:
+        isolate(os.environ["WHEELMOOR_BUILD_TOOLS"])
 __import__("_wheelmoor_python")  # It lets ctypes and cffi find the common libraries.
 run_next_sitecustomize()

@@ -11,16 +11,12 @@ pkgs:
   packages ? [ ],
 }:
 let
-  inherit ((import ../python-packages.nix pkgs.python3.pkgs).programs) repairingPython uvWith;
-  others = pkgs.lib.filter (other: other.libPrefix != python.libPrefix) (import ./pythons.nix pkgs);
+  inherit ((import ../python-packages.nix pkgs.python3.pkgs).programs) repairingPython uvFor;
 in
 pkgs.mkShell {
   packages = [
     (repairingPython python)
-    (uvWith {
-      inherit uv;
-      pythons = [ python ] ++ others;
-    })
+    (uvFor python { inherit uv; })
     pkgs.wheelmoor
   ]
   ++ packages;

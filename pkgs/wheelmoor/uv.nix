@@ -3,10 +3,9 @@
   pkgs,
   hook,
   realUv,
-  repairingPython,
 }:
 {
-  pythons, # uv takes the first that fits.
+  pythons, # From python.nix. uv takes the first that fits.
   uv ? realUv,
 }:
 let
@@ -22,7 +21,7 @@ let
             HOOK = hook;
             STORE = "${builtins.storeDir}/";
             PYTHONS_NOTE = "wheelmoor: this uv downloads no Python. It has ${
-              list (python: (python.python or python).version) pythons
+              list (python: python.version) pythons
             } from Nix. Ask for one of those, as with `uv python pin`.";
           }
         );
@@ -32,25 +31,16 @@ let
         $CC -O2 -s -shared -fPIC -pthread -include definitions.h ${./uv-hooks.c} -ldl -o $out
       '';
 
-  start =
-    words:
-    ''
-      #!${pkgs.runtimeShell}
-      export UV_PYTHON_SEARCH_PATH=''${UV_PYTHON_SEARCH_PATH-${lib.makeBinPath (map repairingPython pythons)}}
-      export UV_PYTHON_DOWNLOADS=''${UV_PYTHON_DOWNLOADS-never} UV_PYTHON_PREFERENCE=''${UV_PYTHON_PREFERENCE-only-system}
-      # NixOS has no compiler on PATH, and a package with no wheel may need one.
-      export PATH=''${PATH:+$PATH:}${pkgs.stdenv.cc}/bin
-      # A project's shell has settings for uv: see python/wheelmoor/tools/shell/builds.py.
-      if [[ -n ''${WHEELMOOR_UV_SETTINGS-} ]]; then
-        export XDG_CONFIG_DIRS=$WHEELMOOR_UV_SETTINGS:''${XDG_CONFIG_DIRS:-/etc/xdg}
-      fi
-    ''
-    + lib.optionalString isLinux ''
-      export LD_PRELOAD=${hooks}''${LD_PRELOAD:+:$LD_PRELOAD}
-    ''
-    + ''
-      exec ${lib.getExe' uv "uv"} ${words} "$@"
-    '';
+  start = words: ''
+    #!${pkgs.runtimeShell}
+    wheelmoorPythons=${lib.makeBinPath pythons}
+    wheelmoorCompilers=${pkgs.stdenv.cc}/bin
+    wheelmoorHook=${hook}
+    wheelmoorPreload=${lib.optionalString isLinux "${hooks}"}
+    source ${./settings-are-old.sh}
+    source ${./uv.sh}
+    exec ${lib.getExe' uv "uv"} ${words} "$@"
+  '';
 in
 pkgs.runCommand "wheelmoor-uv-${uv.version or "0"}"
   {

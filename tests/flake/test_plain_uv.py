@@ -6,6 +6,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from conftest import ROOT
 
 INIT = "uv init -q --bare --name demo --python 3.13; "
 NUMPY = "python -c 'import numpy; print(numpy.ones(2).sum())'"
@@ -117,6 +118,13 @@ def test_a_second_venv_shares_the_repaired_files(bare):
     assert bare(f"rm -r a .cache; b/bin/{NUMPY}").stdout == "2.0\n"
 
 
+def collect_garbage(store):
+    """Nix keeps whatever a running process names, so it must not see those of other tests."""
+    alone = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
+    command = [*alone, ROOT / "tests/bootstrap/nix", "store", "gc", "--store", store]
+    subprocess.run(command, check=True)
+
+
 @pytest.mark.full
 def test_a_venv_outlives_garbage_collection(bare, programs, nix, scratch, monkeypatch):
     store = scratch / "private"
@@ -129,13 +137,13 @@ def test_a_venv_outlives_garbage_collection(bare, programs, nix, scratch, monkey
         "uv venv pure; uv pip install -p pure idna"
     )
 
-    nix("store", "gc", "--store", store)
+    collect_garbage(store)
     assert not (store / programs["uv"].lstrip("/")).exists()
     uses = f".venv/bin/{NUMPY}; .venv/bin/ruff -V; .local/bin/ruff -V; "
     uses += "pure/bin/python -c 'import idna'"
     assert bare(uses).stdout.count("ruff") == 2
 
     bare("rm -r .venv .local pure")
-    nix("store", "gc", "--store", store)
+    collect_garbage(store)
     assert not list(store.glob("nix/store/*python*"))
     nix("store", "verify", "--all", "--no-trust", "--store", store)

@@ -64,6 +64,10 @@ def test_uv_and_pip_see_the_pinned_packages(project):
     assert listed.lower() == project.shell("pip list --format freeze").lower()
     assert {"app", "idna", "pytest"} <= {line.partition("=")[0] for line in listed.split()}
     assert ".wheelmoor" not in project.git("status", "--porcelain")
+    code = "from importlib.metadata import files; print(*(f.locate() for f in files('idna')))"
+    assert f"{VENV}/lib/python3.13/site-packages/idna/core.py" in project.shell(
+        f'python -c "{code}"'
+    )
 
     # From outside, as an editor starts it.
     (project.folder / "app/__init__.py").write_text("WORD = 'two'")
@@ -108,6 +112,13 @@ def test_what_the_user_installs_wins_until_a_reset(project):
 
     assert project.shell(f"wheelmoor venv --reset >&2; pytest -q >&2; {versions}") == pinned
     assert ours(project.entered()) == []
+
+
+def test_an_edited_copy_of_a_pinned_package_outlives_a_change_of_the_shell(project):
+    edit = f"echo 'MINE = 1' >>{VENV}/lib/python3.13/site-packages/idna/__init__.py"
+    project.shell(f"uv pip install --reinstall --link-mode copy idna; {edit}")
+    project.give("programs = [ pkgs.unzip ];")
+    project.shell("python -c 'from idna import MINE'")
 
 
 def test_the_venv_follows_a_switch_of_branches(project):
@@ -175,6 +186,8 @@ def test_uv_run_does_not_resolve_a_requirements_file_anew(shell_project):
 def test_uv_leaves_the_venv_alone_in_another_project_and_for_another_python(project):
     (project.folder / ".python-version").write_text("3.10")
     project.shell("uv init -q --bare ../other; uv sync -q --project ../other; uv run pytest -q")
+    script = "mkdir ../old; cd ../old; uv init -q --python 3.11; uv sync -q; .venv/bin/python -V"
+    assert project.shell(script).startswith("Python 3.11")
 
 
 C_SOURCE = """
@@ -234,6 +247,25 @@ def test_native_code_is_rebuilt_with_the_pinned_tools(shell_project, back_end):
         (project.folder / source).write_text('"AGAIN"')
         command = [project.folder / VENV / "bin/python", "-c", "import fast; print(fast.__doc__)"]
         assert subprocess.check_output(command, cwd="/", env={"PATH": ""}) == b"AGAIN\n"
+
+
+def test_a_build_gets_what_its_project_declares_and_no_more(shell_project):
+    setup = "import idna, setuptools; open('seen', 'w').write(idna.__version__); setuptools.setup()"
+    settings = '[build-system]\nrequires = ["setuptools", "idna"]\n'
+    settings += '[project]\nname = "a"\nversion = "1"\ndependencies = ["idna"]'
+    project = shell_project({"pyproject.toml": settings, "setup.py": setup, "a.py": ""})
+    script = """
+        unset UV_CONSTRAINT UV_BUILD_CONSTRAINT
+        sed -i '2s/"idna"/"idna==3.7"/' pyproject.toml; uv sync -q; cat seen
+    """
+    assert project.shell(script) == "3.7"
+
+    project.write({"pyproject.toml": settings.replace(', "idna"]', "]")})
+    (project.folder / "uv.lock").unlink()
+    project.write({"setup.py": "import setuptools; setuptools.setup()\n"})
+    project.nix("run", ".#pin")
+    script = "echo 'import idna' >>setup.py; uv sync"
+    assert "No module named 'idna'" in project.fails("develop", "-c", "bash", "-ec", script)
 
 
 def test_a_checkout_outside_the_project_runs_and_only_the_build_refuses(project, new_project):

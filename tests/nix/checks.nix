@@ -14,6 +14,7 @@ in
     ./python-hooks.nix
     ./released.nix
     ./repair-hook.nix
+    ./repairing-python.nix
     ./uv2nix.nix
   ];
 

@@ -3,6 +3,8 @@
 # Runs as a project's shell is entered. It brings the project's venv up to date, and prints shell
 # code that activates it. If nothing has changed, it starts no Python.
 set -euo pipefail
+# shellcheck source=pkgs/wheelmoor/settings-are-old.sh
+source "$settingsAreOld"
 
 isProject() {
     if [[ -n $pin ]]; then
@@ -50,6 +52,7 @@ if [[ ! -f $state/entered || $(<"$state/entered") != "$description $venv $top" |
 fi
 # `uv run` keeps the user's own packages up to date, unless it is told not to sync.
 if [[ -s $state/local.txt && (-n ${UV_NO_SYNC-} || $venv/$sitePackages -nt $state/installed) ]]; then
+    if settingsAreOld "$state"; then "$hook" settings "$state" >&2; fi
     if (cd "$folder" && "$installLocal" "$venv") >&2; then : >"$state/installed"; fi
 fi
 if [[ $venv/$sitePackages -nt $state/seen ]]; then
@@ -58,8 +61,11 @@ fi
 if [[ -z ${said-} && -s $state/differences ]]; then said="wheelmoor: $(<"$state/differences")"; fi
 if [[ -n ${said-} ]]; then echo "$said" >&2; fi
 
-printf 'export VIRTUAL_ENV=%q UV_PROJECT_ENVIRONMENT=%q WHEELMOOR_UV_SETTINGS=%q\n' "$venv" "$forUv" "$state"
+printf 'export VIRTUAL_ENV=%q UV_PROJECT_ENVIRONMENT=%q\n' "$venv" "$forUv"
+printf 'export WHEELMOOR_SHELL_PROJECT=%q WHEELMOOR_SHELL_STATE=%q\n' "$top" "$state"
 # shellcheck disable=SC2016 # The shell expands it.
 printf 'export PATH=%q:$PATH\n' "$venv/bin"
 # For another version in that file, uv would delete the venv and make a new one.
-if [[ -f $folder/.python-version ]]; then printf 'export UV_PYTHON=%q\n' "$pythonVersion"; fi
+if [[ -f $folder/.python-version && $(<"$folder/.python-version") != "$pythonVersion" ]]; then
+    printf 'export UV_PYTHON=%q\n' "$pythonVersion"
+fi

@@ -7,7 +7,7 @@ venv=$1
 export WHEELMOOR_REPAIRING=1 XDG_CONFIG_DIRS=$venv/.wheelmoor
 
 install() {
-    "$uv" pip install --quiet --offline --no-deps --no-sources --python="$venv" \
+    "$uv" pip install --quiet --no-deps --no-sources --python="$venv" \
         --requirements=- "$@" <"$venv/.wheelmoor/local.txt"
 }
 

@@ -81,6 +81,11 @@ let
       inherit environment;
       python = "${basePython}/bin/${python.executable}";
       site = python.sitePackages;
+      markers = {
+        python_version = lib.versions.majorMinor python.version;
+        python_full_version = python.version;
+      };
+      folder = local.projectFolder pin;
       pin = if pins ? format then "the pin" else baseNameOf pins;
       pinned = lib.genAttrs (namesOf fromStore) (name: {
         path = scope.wheels.${name};
@@ -113,6 +118,7 @@ let
     inherit description installLocal;
     inherit (programs) hook;
     inherit (python) sitePackages;
+    settingsAreOld = ../../wheelmoor/settings-are-old.sh;
     coreutils = "${pkgs.coreutils}/bin";
     store = builtins.storeDir;
     pin = toString pinFile;
@@ -126,7 +132,7 @@ let
   # Only the programs: as inputs of the shell, they would bring wheelmoor's own Python packages.
   commands = pkgs.runCommand "wheelmoor-programs" { } ''
     mkdir -p $out/bin
-    ln -s ${programs.uvWith { pythons = [ python ]; }}/bin/* ${lib.getExe (pkgs.wheelmoor or wheelmoor)} $out/bin
+    ln -s ${programs.quickUvFor python}/bin/* ${lib.getExe (pkgs.wheelmoor or wheelmoor)} $out/bin
   '';
   inVenv = name: words: pkgs.writeShellScriptBin name ''exec python ${words} "$@"'';
 in

@@ -61,6 +61,37 @@ class StoreGuard:
         return [top + "/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
 
 
+class FullFileLists:
+    """A pinned package's RECORD names its links. importlib.metadata is to list its files."""
+
+    @staticmethod
+    def find_spec(*_: object) -> None:
+        return None
+
+    @staticmethod
+    def find_distributions(context: "Any" = None) -> "tuple[()]":
+        """As a finder, it only notices that importlib.metadata or its backport is in use."""
+        module = sys.modules[type(context).__module__]
+        kind = getattr(module, "PathDistribution", None)
+        if kind and "files" not in vars(kind):
+            kind.files = property(lambda distribution: FullFileLists.files(module, distribution))
+        return ()
+
+    @staticmethod
+    def files(module: "Any", distribution: "Any") -> "Any":
+        built = distribution.read_text("wheelmoor-pinned")
+        if not built:
+            return vars(module.Distribution)["files"].__get__(distribution)
+        below = "/".join(
+            str(distribution.locate_file("")).split("/")[-3:]
+        )  # lib/python3.13/site-packages
+        found = module.distributions(name=distribution.metadata["Name"], path=[f"{built}/{below}"])
+        files = next(iter(found)).files
+        for file in files or ():
+            file.dist = distribution
+        return files
+
+
 def start(store: str, hook: str, pip: str, tools: str, other_sites: "list[str]") -> None:
     """The last three come after everything of the user's.
 
@@ -70,6 +101,7 @@ def start(store: str, hook: str, pip: str, tools: str, other_sites: "list[str]")
     """
     guard = StoreGuard(store, hook)
     sys.meta_path.insert(0, guard)
+    sys.meta_path.insert(0, FullFileLists)
     if os.access(pip, os.W_OK):
         guard.switch_on()
     for folder in other_sites:

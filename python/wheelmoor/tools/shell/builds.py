@@ -1,35 +1,98 @@
-"""Has uv build the user's own packages with their pinned build tools, whenever it builds them.
+"""Has uv build the user's own packages with their pinned build tools, while those still fit.
 
 uv takes such settings for single packages only from a file. The project's and the user's files are
 not ours to change, so the shell's uv finds this one in the place of the system's.
+pkgs/wheelmoor/uv.sh has it written again after an edit of a file that it depends on.
 """
 
 import contextlib
 import json
 import os
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from wheelmoor.tools.shell.description import Shell
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 
-
-def write(shell: Shell, top: Path, home: Path) -> None:
-    """`top` is the project's top folder, and `home` the venv's `.wheelmoor`."""
-    (home / "uv").mkdir(exist_ok=True)
-    (home / "uv/uv.toml").write_text(_with_system_settings(_settings(shell)))
-    lines = [
-        f"{'--editable ' if package.is_editable else ''}{package.name} @ "
-        + Path(os.path.normpath(top / package.location)).as_uri()
-        for package in shell.local
-    ]
-    (home / "local.txt").write_text("".join(f"{line}\n" for line in lines))
+from wheelmoor.core.repair import journal
+from wheelmoor.tools.shell import description, installed
+from wheelmoor.tools.shell.description import Local, Shell
+from wheelmoor.tools.venv import environment, state
 
 
-def _settings(shell: Shell) -> str:
-    tools = {one.name: f"{one.build_tools}/{shell.site}" for one in shell.local if one.build_tools}
-    lines = [f"no-build-isolation-package = {json.dumps(list(tools))}"]
-    for name, site in tools.items():
-        lines.append(f"extra-build-variables.{json.dumps(name)}.PYTHONPATH = {json.dumps(site)}")
+def main(home: str) -> int:
+    """`home` is the `.wheelmoor` folder of a venv whose shell has been entered."""
+    venv = environment.at(Path(home).parent)
+    if venv and (entered := state.load(venv, "entered.json").get("arguments")):
+        write(description.read(entered[0]), entered[1], venv.root)
+    return 0
+
+
+def write(shell: Shell, top: str, venv: Path) -> None:
+    """`top` is the project's top folder, or empty if it was not found."""
+    folders = {one: Path(os.path.normpath(Path(top, one.location))) for one in shell.local if top}
+    project = Path(top, shell.folder)
+    settings = _table(project / "uv.toml") or _table(project / "pyproject.toml", "tool", "uv")
+    fitting = [one for one, folder in folders.items() if _fit(shell, one, folder, settings, venv)]
+    watched = [project / "uv.toml", *(f / "pyproject.toml" for f in [project, *folders.values()])]
+    requirements = (
+        f"{'--editable ' if one.is_editable else ''}{one.name} @ {folder.as_uri()}\n"
+        for one, folder in folders.items()
+    )
+    files = {
+        "local.txt": "".join(requirements),
+        "watched": "".join(f"{file}\0" for file in dict.fromkeys(watched)),
+        "uv/uv.toml": _with_system_settings(_settings(shell, fitting)),
+    }
+    for name, text in files.items():
+        journal.replace_file(str(venv / ".wheelmoor" / name), os.fsencode(text))
+
+
+def _table(file: Path, *keys: str) -> Any:
+    """It is empty if the file is absent or malformed. uv reports the second."""
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+        table = tomllib.loads(file.read_text("utf-8-sig"))
+        for key in keys:
+            table = table[key]
+        return table
+    return {}
+
+
+def _fit(shell: Shell, one: Local, folder: Path, settings: Mapping[str, Any], venv: Path) -> bool:
+    """Whether its pinned tools are what uv itself might choose today."""
+    unisolated = [canonicalize_name(n) for n in settings.get("no-build-isolation-package", ())]
+    if not one.build_tools or settings.get("no-build-isolation") or one.name in unisolated:
+        return False
+    tools = installed.in_site(Path(one.build_tools, shell.site))
+    runtime = installed.in_site(venv / shell.site)
+    wanted = list(_table(folder / "pyproject.toml", "build-system", "requires"))
+    for name, more in settings.get("extra-build-dependencies", {}).items():
+        wanted += more if canonicalize_name(name) == one.name else []
+
+    def is_met(entry: str | Mapping[str, Any]) -> bool:
+        fields = {"requirement": entry} if isinstance(entry, str) else entry
+        requirement = Requirement(fields["requirement"])
+        if requirement.marker and not requirement.marker.evaluate(shell.markers):
+            return True
+        tool = tools.get(name := canonicalize_name(requirement.name))
+        if not tool or not requirement.specifier.contains(tool.version, prereleases=True):
+            return False
+        return not fields.get("match-runtime") or runtime.get(name, tool).version == tool.version
+
+    with contextlib.suppress(InvalidRequirement, LookupError, TypeError):  # uv reports those.
+        return all(map(is_met, wanted))
+    return False
+
+
+def _settings(shell: Shell, packages: list[Local]) -> str:
+    lines = [f"no-build-isolation-package = {json.dumps([one.name for one in packages])}"]
+    for one in packages:
+        site = json.dumps(f"{one.build_tools}/{shell.site}")
+        # With the second, pkgs/wheelmoor/sitecustomize.py hides the venv's packages from the build.
+        variables = f"{{ PYTHONPATH = {site}, WHEELMOOR_BUILD_TOOLS = {site} }}"
+        lines.append(f"extra-build-variables.{json.dumps(one.name)} = {variables}")
     return "".join(f"{line}\n" for line in lines)
 
 

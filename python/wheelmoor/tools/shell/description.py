@@ -37,6 +37,10 @@ class Shell:
     """The interpreter that the project's venv is made from."""
     site: str
     """site-packages, from a venv's root."""
+    markers: Mapping[str, str]
+    """Those variables of dependency markers that differ between Pythons."""
+    folder: str
+    """Where the project was pinned, from its top folder."""
     pin: str
     """The pin's name, for messages."""
     pinned: Mapping[str, Pinned]

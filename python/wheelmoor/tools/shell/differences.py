@@ -7,7 +7,7 @@ from wheelmoor.tools.shell.installed import Distribution
 from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
 
-_MOST_SHOWN = 6
+_MOST_SHOWN = 4
 
 
 def note(venv: Venv) -> str | None:

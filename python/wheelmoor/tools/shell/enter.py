@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from wheelmoor.core import lock
@@ -47,7 +46,7 @@ def _enter(file: str, folder: Path, top: str, *, is_reset: bool) -> int:
         home.mkdir(exist_ok=True)
         unrooted = roots.keep(home / "shell-roots", store.store, [file], only=True)
         fill.fill(shell, venv, is_reset=is_reset)
-        builds.write(shell if top else replace(shell, local=[]), Path(top), home)
+        builds.write(shell, top, venv.root)
         differences.note(venv)
         for stamp in ("installed", "seen"):  # So the caller installs and repairs next.
             (home / stamp).unlink(missing_ok=True)

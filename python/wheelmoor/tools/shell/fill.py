@@ -63,11 +63,9 @@ def _wanted(
     wanted = []
     for name, version in versions.items():
         one, has_moved = present.get(name), earlier.get(name) != version
-        if one is None:
-            is_wanted = has_moved
-        else:
-            is_outdone = one.is_from_index and (has_moved or one.version == version)
-            is_wanted = one.is_from_store or is_outdone
+        is_wanted = (
+            has_moved if one is None else one.is_from_store or (has_moved and one.is_from_index)
+        )
         if is_wanted or name in last.get("pending", ()):
             wanted.append(name)
     return wanted

@@ -23,6 +23,10 @@ def main() -> int:
         from wheelmoor.tools.shell import copies
 
         return copies.main(*arguments)
+    if action == "settings":
+        from wheelmoor.tools.shell import builds
+
+        return builds.main(*arguments)
     if action == "enter":
         from wheelmoor.tools.shell import enter
 
