@@ -37,7 +37,12 @@ let
     wheelmoorCompilers=${pkgs.stdenv.cc}/bin
     wheelmoorHook=${hook}
     wheelmoorPreload=${lib.optionalString isLinux "${hooks}"}
-    source ${./settings-are-old.sh}
+    if [[ -n ''${WHEELMOOR_SHELL_PROJECT-} ]]; then
+      wheelmoorOptionsWithValue=' @options@ '
+      source ${./settings-are-old.sh}
+      source ${./uv-in-a-shell.sh}
+      settingsFor ${words} "$@"
+    fi
     source ${./uv.sh}
     exec ${lib.getExe' uv "uv"} ${words} "$@"
   '';
@@ -46,6 +51,7 @@ pkgs.runCommand "wheelmoor-uv-${uv.version or "0"}"
   {
     uvScript = start "";
     uvxScript = start "tool uvx"; # As uvx itself does, but that would start the real uv.
+    passthru = { inherit pythons; };
     meta = {
       description = "uv on Pythons from Nix, with venvs that work there";
       mainProgram = "uv";
@@ -53,7 +59,8 @@ pkgs.runCommand "wheelmoor-uv-${uv.version or "0"}"
   }
   ''
     mkdir -p $out/bin
-    printf %s "$uvScript" >$out/bin/uv
-    printf %s "$uvxScript" >$out/bin/uvx
+    options=$(${lib.getExe' uv "uv"} run --help | sed -nE 's/^ +((-.), )?(--[a-z-]+) <.*/\2 \3/p' | tr '\n' ' ')
+    printf %s "''${uvScript/@options@/$options}" >$out/bin/uv
+    printf %s "''${uvxScript/@options@/$options}" >$out/bin/uvx
     chmod +x $out/bin/*
   ''

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from test_working_day import APP, HATCH
 PYPROJECT = APP["pyproject.toml"].replace("dependencies = []", 'dependencies = ["idna", "mdurl"]')
 PYPROJECT = PYPROJECT.replace(">=3.11", ">=3.13")
 VENV = ".wheelmoor/venv"
+TAG = "py3-none-manylinux_2_28_x86_64"
 
 
 @pytest.fixture
@@ -135,6 +137,49 @@ def test_the_venv_follows_a_switch_of_branches(project):
         project.git("checkout", "--quiet", "-")
 
 
+def test_entering_again_keeps_what_was_done_after_the_pin(project):
+    seen = "uv pip list --format freeze | grep -E '^(idna|mdurl|six)='"
+    pin = "unset UV_CONSTRAINT; uv add idna==3.7 six==1.16.0; wheelmoor pin >&2; git add ."
+    expected = project.shell(f"{pin} && uv add idna==3.10 && uv remove six mdurl; {seen}")
+    assert project.shell(seen) == expected == "idna==3.10\n"
+
+    project.shell("unset UV_CONSTRAINT; wheelmoor pin; git add .; uv pip install idna==3.8")
+    assert project.shell(seen) == "idna==3.8\n"
+
+
+def test_a_pinned_package_uses_the_library_that_the_user_installs(shell_project):
+    def wheel(folder, name, version, code, *needs):
+        link = ["gcc", "-shared", "-fPIC", "-xc", "-", "-xnone", f"-Wl,-soname,lib{name}.so"]
+        command = [*link, *needs, "-o", f"lib{name}.so"]
+        subprocess.run(command, input=code.encode(), cwd=folder, check=True)
+        info = f"{name}-{version}.dist-info"
+        files = {
+            f"{name}/lib{name}.so": (folder / f"lib{name}.so").read_bytes(),
+            f"{name}/__init__.py": f"import ctypes; c = ctypes.CDLL(__path__[0] + '/lib{name}.so')",
+            f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+            + "".join(f"Requires-Dist: {need[3:-3]}\n" for need in needs),
+            f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: false",
+        }
+        files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
+        with zipfile.ZipFile(folder / f"{name}-{version}-{TAG}.whl", "w") as archive:
+            for path, content in files.items():
+                archive.writestr(path, content)
+
+    def wheels(project):
+        for version in (2, 1):
+            wheel(project.folder, "low", version, f"int low(void) {{ return {version}; }}")
+        for name, below in (("mid", "low"), ("top", "mid")):
+            code = f"int {below}(void); int {name}(void) {{ return {below}(); }}"
+            wheel(project.folder, name, 1, code, f"lib{below}.so")
+        project.git("add", ".")
+
+    requirements = "".join(f"./{name}-1-{TAG}.whl\n" for name in ("low", "mid", "top"))
+    project = shell_project({"requirements.txt": requirements}, before=wheels)
+    shown = "python -c 'import top; print(top.c.top())'"
+    script = f"{shown}; uv pip install ./low-2-*; {shown}; wheelmoor venv --reset >&2; {shown}"
+    assert project.shell(script) == "1\n2\n1\n"
+
+
 def test_nothing_writes_into_the_store(project, tmp_path):
     project.nix("build")
     script = """
@@ -188,6 +233,14 @@ def test_uv_leaves_the_venv_alone_in_another_project_and_for_another_python(proj
     project.shell("uv init -q --bare ../other; uv sync -q --project ../other; uv run pytest -q")
     script = "mkdir ../old; cd ../old; uv init -q --python 3.11; uv sync -q; .venv/bin/python -V"
     assert project.shell(script).startswith("Python 3.11")
+
+
+def test_uv_finds_the_venv_when_the_project_is_named_from_outside(project):
+    script = """
+        here=$PWD; cd ..; uv add -q --project "$here" six; uv --directory="${here##*/}" add -q ruff
+        cd "$here"; python -c 'import six, ruff'; test ! -e .venv; python3.12 -V
+    """
+    assert project.shell(script).startswith("Python 3.12")
 
 
 C_SOURCE = """
@@ -266,6 +319,23 @@ def test_a_build_gets_what_its_project_declares_and_no_more(shell_project):
     project.nix("run", ".#pin")
     script = "echo 'import idna' >>setup.py; uv sync"
     assert "No module named 'idna'" in project.fails("develop", "-c", "bash", "-ec", script)
+
+
+def test_the_pinned_build_tools_are_only_for_the_shells_venv(shell_project):
+    setup = "import markupsafe._speedups, setuptools; setuptools.setup()\n"
+    setup += "import importlib.metadata as m; open('seen', 'w').write(m.version('markupsafe'))"
+    settings = '[build-system]\nrequires = ["setuptools", "markupsafe"]\n'
+    settings += '[project]\nname = "a"\nversion = "1"\nrequires-python = ">=3.12"\n'
+    project = shell_project({"pyproject.toml": settings, "setup.py": setup, "a.py": ""})
+    script = """
+        unset UV_CONSTRAINT UV_BUILD_CONSTRAINT
+        uv build -q; uv run -q uv build -q --wheel; ls dist
+        uv run -q --isolated -p 3.12 python -c 'import a'
+        uv run -q --offline --no-cache --reinstall python -c 'import a' -p 3.12
+        printf '[tool.uv]\\nbuild-constraint-dependencies = ["markupsafe==3.0.1"]' >>pyproject.toml
+        uv sync -q; cat seen
+    """
+    assert project.shell(script).split() == ["a-1-py3-none-any.whl", "a-1.tar.gz", "3.0.1"]
 
 
 def test_a_checkout_outside_the_project_runs_and_only_the_build_refuses(project, new_project):

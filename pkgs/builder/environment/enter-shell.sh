@@ -47,8 +47,9 @@ else
 fi
 state=$venv/.wheelmoor
 
-if [[ ! -f $state/entered || $(<"$state/entered") != "$description $venv $top" || ! -e $venv/bin/python ]]; then
-    "$hook" enter "$description" "$venv" "$top" >&2
+if [[ -s $staleReport ]]; then pinIs=stale; else pinIs=fresh; fi
+if [[ ! -f $state/entered || $(<"$state/entered") != "$description $venv $top $pinIs" || ! -e $venv/bin/python ]]; then
+    "$hook" enter "$description" "$venv" "$top" "$pinIs" >&2
 fi
 # `uv run` keeps the user's own packages up to date, unless it is told not to sync.
 if [[ -s $state/local.txt && (-n ${UV_NO_SYNC-} || $venv/$sitePackages -nt $state/installed) ]]; then

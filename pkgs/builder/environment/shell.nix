@@ -87,6 +87,7 @@ let
       };
       folder = local.projectFolder pin;
       pin = if pins ? format then "the pin" else baseNameOf pins;
+      pin_file = pinFile;
       pinned = lib.genAttrs (namesOf fromStore) (name: {
         path = scope.wheels.${name};
         direct_url = directUrlOf scope.graph.${name};
@@ -121,6 +122,7 @@ let
     settingsAreOld = ../../wheelmoor/settings-are-old.sh;
     coreutils = "${pkgs.coreutils}/bin";
     store = builtins.storeDir;
+    staleReport = toString stale.shellReport;
     pin = toString pinFile;
     pinHash = lib.optionalString (pinFile != null) (builtins.hashFile "sha256" pins);
     firstLocal = lib.optionalString (byUv != [ ]) (local.folderOf (lib.head byUv));
@@ -130,9 +132,12 @@ let
   } ./enter-shell.sh;
 
   # Only the programs: as inputs of the shell, they would bring wheelmoor's own Python packages.
+  # tox and nox look for other Pythons by names such as python3.12.
+  shellUv = programs.quickUvFor python;
   commands = pkgs.runCommand "wheelmoor-programs" { } ''
     mkdir -p $out/bin
-    ln -s ${programs.quickUvFor python}/bin/* ${lib.getExe (pkgs.wheelmoor or wheelmoor)} $out/bin
+    ln -s ${shellUv}/bin/* ${lib.getExe (pkgs.wheelmoor or wheelmoor)} $out/bin
+    ${lib.concatMapStringsSep "\n" (other: "ln -s ${other}/bin/${other.executable} $out/bin") (builtins.tail shellUv.pythons)}
   '';
   inVenv = name: words: pkgs.writeShellScriptBin name ''exec python ${words} "$@"'';
 in

@@ -92,6 +92,26 @@ class FullFileLists:
         return files
 
 
+class Preloader:
+    """Loads libraries that the user has replaced, before a pinned package finds the store's.
+
+    python/wheelmoor/tools/shell/preload.py has listed them.
+    """
+
+    def __init__(self, file: str) -> None:
+        with open(file, "rb") as lines:
+            modules, *self.libraries = os.fsdecode(lines.read()).split("\n")
+        self.modules = modules.split()
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name in self.modules:
+            self.modules = []
+            import ctypes
+
+            for library in self.libraries:
+                ctypes.CDLL(os.path.join(sys.prefix, library), os.RTLD_LOCAL)
+
+
 def start(store: str, hook: str, pip: str, tools: str, other_sites: "list[str]") -> None:
     """The last three come after everything of the user's.
 
@@ -102,6 +122,9 @@ def start(store: str, hook: str, pip: str, tools: str, other_sites: "list[str]")
     guard = StoreGuard(store, hook)
     sys.meta_path.insert(0, guard)
     sys.meta_path.insert(0, FullFileLists)
+    preload = f"{sys.prefix}/.wheelmoor/preload"
+    if os.path.exists(preload):
+        sys.meta_path.insert(0, Preloader(preload))
     if os.access(pip, os.W_OK):
         guard.switch_on()
     for folder in other_sites:

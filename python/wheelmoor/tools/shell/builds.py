@@ -2,7 +2,7 @@
 
 uv takes such settings for single packages only from a file. The project's and the user's files are
 not ours to change, so the shell's uv finds this one in the place of the system's.
-pkgs/wheelmoor/uv.sh has it written again after an edit of a file that it depends on.
+pkgs/wheelmoor/uv-in-a-shell.sh has it written again after an edit of a file that it depends on.
 """
 
 import contextlib
@@ -71,18 +71,22 @@ def _fit(shell: Shell, one: Local, folder: Path, settings: Mapping[str, Any], ve
     for name, more in settings.get("extra-build-dependencies", {}).items():
         wanted += more if canonicalize_name(name) == one.name else []
 
-    def is_met(entry: str | Mapping[str, Any]) -> bool:
+    constraints = settings.get("build-constraint-dependencies", [])
+
+    def is_met(entry: str | Mapping[str, Any], *, is_needed: bool = True) -> bool:
         fields = {"requirement": entry} if isinstance(entry, str) else entry
         requirement = Requirement(fields["requirement"])
         if requirement.marker and not requirement.marker.evaluate(shell.markers):
             return True
         tool = tools.get(name := canonicalize_name(requirement.name))
-        if not tool or not requirement.specifier.contains(tool.version, prereleases=True):
+        if not tool:
+            return not is_needed
+        if not requirement.specifier.contains(tool.version, prereleases=True):
             return False
         return not fields.get("match-runtime") or runtime.get(name, tool).version == tool.version
 
     with contextlib.suppress(InvalidRequirement, LookupError, TypeError):  # uv reports those.
-        return all(map(is_met, wanted))
+        return all(map(is_met, wanted)) and all(is_met(c, is_needed=False) for c in constraints)
     return False
 
 

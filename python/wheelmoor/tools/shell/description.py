@@ -43,6 +43,8 @@ class Shell:
     """Where the project was pinned, from its top folder."""
     pin: str
     """The pin's name, for messages."""
+    pin_file: str | None
+    """From the project's top folder, if it lies there."""
     pinned: Mapping[str, Pinned]
     local: Sequence[Local]
     install_local: str

@@ -15,9 +15,12 @@ from wheelmoor.tools.venv import automatic, environment, hook, roots, settings, 
 from wheelmoor.tools.venv.environment import Venv
 
 
-def main(file: str, folder: str, top: str) -> int:
-    """`file` describes the shell, and `folder` is its venv. `top` is the project's, or empty."""
-    return guarded("shell", lambda: _enter(file, Path(folder), top, is_reset=False))
+def main(file: str, folder: str, top: str, pin_is: str) -> int:
+    """`file` describes the shell, and `folder` is its venv. `top` is the project's, or empty.
+
+    `pin_is` "stale" or "fresh".
+    """
+    return guarded("shell", lambda: _enter(file, Path(folder), top, pin_is, is_reset=False))
 
 
 def reset(venv: Venv) -> None:
@@ -28,13 +31,13 @@ def reset(venv: Venv) -> None:
             f"{venv.root} is not the venv of a pinned project's shell, so it has no pin"
         )
     os.environ[hook.REPAIRING] = "1"
-    _enter(entered[0], venv.root, entered[1], is_reset=True)
+    _enter(entered[0], venv.root, entered[1], "fresh", is_reset=True)
     subprocess.run([entered[2], venv.root], cwd=entered[1] or "/", check=False)
     automatic.main(str(venv.root))
     print(f"wheelmoor venv: {venv.root} has the pinned packages")
 
 
-def _enter(file: str, folder: Path, top: str, *, is_reset: bool) -> int:
+def _enter(file: str, folder: Path, top: str, pin_is: str, *, is_reset: bool) -> int:
     shell, store = description.read(file), settings.built_in()
     folder.mkdir(parents=True, exist_ok=True)
     (folder.parent / ".gitignore").write_text("*\n")
@@ -44,9 +47,12 @@ def _enter(file: str, folder: Path, top: str, *, is_reset: bool) -> int:
         venv = _made(shell, folder)
         home = state.home(venv)
         home.mkdir(exist_ok=True)
-        unrooted = roots.keep(home / "shell-roots", store.store, [file], only=True)
-        fill.fill(shell, venv, is_reset=is_reset)
-        builds.write(shell, top, venv.root)
+        # The requirements are then newer than the pin, and the user's tool has followed them.
+        is_left_alone = pin_is == "stale" and fill.is_filled(venv)
+        unrooted = roots.keep(home / "shell-roots", store.store, [file], only=not is_left_alone)
+        if not is_left_alone:
+            fill.fill(shell, venv, top, is_reset=is_reset)
+            builds.write(shell, top, venv.root)
         differences.note(venv)
         for stamp in ("installed", "seen"):  # So the caller installs and repairs next.
             (home / stamp).unlink(missing_ok=True)
@@ -54,7 +60,7 @@ def _enter(file: str, folder: Path, top: str, *, is_reset: bool) -> int:
         if unrooted:  # The next entry tries again.
             print(f"wheelmoor: Nix's garbage collection may break {folder}.", file=sys.stderr)
         else:
-            (home / "entered").write_text(f"{file} {folder} {top}")
+            (home / "entered").write_text(f"{file} {folder} {top} {pin_is}")
     return 0
 
 

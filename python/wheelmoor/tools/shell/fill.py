@@ -1,13 +1,14 @@
 """Brings a project's venv up to date with its pin, and keeps what the user has done to it.
 
 A package that the user has installed in place of a pinned one stays, and one that the user has
-removed stays away, until the pin has another version of it.
+removed stays away, until a later pin has another version of it.
 """
 
 import contextlib
 import os
 import shutil
 from collections.abc import Mapping
+from math import inf
 from pathlib import Path
 
 from wheelmoor.core import record
@@ -19,8 +20,13 @@ from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
 
 
-def fill(shell: Shell, venv: Venv, *, is_reset: bool) -> None:
-    """After a kill at any point, the next run finishes the job."""
+def is_filled(venv: Venv) -> bool:
+    """Whether some pin has filled it, in the place where it is now."""
+    return state.load(venv, "shell.json").get("filled", [])[1:] == [str(venv.root)]
+
+
+def fill(shell: Shell, venv: Venv, top: str, *, is_reset: bool) -> None:
+    """`top` is the project's folder, or empty. After a kill, the next run finishes the job."""
     last, installer = state.load(venv, "shell.json"), Installer(shell, venv.root)
     infos = installer.info_folders()
     versions = {name: Distribution(Path(info)).version for name, info in infos.items()}
@@ -38,9 +44,11 @@ def fill(shell: Shell, venv: Venv, *, is_reset: bool) -> None:
 
     present = installed.in_site(venv.root / shell.site)
     if is_reset:
-        wanted, unwanted = list(infos), [name for name in present if name not in now["local"]]
+        wanted = list(infos)
+        unwanted = [name for name in present if name in wanted or name not in now["local"]]
     else:
-        wanted = _wanted(versions, present, last)
+        pinned_at = Path(top, shell.pin_file).stat().st_mtime if top and shell.pin_file else inf
+        wanted = _wanted(versions, present, last, pinned_at)
         unwanted = [name for name, one in present.items() if one.is_from_store or name in wanted]
     no_longer_local = set(last.get("local", ())).difference(now["local"])
     unwanted += sorted(no_longer_local & present.keys())
@@ -56,16 +64,21 @@ def fill(shell: Shell, venv: Venv, *, is_reset: bool) -> None:
 
 
 def _wanted(
-    versions: Mapping[str, str], present: Mapping[str, Distribution], last: state.Lists
+    versions: Mapping[str, str],
+    present: Mapping[str, Distribution],
+    last: state.Lists,
+    pinned_at: float,
 ) -> list[str]:
     """The pinned packages to take from the store."""
     earlier = dict(line.split() for line in last.get("versions", ()))
     wanted = []
     for name, version in versions.items():
         one, has_moved = present.get(name), earlier.get(name) != version
-        is_wanted = (
-            has_moved if one is None else one.is_from_store or (has_moved and one.is_from_index)
-        )
+        if one is None or one.is_from_store:
+            is_wanted = has_moved or one is not None
+        else:
+            is_later_choice = one.version != version and one.info.stat().st_mtime > pinned_at
+            is_wanted = has_moved and one.is_from_index and not is_later_choice
         if is_wanted or name in last.get("pending", ()):
             wanted.append(name)
     return wanted

@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2154 # uv.nix sets the variables, under names that no user has exported.
+# A project's shell has settings for uv. This gives them only to the commands that they are meant for.
+
+# Usage: settingsFor ARGUMENT..., with those of uv.
+settingsFor() {
+    local state=$WHEELMOOR_SHELL_STATE command='' option value isForShellVenv=1
+    local folder=${UV_WORKING_DIR:-.} project=${UV_PROJECT:-.} python=${UV_PYTHON-}
+    while (($#)); do
+        option=$1 value=
+        shift
+        case $option in
+        --) break ;;
+        --*=*) value=${option#*=} option=${option%%=*} ;;
+        -p?*) value=${option#-p} option=-p ;;
+        -*) if [[ $wheelmoorOptionsWithValue == *" $option "* ]] && (($#)); then value=$1 && shift; fi ;;
+        *) if [[ $command == run ]]; then break; else command=${command:-$option}; fi ;;
+        esac
+        case $option in
+        --directory) folder=$value ;;
+        --project) project=$value ;;
+        -p | --python) python=$value ;;
+        --isolated) isForShellVenv= ;;
+        esac
+    done
+
+    # The shell's uv may have started this one.
+    if [[ ${XDG_CONFIG_DIRS-} == "$state":* ]]; then XDG_CONFIG_DIRS=${XDG_CONFIG_DIRS#"$state":}; fi
+
+    [[ $folder == /* ]] || folder=$PWD/$folder
+    [[ $project == /* ]] || project=$folder/$project
+    # The folders above it, as the file system has them.
+    until [[ $project -ef $WHEELMOOR_SHELL_PROJECT ]]; do
+        if [[ ! -d $project/.. || $project -ef $project/.. ]]; then
+            unset UV_NO_SYNC UV_PROJECT_ENVIRONMENT UV_PYTHON
+            return
+        fi
+        project+=/..
+    done
+
+    # The pinned build tools are for the shell's venv and its Python. Elsewhere uv fetches its own.
+    local venv=${state%/*}
+    if [[ -z $python && -f $venv/../../.python-version ]]; then read -r python <"$venv/../../.python-version"; fi
+    [[ -z $python || -d $venv/lib/python${python%$'\r'} || $python == "$venv"* ]] || isForShellVenv=
+    case $command in
+    pip) [[ ${VIRTUAL_ENV-} -ef $venv ]] || isForShellVenv= ;;
+    build | tool) isForShellVenv= ;;
+    esac
+    if [[ -n $isForShellVenv ]]; then
+        if settingsAreOld "$state"; then "$wheelmoorHook" settings "$state" >&2; fi
+        export XDG_CONFIG_DIRS=$state:${XDG_CONFIG_DIRS:-/etc/xdg}
+    fi
+}

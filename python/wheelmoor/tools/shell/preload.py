@@ -1,0 +1,78 @@
+"""Has pinned packages use a library that the user has installed in place of a pinned one.
+
+The pinned torch names the store's NCCL in its search path. But the loader does not search for a
+library that it already has. So builder/environment/shell_runtime.py loads the user's first.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+
+from wheelmoor.tools.shell import installed
+from wheelmoor.tools.shell.installed import Distribution
+from wheelmoor.tools.venv import needs, state
+from wheelmoor.tools.venv.environment import Venv
+
+_SHARED_OBJECT = re.compile(r"\.so(\.[\d.]+)?$")
+
+
+def note(venv: Venv) -> None:
+    """Updates `preload`: a line of the modules that want such libraries, then a line for each."""
+    shell = state.load(venv, "shell.json")
+    pinned = {line.split()[0] for line in shell.get("versions", ())}
+    if not pinned:
+        return
+    present = [one for site in venv.sites for one in installed.in_site(site).values()]
+    replacing = [one for one in present if one.name in pinned and not one.is_from_store]
+    made_for = {
+        "pin": shell.get("filled", []),
+        "replacing": [state.stamp(one.info) for one in replacing],
+    }
+    if state.load(venv, "preload.json") != made_for:
+        _write(venv, replacing, [one for one in present if one.is_from_store])
+        state.save(venv, "preload.json", made_for)
+
+
+def _write(venv: Venv, replacing: list[Distribution], pinned: list[Distribution]) -> None:
+    files = (path for one in replacing for path in _shared_objects(one.info))
+    libraries = {path.name: path for path in files if ".cpython-" not in path.name}
+    file = state.home(venv) / "preload"
+    users = _users(libraries, pinned) if libraries else {}
+    if users:
+        modules = {path.name.partition(".")[0] for site in users for path in site.iterdir()}
+        wanted = sorted(libraries.keys() & set().union(*users.values()))
+        paths = (os.path.relpath(libraries[name], venv.root) for name in wanted)
+        file.write_bytes(os.fsencode("\n".join([" ".join(sorted(modules)), *paths])))
+    else:
+        file.unlink(missing_ok=True)
+
+
+def _shared_objects(info: Path) -> Iterator[Path]:
+    from wheelmoor.core import record  # Slow to import, and most installs replace nothing.
+
+    rows = record.read(info / "RECORD") if (info / "RECORD").exists() else []
+    return (info.parent / row[0] for row in rows if _SHARED_OBJECT.search(row[0]))
+
+
+def _users(libraries: Collection[str], pinned: list[Distribution]) -> Mapping[Path, set[str]]:
+    """The packages that link one of them, also through another, with all that each one links."""
+    from wheelmoor.core.repair import elf
+
+    arch = elf.architecture(sys.executable)
+    links: dict[Path, set[str]] = {}
+    gives: dict[Path, set[str]] = {}
+    for one in pinned:
+        site = Path((one.info / needs.PINNED).read_text(), *one.info.parts[-4:-1])
+        files = [path for path in _shared_objects(site / one.info.name) if path.is_file()]
+        described = filter(None, (elf.read(str(path), arch) for path in files)) if arch else ()
+        gives[site] = {path.name for path in files}
+        links[site] = {name for file in described for name in file.needed} - gives[site]
+
+    users: dict[Path, set[str]] = {}
+    reached = set(libraries)
+    while new := [site for site in links if site not in users and links[site] & reached]:
+        users |= {site: links[site] for site in new}
+        reached.update(*(gives[site] for site in new))
+    return users
