@@ -65,7 +65,7 @@ def index():
 
 
 def lock(tool):
-    held = ROOT / f"python/wheelmoor/tools/pins/exporters/{tool}.txt"
+    held = ROOT / f"python/wheelmoor/tools/pins/inputs/exporters/{tool}.txt"
     command = [find_uv_bin(), "run", "--no-project", "--isolated", f"--with-requirements={held}"]
     command += [f"--python={sys.executable}", "python", "-m", tool, "lock"]
     quiet = {"POETRY_VIRTUALENVS_CREATE": "false", "POETRY_KEYRING_ENABLED": "false"}

@@ -11,10 +11,12 @@ from packaging.utils import canonicalize_name
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.cli import pin_output
 from wheelmoor.tools.init import flake, pinning, repository, survey
-from wheelmoor.tools.pins import inputs, pinfile, targets
-from wheelmoor.tools.pins.pinfile import Pin
+from wheelmoor.tools.pins.file import pinfile
+from wheelmoor.tools.pins.file.pinfile import Pin
+from wheelmoor.tools.pins.graph import targets
+from wheelmoor.tools.pins.inputs import files as inputs
+from wheelmoor.tools.pins.inputs.reader import LockBehind
 from wheelmoor.tools.pins.project import Project
-from wheelmoor.tools.pins.reader import LockBehind
 from wheelmoor.tools.pins.request import Options
 
 PIN, FLAKE, ENVRC = Path("wheels.json"), Path("flake.nix"), Path(".envrc")

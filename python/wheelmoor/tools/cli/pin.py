@@ -15,11 +15,16 @@ from packaging.version import Version
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.cli import pin_output
 from wheelmoor.tools.init import remembered, survey
-from wheelmoor.tools.pins import catalog, check, indexes, inputs, pinfile, release, targets, urls
+from wheelmoor.tools.pins import catalog, check, release
 from wheelmoor.tools.pins.catalog import Stored
+from wheelmoor.tools.pins.file import pinfile
+from wheelmoor.tools.pins.graph import targets
+from wheelmoor.tools.pins.index import urls
+from wheelmoor.tools.pins.inputs import files as inputs
 from wheelmoor.tools.pins.project import Project
 from wheelmoor.tools.pins.request import Options, parse, parse_wanted
 from wheelmoor.tools.pins.session import Session
+from wheelmoor.tools.pins.uv import indexes
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

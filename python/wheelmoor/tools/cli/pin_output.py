@@ -13,9 +13,11 @@ from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.core.wording import count
 from wheelmoor.tools import facts
 from wheelmoor.tools.init import repository
-from wheelmoor.tools.pins import check, pinfile, targets
+from wheelmoor.tools.pins import check
 from wheelmoor.tools.pins.catalog import Stored
-from wheelmoor.tools.pins.pinfile import Pin, Record
+from wheelmoor.tools.pins.file import pinfile
+from wheelmoor.tools.pins.file.pinfile import Pin, Record
+from wheelmoor.tools.pins.graph import targets
 from wheelmoor.tools.pins.release import Outcome
 from wheelmoor.tools.pins.session import Session
 

@@ -11,8 +11,8 @@ from urllib.parse import quote, unquote, urlsplit
 
 from wheelmoor.core import nix
 from wheelmoor.core.errors import UsageError
-from wheelmoor.tools.pins import urls
-from wheelmoor.tools.pins.pinfile import Pin
+from wheelmoor.tools.pins.file.pinfile import Pin
+from wheelmoor.tools.pins.index import urls
 
 _NIX_PARAMETERS = {
     *("allRefs", "dir", "exportIgnore", "host", "keytype", "lastModified", "lfs", "name"),

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.init.survey import PYTHONS
-from wheelmoor.tools.pins import resolve, targets
+from wheelmoor.tools.pins.graph import targets
+from wheelmoor.tools.pins.graph.project_targets import Unsolvable
 from wheelmoor.tools.pins.project import Project, Solved
-from wheelmoor.tools.pins.project_targets import Unsolvable
 from wheelmoor.tools.pins.session import RESOLVERS, Session
-from wheelmoor.tools.pins.uv import Failed
+from wheelmoor.tools.pins.uv import resolve
+from wheelmoor.tools.pins.uv.run import Failed
 
 Source = tuple[str, str | None]
 """A release to build from source, as `NAME==VERSION`, and its index."""

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.init import repository, survey
-from wheelmoor.tools.pins import inputs, pinfile
+from wheelmoor.tools.pins.file import pinfile
+from wheelmoor.tools.pins.inputs import files as inputs
 
 _USUAL = Path("wheels.json")
 

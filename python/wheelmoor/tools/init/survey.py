@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wheelmoor.core.errors import UsageError
-from wheelmoor.tools.pins import exporters, inputs, settings
+from wheelmoor.tools.pins.inputs import exporters
+from wheelmoor.tools.pins.inputs import files as inputs
+from wheelmoor.tools.pins.uv import settings
 
 PYTHONS = ("3.13", "3.12", "3.11", "3.14")
 """Those that nixpkgs has, in the order in which they are tried."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wheelmoor.core.errors import WheelmoorError
-from wheelmoor.tools.pins import pinfile
-from wheelmoor.tools.pins.pinfile import Pin
+from wheelmoor.tools.pins.file import pinfile
+from wheelmoor.tools.pins.file.pinfile import Pin
 
 
 @dataclass(frozen=True)

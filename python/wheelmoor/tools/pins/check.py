@@ -6,12 +6,17 @@ from pathlib import Path
 from packaging.version import Version
 
 from wheelmoor.core.errors import WheelmoorError
-from wheelmoor.tools.pins import pinfile, release, resolve, targets, urls, uv
-from wheelmoor.tools.pins.package import Package
-from wheelmoor.tools.pins.pinfile import Pin, Record
-from wheelmoor.tools.pins.records import Records
-from wheelmoor.tools.pins.remote import Refused
+from wheelmoor.tools.pins import release
+from wheelmoor.tools.pins.file import pinfile
+from wheelmoor.tools.pins.file.pinfile import Pin, Record
+from wheelmoor.tools.pins.file.records import Records
+from wheelmoor.tools.pins.graph import targets
+from wheelmoor.tools.pins.graph.package import Package
+from wheelmoor.tools.pins.index import urls
+from wheelmoor.tools.pins.index.http import Refused
 from wheelmoor.tools.pins.session import RESOLVERS, Session
+from wheelmoor.tools.pins.uv import resolve
+from wheelmoor.tools.pins.uv import run as uv
 
 
 @dataclass(frozen=True)

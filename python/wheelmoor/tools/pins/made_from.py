@@ -7,10 +7,12 @@ import subprocess
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from wheelmoor.tools.pins import fingerprint, settings, urls
+from wheelmoor.tools.pins import fingerprint
+from wheelmoor.tools.pins.file.pinfile import Record
 from wheelmoor.tools.pins.fingerprint import Kind
-from wheelmoor.tools.pins.inputs import LOCKS, Inputs, blaming
-from wheelmoor.tools.pins.pinfile import Record
+from wheelmoor.tools.pins.index import urls
+from wheelmoor.tools.pins.inputs.files import LOCKS, Inputs, blaming
+from wheelmoor.tools.pins.uv import settings
 
 Listed = tuple[Path, Kind]
 _INCLUDE = re.compile(

@@ -8,28 +8,22 @@ from pathlib import Path
 from wheelmoor.builder.environment.declared import Part
 from wheelmoor.core.errors import UsageError
 from wheelmoor.core.wording import count
-from wheelmoor.tools.pins import (
-    inputs,
-    made_from,
-    pinfile,
-    project_targets,
-    readers,
-    safeguards,
-    settings,
-    solving,
-    targets,
-    urls,
-    variants,
-)
-from wheelmoor.tools.pins.builds import Builds
-from wheelmoor.tools.pins.edges import Edges
-from wheelmoor.tools.pins.package import Resolution
-from wheelmoor.tools.pins.pinfile import ByTarget, Pin, Record
-from wheelmoor.tools.pins.records import Records
+from wheelmoor.tools.pins import made_from
+from wheelmoor.tools.pins.file import pinfile, safeguards
+from wheelmoor.tools.pins.file.pinfile import ByTarget, Pin, Record
+from wheelmoor.tools.pins.file.records import Records
+from wheelmoor.tools.pins.graph import project_targets, solving, targets, variants
+from wheelmoor.tools.pins.graph.dependencies import Edges
+from wheelmoor.tools.pins.graph.package import Resolution
+from wheelmoor.tools.pins.graph.targets import Target
+from wheelmoor.tools.pins.index import urls
+from wheelmoor.tools.pins.inputs import files as inputs
+from wheelmoor.tools.pins.inputs import readers
 from wheelmoor.tools.pins.request import Options
 from wheelmoor.tools.pins.session import RESOLVERS, Session
-from wheelmoor.tools.pins.targets import Target
-from wheelmoor.tools.pins.uv import Failed
+from wheelmoor.tools.pins.sources.build_requirements import Builds
+from wheelmoor.tools.pins.uv import settings
+from wheelmoor.tools.pins.uv.run import Failed
 
 
 @dataclass(frozen=True)

@@ -8,25 +8,20 @@ from packaging.version import Version
 
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools import facts
-from wheelmoor.tools.pins import (
-    catalog,
-    indexes,
-    pinfile,
-    resolve,
-    safeguards,
-    solving,
-    targets,
-    urls,
-    uv,
-)
-from wheelmoor.tools.pins.bundle import Bundle
+from wheelmoor.tools.pins import catalog
 from wheelmoor.tools.pins.catalog import Stored
-from wheelmoor.tools.pins.package import Package, Resolution
-from wheelmoor.tools.pins.pinfile import Pin, Record
-from wheelmoor.tools.pins.records import Records
+from wheelmoor.tools.pins.file import pinfile, safeguards
+from wheelmoor.tools.pins.file.pinfile import Pin, Record
+from wheelmoor.tools.pins.file.records import Records
+from wheelmoor.tools.pins.graph import solving, targets
+from wheelmoor.tools.pins.graph.gpu_runtimes import Bundle
+from wheelmoor.tools.pins.graph.package import Package, Resolution
+from wheelmoor.tools.pins.graph.targets import Target
+from wheelmoor.tools.pins.index import urls
 from wheelmoor.tools.pins.request import GPU_RUNTIMES, Options, Wanted, merge_added, normalise_globs
 from wheelmoor.tools.pins.session import Session
-from wheelmoor.tools.pins.targets import Target
+from wheelmoor.tools.pins.uv import indexes, resolve
+from wheelmoor.tools.pins.uv import run as uv
 
 
 @dataclass(frozen=True)

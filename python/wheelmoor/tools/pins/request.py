@@ -11,7 +11,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from wheelmoor.core.errors import UsageError
-from wheelmoor.tools.pins import urls
+from wheelmoor.tools.pins.index import urls
 
 T = TypeVar("T")
 

@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from wheelmoor.core.errors import WheelmoorError
-from wheelmoor.tools.pins import build_venvs, indexes, settings, urls
-from wheelmoor.tools.pins.inputs import blaming
-from wheelmoor.tools.pins.logins import Logins
-from wheelmoor.tools.pins.remote import Client, Unreachable
-from wheelmoor.tools.pins.uv import Failed, Uv
+from wheelmoor.tools.pins.index import urls
+from wheelmoor.tools.pins.index.credentials import Logins
+from wheelmoor.tools.pins.index.http import Client, Unreachable
+from wheelmoor.tools.pins.inputs.files import blaming
+from wheelmoor.tools.pins.sources import build_venvs
+from wheelmoor.tools.pins.uv import indexes, settings
+from wheelmoor.tools.pins.uv.run import Failed, Uv
 
 A = TypeVar("A")
 T = TypeVar("T")

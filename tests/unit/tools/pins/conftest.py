@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from loopback_index import PURE, LoopbackIndex
 from wheelmoor.tools.cli import main
-from wheelmoor.tools.pins import remote
+from wheelmoor.tools.pins.index import http
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def pin(index, uv_cache, tmp_path, monkeypatch, capfd):
     monkeypatch.setenv("UV_CACHE_DIR", str(uv_cache))
     monkeypatch.setenv("UV_HTTP_RETRIES", "0")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    monkeypatch.setattr(remote, "PAUSES", (0.0,) * len(remote.PAUSES))
+    monkeypatch.setattr(http, "PAUSES", (0.0,) * len(http.PAUSES))
     (tmp_path / ".git").mkdir()
     monkeypatch.chdir(tmp_path)
 

@@ -7,8 +7,10 @@ import pytest
 from packaging.version import Version
 from wheelmoor.builder.wheel.install import edits
 from wheelmoor.tools.facts import facts_for
-from wheelmoor.tools.pins import release, remote, targets
-from wheelmoor.tools.pins.records import Records
+from wheelmoor.tools.pins import release
+from wheelmoor.tools.pins.file.records import Records
+from wheelmoor.tools.pins.graph import targets
+from wheelmoor.tools.pins.index import http
 from wheelmoor.tools.pins.session import Session
 
 pytestmark = pytest.mark.full
@@ -33,7 +35,7 @@ def newest(session, requirement):
 
 def edited_files(session, link, name):
     facts = facts_for(name, link.version, SYSTEM, ["compiler", "cuda"])
-    ranges = remote.Ranges(session.client, link.location, link.size)
+    ranges = http.Ranges(session.client, link.location, link.size)
     with zipfile.ZipFile(ranges) as wheel:
 
         def original(file):

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from loopback_index import LINUX, PURE, LoopbackIndex, company_certificate
 from uv import find_uv_bin
-from wheelmoor.tools.pins import indexes, remote, urls
+from wheelmoor.tools.pins.index import http, urls
+from wheelmoor.tools.pins.uv import indexes
 
 ONE_TARGET = ("--system", "x86_64-linux", "--python", "3.13")
 PROJECT = ("-r", "requirements.txt", *ONE_TARGET)
@@ -68,7 +69,7 @@ def test_retries_are_bounded_and_the_old_file_stays(pin, index, demo):
     index.asked_by_us.clear()
     index.faults["demo-1.0-"] = [500] * 100
     assert "HTTP 500" in pin("demo", status=1)
-    assert len(index.asked_by_us) == len(remote.PAUSES) + 1
+    assert len(index.asked_by_us) == len(http.PAUSES) + 1
     assert Path("demo-1.0.json").read_bytes() == before
 
 

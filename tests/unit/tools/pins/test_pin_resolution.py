@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from loopback_index import LINUX, MAC
-from wheelmoor.tools.pins import uv
+from wheelmoor.tools.pins.uv import run as uv
 
 ANY = "py3-none-any"
 

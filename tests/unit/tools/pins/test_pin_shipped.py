@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from wheelmoor.tools.cli import main
-from wheelmoor.tools.pins import pinfile
+from wheelmoor.tools.pins.file import pinfile
 
 ROOT = Path(__file__).parents[4]
 SHIPPED = sorted([*ROOT.glob("pkgs/*/pins/*.json"), *ROOT.glob("tests/nix/user-pins/*.json")])

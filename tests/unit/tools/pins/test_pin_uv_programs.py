@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from loopback_index import PURE
 from uv import find_uv_bin
-from wheelmoor.tools.pins import uv_programs
+from wheelmoor.tools.pins.uv import programs
 
 ROOT = Path(__file__).parents[4]
 PROJECT = ("-r", "pyproject.toml", "--system", "x86_64-linux", "--python", "3.13")
@@ -46,7 +46,7 @@ def test_the_uv_that_is_held_for_the_tests_is_the_one_that_is_shipped():
 
 def test_pip_is_told_the_same_bound():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert project["optional-dependencies"]["pin"] == [f"uv>={uv_programs.OLDEST}"]
+    assert project["optional-dependencies"]["pin"] == [f"uv>={programs.OLDEST}"]
 
 
 def test_uv_on_path_is_used_unless_it_is_too_old(pin, made_up_uv, monkeypatch):

@@ -1,0 +1,1 @@
+"""The pin file, and what goes into it."""

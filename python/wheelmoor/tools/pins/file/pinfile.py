@@ -1,0 +1,210 @@
+"""The pin file: a strict reader, and a writer that is sorted and atomic."""
+
+import json
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from wheelmoor.core.errors import UsageError, WheelmoorError
+from wheelmoor.tools.pins.graph.targets import Target
+from wheelmoor.tools.pins.index import urls
+from wheelmoor.tools.pins.uv import settings
+
+RELEASE, PROJECT = 1, 2
+"""The two formats."""
+
+Record = dict[str, Any]
+"""One object of the file. docs/formats.md lists the keys of each."""
+ByTarget = dict[str, dict[str, Record]]
+"""System, then Python version."""
+TABLES = ("targets", "tools", "parts", "builds")
+"""The keys of a pin that have an entry for each target."""
+
+
+@dataclass(frozen=True)
+class Pin:
+    """The fields are the file's keys."""
+
+    format: int
+    request: Record
+    wheels: dict[str, Record]
+    targets: ByTarget
+    name: str = ""
+    version: str = ""
+    sources: dict[str, Record] = field(default_factory=dict)
+    tools: ByTarget = field(default_factory=dict)
+    parts: ByTarget = field(default_factory=dict)
+    builds: ByTarget = field(default_factory=dict)
+    variants: dict[str, dict[str, ByTarget]] = field(default_factory=dict)
+    """For each variant but the default one, its own `targets`, `tools`, `parts` and `builds`."""
+    inputs: dict[str, Record] = field(default_factory=dict)
+    """The fingerprint of each file that a project's pin was made from."""
+    has_tests: bool = False
+    """Whether the project had a folder of tests, which git may not track yet."""
+
+    @property
+    def variant_names(self) -> list[str]:
+        """The default first. A pin with no variants has one, with no name."""
+        return [self.request.get("variant", ""), *self.variants]
+
+    def variant(self, name: str) -> "Pin":
+        """The pin with that variant's tables in place of the default one's, if it has them."""
+        if name not in self.variants:
+            return self
+        tables: dict[str, Any] = {key: self.variants[name].get(key, {}) for key in TABLES}
+        return replace(self, **tables)
+
+    def record(self, entry: Record) -> Record:
+        """The wheel or source that a member of a target stands for."""
+        return self.wheels[entry["wheel"]] if "wheel" in entry else self.sources[entry["source"]]
+
+    def records(self, members: Mapping[str, Record]) -> dict[str, Record]:
+        return {name: self.record(entry) for name, entry in members.items()}
+
+
+def at(table: ByTarget, target: Target) -> Record:
+    return table.get(target.system, {}).get(target.python, {})
+
+
+def each(table: ByTarget) -> Iterator[tuple[str, Record]]:
+    """Each target's name and content."""
+    for system, pythons in table.items():
+        for python, content in pythons.items():
+            yield f"{system} {python}", content
+
+
+def nested(found: Mapping[Target, Record]) -> ByTarget:
+    table: ByTarget = {}
+    for target in sorted(found):
+        table.setdefault(target.system, {})[target.python] = found[target]
+    return table
+
+
+def every_target(pin: Pin) -> Iterator[tuple[str, Record]]:
+    """All that has the shape of a target: the targets, the tools and the builds."""
+    for variant in map(pin.variant, pin.variant_names):
+        yield from each(variant.targets)
+        yield from each(variant.tools)
+        for where, by_source in each(variant.builds):
+            yield from ((where, members) for members in by_source.values())
+
+
+def render(pin: Pin) -> str:
+    keys = {key: value for key, value in vars(pin).items() if value or key == "wheels"}
+    return json.dumps(keys, indent=2, sort_keys=True) + "\n"
+
+
+def write(path: Path, pin: Pin) -> bool:
+    """Replace the file in one step, or leave it as it was. False if it already says this."""
+    content = render(pin).encode()
+    real = Path(os.path.realpath(path))
+    scratch = real.with_name(f".{real.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        if real.exists() and real.read_bytes() == content:
+            return False
+        real.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with scratch.open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            if real.exists():
+                shutil.copymode(real, scratch)
+            scratch.replace(real)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise WheelmoorError(
+            f"cannot write {path}: {error.strerror}. Fix that, or choose another --output."
+        ) from None
+    return True
+
+
+def existing(path: Path) -> Pin | None:
+    """The pin about to be replaced. Only a pin is ever overwritten, an empty file aside."""
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{path} is not a regular file. Give --output the name of a file.")
+    return read(path) if path.exists() and path.stat().st_size else None
+
+
+def read(path: Path) -> Pin:
+    try:
+        settings.refuse_large(path)
+        document = json.loads(path.read_bytes(), object_pairs_hook=_no_repeats)
+        if not isinstance(document, dict) or "format" not in document:
+            raise ValueError('it has no "format" key')
+        if type(document["format"]) is not int or document["format"] not in (RELEASE, PROJECT):
+            raise WheelmoorError(
+                f"{path} has pin format {json.dumps(document['format'])}, and this wheelmoor "
+                "reads formats 1 and 2. Update wheelmoor, or move the file away and pin again."
+            )
+        required = {key: document[key] for key in ("request", "wheels", "targets")}
+        pin = Pin(**required | {k: v for k, v in document.items() if k in Pin.__annotations__})
+        _validate(pin)
+        return pin
+    except OSError as error:
+        raise WheelmoorError(f"cannot read {path}: {error.strerror}.") from None
+    except KeyError as error:
+        fault = f"an entry lacks {error}"
+    except (TypeError, AttributeError, RecursionError):
+        fault = "a value is of the wrong type"
+    except ValueError as error:
+        fault = str(error).partition("\n")[0]
+    raise WheelmoorError(
+        f"{path} is not a usable pin file: {fault}. Restore it, or move it away and pin again."
+    )
+
+
+def _no_repeats(pairs: list[tuple[str, Any]]) -> Record:
+    found: Record = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f'the key "{key}" occurs twice')
+        found[key] = value
+    return found
+
+
+def _validate(pin: Pin) -> None:
+    """Raises ValueError, or the error that using a missing or mistyped value gives."""
+    for key in ("bundle", "extras", "files", "groups", "pythons", "systems", "with", "without"):
+        _strings(pin.request.get(key, []), f'"{key}" in request')
+    _strings([pin.request.get("folder", ""), *pin.variant_names], "a name in request")
+    for line in pin.request.get("with", []):
+        Requirement(line)
+    if (index := pin.request.get("index")) and (not urls.is_web(index) or urls.login(index)):
+        raise ValueError('"index" in request is not a plain http or https URL with no login')
+
+    for key, record in (*pin.wheels.items(), *pin.sources.items()):
+        Requirement(f"{record['name']}=={Version(record['version'])}")
+        if key in pin.wheels or record["kind"] == "sdist":
+            if not re.fullmatch(r"[0-9a-fA-F]{64}", record["sha256"]):
+                raise ValueError(f'"sha256" in {key} is not 64 hexadecimal digits')
+            if ("path" in record) == ("url" in record):
+                raise ValueError(f'{key} needs either "path" or "url"')
+
+    if not pin.targets:
+        raise ValueError("it has no targets")
+    for where, members in every_target(pin):
+        if not re.fullmatch(r"\S+ 3\.\d{1,2}t?", where):
+            raise ValueError(f"the target {where} names no Python version")
+        for name, entry in members.items():
+            _strings(entry["requires"], f'"requires" of {name}')
+            table, key = (pin.wheels, "wheel") if "wheel" in entry else (pin.sources, "source")
+            if entry[key] not in table:
+                raise ValueError(f'the target {where} uses {entry[key]}, which "{key}s" lacks')
+    for where, members in each(pin.targets) if pin.format == RELEASE else ():
+        if Version(pin.record(members[pin.name])["version"]) != Version(pin.version):
+            raise ValueError(f'"version" is {pin.version}, which is not that of {where}')
+
+
+def _strings(values: object, what: str) -> None:
+    if not (isinstance(values, list) and all(isinstance(value, str) for value in values)):
+        raise ValueError(f"{what} is not a list of strings")

@@ -1,0 +1,73 @@
+"""What a new pin may not hold, and may not do to an old one."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from wheelmoor.core.errors import WheelmoorError
+from wheelmoor.tools.pins.file import pinfile
+from wheelmoor.tools.pins.file.pinfile import Pin
+from wheelmoor.tools.pins.index import urls
+from wheelmoor.tools.pins.index.credentials import Logins
+from wheelmoor.tools.pins.request import Options
+
+
+def refuse(*faults: Iterable[str]) -> None:
+    if found := sorted({line for lines in faults for line in lines}):
+        raise WheelmoorError("\n".join([*found, "Nothing was written."]))
+
+
+def secrets(pin: Pin, logins: Logins) -> Iterator[str]:
+    """A pin goes into git and into the store, where anyone can read it."""
+    # The user has seen the index that --index gave, and so has decided that it may be recorded.
+    tokens = logins.tokens - urls.possible_tokens(pin.request.get("index") or "")
+    for url in filter(urls.is_web, urls.WEB_URL.findall(pinfile.render(pin))):
+        for name in urls.secrets_in(url, logins.variables):
+            yield (
+                f"the pin would hold the value of {name}, which is in the path of a URL. Give "
+                "a token as the URL's password instead. If the value is no secret, write it into "
+                "the URL."
+            )
+        for token in tokens & urls.possible_tokens(url):
+            yield (
+                f"the pin would hold {url.partition(token)[0]}****/ from an index that this "
+                "machine's settings name, and the part shown as **** looks like a token. Give a "
+                "token as the index's password instead. If that part is no secret, pass the index "
+                "with --index."
+            )
+
+
+def lost_targets(new: Pin, old: Pin, path: Path) -> Iterator[str]:
+    kept = dict(pinfile.each(new.targets))
+    if lost := [where for where, _ in pinfile.each(old.targets) if where not in kept]:
+        yield (
+            f"{path} would lose {', '.join(lost)}: they are not asked for, or wheels that they "
+            "need are gone or yanked. To keep them, name them with --system and --python too. "
+            "To drop them, pass --prune."
+        )
+
+
+def new_hashes(new: Pin, old: Pin, path: Path) -> Iterator[str]:
+    now = new.wheels | new.sources
+    for file, record in (old.wheels | old.sources).items():
+        before, after = record.get("sha256", "").lower(), now.get(file, {}).get("sha256")
+        if before and after and before != after:
+            yield (
+                f"{file} has new bytes: {path} has sha256 {before}, the index has {after}. Find "
+                f"out why from its publisher. To accept them, delete {path} and pin it again."
+            )
+
+
+def lost_indexes(new: Pin, old: Pin, path: Path, options: Options) -> Iterator[str]:
+    """A forgotten setting must not swap a private package for a public one of the same name."""
+    now = dict(pinfile.each(new.targets))
+    for where, members in pinfile.each(old.targets) if options.index is None else ():
+        for name, after in new.records(now.get(where, {})).items():
+            before = old.record(members[name]) if name in members else {}
+            is_same = before.get("sha256") == after.get("sha256")
+            is_swapped = "index" in before and "path" in after and not is_same
+            if is_swapped and name not in options.upgrade_packages:
+                yield (
+                    f"{path} has {name} from {before['index']}, but uv now takes it from the "
+                    "default index. Give that index again, or accept the change with "
+                    f"`--upgrade-package {name}`."
+                )

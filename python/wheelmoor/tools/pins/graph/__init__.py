@@ -1,0 +1,1 @@
+"""Targets, and the packages of each with the edges between them."""

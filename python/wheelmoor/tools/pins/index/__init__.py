@@ -1,0 +1,1 @@
+"""Our own requests to an index, with their addresses and logins."""

@@ -1,0 +1,1 @@
+"""Runs uv, and reads its answers and its settings."""

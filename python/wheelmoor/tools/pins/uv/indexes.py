@@ -1,0 +1,110 @@
+"""Which indexes uv uses, and what pip's settings, which uv does not read, would change."""
+
+import configparser
+import functools
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from wheelmoor.core.errors import UsageError
+from wheelmoor.tools.pins.index import urls
+from wheelmoor.tools.pins.uv.run import COMPILE, Uv
+
+_DEFAULT_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL")
+_EXTRA_VARIABLES = ("UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
+
+
+@dataclass(frozen=True)
+class Indexes:
+    lines: tuple[str, ...]
+    """As options of a requirements file, the default index first. They may hold logins."""
+
+    @property
+    def urls(self) -> list[str]:
+        return [urls.public(urls.expand(line.partition(" ")[2])) for line in self.lines]
+
+
+def in_use(uv: Uv, files: Sequence[str] = (), stdin: bytes = b"") -> Indexes:
+    """With these requirements files. As overrides of nothing, uv reads them and resolves none."""
+    overrides = [f"--overrides={file}" for file in files]
+    options = ("--format=requirements.txt", "--emit-index-url", "--emit-find-links")
+    output = uv.run(*COMPILE, os.devnull, *options, *overrides, stdin=stdin)
+    lines = []
+    for option, place in re.findall(r"^(--\S+) (.+)", output, re.MULTILINE):
+        # uv repeats a folder as it was written, which may be relative to one of the files.
+        paths = [Path(file).parent / place for file in (*files, "")]
+        lines.append(
+            f"{option} {next((p.resolve().as_uri() for p in paths if os.path.exists(p)), place)}"
+        )
+    return Indexes(tuple(lines))
+
+
+@functools.cache
+def built_in() -> str:
+    """The default index's own address, whatever mirror the site has."""
+    unset = dict.fromkeys((*_DEFAULT_VARIABLES, "UV_CONFIG_FILE"))
+    return in_use(Uv(print, variables=unset | {"UV_NO_CONFIG": "1"})).urls[0]
+
+
+def with_default(uv: Uv, url: str) -> Uv:
+    variables = dict.fromkeys(_DEFAULT_VARIABLES) | {"UV_DEFAULT_INDEX": url}
+    return replace(uv, variables={**uv.variables, **variables})
+
+
+def with_only(uv: Uv, url: str) -> Uv:
+    """The index is the default one, and comes before any that a settings file adds."""
+    variables = dict.fromkeys(_EXTRA_VARIABLES) | {"UV_INDEX": url}
+    return with_default(replace(uv, variables={**uv.variables, **variables}), url)
+
+
+def with_pips_mirror(uv: Uv, found: Indexes) -> tuple[Uv, Indexes]:
+    """As in pip, PIP_INDEX_URL counts only where nothing else names a default index."""
+    mirror = os.environ.get("PIP_INDEX_URL", "").strip()
+    if not mirror or found.urls[:1] != [built_in()]:
+        return uv, found
+    mirror = urls.checked_index(mirror, "PIP_INDEX_URL")
+    return with_default(uv, mirror), Indexes((f"--index-url {mirror}", *found.lines[1:]))
+
+
+def refuse_what_only_pip_knows(found: Indexes) -> None:
+    """Without a private index, uv would take public packages of the same names."""
+    for where, url in _pips_indexes():
+        if urls.is_web(url) and urls.public(url) not in (*found.urls, built_in()):
+            shown = urls.redact(urls.public(url), urls.possible_tokens(url))
+            raise UsageError(
+                f"{where} gives pip the index {shown}, but uv does not read it, and "
+                "would take packages of the same names from elsewhere. Pass `--index URL` with "
+                "the index to use, or set UV_INDEX to that URL to use it before the default one."
+            )
+
+
+def _pips_indexes() -> Iterator[tuple[str, str]]:
+    for variable in ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"):
+        yield from ((variable, url) for url in os.environ.get(variable, "").split())
+    own = os.environ.get("PIP_CONFIG_FILE", "")
+    files = [
+        *(folder / "pip/pip.conf" for folder in settings_folders()),
+        *(Path.home() / f / "pip.conf" for f in (".pip", "Library/Application Support/pip")),
+        Path(os.environ.get("VIRTUAL_ENV", "/etc"), "pip.conf"),
+        Path("/etc/pip.conf"),
+        Path(own),
+    ]
+    for file in [] if own == os.devnull else files:
+        settings = configparser.RawConfigParser(strict=False)
+        try:
+            settings.read(file, "utf-8-sig")
+        except (configparser.Error, UnicodeError):
+            continue  # pip can't use it either.
+        for section in settings.values():
+            for key, value in section.items():
+                if key.replace("_", "-") in ("index-url", "extra-index-url"):
+                    yield from ((str(file), url) for url in value.split())
+
+
+def settings_folders() -> list[Path]:
+    """The user's, then the system's."""
+    user = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
+    system = os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg"
+    return [Path(user), *map(Path, system.split(":")), Path("/etc")]

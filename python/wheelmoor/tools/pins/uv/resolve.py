@@ -1,0 +1,192 @@
+"""Asks uv what it would install on a target.
+
+It takes two answers of `uv pip compile`: its pylock.toml has the files, and its requirements.txt
+has the edges and the indexes. The second comes from uv's cache.
+"""
+
+import json
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from packaging.version import Version
+
+from wheelmoor.core.errors import WheelmoorError
+from wheelmoor.tools.pins.file.pinfile import Record
+from wheelmoor.tools.pins.graph.package import Package, Resolution
+from wheelmoor.tools.pins.graph.targets import Target
+from wheelmoor.tools.pins.session import Session
+from wheelmoor.tools.pins.uv import annotated, output
+from wheelmoor.tools.pins.uv.annotated import Note
+from wheelmoor.tools.pins.uv.run import COMPILE, Failed, Uv
+from wheelmoor.tools.pins.uv.settings import Table
+
+ONLY_WHEELS = "--only-binary=:all:"
+_ANNOTATED = (
+    *("--format=requirements.txt", "--no-strip-extras"),
+    *("--annotate", "--annotation-style=split", "--emit-index-annotation"),
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    uv: Uv
+    lines: Sequence[str] = ()
+    """Requirements of our own."""
+    files: Sequence[str] = ()
+    """The user's requirements files."""
+    options: Sequence[str] = ()
+    constraints: Sequence[str] = ()
+    overrides: Sequence[str] = ()
+    excludes: Sequence[str] = ()
+    stdin: bytes = b""
+
+
+def resolve(
+    session: Session, question: Question, target: Target, preferred: Mapping[str, Record]
+) -> Resolution:
+    """uv's choice, with the `preferred` records' versions where they fit. Raises uv.Failed."""
+    # uv can't be told of a free-threaded Python, but it can list the wheels for all.
+    scope = target.uv_options[:1] if target.free_threaded else target.uv_options
+    scope = [*scope, "--universal" if target.free_threaded else "--no-universal"]
+    lock, folder = _pylock(session, question, scope, preferred)
+    packages = output.from_pylock(lock, folder, target)
+    entries = {(entry["name"], entry.get("version")): entry for entry in lock.get("packages", ())}
+    found = notes(session, question, target, packages)
+    requires: dict[str, set[str]] = {}
+    for name, note in found.items():
+        package = packages[name]
+        if note.hashes and package.hashes.get("sha256") not in (None, *note.hashes):
+            package = _allowed(package, entries[name, package.version], folder, note, target)
+        packages[name] = replace(package, index=note.index if package.kind != "local" else None)
+        for parent in note.required_by:
+            requires.setdefault(parent, set()).add(name)
+    return Resolution(packages, requires, {name: note.extras for name, note in found.items()})
+
+
+def listing(
+    session: Session, uv: Uv, lines: Sequence[str], python: str, *options: str
+) -> list[dict[str, Package]]:
+    """For each release that uv takes for `python` or a later one, its files for all systems."""
+    options += ("--no-deps", "--fork-strategy=requires-python")
+    scope = ("--universal", f"--python-version={python}")
+    lock, folder = _pylock(session, Question(uv, lines, options=options), scope, {})
+    return [output.files_of(entry, folder) for entry in lock.get("packages", ())]
+
+
+def wheels_for(
+    session: Session, uv: Uv, lines: Sequence[str], target: Target
+) -> dict[str, Package]:
+    """The releases' wheels for one target, by file name."""
+    question = Question(uv, lines, options=("--no-deps", ONLY_WHEELS))
+    lock, folder = _pylock(session, question, [*target.uv_options, "--no-universal"], {})
+    listed = (output.files_of(entry, folder) for entry in lock.get("packages", ()))
+    return {filename: file for files in listed for filename, file in files.items()}
+
+
+def home(session: Session, uv: Uv, wheel: Package, python: str) -> str | None:
+    """The index that uv takes the wheel's release from."""
+    quiet = replace(uv, warn=lambda _: None)
+    question = Question(
+        quiet, [f"{wheel.name}=={wheel.version}"], options=["--no-deps", ONLY_WHEELS]
+    )
+    scope = ["--universal", f"--python-version={python}"]
+    return _notes(session, question, scope, {wheel.name: wheel})[wheel.name].index
+
+
+def notes(
+    session: Session, question: Question, target: Target, packages: Mapping[str, Package]
+) -> dict[str, Note]:
+    """Which of these packages the question needs, and why."""
+    scope = [*target.uv_options, "--no-universal"]
+    if question.files:
+        scope.append("--generate-hashes")
+    commits = [package for package in packages.values() if package.kind == "git"]
+    if commits:
+        # A branch may have moved on. Only an override holds uv to the commit, and it must repeat
+        # the extras that are asked for.
+        try:
+            loose = _notes(session, question, scope, packages)
+        except Failed:
+            loose = {}
+        links = [
+            p.link(session.logins, loose[p.name].extras if p.name in loose else ()) for p in commits
+        ]
+        question = replace(question, overrides=links)
+    held = [f"{p.name}=={Version(p.version).public}" for p in packages.values() if p.version]
+    return _notes(
+        session, replace(question, constraints=[*question.constraints, *held]), scope, packages
+    )
+
+
+def _notes(
+    session: Session, question: Question, scope: Sequence[str], packages: Mapping[str, Package]
+) -> dict[str, Note]:
+    options = [option for option in question.options if not option.startswith("--refresh")]
+    question = replace(question, options=options)
+    # uv keeps the hashes that it finds in its output file, so it reads the user's for us.
+    start = [f"-r {Path(file).absolute().as_uri()}" for file in question.files if file != "-"]
+    start += [f"{p.name}=={p.version}" for p in packages.values() if p.version]
+    output = session.folder() / "requirements.txt"
+    output.write_text("\n".join(start))
+    arguments = [*scope, *_ANNOTATED, f"--output-file={output}"]
+    try:
+        text = _compile(session, question, [*arguments, "--offline"])
+    except Failed:  # Not all that uv fetches may be cached.
+        text = _compile(session, question, arguments)
+    session.logins.learn(text)
+
+    found = {
+        annotated.package_of(note.requirement, packages, Path()): note
+        for note in annotated.read(text)
+    }
+    return {name: note for name, note in found.items() if name}
+
+
+def _allowed(package: Package, entry: Table, folder: Path, note: Note, target: Target) -> Package:
+    """Another file of the release that fits, and has a hash that the user's files allow."""
+    files = output.files_of(entry, folder)
+    allowed = {name: f for name, f in files.items() if f.hashes.get("sha256") in note.hashes}
+    if fitting := output.best_file(allowed, target):
+        return fitting
+    raise WheelmoorError(
+        f"{package.filename} has sha256 {package.hashes['sha256']}, which the requirements do not "
+        "allow. Nothing was written. If they have hashes for some platforms only, name those with "
+        "--system and --python. Otherwise find out why they differ before you trust either."
+    )
+
+
+def _pylock(
+    session: Session, question: Question, scope: Sequence[str], preferred: Mapping[str, Record]
+) -> tuple[Table, Path]:
+    """uv's pylock.toml, and the folder that its paths start from."""
+    # uv keeps the versions and commits that it finds in its output file.
+    lines = ['lock-version = "1.0"', 'created-by = "wheelmoor"']
+    for name, record in preferred.items():
+        lines += ["[[packages]]", f"name = {json.dumps(name)}"]
+        lines += [f"version = {json.dumps(record['version'])}"]
+        if record.get("kind") == "git":
+            vcs = {"type": "git", "url": record["url"], "commit-id": record["rev"]}
+            vcs |= {"requested-revision": record["ref"]} if "ref" in record else {}
+            lines += [f"vcs.{key} = {json.dumps(value)}" for key, value in vcs.items()]
+    output = session.folder() / "pylock.toml"
+    if preferred:
+        output.write_text("\n".join(lines))
+    _compile(session, question, [*scope, "--format=pylock.toml", f"--output-file={output}"])
+    return tomllib.loads(output.read_text("utf-8")), output.parent
+
+
+def _compile(session: Session, question: Question, arguments: Sequence[str]) -> str:
+    folder = session.folder()
+    words = []
+    for kind in ("lines", "constraints", "overrides", "excludes"):
+        (folder / kind).write_text("\n".join(getattr(question, kind)), "utf-8")
+        if kind == "lines":
+            words.append(str(folder / kind))
+        elif getattr(question, kind):
+            # The option would take the place of the files that the user's variable names.
+            own = question.uv.environment.get(f"UV_{kind[:-1].upper()}", "").split()
+            words += [f"--{kind}={file}" for file in (*own, folder / kind)]
+    command = [*COMPILE, *words, *question.files, *question.options, *arguments]
+    return question.uv.run(*command, stdin=question.stdin)
