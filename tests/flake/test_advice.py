@@ -73,7 +73,7 @@ def test_a_change_rebuilds_only_what_runs_that_code(nix, root, tmp_path):
         return hooks, wheel
 
     hooks, wheel = after_changing()
-    others = ("pyproject.toml", "pkgs/facts/torch.toml", "python/wheelmoor/tools/pins/uv.py")
+    others = ("pyproject.toml", "pkgs/facts/torch.toml", "python/wheelmoor/tools/pins/uv/run.py")
     assert after_changing(*others) == (hooks, wheel)
     same_hooks, new_wheel = after_changing("python/wheelmoor/builder/verdict/severity.py")
     assert same_hooks == hooks and new_wheel != wheel

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from wheelmoor.core import attributes
 from wheelmoor.core.settings import OPTIONS
-from wheelmoor.tools.pins import pinfile
+from wheelmoor.tools.pins.file import pinfile
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]

@@ -115,7 +115,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             command.set_defaults(run=module.run, parser=command)
     args, unknown = parser.parse_known_args(words)
     if unknown:  # The subcommand's parser shows the usage that helps.
-        from wheelmoor.tools.pins.urls import redact
+        from wheelmoor.tools.pins.index.urls import redact
 
         shown = redact(" ".join(unknown))  # A mistaken option may have a URL with a login.
         getattr(args, "parser", parser).error(f"unrecognized arguments: {shown}")
