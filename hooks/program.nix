@@ -8,6 +8,7 @@
   isal,
   packaging,
   pyelftools,
+  tomli,
   # Without it, this is the program of the three hooks alone.
   withBuilder,
 }:
@@ -28,7 +29,10 @@ let
     packaging
     pyelftools
   ]
-  ++ lib.optional withBuilder installer
+  ++ lib.optionals withBuilder [
+    installer
+    tomli
+  ]
   # It only makes unpacking faster, and nixpkgs' isa-l refuses aarch64-darwin.
   ++ lib.optional (withBuilder && pkgs.stdenv.hostPlatform.isLinux) isal;
 
