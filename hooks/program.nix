@@ -42,8 +42,8 @@ let
     wheelmoor-unshadow = "core.unshadow.command";
   }
   // lib.optionalAttrs withBuilder {
-    wheelmoor-old-pin = "builder.environment.stale";
     wheelmoor-lfs = "builder.source.lfs";
+    wheelmoor-stale = "builder.environment.stale";
     wheelmoor-script-lines = "builder.source.shebangs";
     wheelmoor-source-advice = "builder.source.advice";
   };

@@ -2,7 +2,7 @@
   description = "A project that uses PyTorch";
 
   inputs = {
-    nixpkgs.url = "github:NixOS/nixpkgs/nixos-26.05";
+    nixpkgs.url = "github:NixOS/nixpkgs/nixos-26.11";
 
     # Replace this with where you keep wheelmoor, such as "git+file:///path/to/wheelmoor".
     wheelmoor.url = "flake:wheelmoor";

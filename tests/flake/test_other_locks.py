@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 from uv import find_uv_bin
+from wheelmoor.builder.pin import layout
 from wheelmoor.tools.cli import main
 
 sys.path.append(str(ROOT / "tests/unit/tools/pins"))
@@ -73,9 +74,9 @@ def lock(tool):
     subprocess.run(command, env=os.environ | quiet, check=True)
 
 
-@pytest.mark.parametrize("tool", PROJECTS)
-def test_the_lock_decides(tool, index, tmp_path, monkeypatch, capfd):
-    def wheelmoor(*words, status=0):
+@pytest.fixture
+def wheelmoor(tmp_path, monkeypatch, capfd):
+    def run(*words, status=0):
         actual = main(words)
         said = "".join(capfd.readouterr())
         assert actual == status, said
@@ -85,6 +86,11 @@ def test_the_lock_decides(tool, index, tmp_path, monkeypatch, capfd):
     monkeypatch.setenv("WHEELMOOR", "github:someone/wheelmoor")
     monkeypatch.setenv("POETRY_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("PDM_CACHE_DIR", str(tmp_path / "cache"))
+    return run
+
+
+@pytest.mark.parametrize("tool", PROJECTS)
+def test_the_lock_decides(tool, index, wheelmoor):
     Path("part").mkdir()
     Path("part/part.py").touch()
     Path("part/pyproject.toml").write_text(PART)
@@ -100,7 +106,7 @@ def test_the_lock_decides(tool, index, tmp_path, monkeypatch, capfd):
     wheelmoor("init", "--system", "x86_64-linux")
     assert file.read_text() == locked
     assert set(os.listdir()) - before == {".envrc", "flake.nix", "wheels.json"}
-    pin = json.loads(Path("wheels.json").read_text())
+    pin = layout.gathered(json.loads(Path("wheels.json").read_text()))
     target = pin["targets"]["x86_64-linux"]["3.13"]
     wheels = {entry["wheel"] for entry in target.values() if "wheel" in entry}
     names = ("app", "core", "linked", "speed", "tester")
@@ -110,6 +116,7 @@ def test_the_lock_decides(tool, index, tmp_path, monkeypatch, capfd):
     parts = pin["parts"]["x86_64-linux"]["3.13"]
     assert parts["base"] == ["app", "core", "linked", "part", "speed"]
     assert "tester" in parts["groups"]["lint"]
+    assert "overruled" not in pin["made_from"]
     assert "unchanged" in wheelmoor("pin", "-r", file.name)
     assert f"`{tool} update" in wheelmoor("pin", "--upgrade", status=2)
 
@@ -120,3 +127,43 @@ def test_the_lock_decides(tool, index, tmp_path, monkeypatch, capfd):
     project.write_text(project.read_text().replace(">=1", ">=2"))
     said = wheelmoor("pin", "-r", "pyproject.toml", status=1)
     assert f"Run `{tool} lock`, then `wheelmoor pin`" in said
+
+
+def private_project(tool, url):
+    if tool == "poetry":
+        text = "[tool.poetry]\npackage-mode = false\ndependencies = {python = '^3.11', core = '*'}"
+        source = "corp"
+    else:
+        text = "[project]\nrequires-python = '>=3.11'\ndependencies = ['core']\n"
+        text += "name = 'mine'\nversion = '1'\n[tool.pdm]\ndistribution = false"
+        source = "pypi"
+    text += f"\n[[tool.{tool}.source]]\nname = '{source}'\nurl = '{url}'"
+    Path("pyproject.toml").write_text(text)
+
+
+@pytest.mark.parametrize("tool", PROJECTS)
+def test_a_source_with_a_login(tool, index, wheelmoor, monkeypatch):
+    if tool == "poetry":
+        private_project(tool, index.url)
+        monkeypatch.setenv("UV_INDEX_CORP_USERNAME", "alice")
+        monkeypatch.setenv("UV_INDEX_CORP_PASSWORD", "rosebud")
+        lock(tool)
+        index.login = "alice:rosebud"
+    else:
+        private_project(tool, index.url.replace("//", "//alice:${TOKEN}@"))
+        monkeypatch.setenv("TOKEN", "rosebud")
+        index.login = "alice:rosebud"
+        lock(tool)
+    said = wheelmoor("init", "--system", "x86_64-linux")
+    pinned = Path("wheels.json").read_text()
+    assert "core-1.0" in pinned and "rosebud" not in said + pinned
+
+
+def test_a_variable_in_the_path_of_pdms_source(index, wheelmoor, monkeypatch):
+    monkeypatch.setenv("CORP_ENTITLEMENT", "rosebud")
+    index.redirects["/rosebud/simple/"] = "/simple/"
+    private_project("pdm", f"http://{index.host}/${{CORP_ENTITLEMENT}}/simple")
+    lock("pdm")
+    said = wheelmoor("init", "--system", "x86_64-linux", status=1)
+    assert "value of CORP_ENTITLEMENT" in said and "rosebud" not in said
+    assert not Path("wheels.json").exists()

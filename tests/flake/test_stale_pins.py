@@ -1,58 +1,10 @@
-"""A pin that no longer matches its project fails every build, and only warns in the shell."""
+"""A pin that no longer satisfies its project fails every build, and only warns in the shell."""
 
 import json
+import subprocess
 
 import pytest
-from wheelmoor.tools.pins import fingerprint
-
-PROJECT = """
-[project]
-name = "mine"
-version = "1"
-dependencies = ["six==1.16.0", "a @ https://me:secret@host.invalid/ä.whl"]
-[tool.uv]
-exclude-newer = 2024-01-01T00:00:00Z
-cache-keys = [{ file = "a\\tb", weight = 1.5 }]
-"""
-# For each kind: a file, others that must have its fingerprint, and others that must not.
-FILES = {
-    "pyproject": (
-        PROJECT,
-        [
-            "\ufeff" + PROJECT.replace("\n", "\r\n"),
-            PROJECT.replace('"1"', '"2"').replace("secret", "other"),
-            PROJECT + "[tool.ruff]\nsince = [2020-01-01, 07:32:00, 1979-05-27 07:32:00-07:00]\n",
-        ],
-        [PROJECT.replace("1.16", "1.17"), PROJECT.replace("2024", "2025"), PROJECT + "x = 1", ""],
-    ),
-    "lines": (
-        "six==1.16.0\n-i https://me:secret@host.invalid\ngit+file:///a#egg=b",
-        ["\ufeff# für\r\nsix == 1.16.0\t# x\r\n\n-i https://a@host.invalid\ngit+file:///a#egg=b"],
-        ["six==1.16.0\n-i https://me:secret@host.invalid\ngit+file:///a#egg=c", ""],
-    ),
-    "setup.cfg": (
-        "[options]\ninstall_requires =\n  six\n[options.extras_require]\na = b",
-        ["[flake8]\nx = 1\n[options]\ninstall_requires =\n  six\n[options.extras_require]\na=b"],
-        ["[options]\ninstall_requires =\n  six\n[options.extras_require]\na = c"],
-    ),
-    "lock": ("a = 1\n" * 200_000, ["a = 1\r\n" * 200_000], ["a = 2\n"]),
-    "toml": ("a = 1\nb = 2", ["b = 2 # why\na = 1"], ["a = 1"]),
-    "bytes": ("s\0i\0x\0", [], ["s\0"]),
-}
-
-
-@pytest.mark.parametrize("kind", FILES)
-def test_nix_and_python_compute_one_fingerprint(nix, root, tmp_path, kind):
-    first, same, different = FILES[kind]
-    paths = []
-    for number, text in enumerate([first, *same, *different]):
-        paths.append(tmp_path / str(number))
-        paths[-1].write_bytes(text.encode())
-    ours = [fingerprint.of(path, kind)["sha256"] for path in paths]
-    assert len(set(ours[: 1 + len(same)])) == 1 and len(set(ours)) == 1 + len(different)
-    kinds = f"import {root}/pkgs/builder/pin/fingerprint.nix {{ inherit (import <nixpkgs> {{ }}) lib; }}"
-    code = f'map ({kinds})."{kind}" [ {" ".join(map(str, paths))} ]'
-    assert json.loads(nix("eval", "--impure", "--json", "--expr", code).stdout) == ours
+from wheelmoor.builder.pin import layout
 
 
 def assert_only_the_shell_works(project, cause):
@@ -70,7 +22,7 @@ def test_an_edit_of_an_included_file(new_project):
     project.write({"base.txt": "# The same.\r\nmdurl==0.1.1\r\n"})
     assert project.python("import mdurl; print(mdurl.__version__)") == "0.1.1"
     project.write({"base.txt": "mdurl==0.1.2"})
-    assert_only_the_shell_works(project, "base.txt has changed")
+    assert_only_the_shell_works(project, "mdurl==0.1.2 is required, but it has 0.1.1")
     project.nix("run", ".#pin")
     assert project.python("import mdurl; print(mdurl.__version__)") == "0.1.2"
 
@@ -84,21 +36,112 @@ def test_the_only_file_of_a_pin_is_renamed(new_project):
     assert project.python("import mdurl; print(mdurl.__version__)") == "0.1.1"
 
 
-@pytest.mark.parametrize("name", ["pyproject.toml", "requirements.txt"])
-def test_a_pin_with_no_fingerprint_is_compared_with_the_requirements(new_project, name):
-    def require(*lines):
-        table = f'[project]\nname = "mine"\nversion = "1"\ndependencies = {json.dumps(lines)}'
-        project.write({name: table if name == "pyproject.toml" else "\n".join(lines)})
+def test_only_the_files_of_the_pin_are_copied_for_the_check(new_project):
+    def shell():
+        return project.nix("eval", "--raw", ".#devShells.x86_64-linux.default.drvPath").stdout
 
-    project = new_project({"requirements-docs.txt": "sphinx"})
-    require("mdurl==0.1.1", "absent; os_name == 'nt'")
+    project = new_project({"requirements.txt": "mdurl==0.1.1"})
     project.init()
-    pin = json.loads((project.folder / "wheels.json").read_text())
-    del pin["inputs"], pin["request"]["files"]
-    project.write({"wheels.json": json.dumps(pin)})
+    before = shell()
+    project.write({"main.py": "", "docs/index.md": "", "tests/test_it.py": ""})
+    assert shell() == before
+    project.write({"tests/requirements.txt": "six"})
+    assert "six is required" in project.fails("build", "--no-link")
+
+
+def test_files_as_people_save_them(new_project):
+    project = new_project({"lists/real.txt": "mdurl==0.1.1", "pyproject.toml": "[tool.ruff]"})
+    (project.folder / "requirements.txt").symlink_to("lists/real.txt")
+    project.git("add", ".")
+    project.init()
+    (project.folder / "lists/real.txt").write_text("# für uns\r\nmdurl==0.1.1\r\n", "utf-16")
+    settings = "[tool.ruff]\nsince = [ # why\n 2020-01-01]\nlint = {\n select = [],\n}"
+    project.write({"pyproject.toml": settings})
     project.nix("build", "--no-link")
-    require("mdurl>=0.1.2", "other")
-    assert_only_the_shell_works(project, "mdurl>=0.1.2 is required, but it has 0.1.1; other is")
+    project.write({"pyproject.toml": f"<<<<<<< HEAD\n{settings}"})
+    assert "pyproject.toml is not valid TOML" in project.fails("build", "--no-link")
+    assert "not valid TOML" in project.nix("develop", "-c", "python", "-c", "import mdurl").stderr
+
+
+def test_requirements_that_a_setup_py_computes(new_project):
+    arguments = (
+        "name='mine', version='1', py_modules=['mine'], install_requires=open('a.dat').read()"
+    )
+    files = {"setup.py": f"import setuptools\nsetuptools.setup({arguments})", "mine.py": ""}
+    project = new_project(files | {"a.dat": "mdurl==0.1.1", "requirements.txt": "mine"})
+    project.init()
+    assert project.python("import mine, mdurl; print(mdurl.__version__)") == "0.1.1"
+    project.write({"a.dat": "mdurl==0.1.2"})
+    assert "mdurl==0.1.2 is required, but it has 0.1.1" in project.fails("build", "--no-link")
+    project.nix("run", ".#pin")
+    assert project.python("import mine, mdurl; print(mdurl.__version__)") == "0.1.2"
+
+
+def test_a_wheel_that_is_replaced_and_settings_above_the_project(new_project):
+    project = new_project({"app/requirements.txt": "./ready-1-py3-none-any.whl\nmdurl"})
+    project.folder /= "app"
+    project.wheel("ready", {"ready.py": ""})
+    project.init()
+    project.wheel("ready", {"ready.py": ""}, requires=["six"])
+    project.write({"../uv.toml": "constraint-dependencies = ['mdurl<0.1.1']"})
+    project.git("add", "..")
+    log = project.fails("build", "--no-link")
+    assert "six is required" in log and "mdurl<0.1.1 is a constraint" in log
+
+
+def test_requirements_in_a_submodule(new_project):
+    inner = new_project({"r.txt": "mdurl==0.1.1"}, name="inner")
+    inner.git("commit", "-qm", "one")
+    project = new_project({"requirements.txt": "-r vendor/r.txt"}, name="outer")
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", inner.folder, "vendor")
+    project.init()
+    assert "inputs.self.submodules = true;" in project.fails("build", "--no-link")
+    project.nix("build", "--no-link", ".?submodules=1")
+
+
+@pytest.mark.parametrize("is_package", [False, True])
+def test_a_pin_that_names_no_files_is_judged_only_by_its_own_package(new_project, is_package):
+    project = new_project({"requirements/prod.txt": "mdurl==0.1.1", "mine.py": ""})
+    project.write({"pyproject.toml": package("mine", 'dependencies = ["mdurl==0.1.1"]')})
+    project.init(*([] if is_package else ["-r", "requirements/prod.txt"]))
+    pin = layout.gathered(json.loads((project.folder / "wheels.json").read_text()))
+    del pin["made_from"], pin["request"]["files"]
+    project.write({"wheels.json": json.dumps(pin | {"format": 2})})
+    project.write({"pyproject.toml": package("mine", 'dependencies = ["mdurl>=0.1.2"]')})
+    if is_package:
+        assert "mdurl>=0.1.2 is required, but it has 0.1.1" in project.fails("build", "--no-link")
+    else:
+        project.nix("build", "--no-link")
+
+
+def test_the_pin_command_repairs_a_conflict(new_project):
+    def branch(name, requirement):
+        project.git("checkout", "-qb", name, base)
+        project.write({"requirements.txt": requirement})
+        project.nix("run", ".#pin")
+        project.git("commit", "-qam", name)
+
+    project = new_project({"requirements.txt": "mdurl==0.1.0", "docs/requirements.txt": "six"})
+    project.init("--group", "docs")
+    project.git("commit", "-qam", "base")
+    base = project.git("rev-parse", "HEAD").strip()
+    branch("theirs", "mdurl==0.1.2")
+    branch("ours", "mdurl==0.1.1")
+    with pytest.raises(subprocess.CalledProcessError):
+        project.git("merge", "theirs")
+    (project.folder / "requirements.txt").write_text("mdurl")
+    assert "has conflict markers. Run `nix run .#pin`" in project.fails("build", "--no-link")
+    project.nix("run", ".#pin")
+    code = "import mdurl, six; print(mdurl.__version__)"
+    assert project.nix("develop", "-c", "python", "-c", code).stdout == "0.1.2\n"
+
+
+def test_the_project_has_its_own_nixpkgs(new_project):
+    project = new_project({"requirements.txt": "mdurl"})
+    project.init()
+    inputs = json.loads(project.nix("eval", "--json", "--file", "flake.nix", "inputs").stdout)
+    assert inputs["nixpkgs"] == {"url": "github:NixOS/nixpkgs/nixos-26.11"}
+    assert inputs["wheelmoor"]["inputs"] == {"nixpkgs": {"follows": "nixpkgs"}}
 
 
 def test_a_system_that_is_added_to_the_pin_is_offered(new_project):
@@ -143,4 +186,4 @@ def test_a_project_in_a_subfolder_with_a_package_beside_it(new_project):
     where = project.nix("develop", "-c", "python", "-c", "import app; print(app.__file__)")
     assert where.stdout == f"{project.folder}/app.py\n"
     project.write({"../common/pyproject.toml": package("common", 'dependencies = ["a"]')})
-    assert "../common/pyproject.toml has changed" in project.fails("build", "--no-link")
+    assert "a is required, but is not there" in project.fails("build", "--no-link")

@@ -3,7 +3,8 @@
 # The result has `problem`: null, or why there is nothing to build. `name` and `version` are null for
 # a whole project's pin. `wheels` has each member's file and requirements, and `tools` the same for
 # the wheels that only compiling against them takes. A member that is built has a `source`, and
-# `buildWheels`: what building it requires.
+# `buildWheels`: what building it requires. `asked` has the extras and groups that were pinned, and
+# `parts` the members that the base and each of those need.
 {
   lib,
   pkgs,
@@ -32,7 +33,28 @@ let
     lib.optional (defaultVariant != null) defaultVariant
     ++ lib.attrNames (lib.filterAttrs (_: other: other.targets ? ${system}.${python}) data.variants or { });
 
-  target = tables.targets.${system}.${python};
+  # In format 3, each entry says who needs it: see python/wheelmoor/builder/pin/layout.py.
+  entries = tables.targets.${system}.${python};
+  namesWhere = isWanted: lib.attrNames (lib.filterAttrs (_: isWanted) entries);
+  target = lib.mapAttrs (
+    name: entry:
+    if entry ? source && entry ? requires then
+      entry // { requires = entry.requires ++ namesWhere (other: lib.elem name other.required_by or [ ]); }
+    else
+      entry
+  ) entries;
+  asked = lib.genAttrs [ "extras" "groups" ] (kind: lib.optionals readable data.request.${kind} or [ ]);
+  parts =
+    if data.format == 3 then
+      lib.mapAttrs (
+        kind: names: lib.genAttrs names (name: namesWhere (entry: lib.elem "${kind}.${name}" entry.only_for or [ ]))
+      ) asked
+      // {
+        base = namesWhere (entry: !entry ? only_for);
+      }
+    else
+      tables.parts.${system}.${python} or null;
+
   tools = tables.tools.${system}.${python} or { };
   isRelease = data.format == 1;
 
@@ -43,11 +65,13 @@ let
       "`pins` must be the path of a pin file, such as ./pins.json."
     else if !isParsed && !builtins.pathExists file then
       "The pin file ${label} does not exist. In a flake, `git add` it."
+    else if !isParsed && (import ./systems.nix).hasConflicts file then
+      "${label} has conflict markers. Run `nix run .#pin`, which repairs it and keeps its options."
     else if !lib.isAttrs data || !data ? format then
       "${label} is not a pin file: it has no `format`. Write one with `${command}`."
-    else if data.format != 1 && data.format != 2 then
+    else if !lib.elem data.format [ 1 2 3 ] then
       ''
-        ${label} is in format ${builtins.toJSON data.format}, and this wheelmoor reads formats 1 and 2.
+        ${label} is in format ${builtins.toJSON data.format}, and this wheelmoor reads formats 1 to 3.
         Update wheelmoor, or write the file again with `${command}`.''
     else if !(lib.isAttrs data.targets or null && lib.isAttrs data.wheels or null) then
       damaged "lacks `targets` or `wheels`"
@@ -134,9 +158,20 @@ let
       libraries = if isBuilt then false else record.libraries or null;
       optional = record.optional or [ ];
       isLocal = record ? location;
+      # Whether only its back end can tell what it requires. A pin of format 2 does not say.
+      isDynamic = isBuilt && record ? location && record.dynamic or (data.format == 2);
       isAsked = entry.asked or false;
       buildWheels = lib.optionalAttrs isBuilt (lib.mapAttrs describe (buildOf entry));
     };
+
+  filesOfLocal =
+    source:
+    lib.optionals (source ? location) (
+      if lib.hasSuffix ".whl" source.location then
+        [ source.location ]
+      else
+        map (file: "${source.location}/${file}") [ "pyproject.toml" "setup.py" ]
+    );
 
   readable = fileProblem == null;
   lacksTarget = readable && !data.targets ? ${system}.${python};
@@ -155,7 +190,15 @@ let
       null;
 in
 {
-  inherit label lacksTarget problem readable;
+  inherit
+    asked
+    data
+    label
+    lacksTarget
+    parts
+    problem
+    readable
+    ;
   name = if readable && isRelease then data.name else null;
   version = if readable && isRelease then data.version else null;
   index = if readable then data.request.index or null else null;
@@ -163,15 +206,21 @@ in
   variants = lib.optionals (readable && !lacksTarget) variants;
   otherVariant = if variant == defaultVariant then null else variant;
   hasTests = readable && data.has_tests or false;
-  # The files that a project's pin was made from, and the folder that uv ran in.
-  inputs = lib.optionalAttrs readable data.inputs or { };
-  predatesFingerprints = readable && !isRelease && !data ? request.files;
+  # The files that a project's pin was made from, and those that would matter if they appeared.
+  madeFrom = lib.optionals readable (
+    if data.format == 3 then
+      lib.attrNames data.made_from.files or { }
+    else
+      lib.attrNames (lib.filterAttrs (_: input: input.kind != "absent") data.inputs or { })
+      ++ lib.concatMap filesOfLocal (lib.attrValues data.sources or { })
+  );
+  watched = lib.optionals readable (
+    data.made_from.watched or (lib.attrNames data.inputs or { } ++ [ "pyproject.toml" "uv.toml" ])
+  );
+  # The folder that uv ran in.
   folder = if readable && data ? request.files then data.request.folder or "." else null;
   # What the user left to the Python set.
   without = lib.optionals readable data.request.without or [ ];
-  # The extras and groups that were pinned, and the members that each needs.
-  asked = lib.genAttrs [ "extras" "groups" ] (kind: lib.optionals readable data.request.${kind} or [ ]);
-  parts = tables.parts.${system}.${python} or null;
   systems = lib.optionals readable (lib.attrNames data.targets);
   wheels = lib.optionalAttrs (problem == null) (lib.mapAttrs describe target);
   tools = lib.optionalAttrs (problem == null) (lib.mapAttrs describe tools);

@@ -1,85 +1,118 @@
-# Whether a project's pin still matches the files that it was made from.
+# Whether a project's pin still satisfies the project. Nix only copies the files that the pin names.
+# python/wheelmoor/builder/pin/stale.py reads them, so that no typo in one stops an evaluation.
 {
   lib,
   pkgs,
-  python,
-  fingerprint,
   hookPrograms,
 }:
 {
   pin, # From read.nix.
   pins,
   src,
-  ...
+  local, # From local.nix.
+  scope,
 }:
 let
-  remedy = "Run `wheelmoor pin` in the project's shell, or `nix run .#pin`.";
-  pinName = if pins ? format then "The pin" else baseNameOf pin.label;
+  partsOf = path: lib.filter (part: lib.isString part && part != "" && part != ".") (builtins.split "/" path);
+  name = if pins ? format then "The pin" else baseNameOf pin.label;
 
   # The project's files are beside the pin, or else at the top of `src`. To look into a derivation
   # would build it during evaluation, so those are not looked into.
   isReadable = place: place != null && !place ? format && !lib.isDerivation place;
   folders = lib.optional (isReadable pins) (dirOf (toString pins)) ++ lib.optional (isReadable src) (toString src);
-  exists = folder: name: builtins.pathExists "${folder}/${name}";
 
   # If none of the pin's files is there, it may have been copied away from its project, and nothing
   # is compared. But a pin that lies in `src` is that project's, whose files are then gone.
-  isInSrc = isReadable pins && isReadable src && lib.hasPrefix "${toString src}/" (toString pins);
-  expected = lib.attrNames (lib.filterAttrs (_: input: input.kind != "absent") pin.inputs);
-  folder = lib.findFirst (folder: lib.any (exists folder) expected) (if isInSrc then lib.head folders else null) folders;
+  hasFiles = folder: lib.any (file: builtins.pathExists "${folder}/${file}") pin.madeFrom;
+  isInSrc = isReadable pins && isReadable src && local.pinInSrc != null && pin.madeFrom != [ ];
+  folder = lib.findFirst hasFiles (if isInSrc then lib.head folders else null) folders;
 
-  changeOf =
-    name: input:
-    if !exists folder name then
-      # What lies above the pin may be outside the flake.
-      lib.optional (input.kind != "absent" && !lib.hasPrefix "../" name) "${name} is gone, or git does not track it"
-    else if input.kind == "absent" then
-      [ "${name} is new" ]
+  # The copy starts as far above the pin as its files lie, but within the flake.
+  levelsOf = file: lib.length (lib.filter (part: part == "..") (partsOf file));
+  levels = lib.foldl' (most: file: if levelsOf file > most then levelsOf file else most) 0 (pin.madeFrom ++ pin.watched);
+  above =
+    count: folder:
+    if count == 0 || lib.elem (dirOf folder) [ builtins.storeDir "/" ] then folder else above (count - 1) (dirOf folder);
+  top = above levels folder;
+  fromTop = path: partsOf (lib.removePrefix top path);
+
+  # Each is a list of the parts of a path from `top`, where `*` stands for any text.
+  wanted = map (
+    file:
+    let
+      kept = lib.length (fromTop folder) - levelsOf file;
+    in
+    builtins.genList (lib.elemAt (fromTop folder)) kept ++ lib.remove ".." (partsOf file)
+  ) (lib.filter (file: levelsOf file <= lib.length (fromTop folder)) (pin.madeFrom ++ pin.watched));
+
+  matches =
+    pattern: part:
+    pattern == part
+    || (
+      builtins.match "[[:alnum:]_.*-]*" pattern != null
+      && builtins.match (builtins.replaceStrings [ "." "*" ] [ "[.]" ".*" ] pattern) part != null
+    );
+  isWanted =
+    path: type:
+    let
+      parts = fromTop path;
+      count = lib.length parts;
+      isOnTheWay = pattern: builtins.genList (index: matches (lib.elemAt pattern index) (lib.elemAt parts index)) count;
+      # An empty folder would count as a change, so a pattern enters only one that has its file.
+      hasRest =
+        pattern:
+        let
+          rest = builtins.genList (index: lib.elemAt pattern (count + index)) (lib.length pattern - count);
+          way = lib.concatStringsSep "/" rest;
+        in
+        builtins.match ".*[*].*" way != null || builtins.pathExists "${path}/${way}";
+    in
+    lib.any (
+      pattern:
+      count <= lib.length pattern
+      && lib.all lib.id (isOnTheWay pattern)
+      && (count == lib.length pattern || (type != "regular" && hasRest pattern))
+    ) wanted;
+
+  files = builtins.path {
+    name = "requirements";
+    path = top;
+    filter = isWanted;
+  };
+
+  # Only the wheel that its back end builds says what such a package requires.
+  isComputed = member: member.isDynamic && local.problemOf member == null && scope.wheels.${member.name} ? src;
+  computed = lib.optionalAttrs (src != null) (lib.filterAttrs (_: isComputed) pin.wheels);
+
+  reportWith =
+    wheels:
+    if folder == null then
+      null
     else
-      # A later wheelmoor may have written a kind that this one does not know.
-      lib.optional (
-        fingerprint ? ${input.kind} && fingerprint.${input.kind} "${folder}/${name}" != input.sha256
-      ) "${name} has changed";
-  changes = lib.optionals (folder != null) (lib.concatLists (lib.mapAttrsToList changeOf pin.inputs));
-
-  # A pin of an earlier release has no fingerprints. A build compares it with the requirements
-  # instead, since that takes Python's rules for versions and markers.
-  mayBeRequirements = name: builtins.match "pyproject[.]toml|.*requirements.*[.](txt|in)" name != null;
-  candidatesIn =
-    folder:
-    lib.mapAttrs (name: _: builtins.path {
-      name = "requirements";
-      path = "${folder}/${name}";
-    }) (lib.filterAttrs (name: type: type == "regular" && mayBeRequirements name) (builtins.readDir folder));
-  isListable = folder: folder != builtins.storeDir && builtins.pathExists folder;
-  candidates = lib.findFirst (files: files != { }) { } (map candidatesIn (lib.filter isListable folders));
-
-  oldPin = pkgs.writeText "old-pin.json" (
-    builtins.toJSON {
-      files = candidates;
-      versions =
-        lib.genAttrs pin.without (_: "")
-        // lib.mapAttrs (_: wheel: if wheel.isLocal then "" else wheel.version) pin.wheels;
-      asked = lib.attrNames (lib.filterAttrs (_: wheel: wheel.isAsked) pin.wheels);
-      inherit (pin.asked) extras groups;
-      python = python.version;
-    }
-  );
+      pkgs.runCommand "pin-report"
+        {
+          __structuredAttrs = false; # For passAsFile.
+          preferLocalBuild = true;
+          job = builtins.toJSON {
+            inherit name wheels;
+            top = files;
+            folder = lib.concatStringsSep "/" (fromTop folder);
+          };
+          pin = builtins.toJSON pin.data;
+          passAsFile = [ "job" "pin" ];
+        }
+        ''
+          ${hookPrograms}/wheelmoor-stale "$jobPath" "$pinPath" >$out ||
+            echo "The pin could not be compared with the project. See: nix log $out" >$out
+        '';
 in
-rec {
-  # Null, or what is wrong.
-  problem = if changes == [ ] then null else "${pinName} is out of date: ${lib.concatStringsSep "; " changes}. ${remedy}";
+{
+  # Nothing is decided during evaluation.
+  problem = null;
 
   # Null, or a file that says what is wrong, and is empty if nothing is.
-  report =
-    if pin.predatesFingerprints && candidates != { } then
-      pkgs.runCommand "pin-report" { inherit pinName remedy; } ''
-        fault=$(${hookPrograms}/wheelmoor-old-pin ${oldPin})
-        echo -n "''${fault:+$pinName is out of date: $fault. $remedy}" >$out
-      ''
-    else
-      null;
+  report = reportWith (lib.mapAttrs (name: _: "${scope.wheels.${name}.src}") computed);
 
   # The same for the shell, which builds none of the user's code.
-  shellReport = report;
+  shellReport = reportWith { };
 }

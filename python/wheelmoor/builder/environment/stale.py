@@ -1,78 +1,94 @@
-"""Compares a pin that has no fingerprint with the requirements beside it.
-
-Such a pin does not say which file it was made from. The file that names most of the packages that
-the pin was asked for is taken to be that one. pkgs/builder/pin/stale.nix runs this.
-"""
+"""Prints why a pin is stale, and nothing if it is not. pkgs/builder/pin/stale.nix runs this."""
 
 import json
 import sys
-import tomllib
-from collections.abc import Mapping, Sequence
+import zipfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from packaging.markers import Marker
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
+from packaging.metadata import parse_email
 
-from wheelmoor.builder.environment import declared
+from wheelmoor.builder.pin import layout
+from wheelmoor.builder.pin.documents import Table
+from wheelmoor.builder.pin.files import Files, Missing
+from wheelmoor.builder.pin.stale import Comparison
+from wheelmoor.core.errors import WheelmoorError
+
+_REMEDY = "Run `wheelmoor pin` in the project's shell, or `nix run .#pin`."
+_FOR_SUBMODULES = (
+    "Run `git submodule update --init`. Then add `inputs.self.submodules = true;` to flake.nix "
+    "(Nix 2.27 or later), or name the flake as in `nix build '.?submodules=1'`."
+)
+_FOR_COMPUTED = (
+    "If that changes nothing, a build back end computes other requirements in the sandbox than on "
+    "your machine. State them with environment markers instead."
+)
+_MOST_SHOWN = 8
 
 
 @dataclass(frozen=True)
-class OldPin:
-    files: Mapping[str, str]
-    """The name and the path of each file that it may have been made from."""
-    versions: Mapping[str, str]
-    """Empty for a local package, and for one that is left to the Python set."""
-    asked: Sequence[str]
-    extras: Sequence[str]
-    groups: Sequence[str]
-    python: str
-    """The full version of the environment's Python."""
+class Job:
+    name: str
+    """The pin's, for messages."""
+    top: str
+    """A copy of the project, with only the files that the pin reads or watches."""
+    folder: str
+    """The pin's folder, from `top`."""
+    wheels: Mapping[str, str]
+    """The wheels that were built of local packages whose back ends compute their requirements."""
 
 
-def fault(pin: OldPin) -> str:
-    """Which requirements the pin does not meet. Empty if it meets them all."""
-    environment = {
-        "python_full_version": pin.python,
-        "python_version": pin.python.rpartition(".")[0],
-    }
+def report(job: Job, document: Table) -> str:
+    pin = layout.gathered(document)
+    states = pin.get("made_from", {}).get("files", {})
+    top = Path(job.top).resolve()
 
-    def holds(marker: Marker | None) -> bool:
-        return marker is None or marker.evaluate(environment)
+    def is_hidden(path: Path) -> bool:
+        return not path.is_relative_to(top) or states.get(files.name(path)) == "ignored"
 
-    stated = {name: _requirements(pin, name) for name in pin.files}
-    overlap = {
-        name: len({canonicalize_name(one.name) for one in requirements} & set(pin.asked))
-        for name, requirements in stated.items()
-    }
-    most = max(overlap.values(), default=0)
-    faults = {
-        name: declared.unmet(stated[name], pin.versions, holds)
-        for name in stated
-        if overlap[name] == most
-    }
-    if not most or not all(faults.values()):
-        return ""
-    name = min(faults)
-    return f"it does not meet {name}: {'; '.join(faults[name])}"
-
-
-def _requirements(pin: OldPin, name: str) -> list[Requirement]:
-    text = Path(pin.files[name]).read_text("utf-8-sig", errors="replace")
-    if name != "pyproject.toml":
-        return declared.in_requirements_file(text)
+    files = Files(top / job.folder, is_hidden)
+    built = _requirements({name: Path(wheel) for name, wheel in job.wheels.items()})
     try:
-        document = tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
-        return []  # The project's own build reports that.
-    parts = [("extras", extra) for extra in pin.extras]
-    parts += [("groups", group) for group in pin.groups]
-    aside = declared.set_aside(document)
-    found = declared.in_pyproject(document, parts)
-    return [one for one in found if canonicalize_name(one.name) not in aside]
+        computed = _requirements(_local_wheels(pin, files)) | built
+        faults = [fault.text for fault in Comparison(pin, files, computed).standing()]
+    except Missing as error:
+        if states.get(error.name) == "submodule":
+            return f"{error.name} is in a git submodule, which Nix leaves out. {_FOR_SUBMODULES}"
+        if error.name in states or error.name in pin.get("inputs", {}):
+            faults = [f"{error.name} is gone, or git does not track it"]
+        else:
+            faults = [f"it was not made from {error.name}"]
+    except WheelmoorError as error:
+        return f"{job.name} can't be compared with the project: {error}"
+    if not faults:
+        return ""
+    if len(faults) > _MOST_SHOWN:
+        faults[_MOST_SHOWN:] = [f"and {len(faults) - _MOST_SHOWN} more"]
+    is_computed = any(source.get("dynamic") for source in pin.get("sources", {}).values())
+    remedy = f"{_REMEDY} {_FOR_COMPUTED}" if built and is_computed else _REMEDY
+    return f"{job.name} is out of date: {'; '.join(faults)}. {remedy}"
+
+
+def _local_wheels(pin: Table, files: Files) -> dict[str, Path]:
+    sources = pin.get("sources", {}).values()
+    paths = {one["name"]: files.path(one["location"]) for one in sources if "location" in one}
+    return {name: path for name, path in paths.items() if path.suffix == ".whl" and files.has(path)}
+
+
+def _requirements(wheels: Mapping[str, Path]) -> dict[str, list[str]]:
+    """An override may have put something else in a wheel's place, which then says nothing."""
+    found = {}
+    for name, wheel in wheels.items():
+        if zipfile.is_zipfile(wheel):
+            for info in zipfile.Path(wheel).iterdir():
+                if info.name.endswith(".dist-info") and (info / "METADATA").exists():
+                    fields, _ = parse_email((info / "METADATA").read_bytes())
+                    found[name] = fields.get("requires_dist", [])
+    return found
 
 
 def main() -> int:
-    print(fault(OldPin(**json.loads(Path(sys.argv[1]).read_bytes()))), end="")
+    job, pin = (json.loads(Path(file).read_bytes()) for file in sys.argv[1:])
+    print(report(Job(**job), pin), end="")
     return 0

@@ -10,13 +10,13 @@ from packaging.utils import canonicalize_name
 
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.cli import pin_output
-from wheelmoor.tools.init import flake, pinning, repository, survey
+from wheelmoor.tools.init import first_pin, flake, pythons
+from wheelmoor.tools.pins import repository
 from wheelmoor.tools.pins.file import pinfile
 from wheelmoor.tools.pins.file.pinfile import Pin
 from wheelmoor.tools.pins.graph import targets
-from wheelmoor.tools.pins.inputs import files as inputs
+from wheelmoor.tools.pins.index import urls
 from wheelmoor.tools.pins.inputs.reader import LockBehind
-from wheelmoor.tools.pins.project import Project
 from wheelmoor.tools.pins.request import Options
 
 PIN, FLAKE, ENVRC = Path("wheels.json"), Path("flake.nix"), Path(".envrc")
@@ -38,7 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--python",
-        choices=sorted(survey.PYTHONS),
+        choices=sorted(pythons.PYTHONS),
         help="the Python version (default: .python-version, or the one with the most wheels)",
     )
     add(
@@ -51,7 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         metavar="NAME",
         help="a dependency group for the shell and the tests; repeatable, or '' for none "
-        "(default: dev and the test groups)",
+        "(default: the tool's default groups, and those for tests)",
     )
     add(
         "--extra",
@@ -60,6 +60,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="an extra for the shell, the tests and production; repeatable, or '' for none "
         "(default: the test extras, for the shell and the tests only)",
     )
+    add("--index", metavar="URL", help="an index to use instead of the default one")
     add(
         "--wheelmoor",
         metavar="REFERENCE",
@@ -78,34 +79,32 @@ def run(args: argparse.Namespace) -> int:
             f"{PIN} exists. To update it, run `wheelmoor pin`; to start anew, remove it."
         )
     wheelmoor = flake.origin(args.wheelmoor)
-    with inputs.blaming(Path("pyproject.toml")):
-        files = args.requirement or survey.files()
-        usual = survey.development(files)
-    groups, extras = _names(args.group, usual.groups), _names(args.extra, usual.extras)
     machine = platform.machine().replace("arm64", "aarch64")
     systems = sorted(set(args.system or [f"{machine}-{sys.platform}"]))
     for system in systems:
-        targets.parse(system, survey.PYTHONS[0])
+        targets.parse(system, pythons.PYTHONS[0])
 
     options = Options(
+        index=args.index and urls.checked_index(args.index, "--index"),
         systems=systems,
-        extras=extras,
-        groups=groups,
+        extras=_names(args.extra),
+        groups=_names(args.group),
         usual_groups=args.group is None,
         all_variants=True,
+        are_files_named=bool(args.requirement),
     )
     with pin_output.session() as session:
-        named = args.python or survey.preferred_python(session.say)
-        pythons = [named] if named else survey.PYTHONS
+        named = args.python or pythons.preferred(session.say)
         try:
-            project = Project(session, files, PIN, None, options)
-            solved = pinning.best(session, project, systems[0], pythons)
+            first = first_pin.make(
+                session, args.requirement or (), PIN, [named] if named else pythons.PYTHONS, options
+            )
         except LockBehind as error:
             raise WheelmoorError(f"{error.first_step}, then `wheelmoor init` again.") from None
-        pin = project.pin(solved)
+    pin = first.pin
     _require_visible(pin)
     extras = pin.request["extras"]
-    for_production = [name for name in _names(args.extra, []) if name in extras]
+    for_production = [name for name in options.extras or () if name in extras]
     predicate = "allowUnfreePredicate" if args.known_licences else "allowPinnedPredicate"
     text = flake.text(wheelmoor, pin, for_production, predicate)
     has_flake = os.path.lexists(FLAKE)
@@ -117,16 +116,19 @@ def run(args: argparse.Namespace) -> int:
         "free ones, CUDA's and MKL's" if args.known_licences else "all are accepted, as with pip"
     )
     for what, choice, option in (
-        ("requirements", ", ".join(map(str, files)), "-r"),
+        ("requirements", ", ".join(pin.request["files"]), "-r"),
         ("Python", pin.request["pythons"][0], "--python"),
         ("systems", ", ".join(systems), "--system"),
-        ("groups", ", ".join(groups) or "none", "--group"),
+        ("groups", _groups(pin), "--group"),
         ("extras", ", ".join(extras) or "none", "--extra"),
         ("licences", licences, "--known-licences"),
         ("wheelmoor", wheelmoor, "--wheelmoor"),
     ):
         print(f"{what + ':':14}{choice}  ({option})")
-    pin_output.variants(pin, project.why_default)
+    if first.passed_over:
+        unread = ", ".join(map(str, first.passed_over))
+        print(f"Passed over: {unread}. To pin one of them, see -r and --group.")
+    pin_output.variants(pin, first.why_default)
     if wheelmoor.startswith("path:/nix/store/"):
         print("That copy of wheelmoor lasts only until Nix collects garbage. Put a lasting")
         print(f"reference into {FLAKE}; next time, export WHEELMOOR first.")
@@ -134,11 +136,23 @@ def run(args: argparse.Namespace) -> int:
     if has_flake:
         print(f"\nWrote {written}. Your {FLAKE} is unchanged: add these inputs and outputs to it.")
         print(f"\n{text}")
+    elif pin_output.built_with_rust(pin):
+        print(f"\nWrote {written}. Next: nix develop.")
     else:
         print(f"\nWrote {written}. Next: nix develop, nix build, nix run, nix flake check.")
+    pin_output.rust(pin)
     _say_what_nix_sees(pin)
     print("When the requirements change, run `wheelmoor pin` in the shell, or `nix run .#pin`.")
     return 0
+
+
+def _groups(pin: Pin) -> str:
+    files = pin.request.get("group_files", {})
+    names = pin.request["groups"]
+    shown = [
+        f"{name} from {' and '.join(files[name])}" if name in files else name for name in names
+    ]
+    return ", ".join(shown) or "none"
 
 
 def _require_visible(pin: Pin) -> None:
@@ -159,7 +173,7 @@ def _say_what_nix_sees(pin: Pin) -> None:
         print("This folder is not in git, so Nix will copy all of it into the store, where every")
         print("user of this machine can read it: secrets such as .env too, whatever .gitignore")
         print("says. First run `git init`, and `git add` the project's files.")
-    elif repository.untracked(pin.inputs):
+    elif repository.untracked(pin.made_from.get("files", ())):
         print("Nix sees only the files that git tracks, so `git add` the project's files first.")
     if repository.has_submodules():
         print("Nix leaves git submodules out. If the build needs them, add the line")
@@ -167,5 +181,5 @@ def _say_what_nix_sees(pin: Pin) -> None:
         print("flake as in `nix build '.?submodules=1'`.")
 
 
-def _names(given: list[str] | None, default: list[str]) -> list[str]:
-    return default if given is None else sorted({canonicalize_name(n) for n in given if n})
+def _names(given: list[str] | None) -> list[str] | None:
+    return None if given is None else sorted({canonicalize_name(name) for name in given if name})

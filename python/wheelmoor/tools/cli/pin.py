@@ -5,7 +5,7 @@ import contextlib
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,17 +14,15 @@ from packaging.version import Version
 
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.cli import pin_output
-from wheelmoor.tools.init import remembered, survey
-from wheelmoor.tools.pins import catalog, check, release
-from wheelmoor.tools.pins.catalog import Stored
-from wheelmoor.tools.pins.file import pinfile
+from wheelmoor.tools.pins import check, release
+from wheelmoor.tools.pins.file import conflicts, pinfile
+from wheelmoor.tools.pins.file.pinfile import Pin
 from wheelmoor.tools.pins.graph import targets
 from wheelmoor.tools.pins.index import urls
-from wheelmoor.tools.pins.inputs import files as inputs
+from wheelmoor.tools.pins.inputs import detect, remembered
 from wheelmoor.tools.pins.project import Project
 from wheelmoor.tools.pins.request import Options, parse, parse_wanted
 from wheelmoor.tools.pins.session import Session
-from wheelmoor.tools.pins.uv import indexes
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -119,7 +117,9 @@ def run(args: argparse.Namespace) -> int:
     with pin_output.session() as session:
         options = _options(args)
         if args.requirement:
-            return _pin_project(session, args, args.requirement, options)
+            return _pin_project(
+                session, args, args.requirement, replace(options, are_files_named=True)
+            )
         if not args.names:
             found = remembered.find(args.output, session.say)
             if found:
@@ -186,7 +186,7 @@ def _pin(session: Session, words: list[str], options: Options) -> int:
             "there is no wheels.json here to pin again. Name the project's requirements with "
             "-r FILE, or a single package as NAME or NAME==VERSION."
         )
-    if not options.output and not catalog.paths() and remembered.is_in_project():
+    if not options.output and remembered.is_in_project():
         raise UsageError(
             f"this folder has a project's pin. To add {wanted[0].name} to the project, run `uv add "
             f"{wanted[0].name}` or edit the requirements, and then `wheelmoor pin`. To pin it "
@@ -195,11 +195,8 @@ def _pin(session: Session, words: list[str], options: Options) -> int:
     if options.output and len(wanted) > 1:
         raise UsageError("--output takes the pin of one package. Pin the packages one at a time.")
     for item in wanted:
-        known = catalog.load(catalog.paths(), lambda fault: session.say(f"warning: {fault}"))
-        known = [stored for stored in known if stored.pin.format == pinfile.RELEASE]
-        outcome = release.make(session, item, options, known)
-        written = pinfile.write(outcome.path, outcome.pin)
-        pin_output.release(outcome, written, catalog.beside(outcome.path, known))
+        outcome = release.make(session, item, options)
+        pin_output.release(outcome, pinfile.write(outcome.path, outcome.pin))
     return 0
 
 
@@ -216,77 +213,60 @@ def _pin_project(
     if args.check and not previous:
         raise WheelmoorError(f"there is no {output} to check. Pin without --check first.")
     options = replace(options, prune=options.prune or args.check, may_write=not args.check)
-    if previous and previous.request.get("usual_groups") and options.groups is None:
-        with inputs.blaming("pyproject.toml"):
-            options = replace(options, groups=survey.development(files).groups, usual_groups=True)
+    if args.check and conflicts.has_markers(output.read_bytes()):
+        raise WheelmoorError(f"{output} has conflict markers. Run `wheelmoor pin`.")
     project = Project(session, files, output, previous, options)
-    pin = project.pin(project.solve())
+    solved = project.solve()
+    here = detect.Folder(session, Path(), options.index or project.request.get("index"))
+    if own := detect.taken_from_an_index(here, project.declared, solved.packages()):
+        session.say(f"{project.named} requires the package in this folder, so {own} is pinned too")
+        return _pin_project(session, args, [own, *files], options)
+    pin = project.pin(solved)
     if not (args.check and previous):
         pin_output.project(output, pin, previous, pinfile.write(output, pin))
         if not previous or previous.variant_names != pin.variant_names:
-            pin_output.variants(pin, project.why_default)
-    elif not pin_output.compared(output, pin, previous):
+            pin_output.variants(pin, project.variants.why_default)
+    elif not pin_output.compared(output, pin, previous, project.why_stale(previous, pin)):
         raise WheelmoorError(f"{output} is out of date. Run `wheelmoor pin`.")
     return 0
 
 
 def _check(session: Session, words: list[str], options: Options) -> int:
     if options != Options(index=options.index):
-        raise UsageError("--check writes nothing. It takes only names, pin files and --index.")
-    unreadable: list[str] = []
-    chosen, known = _select(words, options, unreadable)
+        raise UsageError("--check writes nothing. It takes only pin files and --index.")
+    if not words or not all(map(_is_file, words)):
+        raise UsageError("there is no project's pin to check here. Name the pin files to check.")
     session.configure(session.uv, options.index or session.site[1].urls[0])  # For the logins.
-    for fault in unreadable:
-        print(session.shown(fault))
-    failed = len(unreadable)
-    for item in chosen:
+    paths = list({Path(word).resolve(): Path(word) for word in words}.values())
+    pins: dict[Path, Pin] = {}
+    for path in paths:
         try:
-            failed += not _check_one(session, item, known)
+            pins[path] = pinfile.read(path)
         except WheelmoorError as error:
-            print(f"{item.path}: not checked: {session.shown(str(error))}")
+            print(session.shown(str(error)))
+    failed = len(paths) - len(pins)
+    for path, pin in pins.items():
+        try:
+            failed += not _check_one(session, path, pin, pins.values())
+        except WheelmoorError as error:
+            print(f"{path}: not checked: {session.shown(str(error))}")
             failed += 1
     sys.stdout.flush()
     if failed:
-        raise WheelmoorError(f"{failed} of {len(chosen) + len(unreadable)} pin files failed.")
+        raise WheelmoorError(f"{failed} of {len(paths)} pin files failed.")
     return 0
 
 
-def _select(
-    words: list[str], options: Options, unreadable: list[str]
-) -> tuple[list[Stored], list[Stored]]:
-    """The pins to check, and all those of the checkout."""
-    known = catalog.load(catalog.paths(), (lambda _: None) if words else unreadable.append)
-    chosen = catalog.load([Path(word) for word in words if _is_file(word)], unreadable.append)
-    for wanted in parse_wanted([word for word in words if not _is_file(word)]):
-        namesakes = catalog.named(wanted.name, known)
-        found = [x for x in namesakes if wanted.versions.contains(x.pin.version, prereleases=True)]
-        if not found:
-            versions = ", ".join(str(item.pin.version) for item in namesakes)
-            advice = f"Pinned: {versions}." if versions else catalog.suggestion(wanted.name, known)
-            raise UsageError(
-                f"no pin file below pkgs/ is for {wanted.name}{wanted.versions}. {advice} "
-                "To check a file of your own, give its path."
-            )
-        chosen += found
-    if not words:
-        chosen = known
-    if not chosen and not unreadable:
-        raise UsageError("there is no pkgs/*/pins/*.json here. Name the pin files to check.")
-    if options.index and chosen:
-        url = urls.public(options.index)
-        recorded = None if url == indexes.built_in() else url
-        chosen = [x for x in chosen if not x.pin.name or x.pin.request.get("index") == recorded]
-        if not chosen:
-            raise UsageError(f"none of these pins is from {url}. Drop --index.")
-    return list({item.path.resolve(): item for item in chosen}.values()), known
-
-
-def _check_one(session: Session, item: Stored, known: list[Stored]) -> bool:
-    if b"\0" in item.path.read_bytes():
+def _check_one(session: Session, path: Path, pin: Pin, all_pins: Iterable[Pin]) -> bool:
+    """Of several pins of one package, only the latest is told of a newer release."""
+    if b"\0" in path.read_bytes():
         raise WheelmoorError("it is saved as UTF-16, which Nix cannot read. Save it as UTF-8.")
-    sound = pin_output.checked(item.path, item.pin, check.examine(session, item.pin))
-    others = [Version(other.pin.version or "0") for other in catalog.beside(item.path, known)]
-    is_newest = item.pin.name and all(other <= Version(item.pin.version) for other in others)
-    if is_newest and (newer := check.newer_release(session, item.pin)):
-        print(f"  newer: {item.pin.name} {newer} is available")
+    sound = pin_output.checked(path, pin, check.examine(session, pin))
+    is_latest = pin.name and all(
+        Version(other.version) <= Version(pin.version)
+        for other in all_pins
+        if (other.name, other.request.get("index")) == (pin.name, pin.request.get("index"))
+    )
+    if is_latest and (newer := check.newer_release(session, pin)):
+        print(f"  newer: {pin.name} {newer} is available")
     return sound

@@ -12,16 +12,14 @@ from packaging.version import Version
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.core.wording import count
 from wheelmoor.tools import facts
-from wheelmoor.tools.init import repository
-from wheelmoor.tools.pins import check
-from wheelmoor.tools.pins.catalog import Stored
+from wheelmoor.tools.pins import check, repository
 from wheelmoor.tools.pins.file import pinfile
 from wheelmoor.tools.pins.file.pinfile import Pin, Record
-from wheelmoor.tools.pins.graph import targets
 from wheelmoor.tools.pins.release import Outcome
 from wheelmoor.tools.pins.session import Session
 
 _TOOL = "the build tool "
+_RUST_BACK_ENDS = {"maturin", "setuptools-rust"}
 
 
 @contextlib.contextmanager
@@ -40,8 +38,7 @@ def _say(line: str) -> None:
     sys.stderr.write(f"{line}\n")  # One write, so that threads' lines do not mix.
 
 
-def release(outcome: Outcome, written: bool, siblings: Sequence[Stored]) -> None:
-    """`siblings` are the pins that the package's folder held; none for a user's own file."""
+def release(outcome: Outcome, written: bool) -> None:
     pin, path = outcome.pin, outcome.path
     _heading(written, path, f"{pin.name} {pin.version}, {_count(pin)}", pin)
     if outcome.previous:
@@ -49,14 +46,10 @@ def release(outcome: Outcome, written: bool, siblings: Sequence[Stored]) -> None
     if outcome.previous and outcome.previous.version == pin.version:
         for filename in sorted(outcome.previous.wheels.keys() - pin.wheels.keys()):
             print(f"  no longer pinned: {filename}")
-    if not siblings:
-        print(f"Add the file to git and use it as: {_builder(pin)} {{ pins = {_nix_path(path)}; }}")
-        if ordinary := _ordinary(pin):
-            print(f"It takes these from the Python set: {ordinary}.")
-            print("If the set lacks one or has the wrong version, pin it too: --with NAME.")
-    elif all(Version(item.pin.version) < Version(pin.version) for item in siblings):
-        print(f"{pin.version} is newer than the other pins, but not yet the default version.")
-        print("To make it so, add the file to git and set the package's `defaultVersion`.")
+    print(f"Add the file to git and use it as: {_builder(pin)} {{ pins = {_nix_path(path)}; }}")
+    if ordinary := _ordinary(pin):
+        print(f"It takes these from the Python set: {ordinary}.")
+        print("If the set lacks one or has the wrong version, pin it too: --with NAME.")
 
 
 def project(path: Path, pin: Pin, previous: Pin | None, written: bool) -> None:
@@ -71,18 +64,31 @@ def project(path: Path, pin: Pin, previous: Pin | None, written: bool) -> None:
         print(f"It takes these from the Python set: {ordinary}.")
     if not previous and (local := sorted(_local_versions(pin))):
         print(f"Give it `src = ./.;` too, so that it builds {', '.join(local)}.")
-    if previous and (unseen := repository.untracked(str(path.parent / x) for x in pin.inputs)):
+    read = [str(path.parent / name) for name in pin.made_from.get("files", ())]
+    if previous and (unseen := repository.untracked(read)):
         print(f"Nix sees only the files that git tracks. Run: git add {shlex.join(unseen)}")
-    if previous:
-        _remind_of_systems(path.with_name("flake.nix"), pin.targets.keys() - previous.targets)
+    rust(pin)
 
 
-def _remind_of_systems(flake: Path, added: set[str]) -> None:
-    """For a flake that lists its systems itself."""
-    text = flake.read_text(errors="replace") if added and flake.is_file() else ""
-    missing = sorted(system for system in added if system not in text)
-    if missing and any(f'"{system}"' in text for system in targets.SYSTEMS):
-        print(f"Add {' and '.join(missing)} to the list of systems in {flake} too.")
+def built_with_rust(pin: Pin) -> list[str]:
+    """The sources whose build requirements show that they need a Rust toolchain."""
+    found = {
+        pin.sources[key]["name"]
+        for name in pin.variant_names
+        for _, builds in pinfile.each(pin.variant(name).builds)
+        for key, tools in builds.items()
+        if tools.keys() & _RUST_BACK_ENDS
+    }
+    return sorted(found)
+
+
+def rust(pin: Pin) -> None:
+    if names := built_with_rust(pin):
+        print(
+            f"warning: `nix build` can't build {', '.join(names)}, which must be built with Rust."
+        )
+        print("Its sandbox can't fetch crates. Pin a release that has a wheel, or build it with")
+        print("uv2nix: see docs/tasks/use-uv2nix.md.")
 
 
 def variants(pin: Pin, why_default: str) -> None:
@@ -94,42 +100,51 @@ def variants(pin: Pin, why_default: str) -> None:
         print(f"To use another, name it: nix develop .#{example}, nix build .#{example}")
 
 
-def compared(path: Path, pin: Pin, previous: Pin) -> bool:
-    """Whether the old pin says the same."""
+def compared(path: Path, pin: Pin, previous: Pin, why_stale: Sequence[str]) -> bool:
+    """Whether the old pin has the same packages, and a build would accept it."""
 
     def built(one: Pin) -> object:
         variants = {name: one.variant(name) for name in one.variant_names}
         members = {
-            # `asked` changes no package, and old pins lack it.
-            (variant, where, name): entry | {"asked": None}
+            (variant, where, name): entry.get("wheel") or entry["source"]
             for variant, tables in variants.items()
             for where, entries in pinfile.each(tables.targets)
             for name, entry in entries.items()
         }
-        rest = [(tables.parts, tables.builds, tables.tools) for tables in variants.values()]
+        parts = [
+            {
+                (where, part): names
+                for where, found in pinfile.each(tables.parts)
+                for part, names in _own_needs(found)
+            }
+            for tables in variants.values()
+        ]
         places = {
             key: (x.get("url"), x.get("path")) for key, x in (one.wheels | one.sources).items()
         }
-        return members, rest, places, set(one.request.get("without", ()))
+        return members, parts, places, set(one.request.get("without", ()))
 
-    changed_files = [
-        name
-        for name in sorted({*pin.inputs, *previous.inputs})
-        if previous.inputs and pin.inputs.get(name) != previous.inputs.get(name)
-    ]
     # Between tags, a version that comes from git moves with each commit. That does not count.
     old_versions = _local_versions(previous)
     is_released_anew = any(
         old_versions.get(name) != version and not (version.is_devrelease or version.local)
         for name, version in _local_versions(pin).items()
     )
-    is_same = built(pin) == built(previous) and not changed_files and not is_released_anew
+    is_same = built(pin) == built(previous) and not why_stale and not is_released_anew
     print(f"{path}: {'ok' if is_same else 'OUT OF DATE'} ({_count(previous)})")
-    for name in changed_files:
-        print(f"  {name} has changed")
-    if not is_same and not _print_changes(pin, previous) and not changed_files:
-        print("  the versions stay, but targets, files, requirements, extras or groups differ")
+    for reason in why_stale:
+        print(f"  {reason}")
+    if not is_same and not _print_changes(pin, previous) and not why_stale:
+        print("  the versions stay, but targets, files, extras or groups differ")
     return is_same
+
+
+def _own_needs(parts: Record) -> Iterator[tuple[str, set[str]]]:
+    """What each extra and group adds to the base. One that adds nothing changes no environment."""
+    for kind in ("extras", "groups"):
+        for name, needed in parts[kind].items():
+            if added := set(needed) - set(parts["base"]):
+                yield f"{kind}.{name}", added
 
 
 def _local_versions(pin: Pin) -> dict[str, Version]:

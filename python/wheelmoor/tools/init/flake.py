@@ -14,6 +14,9 @@ from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.pins.file.pinfile import Pin
 from wheelmoor.tools.pins.index import urls
 
+NIXPKGS = "github:NixOS/nixpkgs/nixos-26.11"
+"""The current stable release. The templates and README.md name it too."""
+_SHORTEST_TOKEN, _LONGEST_WORD = 8, 15
 _NIX_PARAMETERS = {
     *("allRefs", "dir", "exportIgnore", "host", "keytype", "lastModified", "lfs", "name"),
     *("narHash", "publicKey", "publicKeys", "ref", "rev", "revCount", "shallow", "submodules"),
@@ -54,15 +57,21 @@ def _secret_in(reference: str) -> str | None:
         return "a login"
     if any(item.partition("=")[0] not in _NIX_PARAMETERS for item in query.split("&") if item):
         return "a query parameter that is not one of Nix's own"
-    if urls.is_web(url := _as_url(address)) and (names := urls.secrets_in(url, ())):
+    names = urls.variables_in(url, ()) if urls.is_web(url := _as_url(address)) else []
+    if names := [name for name in names if re.search(r"TOKEN|SECRET|PASSW|_KEY", name)]:
         return f"the value of {names[0]}"
     return None
 
 
 def _has_token_in_path(reference: str) -> bool:
+    """True for `tok_4f9aQ2xk` and for a UUID; false for `team-releases` and for a commit."""
     url = _as_url(reference)
-    parts = urls.possible_tokens(url) if urls.is_web(url) else set()
-    return any(not re.fullmatch(r"[0-9a-f]{40}(\.[\w.]+)?", part) for part in parts)  # A commit.
+    path = re.sub(r"/[0-9a-f]{40}\b", "", unquote(urlsplit(url).path)) if urls.is_web(url) else ""
+    for run in re.findall(r"[A-Za-z0-9]+", path):
+        is_word = run.isalpha() and (run.islower() or run.istitle())
+        if len(run) > _LONGEST_WORD or (len(run) >= _SHORTEST_TOKEN and not is_word):
+            return True
+    return False
 
 
 def _as_url(reference: str) -> str:
@@ -87,8 +96,9 @@ def text(wheelmoor: str, pin: Pin, extras: Sequence[str], predicate: str) -> str
     [python] = pin.request["pythons"]
     return f"""\
 {{
+  inputs.nixpkgs.url = "{NIXPKGS}";
   inputs.wheelmoor.url = {nix.string(wheelmoor)};
-  inputs.nixpkgs.follows = "wheelmoor/nixpkgs";
+  inputs.wheelmoor.inputs.nixpkgs.follows = "nixpkgs";
 
   outputs =
     {{ nixpkgs, wheelmoor, ... }}:
@@ -114,7 +124,7 @@ def text(wheelmoor: str, pin: Pin, extras: Sequence[str], predicate: str) -> str
       production = project: project.override {{ groups = [ ]; extras = {_list(extras)}; }};
 
       # The outputs follow the pin's systems, and its variants: one for each conflicting extra.
-      systems = builtins.attrNames (lib.importJSON ./wheels.json).targets;
+      systems = wheelmoor.lib.pinnedSystems ./wheels.json;
       each = outputs: lib.genAttrs systems (system: outputs (projectFor system));
       variants =
         output: project:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from wheelmoor.core.errors import UsageError
-from wheelmoor.tools.init.survey import PYTHONS
+from wheelmoor.tools.init.pythons import PYTHONS
 from wheelmoor.tools.pins.graph import targets
 from wheelmoor.tools.pins.graph.project_targets import Unsolvable
 from wheelmoor.tools.pins.project import Project, Solved
@@ -35,8 +35,9 @@ def allowed(project: Project, system: str, pythons: Sequence[str]) -> list[str]:
     return [python for python in pythons if python in fitting]
 
 
-def best(session: Session, project: Project, system: str, pythons: Sequence[str]) -> Solved:
+def best(session: Session, project: Project, pythons: Sequence[str]) -> Solved:
     """The solution with the most variants, and then the fewest releases to build from source."""
+    system = project.request["systems"][0]
     pending = allowed(project, system, pythons)
     tried: list[str] = []
     solutions: list[Solved] = []
@@ -58,7 +59,7 @@ def best(session: Session, project: Project, system: str, pythons: Sequence[str]
             errors.append(error)
             continue
         solutions.append(solved)
-        if len(solved.variants) == len(project.variants):
+        if len(solved.variants) == len(project.variants.names):
             pending = _with_wheels(session, _sources(solved), system, pending)
     if not solutions:
         raise Unsolvable(f"{errors[0]}\nTried Python {', '.join(tried)}. Nothing was written.")
@@ -68,9 +69,7 @@ def best(session: Session, project: Project, system: str, pythons: Sequence[str]
 def _sources(solved: Solved) -> list[Source]:
     found = {
         (f"{package.name}=={package.version}", package.index)
-        for by_target in solved.variants.values()
-        for resolution in by_target.values()
-        for package in resolution.packages.values()
+        for package in solved.packages()
         if package.kind == "sdist"
     }
     return sorted(found, key=str)

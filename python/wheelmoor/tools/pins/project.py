@@ -1,36 +1,42 @@
 """Pins a whole project: solves each target, and keeps what the earlier pin decided."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from wheelmoor.builder.environment.declared import Part
+from packaging.requirements import Requirement
+
+from wheelmoor.builder.pin.declared import BASE
+from wheelmoor.builder.pin.fit import Fault
+from wheelmoor.builder.pin.pyproject import Part
 from wheelmoor.core.errors import UsageError
 from wheelmoor.core.wording import count
-from wheelmoor.tools.pins import made_from
-from wheelmoor.tools.pins.file import pinfile, safeguards
+from wheelmoor.tools.pins.file import addresses, made_from, pinfile, safeguards
 from wheelmoor.tools.pins.file.pinfile import ByTarget, Pin, Record
 from wheelmoor.tools.pins.file.records import Records
-from wheelmoor.tools.pins.graph import project_targets, solving, targets, variants
-from wheelmoor.tools.pins.graph.dependencies import Edges
-from wheelmoor.tools.pins.graph.package import Resolution
+from wheelmoor.tools.pins.graph import dependencies, project_targets, solving, targets
+from wheelmoor.tools.pins.graph.dependencies import Dependencies
+from wheelmoor.tools.pins.graph.package import Chosen, Package
 from wheelmoor.tools.pins.graph.targets import Target
-from wheelmoor.tools.pins.index import urls
-from wheelmoor.tools.pins.inputs import files as inputs
-from wheelmoor.tools.pins.inputs import readers
+from wheelmoor.tools.pins.graph.variants import Variants
+from wheelmoor.tools.pins.inputs import choice, opening
+from wheelmoor.tools.pins.repository import FlakeView
 from wheelmoor.tools.pins.request import Options
 from wheelmoor.tools.pins.session import RESOLVERS, Session
 from wheelmoor.tools.pins.sources.build_requirements import Builds
-from wheelmoor.tools.pins.uv import settings
-from wheelmoor.tools.pins.uv.run import Failed
+from wheelmoor.tools.pins.sources.described import Sources
 
 
 @dataclass(frozen=True)
 class Solved:
     request: Record
-    variants: Mapping[str, Mapping[Target, Resolution]]
+    variants: Mapping[str, Mapping[Target, Chosen]]
     """The default first. A project with no variants has one, with no name."""
+
+    def packages(self) -> Iterator[Package]:
+        for by_target in self.variants.values():
+            for chosen in by_target.values():
+                yield from chosen.values()
 
 
 class Project:
@@ -44,76 +50,29 @@ class Project:
         previous: Pin | None,
         options: Options,
     ) -> None:
-        if previous and previous.format != pinfile.PROJECT:
+        if previous and previous.format == pinfile.RELEASE:
             raise UsageError(
                 f"{output} pins a single package, not a project. Choose another --output."
             )
         self._session, self._output, self._previous = session, output, previous
-        self._options = options
+        self._options, self._paths = options, paths
         self.named = " and ".join(map(str, paths))
-        self._given = given = inputs.sort(paths, session.folder())
-        self._request = _request(previous, options) | _remembered(paths, given, output.parent)
-
-        file = given.project or given.lock
-        self._folder = file.absolute().parent.resolve() if file else None
-        uv = replace(session.uv, project=self._folder)
-        self._workspace = session.workspace(uv)
-        self._lock = readers.lock_of(given, self._workspace)
-        index = options.index or self._request.get("index")
-        self.uv, indexes, tables = session.configure(
-            uv, index, given.files, given.stdin, root=self._workspace, is_locked=bool(self._lock)
-        )
-        if given.project and not self._lock and readers.needs_lock(self._workspace):
-            self._lock = readers.make_lock(session, self.uv, self._workspace, options)
-        if not (previous and previous.inputs):
-            followed = [path.name for path in (*paths, self._lock) if path]
-            for sentence in inputs.locks_passed_over(self._folder or Path(), followed):
-                session.say(f"warning: {sentence}")
-
+        opened = opening.opened(session, paths, output.parent, previous, options)
+        self.declared, self.request, self._given = opened.declared, opened.request, opened.given
+        self._view = FlakeView(output.parent)
         self._records = Records(session, previous, output.parent)
-        self._edges = Edges(self._records, self.uv, self._request["without"], previous)
-        self._builds = Builds(self._records, self.uv, indexes, tables, previous, options)
-        self.reader = readers.opened(self._edges, given, self._lock, indexes.urls[0], options)
-        self.why_default = ""
-        self._conflicts = variants.Conflicts([])
-        self.variants = self._choose_variants()
-
-    def _choose_variants(self) -> list[str]:
-        """The default first. It becomes the request's `variant`, and leaves its `extras`."""
-        if self._folder and (not self._lock or self._lock.name == "uv.lock"):
-            with inputs.blaming(self._folder / "pyproject.toml"):
-                document = settings.toml(self._folder / "pyproject.toml")
-                self._conflicts = variants.conflicts_in(document)
-        conflicts, extras = self._conflicts, self._request["extras"]
-        remembered = self._previous.request.get("variant", "") if self._previous else ""
-        wants_all = remembered or self._options.all_variants
-        if not conflicts.extras or (conflicts.is_settled_by(extras) and not wants_all):
-            return [""]
-        default, self.why_default = conflicts.default(extras, remembered)
-        self._request["variant"] = default
-        if self._previous and extras == [default]:  # To choose a variant drops no other extra.
-            extras = self._previous.request["extras"]
-        self._request["extras"] = [name for name in extras if name not in conflicts.extras]
-        return [default, *(name for name in conflicts.extras if name != default)]
-
-    def _parts(self, variant: str) -> tuple[list[Part], list[Part]]:
-        """Those that the variant always has, and those that an environment may leave out."""
-        optional = [(kind, name) for kind in ("extras", "groups") for name in self._request[kind]]
-        if not variant:
-            return [], optional
-        own = ("extras", variant)
-        return [own], [part for part in optional if not self._conflicts.between(own, part)]
-
-    def _earlier(self, variant: str) -> Pin | None:
-        return self._previous.variant(variant) if self._previous else None
+        self._for_builds = session.for_builds(opened.setup)
+        self._sources = Sources(self._records, self._for_builds)
+        self.reader = choice.reader(self._records, opened, previous, options)
+        self.variants = Variants(self.declared, self.request, previous, options)
 
     def solve(self, python: str | None = None) -> Solved:
         """For this Python, or else for those that the options or the earlier pin name."""
         session, named = self._session, self.named
-        request = self._request | ({"pythons": [python]} if python else {})
+        request = self.request | ({"pythons": [python]} if python else {})
         candidates = project_targets.candidates(named, self.reader, request)
         session.say(f"resolving {named} for {count(len(candidates), 'target')}")
-        default, *others = self.variants
+        default, *others = self.variants.names
         solved, reasons = self._solve_variant(default, candidates, {})
         first = project_targets.kept(session, named, solved, reasons, request, self._previous)
         found = {default: first}
@@ -125,39 +84,38 @@ class Project:
                 found[variant] = solved
         return Solved(request, found)
 
-    def _solve_variant(
-        self, variant: str, candidates: Sequence[Target], default: Mapping[Target, Resolution]
-    ) -> tuple[dict[Target, Resolution], dict[Target, str]]:
-        """The `default` variant's versions are preferred, so that the two share their wheels."""
-        always, optional = self._parts(variant)
-        parts, earlier = [*always, *optional], self._earlier(variant)
+    def _earlier(self, variant: str) -> Pin | None:
+        return self._previous.variant(variant) if self._previous else None
 
-        def solve(target: Target) -> Resolution:
+    def _solve_variant(
+        self, variant: str, candidates: Sequence[Target], default: Mapping[Target, Chosen]
+    ) -> tuple[dict[Target, Chosen], dict[Target, str]]:
+        """The `default` variant's versions are preferred, so that the two share their wheels."""
+        always, optional = self.variants.parts(variant)
+        earlier = self._earlier(variant)
+
+        def solve(target: Target) -> Chosen:
             old = earlier.records(pinfile.at(earlier.targets, target)) if earlier else {}
             preferred = self._options.staying(old)
-            if target in default:
-                for name, package in default[target].packages.items():
-                    if package.version and "+" not in package.version:  # Not 2.9+cpu.
-                        preferred[name] = self._records.brief(package)
-            found = self.reader.solve(target, parts, preferred)
-            if self._lock and self._folder:
-                without = self._request["without"]
-                readers.require_met(self._lock, self._folder, target, parts, found, without)
+            for name, package in default.get(target, {}).items():
+                if package.version and "+" not in package.version:  # Not 2.9+cpu.
+                    preferred[name] = self._records.brief(package)
+            found = self.reader.choose(target, [*always, *optional], preferred)
             where = f"{target} with {variant}" if variant else target
-            self._session.say(f"{where}: {count(len(found.packages), 'package')}")
+            self._session.say(f"{where}: {count(len(found), 'package')}")
             return found
 
         return solving.for_each(self._session, candidates, solve)
 
     def pin(self, solved: Solved) -> Pin:
-        records = self._records
+        records, declared = self._records, self.declared
         tables = {name: self._tables(name, found) for name, found in solved.variants.items()}
-        own = records.location(self.reader.root or Path.cwd())
+        own = records.location(declared.project.folder if declared.project else declared.folder)
         for source in records.sources.values():
             if source.get("location") == own:
                 source["project"] = True
         records.note_missing_licences()
-        default = tables.pop(self.variants[0])
+        default = tables.pop(self.variants.names[0])
         pin = Pin(
             format=pinfile.PROJECT,
             request=solved.request,
@@ -171,109 +129,102 @@ class Project:
                 name: {key: table for key, table in found.items() if table}
                 for name, found in tables.items()
             },
-            inputs=self._fingerprints(),
             has_tests=any(any(Path().glob(f"{name}/**/test_*.py")) for name in ("test", "tests")),
         )
-        safeguards.refuse(safeguards.secrets(pin, self._session.logins), self._losses(pin))
+        pin, faults = made_from.recorded(
+            pin, self._view, self._sources.computed, self._links(solved)
+        )
+        self._judge(faults)
+        written = addresses.in_project(declared, self._view, self._given.stdin)
+        refused = addresses.refused(pin, self._session, written, self._previous)
+        safeguards.refuse(refused, self._losses(pin))
         return pin
 
-    def _tables(self, variant: str, solved: Mapping[Target, Resolution]) -> dict[str, ByTarget]:
+    def why_stale(self, previous: Pin, fresh: Pin) -> list[str]:
+        return list(made_from.why_stale(previous, fresh, self._view, self._sources.computed))
+
+    def _tables(self, variant: str, solved: Mapping[Target, Chosen]) -> dict[str, ByTarget]:
         records, earlier = self._records, self._earlier(variant)
-        records.add_wheels(p for found in solved.values() for p in found.packages.values())
-        builds = replace(self._builds, previous=earlier)
-        edges = replace(self._edges, previous=earlier)
+        always, optional = self.variants.parts(variant)
+        records.add_wheels(package for found in solved.values() for package in found.values())
+        builds = Builds(records, self._for_builds, self._sources, earlier, self._options)
         closures = builds.of(solved)
-        tools = {target: builds.tools(target, found) for target, found in closures.items()}
-        tables = {
-            "targets": {target: edges.entries(target, found) for target, found in solved.items()},
-            "parts": self._needs(variant, solved),
-            "builds": {
-                target: {key: records.entries(closure) for key, closure in found.items()}
-                for target, found in closures.items()
-            },
-            "tools": {target: toolkit for target, toolkit in tools.items() if toolkit},
+
+        def of(target: Target) -> dict[str, Record]:
+            walks = Dependencies(records, target, self._requirements, earlier)
+            entries, needed = walks.of_project(
+                solved[target], self.declared, self.reader, always, optional
+            )
+            built = closures.get(target, {})
+            return {
+                "targets": entries,
+                "parts": self._parts(needed),
+                "builds": {key: walks.of_build(b.packages, b.roots) for key, b in built.items()},
+                "tools": builds.tools(target, built),
+            }
+
+        found = self._session.each("following requirements", of, solved, RESOLVERS)
+        by_target = dict(zip(solved, found, strict=True))
+        return {
+            key: pinfile.nested(
+                {t: own[key] for t, own in by_target.items() if own[key] or key == "targets"}
+            )
+            for key in pinfile.TABLES
         }
-        return {key: pinfile.nested(table) for key, table in tables.items()}
 
-    def _needs(self, variant: str, solved: Mapping[Target, Resolution]) -> dict[Target, Record]:
-        """What the project needs alone, and with each of its extras and groups."""
-        always, optional = self._parts(variant)
-        if not (self._request["extras"] or self._request["groups"]):
+    def _requirements(self, package: Package) -> Sequence[Requirement]:
+        if package.kind == "wheel":
+            return self._records.metadata(package).requires
+        locked = None if package.kind == "local" else self.reader.locked_requirements(package)
+        return self._sources.requirements(package) if locked is None else locked
+
+    def _parts(self, needed: Mapping[Part, set[str]]) -> Record:
+        """A part that conflicts with the variant adds nothing to it."""
+        if not (self.request["extras"] or self.request["groups"]):
             return {}
+        found: Record = {"base": sorted(needed[BASE])}
+        for kind in ("extras", "groups"):
+            names = self.request[kind]
+            found[kind] = {name: sorted(needed.get((kind, name), needed[BASE])) for name in names}
+        return found
 
-        def of(target: Target) -> Record:
-            whole = solved[target]
+    def _links(self, solved: Solved) -> dict[str, str | None]:
+        """The package of each bare path and URL in the requirements."""
+        parts = [("groups", name) for name in self.request["groups"]]
+        stated = [
+            item for part in (BASE, *parts) for item in self.declared.listed(part).requirements
+        ]
+        if own := self.declared.project:
+            stated += [item for _, name in parts for item in own.group(name) or ()]
+        packages = {package.name: package for package in solved.packages()}
+        return {
+            item.url: dependencies.linked(item.url, packages, self.declared.folder)
+            for item in stated
+            if item.url and not item.name
+        }
 
-            def needed(*more: Part) -> set[str]:
-                if list(more) == optional:
-                    return set(whole.packages)
-                return self.reader.needs(target, [*always, *more], whole) & whole.packages.keys()
-
-            base = needed()
-            found: Record = {"base": sorted(base), "extras": {}, "groups": {}}
-            for kind, name in optional:
-                found[kind][name] = sorted(base | needed((kind, name)))
-            return found
-
-        found = self._session.each("resolving extras and groups", of, solved, RESOLVERS)
-        return dict(zip(solved, found, strict=True))
-
-    def _fingerprints(self) -> dict[str, Record]:
-        sources = self._records.sources.values()
-        folders = {self._records.folder / s["location"] for s in sources if s["kind"] == "local"}
-        if self._folder:
-            folders |= {self._folder, self._workspace, *self._members()}
-        projects = {Path(os.path.normpath(folder)) for folder in folders if folder.is_dir()}
-        projects = {folder for folder in projects if not self._session.is_scratch(folder)}
-        return made_from.fingerprints(
-            self._given, self._lock, self._workspace, projects, self._output.parent
-        )
-
-    def _members(self) -> list[Path]:
-        """The folders of the workspace, also of those members that are no packages."""
-        if "workspace" not in settings.tool(self._workspace, "uv"):
-            return []
-        try:
-            return list(map(Path, self.uv.run("workspace", "list", "--paths").splitlines()))
-        except Failed:
-            return []
+    def _judge(self, faults: Sequence[Fault]) -> None:
+        """Stops at those of a new pin's faults that the user must settle."""
+        choice.require_met(self.declared, self.reader, faults)
+        known = self._previous.made_from.get("overruled", ()) if self._previous else ()
+        for fault in faults:
+            if fault.kind == "unmet":
+                self._session.warn(f"warning: {fault.text}. Does a setting override it?")
+            elif fault.kind == "choice" and fault.key not in known:
+                if not self._options.are_files_named:
+                    raise choice.undecided(fault, self._paths)
+                self._session.warn(f"warning: {fault.text}.")
 
     def _losses(self, pin: Pin) -> Iterator[str]:
-        previous, output = self._previous, self._output
+        previous, output, names = self._previous, self._output, self.variants.names
         if not previous:
             return
         yield from safeguards.new_hashes(pin, previous, output)
-        for name in self.variants:
-            if name != self.variants[0] and name not in previous.variant_names:
+        for name in names:
+            if name != names[0] and name not in previous.variant_names:
                 continue
             old = previous.variant(name)
             new = pin.variant(name) if name in pin.variant_names else replace(pin, targets={})
             yield from safeguards.lost_indexes(new, old, output, self._options)
             if not self._options.prune:
                 yield from safeguards.lost_targets(new, old, output)
-
-
-def _request(previous: Pin | None, options: Options) -> Record:
-    """The options that later pins keep."""
-    old = previous.request if previous else {}
-    request: Record = {}
-    for key in ("extras", "groups", "pythons", "systems"):
-        given = getattr(options, key)
-        request[key] = list(old.get(key, ()) if given is None else given)
-    if options.usual_groups:
-        request["usual_groups"] = True
-    kept = () if "" in options.without else old.get("without", ())
-    request["without"] = sorted({*kept, *options.without} - {""})
-    if index := old.get("index") if options.index is None else options.index:
-        request["index"] = urls.public(index)
-    return request
-
-
-def _remembered(paths: Sequence[Path], given: inputs.Inputs, pin_folder: Path) -> Record:
-    """The files, and the folder that uv ran in, each from the pin's. A pipe can't be read again."""
-    if "-" in given.files:
-        return {"files": []}
-    found: Record = {"files": [made_from.relative(path, pin_folder) for path in paths]}
-    if (folder := os.path.relpath(Path.cwd(), pin_folder.resolve())) != ".":
-        found["folder"] = folder
-    return found

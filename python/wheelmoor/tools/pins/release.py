@@ -1,5 +1,6 @@
 """Pin one release: find its file, keep what earlier pins decided, and solve each target."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,14 +9,12 @@ from packaging.version import Version
 
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools import facts
-from wheelmoor.tools.pins import catalog
-from wheelmoor.tools.pins.catalog import Stored
-from wheelmoor.tools.pins.file import pinfile, safeguards
+from wheelmoor.tools.pins.file import addresses, pinfile, safeguards
 from wheelmoor.tools.pins.file.pinfile import Pin, Record
 from wheelmoor.tools.pins.file.records import Records
 from wheelmoor.tools.pins.graph import solving, targets
-from wheelmoor.tools.pins.graph.gpu_runtimes import Bundle
-from wheelmoor.tools.pins.graph.package import Package, Resolution
+from wheelmoor.tools.pins.graph.gpu_runtimes import Bundle, Resolution
+from wheelmoor.tools.pins.graph.package import Package
 from wheelmoor.tools.pins.graph.targets import Target
 from wheelmoor.tools.pins.index import urls
 from wheelmoor.tools.pins.request import GPU_RUNTIMES, Options, Wanted, merge_added, normalise_globs
@@ -32,61 +31,47 @@ class Outcome:
     """What the file holds now."""
 
 
-def make(session: Session, wanted: Wanted, options: Options, known: list[Stored]) -> Outcome:
-    """`known` are the pins of the checkout that the command runs in."""
-    namesakes = catalog.named(wanted.name, known)
-    if namesakes:
-        wanted = replace(wanted, name=namesakes[0].pin.name)
-    elif wanted.name in facts.packages():
+def make(session: Session, wanted: Wanted, options: Options) -> Outcome:
+    if wanted.name in facts.packages():
         name, url = facts.packages()[wanted.name]
         wanted, options = replace(wanted, name=name), replace(options, index=options.index or url)
-    own = _existing(options.output, wanted.name) if options.output else None
-    index = _index(options, [own] if own else namesakes)
-    asking = session.configure(session.uv, index)[0]
+    old = _existing(options.output, wanted.name) if options.output else None
+    index = old.request.get("index") if old and options.index is None else options.index or None
+    asking = session.configure(session.uv, index).uv
     if index:
         asking = indexes.with_only(asking, session.logins.added_to(index))
     recorded = urls.public(index) if index and urls.public(index) != indexes.built_in() else None
-    family = [item for item in namesakes if item.pin.request.get("index") == recorded]
 
     try:
         wheels = newest(session, asking, f"{wanted.name}{wanted.versions}")
     except uv.NoSolution as error:
-        advice = catalog.suggestion(wanted.name, known)
         raise WheelmoorError(
-            f"{wanted.name}{wanted.versions} has no wheel to pin. {error}\n{advice}"
+            f"{wanted.name}{wanted.versions} has no wheel to pin. {error}\n"
+            + _suggestion(wanted.name)
         ) from None
     version = Version(next(iter(wheels.values())).version)
-    path = options.output or _destination(wanted.name, version, family)
-    old = own or _existing(path, wanted.name)
-    if old and not options.output and old.pin.request.get("index") != recorded:
+    path = options.output or Path(f"{wanted.name}-{version}.json")
+    old = old or _existing(path, wanted.name)
+    if old and not options.output and old.request.get("index") != recorded:
         raise UsageError(
-            f"{path} was pinned from {old.pin.request.get('index') or 'the default index'}. "
+            f"{path} was pinned from {old.request.get('index') or 'the default index'}. "
             "Pass the file as --output to pin it again, or choose another file."
         )
-    model = old or max(
-        family, key=lambda x: (x.pin.version == str(version), Version(x.pin.version)), default=None
-    )
-    request: Record = _request(model.pin.request if model else {}, options) | {"index": recorded}
-    is_other = model and Version(model.pin.version) != version
-    if model and is_other and set(model.pin.request.get("with", ())) & set(request["with"]):
-        session.say(f"keeping the --with requirements of {model.path}: check that they still fit")
+    request: Record = _request(old.request if old else {}, options) | {"index": recorded}
+    previous = old if old and Version(old.version) == version else None
+    if old and not previous and set(old.request.get("with", ())) & set(request["with"]):
+        session.say(f"keeping the --with requirements of {path}: check that they still fit")
 
     session.say(f"resolving {wanted.name} {version}")
-    previous = old.pin if old and Version(old.pin.version) == version else None
-    records = Records(session, old.pin if old else None, path.parent, own_index=recorded)
+    records = Records(session, old, path.parent, own_index=recorded)
     pin = _pin(records, asking, wheels, request, previous, options)
-    earlier = [
-        item
-        for item in (*known, old)
-        if item and (item is old or item.pin.request.get("index") == recorded)
-    ]
     safeguards.refuse(
-        safeguards.secrets(pin, session.logins),
-        *(safeguards.new_hashes(pin, item.pin, item.path) for item in earlier),
-        safeguards.lost_indexes(pin, old.pin, path, options) if old else (),
+        addresses.refused(pin, session, (), old),
+        safeguards.new_hashes(pin, old, path) if old else (),
+        safeguards.lost_indexes(pin, old, path, options) if old else (),
         safeguards.lost_targets(pin, previous, path) if previous and not options.prune else (),
     )
-    return Outcome(path, pin, old.pin if old else None)
+    return Outcome(path, pin, old)
 
 
 def newest(session: Session, asking: uv.Uv, requirement: str) -> dict[str, Package]:
@@ -141,7 +126,9 @@ def _pin(
         bundle = Bundle(records, asking, options.for_uv, request["bundle"], added, target, root)
         members = bundle.members(preferred(previous.targets if previous else {}))
         try:
-            return members, bundle.tools(members, preferred(previous.tools if previous else {}))
+            return members, bundle.tools(
+                members.packages, preferred(previous.tools if previous else {})
+            )
         except uv.NoSolution as error:
             return members, str(error)
 
@@ -189,8 +176,12 @@ def _pin(
         version=str(Version(first.version)),
         request=request,
         wheels=records.wheels,
-        targets=pinfile.nested({t: records.entries(found) for t, found in members.items()}),
-        tools=pinfile.nested({t: records.entries(found) for t, found in tools.items()}),
+        targets=pinfile.nested(
+            {t: records.entries(found.packages, found.requires) for t, found in members.items()}
+        ),
+        tools=pinfile.nested(
+            {t: records.entries(found.packages, found.requires) for t, found in tools.items()}
+        ),
     )
 
 
@@ -204,32 +195,22 @@ def _request(base: Record, options: Options) -> Record:
     return request
 
 
-def _existing(path: Path, name: str) -> Stored | None:
+def _existing(path: Path, name: str) -> Pin | None:
     """The pin about to be replaced."""
     pin = pinfile.existing(path)
     if pin and pin.format != pinfile.RELEASE:
         raise WheelmoorError(f"{path} pins a whole project. Write it with `wheelmoor pin -r FILE`.")
     if pin and pin.name != name:
         raise UsageError(f"{path} pins {pin.name}, not {name}. Choose another --output.")
-    return Stored(path, pin) if pin else None
+    return pin
 
 
-def _index(options: Options, earlier: list[Stored]) -> str | None:
-    if options.index is not None:
-        return options.index or None
-    used = {item.pin.request.get("index") for item in earlier}
-    if None in used or not used:
-        return None
-    if len(used) > 1:
-        listed = ", ".join(sorted(map(str, used)))
-        raise UsageError(f"{earlier[0].pin.name} is pinned from {listed}. Choose with --index.")
-    return used.pop()
-
-
-def _destination(name: str, version: Version, family: list[Stored]) -> Path:
-    same = [item.path for item in family if Version(item.pin.version) == version]
-    choices = same or sorted({item.path.with_name(f"{version}.json") for item in family})
-    if len(choices) > 1:
-        listed = " or ".join(map(str, choices))
-        raise UsageError(f"{name} {version} could go to {listed}. Choose with --output.")
-    return choices[0] if choices else Path(f"{name}-{version}.json")
+def _suggestion(name: str) -> str:
+    """A sentence on what may have been meant. It asks no index."""
+    if match := re.fullmatch(r"(.+?)-v?(\d+(?:-\d+)+)", name):
+        return f"For a version, write {match[1]}=={match[2].replace('-', '.')}"
+    advice = "Give the name that `pip install` takes"
+    bare = name.removeprefix("python-") if name.startswith("python-") else name.removeprefix("py")
+    if bare != name and len(bare) > 2 and bare[0] != "-":
+        return f"{advice}, which may be {bare}."
+    return f"{advice}."

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
-from packaging.utils import canonicalize_name
 
+from wheelmoor.builder.pin.requirements import project
 from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.pins.index import urls
 
@@ -49,6 +49,12 @@ class Options:
     groups: Sequence[str] | None = None
     usual_groups: bool = False
     """`groups` are not the user's choice but the usual ones, so later pins look for them again."""
+    offered_extras: Sequence[str] = ()
+    """Where the user has named no extras, those among which the tests' are looked for."""
+    group_files: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Requirements files that belong to a group although their names don't say so."""
+    are_files_named: bool = False
+    """The user has given -r, and so has settled which of the project's files count."""
     bundle: Sequence[str] | None = None
     added: Sequence[str] = ()
     without: Sequence[str] = ()
@@ -70,10 +76,6 @@ class Options:
         """Those of the projects that are not to be upgraded."""
         moving = pinned if self.upgrade else self.upgrade_packages
         return {name: record for name, record in pinned.items() if name not in moving}
-
-
-def project(requirement: Requirement) -> str:
-    return canonicalize_name(requirement.name)
 
 
 def parse_wanted(words: Sequence[str]) -> list[Wanted]:

@@ -1,20 +1,22 @@
 """What the steps of one run share: uv, logins, the connection, threads and a scratch folder."""
 
 import functools
+import os
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from wheelmoor.builder.pin import documents
+from wheelmoor.builder.pin.documents import Table
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.index import urls
 from wheelmoor.tools.pins.index.credentials import Logins
 from wheelmoor.tools.pins.index.http import Client, Unreachable
-from wheelmoor.tools.pins.inputs.files import blaming
 from wheelmoor.tools.pins.sources import build_venvs
 from wheelmoor.tools.pins.uv import indexes, settings
 from wheelmoor.tools.pins.uv.run import Failed, Uv
@@ -26,6 +28,25 @@ HEARTBEAT = 10.0
 """Seconds between the lines that show progress."""
 RESOLVERS, REQUESTS = 4, 16
 """How many run at once."""
+_NOT_FOR_BUILDS = {"constraint-dependencies", "override-dependencies", "exclude-dependencies"}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """uv as it is to run for a project or a release."""
+
+    uv: Uv
+    indexes: indexes.Indexes
+    tables: Sequence[Table]
+    """Its settings."""
+    index_lines: Sequence[str] = ()
+    """For builds: the indexes that only the project's requirements files name."""
+    has_chosen: bool = True
+    """Whether the user has chosen the indexes, so that pip's settings don't count."""
+
+    def require_pips_indexes(self) -> None:
+        if not self.has_chosen:
+            indexes.refuse_what_only_pip_knows(self.indexes)
 
 
 class Session:
@@ -34,6 +55,11 @@ class Session:
     def __init__(self, say: Callable[[str], None]) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="wheelmoor-")
         self.logins = Logins()
+        self.linked: set[str] = set()
+        """Texts in which packages name others by their addresses."""
+        self.downloaded: list[str] = []
+        """The requirements files that the project includes by their URLs."""
+        self._private: list[str] = []
         self.say: Callable[[str], None] = lambda line: say(self.shown(line))
         self.warn: Callable[[str], None] = functools.cache(self.say)  # Each warning once.
         self.client = Client(self.logins)
@@ -63,14 +89,21 @@ class Session:
 
     def shown(self, text: str) -> str:
         """The text with no secret: uv and libraries quote URLs as they are."""
-        return urls.redact(text, self.logins.tokens)
+        return urls.redact(text, self._private, self.logins.variables)
 
     def folder(self) -> Path:
         """A new empty folder, which only this user can read and which goes when the run ends."""
         return Path(tempfile.mkdtemp(dir=self._scratch.name)).resolve()
 
-    def is_scratch(self, path: Path) -> bool:
-        return path.resolve().is_relative_to(Path(self._scratch.name).resolve())
+    def download(self, url: str) -> bytes:
+        """A requirements file."""
+        self.logins.learn(url)
+        file = self.folder() / "requirements.txt"
+        with file.open("wb") as opened:
+            self.client.download(url, opened)
+        content = documents.content(file)
+        self.downloaded.append(documents.text(content, url))
+        return content
 
     def each(self, doing: str, work: Callable[[A], T], items: Iterable[A], at_once: int) -> list[T]:
         """The work's result for each item.
@@ -109,8 +142,7 @@ class Session:
         uv = replace(self.uv, project=self.folder())
         uv, found = indexes.with_pips_mirror(uv, indexes.in_use(uv))
         self.logins.learn("\n".join(found.lines))
-        for url in filter(urls.is_web, found.urls):
-            self.logins.tokens |= urls.possible_tokens(url)
+        self._private = [url for url in found.urls if urls.is_web(url)]
         return uv, found
 
     def is_default(self, index: str | None) -> bool:
@@ -138,27 +170,42 @@ class Session:
         *,
         root: Path | None = None,
         is_locked: bool = False,
-    ) -> tuple[Uv, indexes.Indexes, list[settings.Table]]:
-        """uv with `index` as its default, if given; its indexes with `files`; and its settings.
+    ) -> Setup:
+        """uv with `index` as its default, if that is given, and with the indexes of `files`.
 
-        `root` is that of the workspace, if it is known.
+        `root` is that of the workspace, if it is known. A lock says where its packages are from,
+        so with one, only build requirements can be mistaken for public ones.
         """
         self.logins.learn(index or "")
         site = self.site[1]
         uv_alone = indexes.in_use(uv, list(files), stdin)  # uv finds fault with its files here.
         self.logins.learn("\n".join(uv_alone.lines))
-        with blaming("uv's settings table"):  # uv only warns of one in a pyproject.toml.
-            root = root or self.workspace(uv)
-            tables = settings.tables(root)
-            self.logins.learn_settings([settings.tool(uv.project or Path(), "uv"), *tables])
+        root = root or self.workspace(uv)
+        tables = settings.tables(root)
+        self.logins.learn_settings([settings.tool(uv.project or Path(), "uv"), *tables])
         if index:
             uv = indexes.with_default(uv, self.logins.added_to(index))
-            return uv, indexes.Indexes((f"--index-url {index}", *uv_alone.lines[1:])), tables
+            return Setup(uv, indexes.Indexes((f"--index-url {index}", *uv_alone.lines[1:])), tables)
         uv, found = indexes.with_pips_mirror(uv, uv_alone)
-        # pip's settings don't count for a project that has chosen its indexes. This machine's
-        # uv settings are no such choice, and nor is an index that a requirements file only adds.
+        # This machine's uv settings are no choice, and nor is an index that a requirements file
+        # only adds.
         has_own_default = found.urls[:1] != site.urls[:1]
         has_chosen = has_own_default or settings.names_an_index(settings.of_project(root))
-        if not has_chosen and not is_locked:
-            indexes.refuse_what_only_pip_knows(found)
-        return uv, found, tables
+        setup = Setup(uv, found, tables, has_chosen=has_chosen)
+        if not is_locked:
+            setup.require_pips_indexes()
+        return setup
+
+    def for_builds(self, setup: Setup) -> Setup:
+        """Without the settings that are about the project's own requirements."""
+        variables = dict.fromkeys(("UV_OVERRIDE", "UV_EXCLUDE")) | {"UV_RESOLUTION": "highest"}
+        variables["UV_CONSTRAINT"] = os.environ.get("UV_BUILD_CONSTRAINT")
+        uv = replace(setup.uv, variables={**setup.uv.variables, **variables})
+        own = setup.tables[0]
+        if own.keys() & _NOT_FOR_BUILDS:
+            uv = replace(uv, project=(folder := self.folder()))
+            kept = {key: own[key] for key in own.keys() - _NOT_FOR_BUILDS - {"workspace"}}
+            (folder / "pyproject.toml").write_text(f"[tool]\nuv = {settings.as_toml(kept)}")
+        lines = setup.indexes.lines
+        configured = lines if lines == self.site[1].lines else indexes.in_use(setup.uv).lines
+        return replace(setup, uv=uv, index_lines=[one for one in lines if one not in configured])

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 from wheelmoor.tools.cli import main
-from wheelmoor.tools.init import survey
 
 NAMED = '[project]\nname = "app"\nversion = "1"\n'
 FAILS = NAMED + 'dynamic = ["dependencies"]\n[build-system]\nrequires = []\n'
@@ -33,38 +32,6 @@ def folder(tmp_path, monkeypatch):
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
-
-
-@pytest.mark.parametrize(
-    ("files", "chosen"),
-    [
-        ({"pyproject.toml": NAMED + "dependencies = []", "uv.lock": ""}, "uv.lock"),
-        ({"uv.lock": "version = 1", "poetry.lock": "[[package]]"}, "poetry.lock"),
-        ({"pyproject.toml": NAMED + "dependencies = []"}, "pyproject.toml"),
-        ({"pyproject.toml": NAMED + 'dynamic = ["dependencies"]'}, "pyproject.toml"),
-        ({"pyproject.toml": NAMED}, "requirements.txt"),
-        ({"pyproject.toml": "[tool.ruff]", "setup.py": ""}, "requirements.txt"),
-        ({"setup.py": "open('requirements.txt')"}, "setup.py"),
-    ],
-)
-def test_the_file_that_says_most_is_chosen(folder, files, chosen):
-    for name, text in files.items():
-        Path(name).write_text(text)
-    assert survey.requirements() == Path(chosen)
-
-
-@pytest.mark.parametrize(
-    ("text", "groups", "extras"),
-    [
-        ("optional-dependencies = {dev = [], gpu = []}", [], ["dev"]),
-        ("optional-dependencies = {dev = [], testing = []}", [], ["testing"]),
-        ("optional-dependencies.dev = []\n[dependency-groups]\ndocs = []\ntest = []", ["test"], []),
-        ("[tool.uv]\ndev-dependencies = []", ["dev"], []),
-    ],
-)
-def test_what_development_gets(folder, text, groups, extras):
-    Path("pyproject.toml").write_text(NAMED + text)
-    assert survey.development([Path("pyproject.toml")]) == survey.Development(groups, extras)
 
 
 def test_a_python_that_fits_is_chosen_and_git_sees_both_files(folder, capsys):
@@ -127,9 +94,9 @@ def test_an_unreadable_project_file(folder, capsys, monkeypatch):
         raise PermissionError(errno.EACCES, "Permission denied", str(path))
 
     Path("pyproject.toml").write_text(NAMED)
-    monkeypatch.setattr(Path, "read_text", denied)
+    monkeypatch.setattr(Path, "read_bytes", denied)
     assert main(["init"]) == 1
-    assert "cannot read pyproject.toml: Permission denied" in capsys.readouterr().err
+    assert "pyproject.toml: Permission denied" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("options", [[], ["--extra", "Big_One", "--extra", "big-one"]])
@@ -185,8 +152,3 @@ def test_an_ordinary_reference_is_taken(folder, monkeypatch, reference):
 def test_a_reference_stays_text(folder):
     assert main(["init", "--wheelmoor", 'path:/a"${b}']) == 0
     assert r'url = "path:/a\"\${b}";' in Path("flake.nix").read_text()
-
-
-def test_a_package_beside_a_list_of_requirements_is_installed_too(folder):
-    Path("pyproject.toml").write_text(NAMED + "[build-system]\nrequires = []")
-    assert survey.files() == [Path("pyproject.toml"), Path("requirements.txt")]

@@ -3,10 +3,12 @@
 import importlib.metadata
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
-from loopback_index import PURE, LoopbackIndex
+from loopback_index import BACKEND, PURE, LoopbackIndex
+from wheelmoor.builder.pin import layout
 from wheelmoor.tools.cli import main
 from wheelmoor.tools.pins.index import http
 
@@ -78,7 +80,8 @@ def setuptools(index, setuptools_files):
 
 @pytest.fixture
 def load():
-    return lambda path="demo-1.0.json": json.loads(Path(path).read_text())
+    """A pin, with its `parts` and each package's whole `requires`."""
+    return lambda path="demo-1.0.json": layout.gathered(json.loads(Path(path).read_text()))
 
 
 @pytest.fixture
@@ -87,7 +90,9 @@ def chosen(load):
 
     def read(path="wheels.json"):
         document = load(path)
-        del document["inputs"], document["request"]["files"]
+        assert "overruled" not in document.pop("made_from")
+        for key in ("files", "lock", "project"):
+            document["request"].pop(key, None)
         return document
 
     return read
@@ -104,3 +109,33 @@ def members(load):
         return {n: records[x.get("wheel") or x["source"]]["version"] for n, x in entries.items()}
 
     return read
+
+
+@pytest.fixture
+def repository(pin, index, other_index, monkeypatch):
+    """The folder is in git, and the default index has a few packages and the made-up back end."""
+    index.metadata_files = other_index.metadata_files = "served"
+    for version in ("1.0", "2.0"):
+        index.add("lib", version, PURE)
+    index.add("other", "1.0", PURE)
+    index.add("maker", "1.0", PURE, files={"maker.py": BACKEND})
+    index.add("linker", "1.0", PURE)
+    monkeypatch.setenv("WHEELMOOR", "github:someone/wheelmoor")
+    Path(".git").rmdir()
+    subprocess.run(["git", "init", "--quiet"], check=True)
+
+
+@pytest.fixture
+def versions(members):
+    return lambda: members(path="wheels.json")
+
+
+@pytest.fixture
+def init(capfd):
+    def run(*options, status=0):
+        actual = main(["init", "--system", "x86_64-linux", *options])
+        said = "".join(capfd.readouterr())
+        assert actual == status, said
+        return said
+
+    return run

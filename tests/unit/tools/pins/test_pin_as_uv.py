@@ -44,8 +44,12 @@ CONFLICTS = needs(
 # The files, of which the first is given to -r, and variables; options; what must be pinned.
 CASES = {
     "extra-index-url": (txt("--extra-index-url PRIVATE\ncorp"), "", "corp 1.0"),
-    "UV_INDEX": (txt("corp", UV_INDEX="PRIVATE"), "", "corp 1.0"),
-    "UV_EXTRA_INDEX_URL": (txt("corp", UV_EXTRA_INDEX_URL="PRIVATE"), "", "corp 1.0"),
+    "UV_INDEX": (txt("corp  # from PRIVATE", UV_INDEX="PRIVATE"), "", "corp 1.0"),
+    "UV_EXTRA_INDEX_URL": (
+        txt("corp  # from PRIVATE", UV_EXTRA_INDEX_URL="PRIVATE"),
+        "",
+        "corp 1.0",
+    ),
     "uv.toml": (txt("corp") | {"uv.toml": '[[index]]\nurl = "PRIVATE"'}, "", "corp 1.0"),
     "source in a workspace's root": (WORKSPACE, "", "corp 1.0"),
     "dynamic dependencies": (
@@ -315,10 +319,7 @@ def test_a_pylock_with_sources_gets_its_edges(pin, lay_out, load, chosen):
     pin("-r", lay_out(files), *ONE_TARGET, "--output", "direct.json")
     run_uv("export", "--output-file=pylock.toml")
     pin("-r", "pylock.toml", *ONE_TARGET)
-    direct = chosen("direct.json")
-    # A pylock does not say what a project that is no package has asked for.
-    assert direct["targets"]["x86_64-linux"]["3.13"]["hydra"].pop("asked")
-    assert chosen() == direct
+    assert chosen() == chosen("direct.json")
     assert load("wheels.json")["targets"]["x86_64-linux"]["3.13"]["part"]["requires"] == ["corp"]
 
 

@@ -13,31 +13,31 @@ def dependency(pin, index):
     index.add("demo", "2.0")
     file = index.add("triton", "1")
     pin("demo==1.0", "-o", OLD)
-    pin("demo==2.0")
+    pin("demo==2.0", "-o", NEW)
     return file
 
 
 def test_all_is_well(pin, dependency):
-    assert pin("--check") == f"{OLD}: ok (2 wheels)\n{NEW}: ok (1 wheel)\n"
+    assert pin("--check", OLD, NEW) == f"{OLD}: ok (2 wheels)\n{NEW}: ok (1 wheel)\n"
 
 
 def test_a_newer_release_is_reported_once_and_is_no_failure(pin, index, dependency):
     index.add("demo", "3.0")
     index.add("demo", "4.0", yanked=True)
     index.add("demo", "5.0rc1")
-    text = pin("--check")
+    text = pin("--check", OLD, NEW)
     assert text.count("newer") == 1 and text.endswith("newer: demo 3.0 is available\n")
     assert sorted(map(str, Path().glob("pkgs/*/*/*"))) == [OLD, NEW]
 
 
 def test_a_yanked_file_is_no_failure(pin, dependency):
     dependency.yanked = True
-    assert f"yanked: {dependency.filename}" in pin("--check")
+    assert f"yanked: {dependency.filename}" in pin("--check", OLD, NEW)
 
 
 def test_a_vanished_file(pin, index, dependency):
     del index.files[dependency.filename]
-    text = pin("--check", status=1)
+    text = pin("--check", OLD, NEW, status=1)
     assert f"vanished: {dependency.filename}" in text
     assert f"{NEW}: ok" in text and "1 of 2 pin files failed" in text
 
@@ -45,7 +45,7 @@ def test_a_vanished_file(pin, index, dependency):
 def test_a_dead_link(pin, index, dependency):
     index.faults[dependency.filename] = [404]
     assert f"vanished: {dependency.filename} has a link that gives HTTP 404" in pin(
-        "--check", status=1
+        "--check", OLD, status=1
     )
 
 
@@ -53,13 +53,15 @@ def test_a_dead_link(pin, index, dependency):
 def test_a_changed_file(pin, index, dependency, hashes):
     index.hashes = hashes
     new = index.add("triton", "1", padding=1)
-    assert f"changed: {new.filename} has sha256 {new.sha256}" in pin("--check", status=1)
+    assert f"changed: {new.filename} has sha256 {new.sha256}" in pin("--check", OLD, NEW, status=1)
 
 
 def test_a_changed_file_behind_an_unchanged_page(pin, index, dependency):
     index.pages["/simple/triton/"] = index.page("triton")
     new = index.add("triton", "1", padding=1)
-    assert f"changed: {new.filename} has {len(new.content)} bytes" in pin("--check", status=1)
+    assert f"changed: {new.filename} has {len(new.content)} bytes" in pin(
+        "--check", OLD, NEW, status=1
+    )
 
 
 def test_a_moved_file(pin, index):
@@ -86,14 +88,12 @@ def test_a_page_of_links(pin, index, other_index):
 def test_one_failure_hides_no_other_file(pin, index, dependency):
     index.faults["triton"] = [503] * 100
     Path("pkgs/demo/pins/0.1.json").write_text("{")
-    text = pin("--check", status=1)
+    text = pin("--check", "pkgs/demo/pins/0.1.json", OLD, NEW, status=1)
     assert f"{OLD}: not checked" in text and "vanished" not in text
     assert "0.1.json is not a usable" in text and f"{NEW}: ok" in text and "2 of 3" in text
 
 
-def test_choosing_what_to_check(pin, other_index, dependency):
-    assert pin("--check", "Demo==v1.0") == pin("--check", OLD, OLD) == f"{OLD}: ok (2 wheels)\n"
-    assert "Pinned: 1.0, 2.0" in pin("--check", "demo==3", status=2)
-    assert "Did you mean demo?" in pin("--check", "pydemo", status=2)
+def test_choosing_what_to_check(pin, dependency):
+    assert pin("--check", NEW, NEW) == f"{NEW}: ok (1 wheel)\n"
+    assert "Name the pin files" in pin("--check", "demo", status=2)
     assert "cannot read absent.json" in pin("--check", "absent.json", status=1)
-    assert "none of these pins" in pin("--check", "--index", other_index.url, status=2)

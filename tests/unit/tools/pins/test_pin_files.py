@@ -3,22 +3,14 @@
 import errno
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from loopback_index import LINUX, MAC
 
 FILE = Path("demo-1.0.json")
-
-
-@pytest.fixture
-def checkout(pin, index, other_index):
-    """One project in two package folders, each on its own index."""
-    index.add("demo", "1.0", requires=["helper"])
-    index.add("helper", "1")
-    other_index.add("demo", "1.0+cpu")
-    pin("demo", "--bundle", "helper", "-o", "pkgs/pydemo-bin/pins/1.0.json")
-    pin("demo", "--index", other_index.url, "-o", "pkgs/pydemo-cpu/pins/1.0+cpu.json")
 
 
 def test_output_is_sorted_and_independent_of_the_page(pin, index):
@@ -33,25 +25,19 @@ def test_output_is_sorted_and_independent_of_the_page(pin, index):
     assert FILE.read_text() == first
 
 
-def test_a_new_release_joins_its_folder(pin, index, other_index, checkout, members, monkeypatch):
-    index.add("demo", "2.0", requires=["helper"])
-    other_index.add("demo", "2.0+cpu")
-    other_index.add("demo", "3.0+cpu")
-    text = pin("demo")
-    assert "not yet the default" in text and "defaultVersion" in text
-    assert "helper" in members(path="pkgs/pydemo-bin/pins/2.0.json")
-    assert "pkgs/pydemo-cpu/pins/3.0+cpu.json" in pin("demo", "--index", other_index.url)
-    monkeypatch.chdir("pkgs")
-    text = pin("pydemo-cpu==2.0")
-    assert "wrote pydemo-cpu/pins/2.0+cpu.json" in text and "default" not in text
-
-
-def test_two_folders_on_one_index(pin, index, checkout):
-    index.add("demo", "0.9")
-    index.add("demo", "2.0")
-    pin("demo==0.9", "-o", "pkgs/old/pins/0.9.json")
-    assert "unchanged: pkgs/old/pins/0.9.json" in pin("demo==0.9")
-    assert "Choose with --output" in pin("demo", status=2)
+def test_a_further_release_of_ours_gets_its_folders_settings(
+    pin, other_index, members, monkeypatch
+):
+    other_index.add("helper", "1")
+    for version in ("1.0+cpu", "2.0+cpu"):
+        other_index.add("demo", version, requires=["helper"])
+    options = ("--index", other_index.url, "--bundle", "helper")
+    pin("demo==1.0", *options, "-o", "demo-cpu/pins/1.0+cpu.json")
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=":")
+    command = [Path(__file__).parents[4] / "pkgs/pin-release", "demo-cpu", "2.0"]
+    subprocess.run(command, check=True)
+    assert members(path="demo-cpu/pins/2.0+cpu.json") == {"demo": "2.0+cpu", "helper": "1"}
+    assert b"exists" in subprocess.run(command, capture_output=True).stderr
 
 
 def test_an_own_file_remembers_its_index(pin, other_index, load):
@@ -76,13 +62,6 @@ def test_a_new_hash_is_refused(pin, index):
     text = pin("demo", "--upgrade", "--prune", status=1)
     assert old.filename in text and old.sha256 in text and new.sha256 in text
     assert FILE.read_bytes() == before
-
-
-def test_a_new_hash_is_refused_across_releases(pin, index, checkout):
-    index.add("demo", "2.0", requires=["helper"])
-    index.add("helper", "1", padding=1)
-    assert "pkgs/pydemo-bin/pins/1.0.json has" in pin("demo", status=1)
-    assert not Path("pkgs/pydemo-bin/pins/2.0.json").exists()
 
 
 def test_targets_are_lost_only_on_request(pin, index, load):
@@ -147,14 +126,7 @@ def test_names_as_typed(pin, index, words):
     assert "wrote my-demo-1.0.json" in pin(*words)
 
 
-@pytest.mark.parametrize("name", ["PyDemo", "dmeo"])
-def test_suggestions_come_from_the_pins_at_hand(pin, index, checkout, name):
-    index.log.clear()
-    assert "Did you mean demo?" in pin(name, status=1)
-    assert set(index.requests("/")) == {f"/simple/{name.lower()}/"}
-
-
-def test_a_placeholder_project_with_no_pins_at_hand(pin, index):
+def test_a_placeholder_project(pin, index):
     index.add_source("pydemo", "1.0")
     text = pin("PyDemo", status=1)
     assert "pydemo has no wheel to pin" in text and "may be demo" in text
@@ -199,7 +171,7 @@ def test_files_saved_on_windows(pin, index, encoding, nix_reads_it):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"format": 1', '"format": 3', "has pin format 3, and this wheelmoor reads formats 1 and"),
+        ('"format": 1', '"format": 4', "has pin format 4, and this wheelmoor reads formats 1 to"),
         ('"format": 1', '"format": true', "has pin format true"),
         ('"format": 1,', "", 'no "format" key'),
         ('"format": 1,', '"format": 1, "format": 1,', "occurs twice"),

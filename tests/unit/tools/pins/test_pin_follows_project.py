@@ -4,59 +4,14 @@ import json
 import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from loopback_index import BACKEND, LINUX, MAKER, PURE
-from uv import find_uv_bin
+from loopback_index import LINUX, MAKER, PURE
+from made_up import MINE, ONE_TARGET, needs, uv, write
 from wheelmoor.tools.cli import main
 
-ONE_TARGET = ("--system", "x86_64-linux", "--python", "3.13")
-MINE = '[project]\nname = "mine"\nversion = "1"\nrequires-python = ">=3.11"\n'
-
-
-@pytest.fixture(autouse=True)
-def projects(pin, index, other_index, monkeypatch):
-    index.metadata_files = other_index.metadata_files = "served"
-    for version in ("1.0", "2.0"):
-        index.add("lib", version, PURE)
-    index.add("other", "1.0", PURE)
-    index.add("maker", "1.0", PURE, files={"maker.py": BACKEND})
-    index.add("linker", "1.0", PURE)
-    monkeypatch.setenv("WHEELMOOR", "github:someone/wheelmoor")
-    Path(".git").rmdir()
-    subprocess.run(["git", "init", "--quiet"], check=True)
-
-
-def write(files):
-    for name, text in files.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(text)
-
-
-def needs(*requirements, more=""):
-    write({"pyproject.toml": f"{MINE}dependencies = {list(requirements)}\n{more}"})
-
-
-def uv(*arguments):
-    subprocess.run([find_uv_bin(), *arguments, f"--python={sys.executable}", "-q"], check=True)
-
-
-@pytest.fixture
-def versions(members):
-    return lambda: members(path="wheels.json")
-
-
-@pytest.fixture
-def init(capfd):
-    def run(*options, status=0):
-        actual = main(["init", "--system", "x86_64-linux", *options])
-        said = "".join(capfd.readouterr())
-        assert actual == status, said
-        return said
-
-    return run
+pytestmark = pytest.mark.usefixtures("repository")
 
 
 def test_a_plain_pin_uses_the_remembered_files_and_folder(pin, members, monkeypatch):
@@ -64,7 +19,7 @@ def test_a_plain_pin_uses_the_remembered_files_and_folder(pin, members, monkeypa
     pin("-r", "deps/a.txt", "--output", "nix/wheels.json", *ONE_TARGET)
     write({"deps/b.txt": "other"})
     monkeypatch.chdir("nix")
-    assert "../deps/b.txt has changed" in pin("--check", status=1)
+    assert "other is required" in pin("--check", status=1)
     assert "added: other 1.0" in pin()
     assert members(path="wheels.json") == {"lib": "1.0", "other": "1.0"}
     Path("below").mkdir()
@@ -76,7 +31,8 @@ def test_a_plain_pin_with_a_pin_that_names_no_files(pin, load, versions):
     write({"requirements.txt": "lib==1.0"})
     pin("-r", "requirements.txt", *ONE_TARGET)
     old = load("wheels.json")
-    del old["inputs"], old["request"]["files"]
+    old["format"] = 2
+    del old["made_from"], old["request"]["files"]
     write({"wheels.json": json.dumps(old), "requirements-gpu.txt": "other"})
     assert "-r FILE" in pin(status=2)
     os.unlink("requirements-gpu.txt")
@@ -90,22 +46,21 @@ def test_a_name_in_a_project_writes_no_stray_file(pin):
     assert "uv add other" in pin("other", status=2) and not list(Path().glob("other*"))
 
 
-def test_which_files_are_fingerprinted(pin, load):
+def test_which_files_a_pin_is_made_from(pin, load):
     workspace = '[tool.uv]\nworkspace.members = ["part"]\nsources.part.workspace = true'
     needs("part", more=workspace)
     part = MINE.replace("mine", "part") + 'dependencies = ["lib"]\n[tool.uv]\npackage = false'
     write({"part/pyproject.toml": part})
     pin("-r", "pyproject.toml", *ONE_TARGET)
-    kinds = {name: entry["kind"] for name, entry in load("wheels.json")["inputs"].items()}
-    assert kinds == {
-        "pyproject.toml": "pyproject",
-        "part/pyproject.toml": "pyproject",
-    } | dict.fromkeys(("uv.lock", "poetry.lock", "pdm.lock", "uv.toml"), "absent")
+    assert load("wheels.json")["made_from"]["files"] == {
+        "pyproject.toml": "tracked",
+        "part/pyproject.toml": "tracked",
+    }
     uv("lock")
-    assert "git add" in pin() and load("wheels.json")["inputs"]["uv.lock"]["kind"] == "lock"
+    assert "git add" in pin() and load("wheels.json")["made_from"]["files"]["uv.lock"] == "tracked"
     write({".gitignore": "uv.lock"})
     pin()
-    assert "uv.lock" not in load("wheels.json")["inputs"]
+    assert load("wheels.json")["made_from"]["files"]["uv.lock"] == "ignored"
 
 
 @pytest.mark.parametrize("file", ["pyproject.toml", "uv.lock"])
@@ -346,17 +301,6 @@ def test_a_locked_commit_link_and_local_wheel(pin, index, load):
         assert load("wheels.json")[key] == load("unlocked.json")[key]
 
 
-def test_uvs_settings_beside_a_requirements_file_are_fingerprinted(pin, load):
-    write({"requirements.txt": "lib", "pyproject.toml": '[tool.uv]\nresolution = "lowest"'})
-    pin("-r", "requirements.txt", *ONE_TARGET)
-    kinds = {name: entry["kind"] for name, entry in load("wheels.json")["inputs"].items()}
-    assert kinds == {
-        "requirements.txt": "lines",
-        "pyproject.toml": "pyproject",
-        "uv.toml": "absent",
-    }
-
-
 def test_requirements_beside_a_lock_cannot_change_its_files(pin, index, load):
     needs("lib")
     uv("lock")
@@ -421,9 +365,9 @@ def test_a_login_among_a_sources_build_requirements_is_not_recorded(pin, index):
 
 def test_a_login_in_an_unknown_option_is_not_printed(capfd):
     with pytest.raises(SystemExit):
-        main(["init", "--index", "https://alice:s3cret@example.invalid/simple"])
+        main(["init", "--mirror", "https://alice:s3cret@example.invalid/simple"])
     said = capfd.readouterr().err
-    assert "unrecognized arguments: --index" in said and "s3cret" not in said
+    assert "unrecognized arguments: --mirror" in said and "s3cret" not in said
 
 
 def test_hashes_count_on_an_index_that_states_none(pin, index):
@@ -436,7 +380,7 @@ def test_hashes_count_on_an_index_that_states_none(pin, index):
 def test_a_check_notices_a_file_that_has_moved(pin, index):
     write({"requirements.txt": "lib"})
     index.href = lambda file: f"/store/{file.filename}"
-    pin("-r", "requirements.txt", *ONE_TARGET)
+    pin("-r", "requirements.txt", *ONE_TARGET, "--index", index.url)
     pinned = Path("wheels.json").read_text()
     write({"wheels.json": pinned.replace("/store/", "/earlier/")})
     assert "OUT OF DATE" in pin("--check", status=1)
@@ -465,3 +409,24 @@ def test_init_does_not_have_git_track_an_ignored_envrc(init):
     init()
     tracked = subprocess.check_output(["git", "ls-files"], text=True).split()
     assert tracked == ["flake.nix", "wheels.json"] and Path(".envrc").is_file()
+
+
+def test_settings_that_uv_is_told_to_ignore(pin, index, load, monkeypatch):
+    index.add("thing", "1.0", PURE)
+    index.add_source("thing", "1.0", files={"pyproject.toml": MAKER})
+    needs("thing")
+    uv("lock")
+    write({"config/uv/uv.toml": "no-binary-package = ['thing']"})
+    pin("-r", "uv.lock", *ONE_TARGET)
+    assert "sources" in load("wheels.json")
+    monkeypatch.setenv("UV_NO_CONFIG", "1")
+    pin()
+    assert list(load("wheels.json")["wheels"]) == [f"thing-1.0-{PURE}.whl"]
+
+
+def test_a_pylock_alone_gets_the_edges_of_an_extra(pin, index, load):
+    index.add("app", "1.0", PURE, requires=["other; extra == 'fast'", "absent; extra == 'slow'"])
+    write({"list.txt": "app[fast]"})
+    uv("pip", "compile", "list.txt", "--output-file=pylock.toml")
+    pin("-r", "pylock.toml", *ONE_TARGET)
+    assert load("wheels.json")["targets"]["x86_64-linux"]["3.13"]["app"]["requires"] == ["other"]

@@ -6,9 +6,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from loopback_index import LINUX, PURE, LoopbackIndex, company_certificate
+from loopback_index import BACKEND, LINUX, MAKER, PURE, LoopbackIndex, company_certificate
+from made_up import needs, uv, write
 from uv import find_uv_bin
-from wheelmoor.tools.pins.index import http, urls
+from wheelmoor.tools.pins.index import http
 from wheelmoor.tools.pins.uv import indexes
 
 ONE_TARGET = ("--system", "x86_64-linux", "--python", "3.13")
@@ -165,7 +166,8 @@ def test_a_site_mirror_is_found_and_not_recorded(pin, index, demo, load, monkeyp
 
 def test_a_default_index_with_its_own_layout(pin, index, demo, load):
     index.href = lambda file: f"/store/{file.filename}"
-    pin("demo")
+    assert "--index" in pin("demo", status=1)
+    pin("demo", "--index", index.url)
     assert load()["wheels"][demo.filename]["url"] == f"http://{index.host}/store/{demo.filename}"
     assert ": ok" in pin("--check", "demo-1.0.json")
 
@@ -246,10 +248,10 @@ def test_the_index_is_kept(pin, corp, other_index):
     assert corp() == "99.0"
 
 
-def test_a_forgotten_index_swaps_no_package(pin, corp, other_index, monkeypatch):
-    monkeypatch.setenv("UV_INDEX", other_index.url)
+def test_a_forgotten_index_swaps_no_package(pin, corp, other_index):
+    Path("requirements.txt").write_text(f"--extra-index-url {other_index.url}\ncorp")
     pin(*PROJECT)
-    monkeypatch.delenv("UV_INDEX")
+    Path("requirements.txt").write_text("corp")
     assert f"has corp from {other_index.url}" in pin(*PROJECT, status=1)
     assert corp() == "1.0"
     assert "corp 1.0 -> 99.0" in pin(*PROJECT, "--upgrade-package", "corp")
@@ -295,7 +297,7 @@ def test_a_token_in_the_path_is_in_no_file_and_no_output(pin, corp, other_index,
 
 @pytest.mark.parametrize("source", ["UV_DEFAULT_INDEX", "UV_INDEX", "PIP_INDEX_URL", "uv.toml"])
 def test_a_token_in_the_path_of_the_machines_index(pin, corp, other_index, monkeypatch, source):
-    token = "k3YwQ81zTr7p"
+    token = "plain"
     other_index.redirects[f"/{token}/simple/"] = "/simple/"
     other_index.href = lambda file: f"/{token}/files/{file.filename}"
     url = f"http://{other_index.host}/{token}/simple"
@@ -307,30 +309,13 @@ def test_a_token_in_the_path_of_the_machines_index(pin, corp, other_index, monke
     else:
         monkeypatch.setenv(source, url)
     for said in (pin(*PROJECT, status=1), pin("corp", status=1)):
-        assert "looks like a token" in said and "--index" in said and token not in said
+        assert "this machine's settings" in said and "--index" in said and token not in said
     assert not list(Path().glob("*.json"))
 
     pin(*PROJECT, "--index", url)
     assert corp() == "1.0" and "unchanged" in pin(*PROJECT)
     other_index.close()
     assert token not in pin("other", "--output", "other.json", status=1)
-
-
-@pytest.mark.parametrize(
-    ("part", "is_token"),
-    [
-        ("glpat-xYzAbCdEfGhIjKlMnOpQ", True),
-        ("1b4e28ba-2fa1-11d2-883f-0016d3cca427", True),
-        ("qwertzuiopasdfghjkly", True),
-        ("artifactory", False),
-        ("Python-Releases_2024", False),
-        ("rocm6.2", False),
-    ],
-)
-def test_what_looks_like_a_token(part, is_token):
-    assert urls.possible_tokens(f"https://host.invalid/{part}/simple") == (
-        {part} if is_token else set()
-    )
 
 
 @pytest.mark.parametrize(
@@ -374,3 +359,27 @@ def test_a_company_ca(pin, tmp_path, monkeypatch):
         assert "wrote" in pin("demo", "--index", secure.url)
     finally:
         secure.close()
+
+
+def test_a_build_requirement_that_only_pip_could_find(pin, index, other_index, monkeypatch):
+    """A lock says where its packages are from, but not where their build requirements are."""
+    index.add("maker", "99.0", PURE, files={"maker.py": BACKEND})
+    index.add("linker", "1.0", PURE)
+    needs("linker")
+    uv("lock")
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", other_index.url)
+    pin("-r", "uv.lock", *ONE_TARGET)
+    needs("linker", more=MAKER)
+    uv("lock")
+    assert "gives pip the index" in pin(status=2) and not index.requests("maker")
+
+
+@pytest.mark.parametrize("option", ["-c", "-r"])
+def test_a_file_that_is_included_by_its_url(pin, index, other_index, members, tmp_path, option):
+    for version in ("1.0", "2.0"):
+        index.add("lib", version, PURE)
+    other_index.folder = tmp_path / "served"
+    write({"served/limits.txt": "lib<2"})
+    write({"requirements.txt": f"lib\n{option} http://{other_index.host}/limits.txt"})
+    pin(*PROJECT)
+    assert members(path="wheels.json") == {"lib": "1.0"} and ": ok" in pin("--check")

@@ -101,7 +101,7 @@ def test_without_keeps_the_edges_and_adds_up(pin, load):
         assert "Python set: core, speed" in pin(*again, *options)
         target = load("wheels.json")["targets"]["x86_64-linux"]["3.13"]
         app = {"wheel": f"app-2.0-{PURE}.whl", "requires": ["core", "speed"], "asked": True}
-        assert target == {"app": app}
+        assert target == {"app": app | {"declares": {"": ["core"], "fast": ["speed"]}}}
     assert "added: core 2.0" in pin(*again, "--without", "")
 
 
@@ -188,7 +188,7 @@ def test_bad_input(pin, refused):
     assert "index = 5" in refused("[tool.uv]\nindex = 5", name="pyproject.toml")
     os.unlink("pyproject.toml")
     assert "lacks 'source'" in refused(
-        'version = 1\nrequires-python = ""\n[[package]]', name="uv.lock"
+        'version = 1\nrequires-python = ""\n[[package]]\nname = "a"', name="uv.lock"
     )
     os.unlink("uv.lock")
     assert "not valid TOML" in refused("[project", name="pyproject.toml")

@@ -247,6 +247,7 @@ def test_local_folders_and_files(pinned, index, other_index):
         "version": "7.5",
         "license": "Zlib",
         "location": ".",
+        "dynamic": True,
         "editable": True,
         "project": True,
     }
@@ -308,7 +309,7 @@ def test_requirements_that_a_setup_py_reads_are_read_again(pin, setuptools, memb
     write("deps.txt", "core")
     pin("-r", "setup.py", *AGAIN)
     write("deps.txt", "cc")
-    assert "deps.txt has changed" in pin("--check", status=1)
+    assert "cc is required" in pin("--check", status=1)
     pin()
     assert members(path="wheels.json").keys() == {"mine", "cc"}
 
@@ -362,3 +363,20 @@ def test_hashes_that_allow_only_the_source(pin, index, load):
     write("requirements.txt", f"thing==1.0 --hash=sha256:{source.sha256}")
     pin("-r", "requirements.txt", *AGAIN)
     assert list(load("wheels.json")["sources"]) == [source.filename]
+
+
+def test_a_source_release_whose_requirements_only_its_back_end_knows(pinned, index, setuptools):
+    arguments = "install_requires=['core'], extras_require={'more': ['cc']}"
+    script = f"from setuptools import setup\nsetup(name='thing', version='2.0', {arguments})"
+    files = {"setup.py": script, "PKG-INFO": "Metadata-Version: 1.1\nName: thing\nVersion: 2.0"}
+    index.add_source("thing", "2.0", files=files)
+    index.metadata_files = None
+    assert pinned("thing")["targets"]["thing"]["requires"] == ["core"]
+    assert pinned("thing[more]")["targets"]["thing"]["requires"] == ["cc", "core"]
+
+
+def test_a_source_release_that_would_write_outside_its_folder(pin, index):
+    file = index.add_source("thing", "2.0", files={"pyproject.toml": MAKER, "../../outside": ""})
+    sdist = f"sdist = {{ url = '{index.link(file)}', hashes.sha256 = '{file.sha256}' }}"
+    write("pylock.toml", f"lock-version = '1.0'\n[[packages]]\nname = 'thing'\n{sdist}")
+    assert "leads out of it" in pin("-r", "pylock.toml", *AGAIN, status=1)

@@ -13,13 +13,14 @@ from typing import Any
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from wheelmoor.builder.pin import documents, layout
 from wheelmoor.core.errors import UsageError, WheelmoorError
+from wheelmoor.tools.pins.file import conflicts
 from wheelmoor.tools.pins.graph.targets import Target
 from wheelmoor.tools.pins.index import urls
-from wheelmoor.tools.pins.uv import settings
 
-RELEASE, PROJECT = 1, 2
-"""The two formats."""
+RELEASE, EARLIER_PROJECT, PROJECT = 1, 2, layout.FORMAT
+_FORMATS = (RELEASE, EARLIER_PROJECT, PROJECT)
 
 Record = dict[str, Any]
 """One object of the file. docs/formats.md lists the keys of each."""
@@ -31,7 +32,7 @@ TABLES = ("targets", "tools", "parts", "builds")
 
 @dataclass(frozen=True)
 class Pin:
-    """The fields are the file's keys."""
+    """The fields are the file's keys, as `layout.gathered` gives them."""
 
     format: int
     request: Record
@@ -46,7 +47,9 @@ class Pin:
     variants: dict[str, dict[str, ByTarget]] = field(default_factory=dict)
     """For each variant but the default one, its own `targets`, `tools`, `parts` and `builds`."""
     inputs: dict[str, Record] = field(default_factory=dict)
-    """The fingerprint of each file that a project's pin was made from."""
+    """In format 2, the hash of each file that the pin was made from."""
+    made_from: Record = field(default_factory=dict)
+    """What a build needs to tell whether the pin is stale."""
     has_tests: bool = False
     """Whether the project had a folder of tests, which git may not track yet."""
 
@@ -99,7 +102,7 @@ def every_target(pin: Pin) -> Iterator[tuple[str, Record]]:
 
 def render(pin: Pin) -> str:
     keys = {key: value for key, value in vars(pin).items() if value or key == "wheels"}
-    return json.dumps(keys, indent=2, sort_keys=True) + "\n"
+    return json.dumps(layout.spread(keys), indent=2, sort_keys=True) + "\n"
 
 
 def write(path: Path, pin: Pin) -> bool:
@@ -132,26 +135,32 @@ def existing(path: Path) -> Pin | None:
     """The pin about to be replaced. Only a pin is ever overwritten, an empty file aside."""
     if path.exists() and not path.is_file():
         raise UsageError(f"{path} is not a regular file. Give --output the name of a file.")
-    return read(path) if path.exists() and path.stat().st_size else None
+    return read(path, repairs=True) if path.exists() and path.stat().st_size else None
 
 
-def read(path: Path) -> Pin:
+def read(path: Path, *, repairs: bool = False) -> Pin:
+    """With `repairs`, a file with conflict markers gives what both of its sides say."""
     try:
-        settings.refuse_large(path)
-        document = json.loads(path.read_bytes(), object_pairs_hook=_no_repeats)
+        content = documents.content(path)
+        has_conflicts = conflicts.has_markers(content)
+        if has_conflicts and not repairs:
+            raise WheelmoorError(f"{path} has conflict markers. Pin it again, which repairs it.")
+        if has_conflicts:
+            document = conflicts.resolved(content)
+        else:
+            document = json.loads(content, object_pairs_hook=_no_repeats)
         if not isinstance(document, dict) or "format" not in document:
             raise ValueError('it has no "format" key')
-        if type(document["format"]) is not int or document["format"] not in (RELEASE, PROJECT):
+        if type(document["format"]) is not int or document["format"] not in _FORMATS:
             raise WheelmoorError(
                 f"{path} has pin format {json.dumps(document['format'])}, and this wheelmoor "
-                "reads formats 1 and 2. Update wheelmoor, or move the file away and pin again."
+                "reads formats 1 to 3. Update wheelmoor, or move the file away and pin again."
             )
+        document = document if has_conflicts else layout.gathered(document)
         required = {key: document[key] for key in ("request", "wheels", "targets")}
         pin = Pin(**required | {k: v for k, v in document.items() if k in Pin.__annotations__})
         _validate(pin)
         return pin
-    except OSError as error:
-        raise WheelmoorError(f"cannot read {path}: {error.strerror}.") from None
     except KeyError as error:
         fault = f"an entry lacks {error}"
     except (TypeError, AttributeError, RecursionError):

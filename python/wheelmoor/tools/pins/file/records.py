@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, cast
 
@@ -12,7 +12,7 @@ from packaging.utils import parse_wheel_filename
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.facts import facts_for
 from wheelmoor.tools.pins.file.pinfile import Pin, Record
-from wheelmoor.tools.pins.graph.package import Package, Resolution
+from wheelmoor.tools.pins.graph.package import Chosen, Package
 from wheelmoor.tools.pins.index import urls, wheel_metadata
 from wheelmoor.tools.pins.index.http import NoRanges, Ranges, Refused
 from wheelmoor.tools.pins.index.wheel_metadata import Metadata
@@ -86,14 +86,14 @@ class Records:
                     "them. Pin their targets apart, with --system and --output."
                 )
 
-    def entries(self, resolution: Resolution) -> Record:
-        """The resolution in the shape of a target."""
+    def entries(self, packages: Chosen, requires: Mapping[str, set[str]]) -> Record:
+        """The packages in the shape of a target."""
         return {
             name: {
                 "wheel" if package.kind == "wheel" else "source": self.key(package),
-                "requires": sorted(resolution.requires.get(name, set()) - {name}),
+                "requires": sorted(requires.get(name, set()) - {name}),
             }
-            for name, package in resolution.packages.items()
+            for name, package in packages.items()
         }
 
     def note_missing_licences(self) -> None:

@@ -1,4 +1,4 @@
-"""What a new pin may not hold, and may not do to an old one."""
+"""What a new pin may not do to an old one."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -6,34 +6,12 @@ from pathlib import Path
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.file import pinfile
 from wheelmoor.tools.pins.file.pinfile import Pin
-from wheelmoor.tools.pins.index import urls
-from wheelmoor.tools.pins.index.credentials import Logins
 from wheelmoor.tools.pins.request import Options
 
 
 def refuse(*faults: Iterable[str]) -> None:
     if found := sorted({line for lines in faults for line in lines}):
         raise WheelmoorError("\n".join([*found, "Nothing was written."]))
-
-
-def secrets(pin: Pin, logins: Logins) -> Iterator[str]:
-    """A pin goes into git and into the store, where anyone can read it."""
-    # The user has seen the index that --index gave, and so has decided that it may be recorded.
-    tokens = logins.tokens - urls.possible_tokens(pin.request.get("index") or "")
-    for url in filter(urls.is_web, urls.WEB_URL.findall(pinfile.render(pin))):
-        for name in urls.secrets_in(url, logins.variables):
-            yield (
-                f"the pin would hold the value of {name}, which is in the path of a URL. Give "
-                "a token as the URL's password instead. If the value is no secret, write it into "
-                "the URL."
-            )
-        for token in tokens & urls.possible_tokens(url):
-            yield (
-                f"the pin would hold {url.partition(token)[0]}****/ from an index that this "
-                "machine's settings name, and the part shown as **** looks like a token. Give a "
-                "token as the index's password instead. If that part is no secret, pass the index "
-                "with --index."
-            )
 
 
 def lost_targets(new: Pin, old: Pin, path: Path) -> Iterator[str]:

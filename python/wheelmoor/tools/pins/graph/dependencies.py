@@ -1,117 +1,184 @@
-"""Which package requires which, where uv's `# via` comments (see annotated.py) do not say."""
+"""Which package requires which, and what each extra and group needs: one walk of the metadata."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from urllib.parse import unquote
 
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
+from wheelmoor.builder.pin import walk
+from wheelmoor.builder.pin.declared import BASE, Declared
+from wheelmoor.builder.pin.pyproject import Part
+from wheelmoor.builder.pin.requirements import project
+from wheelmoor.builder.pin.walk import ProjectWalk, Walked
 from wheelmoor.tools.pins.file import pinfile
 from wheelmoor.tools.pins.file.pinfile import Pin, Record
 from wheelmoor.tools.pins.file.records import Records
-from wheelmoor.tools.pins.graph.package import Package, Resolution, names, walk
+from wheelmoor.tools.pins.graph.package import Chosen, Package
 from wheelmoor.tools.pins.graph.targets import Target
-from wheelmoor.tools.pins.request import project
+from wheelmoor.tools.pins.index import urls
+from wheelmoor.tools.pins.inputs.reader import Reader
 from wheelmoor.tools.pins.session import REQUESTS
-from wheelmoor.tools.pins.uv.resolve import Question, notes
-from wheelmoor.tools.pins.uv.run import Uv
+
+Declares = dict[str, list[str]]
+"""What a package requires by itself, under "", and under each extra that is asked of it."""
 
 
-@dataclass(frozen=True)
-class Edges:
-    records: Records
-    uv: Uv
-    without: Collection[str]
-    """The projects that are left to the Python set."""
-    previous: Pin | None
+class Dependencies:
+    """The walks on one target. `read` gives a package's Requires-Dist.
 
-    def _earlier(self, target: Target) -> Record:
-        """The old pin's entries, if it left out the same projects."""
-        if self.previous and set(self.previous.request.get("without", ())) == set(self.without):
-            return pinfile.at(self.previous.targets, target)
-        return {}
+    What the `previous` pin says of the same file is not read again.
+    """
 
-    def from_metadata(
+    def __init__(
         self,
+        records: Records,
         target: Target,
-        packages: Mapping[str, Package],
-        stated: Mapping[str, Sequence[Requirement]],
-    ) -> dict[str, set[str]]:
-        """For a lock that has none. `stated` are the requirements that need not be looked up."""
-        records, known = self.records, dict(stated)
-        old = self._earlier(target)
-        if old.keys() == packages.keys():
-            for name, package in packages.items():
-                if records.held(package):
-                    known[name] = list(map(Requirement, old[name]["requires"]))
+        read: Callable[[Package], Sequence[Requirement]],
+        previous: Pin | None,
+    ) -> None:
+        self._records, self._target, self._read = records, target, read
+        self._earlier: dict[str, Declares] = {}
+        self._declares: dict[tuple[str, str], list[str]] = {}
+        if previous and previous.format == pinfile.PROJECT:
+            builds = pinfile.at(previous.builds, target).values()
+            for entries in (*builds, pinfile.at(previous.targets, target)):
+                for entry in entries.values():
+                    known = self._earlier.setdefault(entry.get("wheel") or entry["source"], {})
+                    known |= entry.get("declares", {"": entry["requires"]})
 
-        def declared(package: Package) -> Sequence[Requirement]:
-            if package.name in known:
-                return known[package.name]
-            if package.kind == "wheel":
-                return records.metadata(package).requires
-            return self._of_source(target, package, packages)
+    def of_build(self, packages: Chosen, roots: Sequence[Requirement]) -> Record:
+        """The entries of the packages that build a source."""
 
-        lists = records.session.each("reading requirements", declared, packages.values(), REQUESTS)
-        requirements = dict(zip(packages, lists, strict=True))
-        asked = [(name, "") for name in packages]
-        edges = names(walk(asked, target, lambda name: requirements.get(name, ())))
-        # A lock does not say which extras it was asked for. These explain otherwise stray wheels.
-        required = set[str]().union(*edges.values())
-        for name, package in packages.items():
-            if package.kind != "wheel" or name in known:
-                continue
-            for extra in records.metadata(package).fields.get("provides_extra", ()):
-                more = {project(r) for r in requirements[name] if target.needs(r, extra)}
-                more -= {name, *edges[name]}
-                if more <= packages.keys() and more - required:
-                    asked.append((name, extra))
-        edges = names(walk(asked, target, lambda name: requirements.get(name, ())))
-        return {name: edges[name] & {*packages, *self.without} for name in packages}
+        def needs(name: str, extra: str) -> Sequence[Requirement]:
+            return self._needs(packages[name], extra) if name in packages else ()
 
-    def _of_source(
-        self, target: Target, source: Package, packages: Mapping[str, Package]
-    ) -> list[Requirement]:
-        session = self.records.session
-        links = [
-            p.link(session.logins) for p in packages.values() if not session.is_default(p.index)
-        ]
-        question = Question(self.uv, [source.link(session.logins)], constraints=links)
-        found = notes(session, question, target, packages)
-        return [Requirement(name) for name in found if source.name in found[name].required_by]
+        walked = walk.walk([*roots, *map(Requirement, packages)], needs)
+        requires = {name: found & packages.keys() for name, found in walk.edges(walked).items()}
+        return self._entries(packages, requires, walked)
 
-    def entries(self, target: Target, found: Resolution) -> Record:
-        """The resolution in the shape of a pin's target."""
-        requires = {name: set(found.requires.get(name, ())) for name in ("", *found.packages)}
-        for name, left_out in self._to_left_out(target, found):
-            requires[name] |= left_out
-        # A workspace member that is no package passes its own requirements on.
-        for required in requires.values():
-            seen: set[str] = set()
-            while virtual := required - found.packages.keys() - set(self.without):
-                seen |= virtual
-                required.update(*(found.requires.get(name, ()) for name in virtual))
-                required -= seen
-        entries = self.records.entries(replace(found, requires=requires))
-        local = {name for name, package in found.packages.items() if package.kind == "local"}
-        asked = set().union(*(requires[name] for name in ("", *local))) - local
-        for name in asked & entries.keys():
+    def of_project(
+        self,
+        packages: Chosen,
+        declared: Declared,
+        reader: Reader,
+        always: Sequence[Part],
+        optional: Sequence[Part],
+    ) -> tuple[Record, dict[Part, set[str]]]:
+        """The entries of the project's packages, and those that the base and each part need."""
+        target = self._target
+        self._read_ahead(packages, declared)
+        walker = ProjectWalk(
+            declared,
+            target.holds,
+            {name: package.version for name, package in packages.items()},
+            {name: Path(p.location) for name, p in packages.items() if p.is_folder},
+            lambda link: linked(link, packages, declared.folder),
+            lambda name, extra: self._needs(packages[name], extra),
+        )
+        roots = {
+            part: [*walker.roots(part), *reader.roots(target, part, packages)]
+            for part in (BASE, *always, *optional)
+        }
+        base = [item for part in (BASE, *always) for item in roots[part]]
+        needed = {
+            part: {name for name, _ in walk.walk([*base, *roots[part]], walker.needs)}
+            for part in (BASE, *optional)
+        }
+        if not walker.is_complete or packages.keys() - set().union(*needed.values()):
+            # Only the project's tool knows all the roots, as with Poetry's own tables.
+            briefs = {n: self._records.brief(p) for n, p in packages.items() if p.version}
+            for part in needed:
+                parts = [*always, *({part} - {BASE})]
+                is_whole = len(parts) == len(always) + len(optional)
+                needed[part] = set(packages if is_whole else reader.choose(target, parts, briefs))
+
+        every_root = [item for items in roots.values() for item in items]
+        walked = walk.walk([*every_root, *map(Requirement, packages)], walker.needs)
+        edges = walk.edges(walked) | {"": set(map(project, every_root))}
+        virtual = walker.projects.keys() - packages.keys()
+        known = {*packages, *reader.without}
+        requires = {name: _through(virtual, edges, name) & known for name in ("", *packages)}
+        entries = self._entries(packages, requires, walked)
+        local = {name for name, package in packages.items() if package.kind == "local"}
+        for name in (
+            set().union(*(requires[name] for name in ("", *local))) & packages.keys() - local
+        ):
             entries[name]["asked"] = True
+        return entries, {
+            part: (needed[BASE] | found) & packages.keys() for part, found in needed.items()
+        }
+
+    def _read_ahead(self, packages: Chosen, declared: Declared) -> None:
+        """The walk would read one package after another."""
+        unread = [
+            package
+            for package in packages.values()
+            if not package.is_folder and "" not in self._held(package)
+            if declared.settings.metadata(package.name, package.version) is None
+        ]
+        self._records.session.each("reading requirements", self._read, unread, REQUESTS)
+
+    def _held(self, package: Package) -> Declares:
+        is_same = self._earlier and self._records.held(package)
+        return self._earlier.get(self._records.key(package), {}) if is_same else {}
+
+    def _needs(self, package: Package, extra: str) -> list[Requirement]:
+        lines = self._held(package).get(extra)
+        if lines is None:
+            stated = walk.under(self._read(package), extra, self._target.holds)
+            self._records.session.linked.update(item.url for item in stated if item.url)
+            lines = sorted({_short(item) for item in stated if item.name})
+        self._declares[self._records.key(package), extra] = lines
+        return list(map(Requirement, lines))
+
+    def _entries(
+        self, packages: Chosen, requires: Mapping[str, set[str]], walked: Walked
+    ) -> Record:
+        entries = self._records.entries(packages, requires)
+        declares: dict[str, Declares] = {n: {} for n, p in packages.items() if p.kind != "local"}
+        for name, extra in walked:
+            if name in declares:
+                lines = self._declares.get((self._records.key(packages[name]), extra))
+                declares[name] |= {} if lines is None else {extra: lines}
+        for name, found in declares.items():
+            if found != {"": entries[name]["requires"]}:
+                entries[name]["declares"] = found
         return entries
 
-    def _to_left_out(self, target: Target, found: Resolution) -> Iterator[tuple[str, set[str]]]:
-        """`uv pip compile` does not show the edges to what it was told to leave out."""
-        without, old = set(self.without), self._earlier(target)
 
-        def left_out(name: str) -> set[str]:
-            package = found.packages[name]
-            if old.get(name, {}).get("wheel") == package.filename:
-                return without & set(old[name]["requires"])
-            if package.kind != "wheel":
-                return set()
-            extras = ("", *found.extras[name])
-            wanted = self.records.metadata(package).requires
-            return without & {project(r) for r in wanted if any(target.needs(r, e) for e in extras)}
+def linked(link: str, packages: Chosen, folder: Path) -> str | None:
+    """The package that a bare path or URL stands for. uv reads a path from `folder`."""
+    link = urls.expand(link.replace("${PROJECT_ROOT}", str(folder))).removeprefix("git+")
+    is_path = "://" not in link or link.startswith("file:")
+    path = unquote(link.removeprefix("file:").partition("#")[0]) if "file:" in link else link
+    for name, package in packages.items():
+        if package.kind == "local":
+            if is_path and os.path.realpath(folder / path) == os.path.realpath(package.location):
+                return name
+        elif "://" in link and not package.index:
+            address, _, subdirectory = link.partition("subdirectory=")
+            place = unquote(urls.public(package.location))
+            is_there = f"{unquote(urls.public(address))}@".startswith(f"{place}@")
+            if is_there and subdirectory.partition("&")[0] == package.subdirectory:
+                return name
+    return None
 
-        unread = [name for name in found.extras if name in found.packages] if without else []
-        more = self.records.session.each("reading wheels", left_out, unread, REQUESTS)
-        return zip(unread, more, strict=True)
+
+def _short(requirement: Requirement) -> str:
+    """With its extras, and with no version or marker."""
+    extras = ",".join(sorted(map(canonicalize_name, requirement.extras)))
+    return f"{project(requirement)}[{extras}]" if extras else project(requirement)
+
+
+def _through(virtual: Collection[str], edges: Mapping[str, Iterable[str]], name: str) -> set[str]:
+    """A project that is no package, such as a workspace's root, passes its requirements on."""
+    found: set[str] = set()
+    pending = list(edges.get(name, ()))
+    while pending:
+        if (other := pending.pop()) not in found:
+            found.add(other)
+            pending += edges.get(other, ()) if other in virtual else ()
+    return found

@@ -7,15 +7,23 @@ from fnmatch import fnmatchcase
 
 from packaging.requirements import Requirement
 
+from wheelmoor.builder.pin import walk
+from wheelmoor.builder.pin.requirements import project
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.facts import facts_for
 from wheelmoor.tools.pins.file.pinfile import Record
 from wheelmoor.tools.pins.file.records import Records
-from wheelmoor.tools.pins.graph.package import Package, Resolution, asks, names, walk
+from wheelmoor.tools.pins.graph.package import Chosen, Package
 from wheelmoor.tools.pins.graph.targets import Target
-from wheelmoor.tools.pins.request import project
 from wheelmoor.tools.pins.uv import resolve
 from wheelmoor.tools.pins.uv.run import NoSolution, Uv
+
+
+@dataclass(frozen=True)
+class Resolution:
+    packages: Chosen
+    requires: dict[str, set[str]]
+    """Each package's direct requirements, also those that the Python set supplies."""
 
 
 @dataclass(frozen=True)
@@ -35,18 +43,18 @@ class Bundle:
         added = [item for item in self.added if self.target.needs(item)]
         return self._closure([Requirement(self.root.name), *added], preferred)
 
-    def tools(self, members: Resolution, preferred: Mapping[str, Record]) -> Resolution:
+    def tools(self, members: Chosen, preferred: Mapping[str, Record]) -> Resolution:
         """The further wheels that compiling against the members takes. Raises uv.NoSolution."""
         wanted = [
             requirement
-            for member in members.packages.values()
+            for member in members.values()
             for extra in tool_extras(member)
             for requirement in self.records.metadata(member).requires
             if self.target.needs(requirement, extra)
         ]
-        pinned = {name: self.records.brief(p) for name, p in members.packages.items() if p.version}
+        pinned = {name: self.records.brief(p) for name, p in members.items() if p.version}
         found = self._closure(wanted, {**preferred, **pinned})
-        known = {member.filename for member in members.packages.values()}
+        known = {member.filename for member in members.values()}
         further = {name: p for name, p in found.packages.items() if p.filename not in known}
         return replace(found, packages=further)
 
@@ -61,10 +69,14 @@ class Bundle:
         """What the wanted projects require, as far as the chosen wheels tell."""
         wheels = {n: p for n, p in chosen.items() if self._bundles(n)} | {self.root.name: self.root}
 
-        def declared(name: str) -> list[Requirement]:
-            return self.records.metadata(wheels[name]).requires if name in wheels else []
+        def needs(name: str, extra: str) -> list[Requirement]:
+            declared = self.records.metadata(wheels[name]).requires if name in wheels else []
+            return walk.under(declared, extra, self.target.holds)
 
-        return walk([pair for item in wanted for pair in asks(item)], self.target, declared)
+        found: dict[str, list[Requirement]] = {}
+        for (name, _), needed in walk.walk(wanted, needs).items():
+            found.setdefault(name, []).extend(needed)
+        return found
 
     def _closure(
         self, wanted: Sequence[Requirement], preferred: Mapping[str, Record]
@@ -101,7 +113,8 @@ class Bundle:
         walked = self._walk(wanted, chosen)
         wheels = chosen | {self.root.name: self.root}
         kept = [n for n in walked if n in wheels and (self._bundles(n) or n == self.root.name)]
-        return Resolution({name: wheels[name] for name in kept}, names(walked))
+        requires = {name: set(map(project, walked[name])) for name in kept}
+        return Resolution({name: wheels[name] for name in kept}, requires)
 
     def _ask(
         self,
@@ -114,7 +127,7 @@ class Bundle:
         question = resolve.Question(
             self.uv, [*self.index_lines, *lines], (), options, excludes=[*excludes, self.root.name]
         )
-        return resolve.resolve(self.records.session, question, self.target, preferred).packages
+        return resolve.resolve(self.records.session, question, self.target, preferred)
 
 
 def tool_extras(package: Package) -> Sequence[str]:

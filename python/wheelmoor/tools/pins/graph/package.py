@@ -1,16 +1,11 @@
-"""What uv chose: for one project, and for one target."""
+"""What uv chose: a file, a commit or a folder."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
-
-from wheelmoor.tools.pins.graph.targets import Target
 from wheelmoor.tools.pins.index.credentials import Logins
-from wheelmoor.tools.pins.request import project
 
 
 @dataclass(frozen=True)
@@ -42,39 +37,10 @@ class Package:
         fragment += [f"subdirectory={self.subdirectory}"] if self.subdirectory else []
         return f"{self.name}[{','.join(extras)}] @ {url}#{'&'.join(fragment)}".removesuffix("#")
 
-
-@dataclass(frozen=True)
-class Resolution:
-    packages: dict[str, Package]
-    requires: dict[str, set[str]]
-    """Each project's direct requirements. The user's files are the project with no name."""
-    extras: dict[str, set[str]] = field(default_factory=dict)
-    """The extras that are asked of each project."""
+    @property
+    def is_folder(self) -> bool:
+        return self.kind == "local" and not self.filename
 
 
-def asks(requirement: Requirement) -> list[tuple[str, str]]:
-    """The project itself, as the extra "", and each extra that the requirement asks of it."""
-    extras = ["", *map(canonicalize_name, requirement.extras)]
-    return [(project(requirement), extra) for extra in extras]
-
-
-def walk(
-    asked: Iterable[tuple[str, str]],
-    target: Target,
-    declared: Callable[[str], Sequence[Requirement]],
-) -> dict[str, list[Requirement]]:
-    """For each project that these lead to, its `declared` requirements that count."""
-    found: dict[str, list[Requirement]] = {}
-    pending, seen = list(asked), set()
-    while pending:
-        name, extra = pair = pending.pop()
-        if pair not in seen:
-            seen.add(pair)
-            needed = [item for item in declared(name) if target.needs(item, extra)]
-            found.setdefault(name, []).extend(needed)
-            pending += [pair for item in needed for pair in asks(item)]
-    return found
-
-
-def names(walked: Mapping[str, Iterable[Requirement]]) -> dict[str, set[str]]:
-    return {name: set(map(project, requirements)) for name, requirements in walked.items()}
+Chosen = dict[str, Package]
+"""The packages of one target, by name."""

@@ -8,9 +8,8 @@ from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.pins.file import pinfile
 from wheelmoor.tools.pins.file.pinfile import Pin, Record
 from wheelmoor.tools.pins.graph import targets
-from wheelmoor.tools.pins.graph.package import Resolution
+from wheelmoor.tools.pins.graph.package import Chosen
 from wheelmoor.tools.pins.graph.targets import Target
-from wheelmoor.tools.pins.inputs import files as inputs
 from wheelmoor.tools.pins.inputs.reader import Reader
 from wheelmoor.tools.pins.session import Session
 from wheelmoor.tools.pins.uv import run as uv
@@ -34,8 +33,7 @@ def candidates(named: str, reader: Reader, request: Record) -> list[Target]:
         raise UsageError(
             f"{named} needs Python {reader.requires_python}. Choose one with --python."
         )
-    with inputs.blaming(named):
-        markers = list(map(Marker, reader.environments))
+    markers = list(map(Marker, reader.environments))
     served = [target for target in found if not markers or any(map(target.holds, markers))]
     if not served or (request["systems"] and request["pythons"] and served != found):
         raise UsageError(
@@ -48,17 +46,17 @@ def candidates(named: str, reader: Reader, request: Record) -> list[Target]:
 def kept(
     session: Session,
     named: str,
-    solved: Mapping[Target, Resolution],
+    solved: Mapping[Target, Chosen],
     reasons: Mapping[Target, str],
     request: Record,
     previous: Pin | None,
-) -> dict[Target, Resolution]:
+) -> dict[Target, Chosen]:
     """The targets to pin. One that was not named in full is only a candidate."""
     if not solved or (reasons and request["systems"] and request["pythons"]):
         raise Unsolvable(
             "\n  ".join([f"{named} cannot be pinned.", *targets.grouped(reasons.items())])
         )
-    if not any(found.packages for found in solved.values()) and not request["without"]:
+    if not any(solved.values()) and not request["without"]:
         raise WheelmoorError(
             f"{named} asks for no package. Add one, or name an --extra or --group."
         )
@@ -72,11 +70,11 @@ def kept(
     return {target: found for target, found in solved.items() if target not in left_out}
 
 
-def _too_new(solved: Mapping[Target, Resolution]) -> Iterator[tuple[Target, str]]:
+def _too_new(solved: Mapping[Target, Chosen]) -> Iterator[tuple[Target, str]]:
     """The Pythons that would compile what an older one, on the same system, gets as a wheel."""
     wheels: set[tuple[str, str]] = set()
     for target in sorted(solved):
-        packages = solved[target].packages.values()
+        packages = solved[target].values()
         lacking = [
             p.name for p in packages if p.kind == "sdist" and (target.system, p.name) in wheels
         ]

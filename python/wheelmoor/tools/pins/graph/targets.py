@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from packaging import tags
-from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
+from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
-from packaging.version import InvalidVersion
 
-from wheelmoor.core.errors import UsageError, WheelmoorError
+from wheelmoor.builder.pin import markers
+from wheelmoor.core.errors import UsageError
 
 SYSTEMS = ("aarch64-darwin", "aarch64-linux", "x86_64-darwin", "x86_64-linux")
 OLDEST_PYTHON = 7
@@ -21,7 +21,6 @@ _NEWEST_GLIBC = 42
 _OLD_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 _PREFERRED_MACOS = 14
 NEWEST_MACOS = 27
-_LAST_PATCH = 99
 
 
 @dataclass(frozen=True, order=True)
@@ -29,8 +28,7 @@ class Target:
     system: str
     minor: int
     free_threaded: bool = False
-    patch: int = field(default=_LAST_PATCH, compare=False)
-    """A pin serves a whole series, and nixpkgs ships its latest patch release."""
+    patch: int = field(default=markers.LAST_PATCH, compare=False)
 
     def __str__(self) -> str:
         return f"{self.system} {self.python}"
@@ -52,8 +50,8 @@ class Target:
 
     def within(self, requires_python: SpecifierSet) -> "Target | None":
         """The target at the last patch release that is allowed, if any is."""
-        patched = (replace(self, patch=patch) for patch in range(self.patch, -1, -1))
-        return next((t for t in patched if requires_python.contains(t.full_version)), None)
+        patch = markers.last_patch(self.minor, requires_python)
+        return None if patch is None else replace(self, patch=patch)
 
     def best(self, filenames: Iterable[str]) -> str | None:
         """Among one release's wheels, the one that an installer would take here."""
@@ -74,30 +72,7 @@ class Target:
 
     def holds(self, marker: Marker | None, **chosen: str | frozenset[str]) -> bool:
         """`chosen` is an `extra`, or a lock's `extras` and `dependency_groups`."""
-        if marker is None:
-            return True
-        machine, _, kernel = self.system.partition("-")
-        darwin = kernel == "darwin"
-        environment = {
-            "implementation_name": "cpython",
-            "implementation_version": self.full_version,
-            "os_name": "posix",
-            "platform_machine": "arm64" if darwin and machine == "aarch64" else machine,
-            "platform_python_implementation": "CPython",
-            "platform_release": "23.0.0" if darwin else "6.12.0",
-            "platform_system": kernel.capitalize(),
-            "platform_version": "",
-            "python_full_version": self.full_version,
-            "python_version": f"3.{self.minor}",
-            "sys_platform": kernel,
-        }
-        try:
-            return marker.evaluate({**environment, **chosen})
-        except (UndefinedComparison, UndefinedEnvironmentName, InvalidVersion, KeyError):
-            raise WheelmoorError(
-                f"the marker `{marker}` has no defined value. "
-                "Correct it if it is yours, or else pin another release."
-            ) from None
+        return markers.holds(self.system, self.full_version, marker, **chosen)
 
 
 def parse(system: str, python: str) -> Target:

@@ -5,55 +5,71 @@ Each variant is a resolution of its own.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from packaging.utils import canonicalize_name
+from wheelmoor.builder.pin.declared import Declared
+from wheelmoor.builder.pin.pyproject import Part
+from wheelmoor.core.errors import UsageError
+from wheelmoor.tools.pins.file.pinfile import Pin, Record
+from wheelmoor.tools.pins.request import Options
 
-from wheelmoor.builder.environment.declared import Part
-from wheelmoor.tools.pins.uv.settings import Table
 
+class Variants:
+    """The default one becomes the request's `variant`, and all of them leave its `extras`."""
 
-@dataclass(frozen=True)
-class Conflicts:
-    sets: Sequence[Sequence[Part]]
-    """No two parts of one set may be installed together."""
+    def __init__(
+        self, declared: Declared, request: Record, previous: Pin | None, options: Options
+    ) -> None:
+        self._request = request
+        self.names = [""]
+        """The default first."""
+        self.why_default = ""
+        is_uvs = not declared.lock or declared.lock.path.name == "uv.lock"
+        self._sets = declared.project.conflicts() if declared.project and is_uvs else []
+        found = (name for parts in self._sets for kind, name in parts if kind == "extras")
+        self._extras = list(dict.fromkeys(found))
 
-    @property
-    def extras(self) -> list[str]:
-        """In the project's order."""
-        found = (name for parts in self.sets for kind, name in parts if kind == "extras")
-        return list(dict.fromkeys(found))
+        extras = request["extras"]
+        remembered = previous.request.get("variant", "") if previous else ""
+        wants_all = remembered or options.all_variants
+        if not self._extras or (self._is_settled_by(extras) and not wants_all):
+            return
+        default, self.why_default = self._default(extras, remembered)
+        if previous and extras == [default]:  # To choose a variant drops no other extra.
+            extras = previous.request["extras"]
+        request["variant"] = default
+        request["extras"] = [name for name in extras if name not in self._extras]
+        self.names = [default, *(name for name in self._extras if name != default)]
 
-    def between(self, one: Part, other: Part) -> bool:
-        return one != other and any(one in parts and other in parts for parts in self.sets)
+    def parts(self, variant: str) -> tuple[list[Part], list[Part]]:
+        """Those that the variant always has, and those that an environment may leave out."""
+        optional = [(kind, name) for kind in ("extras", "groups") for name in self._request[kind]]
+        if not variant:
+            return [], optional
+        own = ("extras", variant)
+        return [own], [part for part in optional if not self._conflict(own, part)]
 
-    def is_settled_by(self, extras: Sequence[str]) -> bool:
+    def _conflict(self, one: Part, other: Part) -> bool:
+        return one != other and any(one in parts and other in parts for parts in self._sets)
+
+    def _is_settled_by(self, extras: Sequence[str]) -> bool:
         """Whether these extras take a side, and can all be installed together."""
-        named = [("extras", name) for name in extras if name in self.extras]
-        return bool(named) and not any(self.between(a, b) for a in named for b in named)
+        named = [("extras", name) for name in extras if name in self._extras]
+        return bool(named) and not any(self._conflict(a, b) for a in named for b in named)
 
-    def default(self, named: Sequence[str], remembered: str) -> tuple[str, str]:
+    def _default(self, named: Sequence[str], remembered: str) -> tuple[str, str]:
         """The default variant, and why. `named` are the extras that the user has asked for."""
-        if len(chosen := [name for name in named if name in self.extras]) == 1:
+        chosen = [name for name in named if name in self._extras]
+        if "default" in self._extras:
+            if chosen and "default" not in chosen:
+                raise UsageError(
+                    f"{chosen[0]} can't be the default variant, as `.#default` is the extra that "
+                    f"is named default. Use `.#{chosen[0]}`, or rename that extra."
+                )
+            return "default", "that is its name"
+        if len(chosen) == 1:
             return chosen[0], "you named it"
-        if remembered in self.extras:
+        if remembered in self._extras:
             return remembered, "it was before"
-        if on_cpu := [name for name in self.extras if "cpu" in name]:
+        if on_cpu := [name for name in self._extras if "cpu" in name]:
             return on_cpu[0], "its name has `cpu` in it"
-        return self.extras[0], "the project lists it first"
-
-
-def conflicts_in(document: Table) -> Conflicts:
-    """Those between the project's own extras and groups."""
-    own = canonicalize_name(document.get("project", {}).get("name", ""))
-    return Conflicts(
-        [
-            [
-                (f"{kind}s", canonicalize_name(item[kind]))
-                for item in items
-                for kind in ("extra", "group")
-                if kind in item and canonicalize_name(item.get("package", own)) == own
-            ]
-            for items in document.get("tool", {}).get("uv", {}).get("conflicts", ())
-        ]
-    )
+        return self._extras[0], "the project lists it first"

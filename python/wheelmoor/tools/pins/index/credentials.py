@@ -11,10 +11,11 @@ import subprocess
 from collections.abc import Iterable
 from urllib.parse import quote, urlsplit
 
+from wheelmoor.builder.pin.documents import Table
+from wheelmoor.builder.pin.requirements import VARIABLE
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.index import urls
 from wheelmoor.tools.pins.uv.run import Failed, Uv
-from wheelmoor.tools.pins.uv.settings import Table
 
 
 class Logins:
@@ -24,14 +25,12 @@ class Logins:
         self._known: dict[urls.Origin, urls.Login] = {}
         self._stored: dict[urls.Origin, str] = {}
         self.variables: set[str] = set()
-        """The environment variables that the user's files put into the path of a URL."""
-        self.tokens: set[str] = set()
-        """What looks like a token in the path of an index that this machine's settings name."""
+        """The environment variables that the user's files put into a URL."""
 
     def learn(self, text: str) -> None:
         """Note the login of each URL in the text."""
         for written in urls.WEB_URL.findall(text):
-            self.variables.update(urls.VARIABLE.findall("/".join(written.split("/")[3:])))
+            self.variables.update(VARIABLE.findall(written))
             if urls.is_web(url := urls.expand(written)) and (login := urls.login(url)):
                 self._known[urls.origin(url)] = login
 
@@ -39,7 +38,11 @@ class Logins:
         """Note the logins of named indexes, which uv takes from UV_INDEX_<NAME>_USERNAME."""
         given = " ".join(os.environ.get(name, "") for name in ("UV_INDEX", "UV_DEFAULT_INDEX"))
         named = re.findall(r"([\w.-]+)=(\S+)", given)
-        named += [(i.get("name", ""), i["url"]) for table in tables for i in table.get("index", ())]
+        named += [
+            (index.get("name", ""), urls.expand(index.get("url", "")))
+            for table in tables
+            for index in table.get("index", ())
+        ]
         for name, url in reversed(named):
             self.learn(url)
             prefix = f"UV_INDEX_{re.sub(r'[^A-Z0-9]', '_', name.upper())}_"

@@ -5,17 +5,14 @@ import re
 from collections.abc import Collection
 from urllib.parse import unquote, urlsplit, urlunsplit
 
+from wheelmoor.builder.pin.requirements import VARIABLE
 from wheelmoor.core.errors import UsageError
 
 Origin = tuple[str, str, int]
 Login = tuple[str, str]
 
-WEB_URL = re.compile(r"""https?://[^\s`"]+""")
-VARIABLE = re.compile(r"\$\{(\w+)\}")
-"""How a requirements file refers to an environment variable."""
-_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|_KEY")
+WEB_URL = re.compile(r"""https?://[^\s`"']+""")
 _SHORTEST_SECRET = 8
-_LONGEST_WORD = 15
 _DEFAULT_LAYOUT = re.compile(r"/packages/([0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}/[^/]+)$")
 
 
@@ -69,33 +66,24 @@ def expand(text: str) -> str:
     return VARIABLE.sub(lambda match: os.environ.get(match[1], match[0]), text)
 
 
-def secrets_in(url: str, used: Collection[str]) -> list[str]:
-    """The variables whose values are in the URL's path: `used` ones, or those named as secrets."""
-    path = unquote(urlsplit(url).path)
-    return [
+def variables_in(url: str, used: Collection[str], *, only_used: bool = False) -> list[str]:
+    """The variables whose values are in the URL: `used` ones, and others with a long value."""
+    whole, path = unquote(url), unquote(urlsplit(url).path)
+    found = [name for name in sorted(used) if os.environ.get(name) and os.environ[name] in whole]
+    if only_used:
+        return [name for name in found if len(os.environ[name]) >= _SHORTEST_SECRET]
+    return found + [
         name
-        for name, value in os.environ.items()
-        if value and value in path
-        if name in used or (_SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET)
+        for name, value in sorted(os.environ.items())
+        if len(value) >= _SHORTEST_SECRET and value in path.split("/")
     ]
 
 
-def possible_tokens(url: str) -> set[str]:
-    """The parts of the URL's path that look random, as a token does and a name does not."""
-    return {part for part in urlsplit(url).path.split("/") if _looks_random(unquote(part))}
+def redact(text: str, private: Collection[str] = (), used: Collection[str] = ()) -> str:
+    """Free text with no login or query in any URL, and no variable's value in a URL's path.
 
-
-def _looks_random(text: str) -> bool:
-    """True for `tok_4f9aQ2xk` and for a UUID; false for `team-releases` and for `cu128`."""
-    for run in re.findall(r"[A-Za-z0-9]+", text):
-        is_word = run.isalpha() and (run.islower() or run.istitle())
-        if len(run) > _LONGEST_WORD or (len(run) >= _SHORTEST_SECRET and not is_word):
-            return True
-    return False
-
-
-def redact(text: str, tokens: Collection[str] = ()) -> str:
-    """Free text with no login or query in any URL, and no token or variable's value in its path."""
+    The paths of the `private` indexes are hidden too, and the values of the `used` variables.
+    """
 
     def clean(match: re.Match[str]) -> str:
         words = match[0].partition("?")[0].split("/")
@@ -104,14 +92,20 @@ def redact(text: str, tokens: Collection[str] = ()) -> str:
                 words[3:] = [word.replace(value, f"${{{name}}}") for word in words[3:]]
             elif len(value) > 3:
                 words[3:] = [f"${{{name}}}" if word == value else word for word in words[3:]]
-        for token in tokens:
-            words[3:] = [word.replace(token, "****") for word in words[3:]]
+        for index in private:
+            _, _, host, *parts = index.split("/")
+            hidden = set(parts) - {"simple", ""} if words[2] == host else set()
+            words[3:] = ["****" if word in hidden else word for word in words[3:]]
         return "/".join(words)
 
     # uv quotes a malformed line, where a password may hold anything and the scheme may be broken.
     text = re.sub(r"(?<=//)[^\s/@]+(:[^\n@]*)?@(\S*@)?(?=\S)", "", text)
     text = re.sub(r"(?<![^\s/])[^\s/:]+:(?!/)\S+@", "", text)
-    return WEB_URL.sub(clean, text)
+    text = WEB_URL.sub(clean, text)
+    for name in used:
+        if len(value := os.environ.get(name, "")) > 3:
+            text = text.replace(value, f"${{{name}}}")
+    return text
 
 
 def checked_index(text: str, source: str) -> str:

@@ -12,9 +12,9 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
+from wheelmoor.builder.pin.requirements import project
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.file.pinfile import Record
-from wheelmoor.tools.pins.request import project
 
 _LARGEST = 16 << 20
 _SHORT_LICENSE = 80
@@ -38,7 +38,7 @@ class Metadata:
     def optional(self) -> list[str]:
         """The other projects that it requires only under some extra."""
         requires = self.requires
-        plain = {project(item) for item in requires if not _takes_an_extra(item.marker)}
+        plain = {project(item) for item in requires if not takes_an_extra(item.marker)}
         own = canonicalize_name(self.fields.get("name", ""))
         return sorted(set(map(project, requires)) - plain - {own})
 
@@ -79,7 +79,7 @@ class Metadata:
         )
 
 
-def _takes_an_extra(marker: Marker | None) -> bool:
+def takes_an_extra(marker: Marker | None) -> bool:
     """Whether it is false with no extra, even if all that it asks of the machine is true."""
 
     def granted(comparison: re.Match[str]) -> str:

@@ -1,6 +1,5 @@
 """Sorts the files given to `pin -r` by kind."""
 
-import contextlib
 import re
 import shutil
 from collections.abc import Collection, Iterator, Sequence
@@ -8,13 +7,12 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from wheelmoor.core.errors import UsageError, WheelmoorError
+from wheelmoor.builder.pin import documents
+from wheelmoor.builder.pin.locks import LOCKS
+from wheelmoor.builder.pin.pyproject import PROJECT_FILES
+from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.pins.inputs import other_locks
-from wheelmoor.tools.pins.uv import settings
 
-PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
-LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
-"""The locks that belong to the project beside them. Of several, the first is followed."""
 _ALL_LOCKS = (*LOCKS, "pylock*.toml", "requirements*.lock")
 _KINDS = "requirements.txt, pyproject.toml, setup.py, pylock.toml or lock of uv, Poetry or PDM"
 
@@ -24,22 +22,13 @@ class Inputs:
     files: list[str] = field(default_factory=list)
     """Requirements files. "-" stands for `stdin`, which is read once and given to each uv."""
     stdin: bytes = b""
-    has_hashes: bool = False
-    must_have_hashes: bool = False
+    pipe: Path | None = None
+    """The user's name for `stdin`."""
     project: Path | None = None
     """A pyproject.toml, setup.py or setup.cfg."""
     renamed: Path | None = None
     """The user's file, where `project` is a copy of it under the name that uv expects."""
     lock: Path | None = None
-
-
-def lock_in(folder: Path) -> Path | None:
-    """The lock of the project in this folder."""
-    present = [folder / name for name in LOCKS if (folder / name).is_file()]
-    # `uv run` leaves an empty uv.lock even in a project whose requirements uv can't read.
-    if present[1:] and not settings.toml(present[0]).get("package"):
-        return present[1]
-    return present[0] if present else None
 
 
 def locks_passed_over(folder: Path, followed: Collection[str]) -> Iterator[str]:
@@ -60,12 +49,12 @@ def sort(paths: Sequence[Path], scratch: Path) -> Inputs:
     for path in paths:
         try:
             with Path("/dev/stdin" if str(path) == "-" else path).open("rb") as file:
-                content = file.read(settings.LARGEST_FILE + 1)
+                content = file.read(documents.LARGEST_FILE + 1)
         except OSError as error:
             raise UsageError(
                 f"cannot read {path}: {error.strerror}. -r takes a {_KINDS}."
             ) from None
-        if len(content) > settings.LARGEST_FILE:
+        if len(content) > documents.LARGEST_FILE:
             raise UsageError(f"{path} is larger than 64 MiB. -r takes a {_KINDS}.")
         if advice := other_locks.advice(path):
             raise UsageError(advice)
@@ -73,20 +62,18 @@ def sort(paths: Sequence[Path], scratch: Path) -> Inputs:
         if path.name in PROJECT_FILES or is_toml or path.suffix in (".json", ".yaml", ".yml"):
             _add_project(inputs, path, scratch, is_toml=bool(is_toml))
             continue
-        inputs.has_hashes |= b"--hash" in content
-        inputs.must_have_hashes |= bool(re.search(rb"(?m)^--require-hashes", content))
         if path.is_file() and path.parts[:2] != ("/", "dev"):
             inputs.files.append(str(path) if path.is_absolute() else f"./{path}")
         else:
             inputs.files.append("-")
-            inputs.stdin = content
+            inputs.stdin, inputs.pipe = content, path
     if inputs.lock and paths[1:]:
         raise UsageError(f"{inputs.lock} is followed exactly, so it takes no second -r.")
     return inputs
 
 
 def _add_project(inputs: Inputs, path: Path, scratch: Path, *, is_toml: bool) -> None:
-    document = settings.toml(path) if is_toml and path.name not in PROJECT_FILES[1:] else {}
+    document = documents.toml(path) if is_toml and path.name not in PROJECT_FILES[1:] else {}
     if "lock-version" in document or path.name in LOCKS:
         inputs.lock = path
     elif inputs.project:
@@ -100,14 +87,3 @@ def _add_project(inputs: Inputs, path: Path, scratch: Path, *, is_toml: bool) ->
             shutil.copy(beside, scratch)
     else:
         raise UsageError(f"{path} is not a {_KINDS}. Have its own tool export one of those.")
-
-
-@contextlib.contextmanager
-def blaming(path: Path | str) -> Iterator[None]:
-    """A missing or mistyped value within is the file's fault."""
-    try:
-        yield
-    except (KeyError, ValueError, TypeError, AttributeError, StopIteration) as error:
-        fault = f"an entry lacks {error}" if isinstance(error, KeyError) else str(error)
-        fault = fault.partition("\n")[0] or "an entry is missing"
-        raise WheelmoorError(f"{path} is malformed: {fault}. Correct or restore it.") from None

@@ -7,77 +7,73 @@ must have one of the lock's hashes.
 import functools
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from packaging.markers import Marker
 from packaging.requirements import Requirement
-from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from wheelmoor.builder.environment.declared import Part
+from wheelmoor.builder.pin import documents
+from wheelmoor.builder.pin.documents import Table
+from wheelmoor.builder.pin.pyproject import Part
+from wheelmoor.builder.pin.requirements import project
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.file.pinfile import Record
-from wheelmoor.tools.pins.graph.dependencies import Edges
-from wheelmoor.tools.pins.graph.package import Package, Resolution
+from wheelmoor.tools.pins.file.records import Records
+from wheelmoor.tools.pins.graph.package import Chosen, Package
 from wheelmoor.tools.pins.graph.targets import Target
 from wheelmoor.tools.pins.index import urls
 from wheelmoor.tools.pins.inputs.exporters import Exporter
-from wheelmoor.tools.pins.inputs.files import blaming
 from wheelmoor.tools.pins.inputs.reader import Reader
-from wheelmoor.tools.pins.request import project
-from wheelmoor.tools.pins.uv import annotated, indexes, resolve, settings
-from wheelmoor.tools.pins.uv.run import NoSolution
+from wheelmoor.tools.pins.uv import annotations, indexes, resolve
+from wheelmoor.tools.pins.uv.run import NoSolution, Uv
 
 # The hashes decide which file is right, so a version may come from whichever index has it.
 _AS_LISTED = ("--no-deps", "--index-strategy=unsafe-first-match")
+_FILES = [{"!hash": str}]
+_SHAPE = {
+    "metadata": {"files": {"*": _FILES}},
+    "package": [{"!version": Version, "files": _FILES, "source": {"url": str}, "url": str}],
+}
 
 
 class Exported(Reader):
-    def __init__(self, edges: Edges, tool: Exporter) -> None:
-        self._edges, self._tool, self._session = edges, tool, edges.records.session
-        self._uv = replace(edges.uv, project=self._session.folder())  # Not `[tool.uv]`'s.
+    def __init__(self, records: Records, uv: Uv, tool: Exporter, without: Collection[str]) -> None:
+        self._records, self._tool, self._session = records, tool, records.session
+        self._uv = replace(uv, project=self._session.folder())  # Not `[tool.uv]`'s.
         self._exported = functools.cache(self._export)
         self._exporting = threading.Lock()
-        lock, table = settings.toml(tool.lock), tool.document.get("project", {})
-        with blaming(tool.lock):
-            self._locked = {
-                (canonicalize_name(entry["name"]), Version(entry["version"])): entry
-                for entry in lock.get("package", ())
-            }
-            self._files_by_name = lock.get("metadata", {}).get("files", {})  # Before Poetry 1.3.
-        with blaming("pyproject.toml"):
-            self.requires_python = SpecifierSet(table.get("requires-python", ""))
-            self.root = tool.folder if tool.is_package() else None
-            self._name = canonicalize_name(table.get("name") or tool.own.get("name", ""))
-        self._session.say(f"asking {tool.name} to export {tool.lock.name}")
+        self._lock_name, lock = tool.lock.path.name, tool.lock.document
+        documents.require_shape(lock, _SHAPE, self._lock_name)
+        self._locked = {
+            (canonicalize_name(entry["name"]), Version(entry["version"])): entry
+            for entry in lock.get("package", ())
+        }
+        self._files_by_name = lock.get("metadata", {}).get("files", {})  # Before Poetry 1.3.
+        self.requires_python, self.without = tool.project.requires_python, without
+        self._session.logins.learn_settings([{"index": tool.sources}])
+        self._session.say(f"asking {tool.name} to export {self._lock_name}")
         tool.require_fresh(self._session.site[0])
 
-    def solve(
+    def choose(
         self, target: Target, parts: Sequence[Part], preferred: Mapping[str, Record]
-    ) -> Resolution:
+    ) -> Chosen:
         options, lines = self._lines(target, parts)
         by_index: dict[str | None, dict[str, list[str]]] = {}
         for line in lines:
             index, hashes = self._locked_as(line)
             by_index.setdefault(index, {})[line] = hashes
-        packages: dict[str, Package] = {}
+        packages: Chosen = {}
         for index, hashes_by_line in by_index.items():
             packages |= self._find(target, index, options, hashes_by_line)
+        if (own := self._tool.project).is_package:
+            packages[own.name] = Package(own.name, "", "local", str(own.folder), editable=True)
+        return packages
 
-        stated: dict[str, list[Requirement]] = {}
-        if self.root:
-            own = Package(self._name, "", "local", str(self.root), editable=True)
-            packages[self._name], stated[self._name] = own, self._tool.requirements(())
-        requires = self._edges.from_metadata(target, packages, stated)
-        requires[""] = {project(one) for one in self._tool.requirements(parts) if target.needs(one)}
-        return Resolution(packages, requires)
-
-    def needs(self, target: Target, parts: Sequence[Part], whole: Resolution) -> set[str]:
-        lines = self._lines(target, parts)[1]
-        names = [annotated.package_of(line, whole.packages, self._tool.folder) for line in lines]
-        return {self._name, *filter(None, names)}
+    def roots(self, target: Target, part: Part, packages: Chosen) -> list[Requirement]:
+        return [item for item in self._tool.roots(part) if project(item) in packages]
 
     def _export(self, *parts: Part) -> list[str]:
         text = self._tool.export(self._session.site[0], parts)
@@ -93,15 +89,18 @@ class Exported(Reader):
                 option, _, url = line.partition(" ")
                 if option != "--trusted-host" and urls.public(url) != indexes.built_in():
                     # As the default index, it would give way to this machine's mirror.
-                    options.append(line.replace("--index-url", "--extra-index-url"))
+                    option = option.replace("--index-url", "--extra-index-url")
+                    url = urls.expand(url)
+                    url = self._session.logins.added_to(url) if urls.is_web(url) else url
+                    options.append(f"{option} {url}")
                 continue
             requirement, _, marker = line.partition("; ")
             if not marker or target.holds(Marker(marker)):
                 lines.append(self._for_uv(requirement.strip()))
         if not lines and any(not line.startswith("--") for line in exported):
-            raise NoSolution(f"{self._tool.lock.name} has no package for this Python and system.")
-        left_out = {*self._edges.without, self._name}
-        return options, [line for line in lines if annotated.named(line) not in left_out]
+            raise NoSolution(f"{self._lock_name} has no package for this Python and system.")
+        left_out = {*self.without, self._tool.project.name}
+        return options, [line for line in lines if annotations.named(line) not in left_out]
 
     def _for_uv(self, line: str) -> str:
         """PDM writes links in ways of its own."""
@@ -116,29 +115,30 @@ class Exported(Reader):
 
     def _locked_as(self, line: str) -> tuple[str | None, list[str]]:
         """The index that the lock names for the line, if any, and the sha256 of each file."""
-        name, version = annotated.named(line), line.partition("==")[2]
+        name, version = annotations.named(line), line.partition("==")[2]
         link = line.partition("@")[2].strip()
         if not name or (link and not urls.is_web(link)):  # A folder or a commit has no hash.
             return None, []
-        with blaming(self._tool.lock):
-            entry = (
-                self._linked(link)
-                if link
-                else self._locked[canonicalize_name(name), Version(version)]
-            )
-            files = entry.get("files") or self._files_by_name.get(entry["name"], ())
-            hashes = [file["hash"].partition(":") for file in files]
-            source = entry.get("source", {})
-            index = source["url"] if source.get("type") == "legacy" else None
+        entry = (
+            self._linked(link)
+            if link
+            else self._locked.get((canonicalize_name(name), Version(version)))
+        )
+        if not entry:
+            raise documents.malformed(self._lock_name, f"it has no entry for {name}")
+        files = entry.get("files") or self._files_by_name.get(entry["name"], ())
+        hashes = [file["hash"].partition(":") for file in files]
+        source = entry.get("source", {})
+        index = source.get("url") if source.get("type") == "legacy" else None
         return index, [value for algorithm, _, value in hashes if algorithm == "sha256"]
 
-    def _linked(self, link: str) -> settings.Table:
+    def _linked(self, link: str) -> Table | None:
         """The lock's entry for a file that is required by its URL."""
         for entry in self._locked.values():
             url = entry.get("url") or entry.get("source", {}).get("url", "")
             if urls.public(urls.expand(url)) == urls.public(urls.expand(link)):
                 return dict(entry)
-        raise KeyError(urls.public(link))
+        return None
 
     def _find(
         self,
@@ -151,16 +151,13 @@ class Exported(Reader):
         if index and urls.public(index) != indexes.built_in():
             session.logins.learn(index)
             uv = indexes.with_only(uv, session.logins.added_to(index))
-        lines = [
-            " ".join([line, *(f"--hash=sha256:{value}" for value in hashes)])
-            for line, hashes in hashes_by_line.items()
-        ]
         file = session.folder() / "requirements.txt"
-        file.write_text("\n".join([*options, *lines]), "utf-8")
+        file.write_text("\n".join([*options, *hashes_by_line]), "utf-8")
         question = resolve.Question(uv, files=[str(file)], options=_AS_LISTED)
-        packages = resolve.resolve(session, question, target, {}).packages
+        allowed = {annotations.named(line) or "": set(h) for line, h in hashes_by_line.items() if h}
+        packages = resolve.resolve(session, question, target, {}, allowed)
         for line, hashes in hashes_by_line.items():
-            if hashes and (package := packages.get(annotated.named(line) or "")):
+            if hashes and (package := packages.get(annotations.named(line) or "")):
                 self._require_locked(package, hashes)
         return packages
 
@@ -168,10 +165,10 @@ class Exported(Reader):
         """uv compares the hashes only where the index states one for that very version."""
         sha256 = package.hashes.get("sha256")
         if not sha256:
-            with self._edges.records.whole(package) as (_, sha256):
+            with self._records.whole(package) as (_, sha256):
                 pass
         if sha256 not in hashes:
             raise WheelmoorError(
-                f"{package.filename} has sha256 {sha256}, which {self._tool.lock.name} does not "
+                f"{package.filename} has sha256 {sha256}, which {self._lock_name} does not "
                 "list. Nothing was written. Find out why they differ before you trust either."
             )

@@ -1,15 +1,16 @@
-"""What every source of a project's packages offers: a lock, or uv's resolution of requirements."""
+"""What every kind of input offers: a lock, or uv's resolution of requirements."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from wheelmoor.builder.environment.declared import Part
+from wheelmoor.builder.pin.pyproject import Part
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.file.pinfile import Record
-from wheelmoor.tools.pins.graph.package import Resolution
+from wheelmoor.tools.pins.graph.package import Chosen, Package
 from wheelmoor.tools.pins.graph.targets import Target
 
 
@@ -17,18 +18,24 @@ class Reader(ABC):
     requires_python = SpecifierSet()
     environments: Sequence[str] = ()
     """Markers. If there are any, the project is only for the targets where one holds."""
-    root: Path | None = None
-    """The folder of the user's own package, if it is to be installed."""
+    without: Collection[str] = ()
+    """The projects that are left to the Python set."""
+    is_confirmed = True
+    """False for a lock that its tool could not compare with the project."""
 
     @abstractmethod
-    def solve(
+    def choose(
         self, target: Target, parts: Sequence[Part], preferred: Mapping[str, Record]
-    ) -> Resolution:
-        """The packages of the project with these parts. Raises uv.NoSolution."""
+    ) -> Chosen:
+        """The packages of the project with these parts. Raises NoSolution."""
 
-    @abstractmethod
-    def needs(self, target: Target, parts: Sequence[Part], whole: Resolution) -> set[str]:
-        """Which packages of `whole` the project needs with only these parts."""
+    def roots(self, target: Target, part: Part, packages: Chosen) -> list[Requirement]:
+        """What the part requires in a way that only this kind of input can read."""
+        return []
+
+    def locked_requirements(self, source: Package) -> list[Requirement] | None:
+        """A source's Requires-Dist, if a lock has it. That saves running its back end."""
+        return None
 
 
 def uv_options(parts: Sequence[Part]) -> list[str]:

@@ -2,18 +2,18 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from packaging.specifiers import SpecifierSet
-
-from wheelmoor.builder.environment.declared import Part
+from wheelmoor.builder.pin.declared import BASE, Declared
+from wheelmoor.builder.pin.pyproject import Part, Pyproject
+from wheelmoor.builder.pin.requirements import project
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.pins.file.pinfile import Record
-from wheelmoor.tools.pins.graph.package import Resolution
+from wheelmoor.tools.pins.graph.package import Chosen
 from wheelmoor.tools.pins.graph.targets import Target
-from wheelmoor.tools.pins.inputs.files import Inputs, blaming
+from wheelmoor.tools.pins.inputs.files import Inputs
 from wheelmoor.tools.pins.inputs.reader import Reader, uv_options
 from wheelmoor.tools.pins.session import Session
 from wheelmoor.tools.pins.uv import resolve, settings
@@ -30,98 +30,116 @@ class Unlocked(Reader):
         self,
         session: Session,
         uv: Uv,
-        inputs: Inputs,
-        without: Collection[str],
+        given: Inputs,
+        declared: Declared,
         options: Sequence[str],
         lock: Reader | None = None,
     ) -> None:
-        self._session, self._inputs, self._options, self._lock = session, inputs, options, lock
-        self._question = Question(uv, files=inputs.files, excludes=[*without], stdin=inputs.stdin)
+        self._session, self._uv, self._given, self._declared = session, uv, given, declared
+        self._options, self._lock, self.without = options, lock, declared.without
+        self._editable: list[Path] = []
         self._stated: list[str] = []
         self._advice = ""
-        if inputs.project:
-            with blaming(inputs.project):
-                self._open_project(inputs.project)
+        if given.project and declared.project:
+            self._open_project(given.project, declared.project)
 
-    def _open_project(self, file: Path) -> None:
-        folder, uv = file.parent, self._question.uv
-        document = settings.toml(folder / "pyproject.toml")
-        own, poetry = settings.tool(folder, "uv"), settings.tool(folder, "poetry")
-        if "source" in poetry or ("dependencies" in poetry and "build-system" not in document):
+    def _open_project(self, file: Path, own: Pyproject) -> None:
+        """`file` is what uv is given: a copy, if the user's file has another name."""
+        poetry = own.tool("poetry")
+        if "source" in poetry or ("dependencies" in poetry and "build-system" not in own.document):
             raise WheelmoorError(
                 f"{file} has Poetry's indexes or requirements, which uv does not read. {_POETRY}"
             )
         self._advice = f"\nuv does not read Poetry's own tables. {_POETRY}" if poetry else ""
-
-        has_setup = any((folder / name).is_file() for name in ("setup.py", "setup.cfg"))
-        is_buildable = "build-system" in document or has_setup
-        is_temporary = self._session.is_scratch(folder)
-        editable = []
-        if own.get("package", is_buildable) and not is_temporary:
-            self.root = Path(os.path.normpath(folder))
-            editable = [self.root]
-        elif "project" not in document and "workspace" in own:
-            editable = list(map(Path, uv.run("workspace", "list", "--paths").splitlines()))
-        stated = folder / "pyproject.toml" if "project" in document else file
-        self._stated = [str(stated)] if "project" in document or self.root else []
-        self._question = replace(self._question, lines=list(map(_editable_line, editable)))
-
-        self.requires_python = SpecifierSet(document.get("project", {}).get("requires-python", ""))
-        shared = settings.tool(self._session.workspace(uv), "uv")
-        limits = shared.get("environments", [])
+        if own.is_package and not self._given.renamed:
+            self._editable = [own.folder]
+        elif "project" not in own.document:
+            self._editable = [member.folder for member in own.members()]
+        if "project" in own.document:
+            self._stated = [str(file.with_name("pyproject.toml"))]
+        elif own.is_package:
+            self._stated = [str(file)]
+        self.requires_python = own.requires_python
+        limits = settings.tool(self._declared.root, "uv").get("environments", [])
         self.environments = [limits] if isinstance(limits, str) else limits
 
-    def _asking(self, parts: Sequence[Part]) -> Question:
-        if parts and not self._inputs.project:
-            raise UsageError(
-                "requirements files have no extras or groups. Leave those options out."
-            )
-        return replace(self._question, options=[*self._stated, *uv_options(parts)])
-
-    def solve(
+    def choose(
         self, target: Target, parts: Sequence[Part], preferred: Mapping[str, Record]
-    ) -> Resolution:
-        question = self._asking(parts)
-        question = replace(question, options=[*question.options, *self._options])
-        locked = self._lock.solve(target, parts, {}).packages if self._lock else {}
-        held = [f"{p.name}=={p.version}" for p in locked.values() if p.version]
-        question = replace(question, constraints=held)
+    ) -> Chosen:
+        locked = self._lock.choose(target, parts, {}) if self._lock else {}
+        question = replace(
+            self._question(parts),
+            constraints=[f"{p.name}=={p.version}" for p in locked.values() if p.version],
+        )
+        lists = [self._declared.listed(part) for part in (BASE, *parts)]
+        hashes: dict[str, set[str]] = {}
+        for item, allowed in (pair for listed in lists for pair in listed.hashes):
+            if target.needs(item):
+                hashes.setdefault(project(item), set()).update(allowed)
+        packages = self._resolve(question, target, preferred, hashes)
+        own = self._declared.project
+        if own and own.name in packages and packages[own.name].kind != "local":
+            # Something requires the project by its name, though uv would not install it unasked.
+            question = replace(question, lines=[*question.lines, _editable_line(own.folder)])
+            packages = self._resolve(question, target, preferred, hashes)
+        self._try_hashes(target)
+        # The constraints hold only the versions. The files and commits must be the lock's too.
+        return {
+            name: locked.get(name, package)
+            for name, package in packages.items()
+            if not package.is_folder
+            or settings.tool(Path(package.location), "uv").get("package", 1)
+        }
+
+    def _question(self, parts: Sequence[Part]) -> Question:
+        own, files, for_uv = self._declared.project, list(self._given.files), []
+        for part in parts:
+            kind, name = part
+            in_files = self._declared.group_files(name) if kind == "groups" else []
+            files += map(str, in_files)
+            if own and (not in_files or name in own.groups):
+                for_uv.append(part)
+            elif not in_files:
+                raise UsageError(
+                    f"requirements files have no {kind[:-1]} {name}. Leave that option out"
+                    + (f", or write requirements-{name}.txt." if kind == "groups" else ".")
+                )
+        return Question(
+            self._uv,
+            lines=list(map(_editable_line, self._editable)),
+            files=files,
+            options=[*self._stated, *uv_options(for_uv), *self._options],
+            excludes=sorted(self.without),
+            stdin=self._given.stdin,
+        )
+
+    def _resolve(
+        self,
+        question: Question,
+        target: Target,
+        preferred: Mapping[str, Record],
+        hashes: Mapping[str, set[str]],
+    ) -> Chosen:
         try:
-            found = resolve.resolve(self._session, question, target, preferred)
+            return resolve.resolve(self._session, question, target, preferred, hashes)
         except Failed as error:
             raise type(error)(f"{error}{self._advice}") from None
-        if self._inputs.has_hashes or self._inputs.must_have_hashes:
-            self._try_hashes(target)
-        # The constraints hold only the versions. The files and commits must be the lock's too.
-        packages = {name: locked.get(name, package) for name, package in found.packages.items()}
-        return _without_virtual(replace(found, packages=packages))
-
-    def needs(self, target: Target, parts: Sequence[Part], whole: Resolution) -> set[str]:
-        return set(resolve.notes(self._session, self._asking(parts), target, whole.packages))
 
     def _try_hashes(self, target: Target) -> None:
         """Only uv's installer insists on hashes, and checks those of direct links."""
-        files = [f"--requirements={file}" for file in self._inputs.files]
-        if self._inputs.must_have_hashes:
-            files.append("--require-hashes")
-        self._question.uv.run(
-            *("pip", "install", "--dry-run", f"--target={self._session.folder()}", *files),
-            *(INTERPRETER, *target.uv_options),
-            stdin=self._inputs.stdin,
-        )
+        listed = self._declared.listed(BASE)
+        options = [line.strip() for lines in listed.options.values() for line in lines]
+        insisting = ["--require-hashes"] if "--require-hashes" in options else []
+        if insisting or listed.hashes:
+            self._uv.run(
+                *("pip", "install", "--dry-run", f"--target={self._session.folder()}", *insisting),
+                *(f"--requirements={file}" for file in self._given.files),
+                *(INTERPRETER, *target.uv_options),
+                stdin=self._given.stdin,
+            )
 
 
 def _editable_line(folder: Path) -> str:
     """uv takes a `#` in a URL for the start of a fragment even if it is escaped."""
     way = os.path.relpath(folder)
     return f"-e ./{way}" if re.fullmatch(r"[\w./-]+", way) else f"-e {folder.as_uri()}"
-
-
-def _without_virtual(found: Resolution) -> Resolution:
-    """A workspace member that is no package brings only its requirements."""
-    packages = {
-        name: package
-        for name, package in found.packages.items()
-        if package.kind != "local" or settings.tool(Path(package.location), "uv").get("package", 1)
-    }
-    return replace(found, packages=packages)

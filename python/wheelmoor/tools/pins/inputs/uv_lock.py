@@ -4,46 +4,58 @@ import functools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
+from packaging.markers import Marker
+from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from wheelmoor.builder.environment.declared import Part
+from wheelmoor.builder.pin import documents, requirements
+from wheelmoor.builder.pin.declared import Declared
+from wheelmoor.builder.pin.documents import Table
+from wheelmoor.builder.pin.locks import Lock
+from wheelmoor.builder.pin.pyproject import Part
 from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.pins.file.pinfile import Record
-from wheelmoor.tools.pins.graph.dependencies import Edges
-from wheelmoor.tools.pins.graph.package import Package, Resolution
+from wheelmoor.tools.pins.file.records import Records
+from wheelmoor.tools.pins.graph.package import Chosen, Package
 from wheelmoor.tools.pins.graph.targets import Target
 from wheelmoor.tools.pins.index import confirm
 from wheelmoor.tools.pins.inputs import uv_lock_files
-from wheelmoor.tools.pins.inputs.files import blaming
 from wheelmoor.tools.pins.inputs.reader import LockBehind, Reader, uv_options
-from wheelmoor.tools.pins.uv import annotated, indexes, output, settings
+from wheelmoor.tools.pins.uv import annotations, indexes, output, settings
 from wheelmoor.tools.pins.uv.run import INTERPRETER, Failed, NoSolution, Uv
+
+_EDGES = [{"!name": str, "extra": [str], "marker": Marker}]
+_FILE = {"hash": str, "path": str, "url": str}
+_SHAPE = {
+    "!requires-python": SpecifierSet,
+    "options": dict,
+    "package": [
+        {
+            "!source": {"*": str},
+            "dependencies": _EDGES,
+            "optional-dependencies": {"*": _EDGES},
+            "sdist": _FILE,
+            "wheels": [_FILE],
+        }
+    ],
+    "supported-markers": [Marker],
+}
 
 
 class UvLock(Reader):
-    """`member` is the folder of the workspace member to follow."""
-
-    def __init__(self, edges: Edges, path: Path, member: Path) -> None:
-        self._edges, self._path = edges, path
-        self._folder = path.absolute().parent.resolve()
-        self.root = member.resolve()
-        self._uv = replace(edges.uv, project=self.root)
+    def __init__(self, records: Records, uv: Uv, declared: Declared, lock: Lock) -> None:
+        self._records, self._path, self._folder = records, lock.path, lock.path.parent
+        self._uv = replace(
+            uv, project=declared.project.folder if declared.project else self._folder
+        )
         self._exported = functools.cache(self._export)
-        lock = settings.toml(path)
-        with blaming(path):
-            self.requires_python = SpecifierSet(lock["requires-python"])
-            self.environments = list(lock.get("supported-markers", ()))
-            self._packages = lock.get("package", ())
-            self._options = lock.get("options", {})
-            self._shared_groups = lock.get("manifest", {}).get("dependency-groups", {})
-            self._local = {
-                (self._folder / place).resolve(): package
-                for package in self._packages
-                for kind, place in package["source"].items()
-                if kind in ("editable", "virtual", "directory")
-            }
+        self.without = declared.without
+        documents.require_shape(lock.document, _SHAPE, lock.path.name)
+        self.requires_python = SpecifierSet(lock.document["requires-python"])
+        self.environments = list(lock.document.get("supported-markers", ()))
+        self._packages = lock.document.get("package", ())
+        self._options = lock.document.get("options", {})
 
     def require_fresh(self, default_index: str) -> None:
         """Has uv compare the lock with the project, if uv finds a Python that the project allows.
@@ -85,65 +97,42 @@ class UvLock(Reader):
                 uv.run("lock", "--check", *options)
             except Failed as again:
                 has_none = re.search("No interpreter found|Failed to inspect Python", str(again))
+                self.is_confirmed = not has_none
                 return None if has_none else again
         return None
 
-    def solve(
+    def choose(
         self, target: Target, parts: Sequence[Part], preferred: Mapping[str, Record]
-    ) -> Resolution:
-        packages = confirm.with_indexes(self._edges.records, target, self._select(target, parts))
-        requires: dict[str, set[str]] = {"": set()}
-        for note in self._exported(*uv_options(parts)):
-            name = annotated.named(note.requirement)
-            name = name or annotated.package_of(note.requirement, packages, self._folder)
-            if name and target.holds(note.marker):
-                for parent in note.required_by or {""}:
-                    requires.setdefault(parent, set()).add(name)
-        with blaming(self._path):
-            self._add_local_edges(requires, parts)
-        return Resolution(packages, requires)
+    ) -> Chosen:
+        pruned = [f"--prune={name}" for name in sorted(self.without)]
+        entries = [
+            uv_lock_files.entry_for(line, self._packages, self._folder)
+            for line in self._exported(*uv_options(parts), *pruned)
+            if target.holds(line.marker)
+        ]
+        entries = output.without_forbidden_wheels(entries, self._folder)
+        packages = output.from_pylock({"packages": entries}, self._folder, target)
+        return confirm.with_indexes(self._records, target, packages)
 
-    def _add_local_edges(self, requires: dict[str, set[str]], parts: Sequence[Part]) -> None:
-        """An export has no line for a project that is no package, and no edges from groups.
+    def locked_requirements(self, source: Package) -> list[Requirement] | None:
+        for entry in self._packages:
+            if (entry["name"], entry.get("version")) == (source.name, source.version):
+                found = list(map(_requirement, entry.get("dependencies", ())))
+                for extra, edges in entry.get("optional-dependencies", {}).items():
+                    found += [requirements.for_extra(_requirement(edge), extra) for edge in edges]
+                return found
+        return None
 
-        It also counts the requirements of the project's extras as the project's own.
-        """
-        virtual = {p["name"] for p in self._local.values() if "virtual" in p["source"]}
-        for package in self._local.values():
-            direct = _names(package.get("dependencies", ()))
-            requires.setdefault(package["name"], set()).update(direct & virtual)
-        own = self._local.get(self.root or Path(), {})
-        groups = {**self._shared_groups, **own.get("dev-dependencies", {})}
-        for kind, name in parts:
-            table = groups if kind == "groups" else own.get("optional-dependencies", {})
-            requires[""] |= _names(table.get(name, ()))
-        if own:
-            requires[own["name"]] &= _names(own.get("dependencies", ()))
-        requires[""] |= {own["name"]} if own else virtual
-
-    def needs(self, target: Target, parts: Sequence[Part], whole: Resolution) -> set[str]:
-        return set(self._select(target, parts))
-
-    def _select(self, target: Target, parts: Sequence[Part]) -> dict[str, Package]:
-        pruned = [f"--prune={name}" for name in self._edges.without]
-        notes = self._exported(*uv_options(parts), *pruned)
-        with blaming(self._path):
-            entries = [
-                uv_lock_files.entry_for(note, self._packages, self._folder)
-                for note in notes
-                if target.holds(note.marker)
-            ]
-            entries = output.without_forbidden_wheels(entries, self._folder)
-            return output.from_pylock({"packages": entries}, self._folder, target)
-
-    def _export(self, *options: str) -> list[annotated.Note]:
+    def _export(self, *options: str) -> list[annotations.Line]:
         fixed = ("--frozen", "--no-default-groups", "--no-header", f"--directory={self._folder}")
         try:
             text = self._uv.run("export", "--format=requirements.txt", *fixed, *options)
         except Failed as error:
             raise UsageError(f"uv cannot export {self._path}: {error}") from None
-        return list(annotated.read(text))
+        return list(annotations.read(text))
 
 
-def _names(edges: Sequence[settings.Table]) -> set[str]:
-    return {edge["name"] for edge in edges}
+def _requirement(edge: Table) -> Requirement:
+    found = requirements.parse(f"{edge['name']}[{','.join(edge.get('extra', ()))}]")
+    found.marker = Marker(edge["marker"]) if "marker" in edge else None
+    return found

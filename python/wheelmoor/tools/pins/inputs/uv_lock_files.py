@@ -9,14 +9,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from wheelmoor.tools.pins.uv import annotated
-from wheelmoor.tools.pins.uv.annotated import Note
-from wheelmoor.tools.pins.uv.settings import Table
+from wheelmoor.builder.pin import documents
+from wheelmoor.builder.pin.documents import Table
+from wheelmoor.tools.pins.uv import annotations
+from wheelmoor.tools.pins.uv.annotations import Line
 
 
-def entry_for(note: Note, packages: Sequence[Table], folder: Path) -> Table:
+def entry_for(exported: Line, packages: Sequence[Table], folder: Path) -> Table:
     """The package of the lock in `folder` that an exported line is about, as in a pylock.toml."""
-    line, name = note.requirement, annotated.named(note.requirement)
+    line, name = exported.requirement, annotations.named(exported.requirement)
     if not name:
         path = folder / unquote(line.removeprefix("-e ").removeprefix("file://"))
         fitting = [p for p in packages if _path_of(p, folder) == os.path.normpath(path)]
@@ -27,8 +28,10 @@ def entry_for(note: Note, packages: Sequence[Table], folder: Path) -> Table:
         # Two indexes may have one version, as with torch. Their files tell them apart.
         release = name, line.partition("==")[2]
         fitting = [p for p in packages if (p["name"], p.get("version")) == release]
-        fitting.sort(key=lambda p: ("registry" not in p["source"], _hashes(p) != note.hashes))
-    return _as_pylock(next(iter(fitting)))
+        fitting.sort(key=lambda p: ("registry" not in p["source"], _hashes(p) != exported.hashes))
+    if not fitting:
+        raise documents.malformed("uv.lock", f"it has no entry for {name or 'a folder'}")
+    return _as_pylock(fitting[0])
 
 
 def _path_of(package: Table, folder: Path) -> str | None:

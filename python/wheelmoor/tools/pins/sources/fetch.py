@@ -1,4 +1,4 @@
-"""Looks into a source release, commit or folder: its version, licence and build requirements."""
+"""Gets the files of a source release, a commit or a folder, and reads what they state."""
 
 import contextlib
 import os
@@ -6,29 +6,28 @@ import shutil
 import subprocess
 import tarfile
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
 from packaging.metadata import RawMetadata
-from pyproject_hooks import BackendUnavailable, BuildBackendHookCaller
+from packaging.requirements import Requirement
 
+from wheelmoor.builder.pin import documents
+from wheelmoor.builder.pin.documents import Table, Unreadable
+from wheelmoor.builder.pin.files import Files
+from wheelmoor.builder.pin.pyproject import DEFAULT_BUILD_SYSTEM, Pyproject
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.file.records import Records
 from wheelmoor.tools.pins.graph.package import Package
 from wheelmoor.tools.pins.index import urls, wheel_metadata
 from wheelmoor.tools.pins.index.wheel_metadata import Metadata
 from wheelmoor.tools.pins.session import Session
-from wheelmoor.tools.pins.uv import settings
-from wheelmoor.tools.pins.uv.run import INTERPRETER, Uv
 
-_DEFAULT_SYSTEM = {
-    "requires": ["setuptools>=40.8.0"],
-    "build-backend": "setuptools.build_meta:__legacy__",
-    "backend-path": [],
+_SHAPE = {
+    "build-system": {"requires": [str], "build-backend": str, "backend-path": [str]},
+    "project": {"classifiers": [str], "license": ({"text": str}, str), "version": str},
 }
-_BUILD_TOOLS = {"cmake", "cmake3", "gmake", "make", "ninja", "ninja-build", "patchelf", "samu"}
 
 
 @dataclass(frozen=True)
@@ -38,18 +37,39 @@ class Tree:
     folder: Path
     sha256: str = ""
     """Of the archive that they came from."""
+    is_checkout: bool = False
+    """Whether it is the user's own folder, where a PKG-INFO may be left from an earlier build."""
 
     @property
-    def build_system(self) -> settings.Table:
-        declared = settings.toml(self.folder / "pyproject.toml").get("build-system", {})
-        return _DEFAULT_SYSTEM | dict(declared)
+    def build_system(self) -> Table:
+        return DEFAULT_BUILD_SYSTEM | dict(self._document.get("build-system", {}))
+
+    @property
+    def _document(self) -> Table:
+        return documents.toml(self.folder / "pyproject.toml", _SHAPE)
+
+    def links(self) -> str:
+        """A text with each address that `tool.uv.sources` takes a requirement from."""
+        return str(self._document.get("tool", ""))
+
+    def requirements(self) -> list[Requirement] | None:
+        """Its Requires-Dist, or None if only its back end can tell."""
+        fields = {} if self.is_checkout else self.stated.fields
+        is_reliable = fields.get("metadata_version", "1") >= "2.2"
+        if is_reliable and "requires-dist" not in map(str.lower, fields.get("dynamic", ())):
+            return self.stated.requires
+        with contextlib.suppress(Unreadable):
+            project = Pyproject(Files(self.folder), self.folder / "pyproject.toml")
+            if "project" in project.document and not project.is_dynamic:
+                return project.requirements()
+        return None
 
     @property
     def stated(self) -> Metadata:
         """What it says of itself with no code run."""
         if (info := self.folder / "PKG-INFO").is_file():
             return wheel_metadata.parse(info.read_bytes())
-        table = settings.toml(self.folder / "pyproject.toml").get("project", {})
+        table = self._document.get("project", {})
         fields = {key: table[key] for key in ("version", "classifiers") if key in table}
         if isinstance(licence := table.get("license", {}), str):
             fields["license_expression"] = licence
@@ -59,8 +79,8 @@ class Tree:
 
 
 def fetch(records: Records, package: Package) -> Tree:
-    if package.kind == "local" and not package.filename:
-        return Tree(Path(package.location))
+    if package.is_folder:
+        return Tree(Path(package.location), is_checkout=True)
     folder, sha256 = records.session.folder(), ""
     if package.kind == "git":
         _check_out(records.session, package, folder)
@@ -75,15 +95,32 @@ def fetch(records: Records, package: Package) -> Tree:
 def _unpack(package: Package, archive: str, folder: Path) -> Path:
     try:
         if tarfile.is_tarfile(archive):
-            shutil.unpack_archive(archive, folder, "tar", filter="tar")
+            _unpack_tar(archive, folder)
         else:
             shutil.unpack_archive(archive, folder, "zip")
-    except (tarfile.TarError, zipfile.BadZipFile, shutil.ReadError, EOFError) as error:
+    except (tarfile.TarError, zipfile.BadZipFile, OSError, EOFError, KeyError) as error:
         raise WheelmoorError(
             f"{package.filename} is not a valid source archive: {error}. Pin another release."
         ) from None
     inside = list(folder.iterdir())
     return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
+
+
+def _unpack_tar(archive: str, folder: Path) -> None:
+    """tarfile guards against paths that lead out only from 3.11.4 on. Debian 12 has 3.11.2."""
+    with tarfile.open(archive) as members:
+        for member in members:
+            path = Path(os.path.realpath(folder / member.name))
+            if not path.is_relative_to(folder):
+                raise tarfile.TarError(f"{member.name} leads out of it")
+            (path if member.isdir() else path.parent).mkdir(parents=True, exist_ok=True)
+            if member.issym():
+                path.symlink_to(member.linkname)
+            elif content := members.extractfile(member):
+                with path.open("wb") as file:
+                    shutil.copyfileobj(content, file)
+                path.chmod(member.mode & 0o755 | 0o600)
+                os.utime(path, (member.mtime, member.mtime))
 
 
 def _check_out(session: Session, package: Package, folder: Path) -> None:
@@ -109,90 +146,3 @@ def _check_out(session: Session, package: Package, folder: Path) -> None:
             f"git could not get commit {package.rev} of {url}: {done.stderr.strip()}. "
             "Check that `git clone` works for that address."
         )
-
-
-class Backend:
-    """A source's build back end, run on this machine, as uv would. Raises WheelmoorError."""
-
-    def __init__(self, session: Session, uv: Uv, tree: Tree, index_lines: Sequence[str]) -> None:
-        self._session, self._uv, self._tree, self._index_lines = session, uv, tree, index_lines
-        self._venv = session.folder()
-        uv.run("venv", "--no-project", INTERPRETER, str(self._venv))
-
-    def install(self, requirements: Sequence[str]) -> None:
-        lines = "\n".join([*self._index_lines, *requirements]).encode()
-        if requirements:
-            self._uv.run("pip", "install", f"--python={self._venv}", "-r", "-", stdin=lines)
-
-    def requires(self, *, editable: bool) -> list[str]:
-        """What it asks for beyond `build-system.requires`."""
-        with self._hooks(self._path_without_build_tools()) as hooks:
-            requires = list(hooks.get_requires_for_build_wheel())
-            if editable:
-                requires += hooks.get_requires_for_build_editable()
-        return requires
-
-    def metadata(self) -> Metadata:
-        """If the back end can't give it alone, as PEP 517 allows, this builds the wheel."""
-        folder = self._session.folder()
-        with self._hooks(self._path) as hooks:
-            name = hooks.prepare_metadata_for_build_wheel(str(folder))
-        return wheel_metadata.parse((folder / name / "METADATA").read_bytes())
-
-    @property
-    def _path(self) -> str:
-        return self._uv.environment.get("PATH", "")
-
-    def _path_without_build_tools(self) -> str:
-        """A back end asks for a wheel of these tools only if it finds none on PATH.
-
-        The pin must not depend on which of them this machine happens to have.
-        """
-        links = self._session.folder()
-        for folder in filter(os.path.isdir, self._path.split(os.pathsep)):
-            with contextlib.suppress(PermissionError):
-                for name in set(os.listdir(folder)) - _BUILD_TOOLS:
-                    with contextlib.suppress(FileExistsError):
-                        os.symlink(os.path.abspath(f"{folder}/{name}"), links / name)
-        return str(links)
-
-    @contextlib.contextmanager
-    def _hooks(self, path: str) -> Iterator[BuildBackendHookCaller]:
-        """The back end's hooks, which find programs in the venv and then on `path`."""
-        variables = self._uv.environment | {"PATH": f"{self._venv}/bin:{path}"}
-        variables["PYTHONWARNINGS"] = "ignore"  # They are for the source's authors.
-
-        def run(
-            cmd: Sequence[str],
-            cwd: str | None = None,
-            extra_environ: Mapping[str, str] | None = None,
-        ) -> None:
-            done = subprocess.run(
-                cmd,
-                cwd=cwd,
-                env={**variables, **(extra_environ or {})},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                errors="replace",
-            )
-            if done.returncode:
-                raise _failure(done.stdout)
-
-        system, python = self._tree.build_system, str(self._venv / "bin/python")
-        try:
-            yield BuildBackendHookCaller(
-                str(self._tree.folder), system["build-backend"], system["backend-path"], run, python
-            )
-        except BackendUnavailable as error:
-            raise _failure(error.traceback or str(error)) from None
-        except FileNotFoundError:  # The hook ended the process, so nothing wrote its answer.
-            raise WheelmoorError("its build back end exited without an answer") from None
-
-
-def _failure(output: str) -> WheelmoorError:
-    """The last line is often a summary, with the cause some way above it."""
-    *before, last = output.strip().splitlines()[-25:] or ["no message"]
-    # Python's own "Traceback" line is left out, or this would read as a crash of wheelmoor's.
-    quoted = [f"  | {line}" for line in before if not line.startswith("Traceback")]
-    return WheelmoorError("\n".join([f"its build back end failed with `{last}`", *quoted]))

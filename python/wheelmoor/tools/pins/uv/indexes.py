@@ -72,11 +72,12 @@ def refuse_what_only_pip_knows(found: Indexes) -> None:
     """Without a private index, uv would take public packages of the same names."""
     for where, url in _pips_indexes():
         if urls.is_web(url) and urls.public(url) not in (*found.urls, built_in()):
-            shown = urls.redact(urls.public(url), urls.possible_tokens(url))
+            shown = urls.redact(urls.public(url), [urls.public(url)])
             raise UsageError(
                 f"{where} gives pip the index {shown}, but uv does not read it, and "
-                "would take packages of the same names from elsewhere. Pass `--index URL` with "
-                "the index to use, or set UV_INDEX to that URL to use it before the default one."
+                "would take packages of the same names from elsewhere. Name the index in the "
+                "project's files, or pass `--index URL`. If it only mirrors PyPI, set "
+                "UV_DEFAULT_INDEX to it."
             )
 
 

@@ -9,12 +9,12 @@ from urllib.parse import unquote, urlsplit
 from packaging.markers import Marker
 from packaging.utils import canonicalize_name
 
+from wheelmoor.builder.pin.documents import Table
 from wheelmoor.tools.pins.graph.package import Package
 from wheelmoor.tools.pins.graph.targets import Target
 from wheelmoor.tools.pins.index import urls
 from wheelmoor.tools.pins.uv import settings
 from wheelmoor.tools.pins.uv.run import NoSolution
-from wheelmoor.tools.pins.uv.settings import Table
 
 
 def from_pylock(

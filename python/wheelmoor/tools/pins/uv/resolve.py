@@ -1,26 +1,26 @@
 """Asks uv what it would install on a target.
 
 It takes two answers of `uv pip compile`: its pylock.toml has the files, and its requirements.txt
-has the edges and the indexes. The second comes from uv's cache.
+has the indexes. The second comes from uv's cache.
 """
 
 import json
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import tomli
 from packaging.version import Version
 
+from wheelmoor.builder.pin.documents import Table
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.file.pinfile import Record
-from wheelmoor.tools.pins.graph.package import Package, Resolution
+from wheelmoor.tools.pins.graph.package import Chosen, Package
 from wheelmoor.tools.pins.graph.targets import Target
 from wheelmoor.tools.pins.session import Session
-from wheelmoor.tools.pins.uv import annotated, output
-from wheelmoor.tools.pins.uv.annotated import Note
+from wheelmoor.tools.pins.uv import annotations, output
+from wheelmoor.tools.pins.uv.annotations import Line
 from wheelmoor.tools.pins.uv.run import COMPILE, Failed, Uv
-from wheelmoor.tools.pins.uv.settings import Table
 
 ONLY_WHEELS = "--only-binary=:all:"
 _ANNOTATED = (
@@ -44,25 +44,32 @@ class Question:
 
 
 def resolve(
-    session: Session, question: Question, target: Target, preferred: Mapping[str, Record]
-) -> Resolution:
-    """uv's choice, with the `preferred` records' versions where they fit. Raises uv.Failed."""
+    session: Session,
+    question: Question,
+    target: Target,
+    preferred: Mapping[str, Record],
+    hashes: Mapping[str, set[str]] | None = None,
+) -> Chosen:
+    """uv's choice, with the `preferred` records' versions where they fit. Raises Failed.
+
+    `hashes` are those that the user's files allow for some of the packages.
+    """
     # uv can't be told of a free-threaded Python, but it can list the wheels for all.
     scope = target.uv_options[:1] if target.free_threaded else target.uv_options
     scope = [*scope, "--universal" if target.free_threaded else "--no-universal"]
     lock, folder = _pylock(session, question, scope, preferred)
     packages = output.from_pylock(lock, folder, target)
     entries = {(entry["name"], entry.get("version")): entry for entry in lock.get("packages", ())}
-    found = notes(session, question, target, packages)
-    requires: dict[str, set[str]] = {}
-    for name, note in found.items():
-        package = packages[name]
-        if note.hashes and package.hashes.get("sha256") not in (None, *note.hashes):
-            package = _allowed(package, entries[name, package.version], folder, note, target)
-        packages[name] = replace(package, index=note.index if package.kind != "local" else None)
-        for parent in note.required_by:
-            requires.setdefault(parent, set()).add(name)
-    return Resolution(packages, requires, {name: note.extras for name, note in found.items()})
+    for name, allowed in (hashes or {}).items():
+        package = packages.get(name)
+        if package and package.hashes.get("sha256") not in (None, *allowed):
+            packages[name] = _allowed(
+                package, entries[name, package.version or None], folder, allowed, target
+            )
+    for name, line in _with_indexes(session, question, target, packages).items():
+        if packages[name].kind != "local":
+            packages[name] = replace(packages[name], index=line.index)
+    return packages
 
 
 def listing(
@@ -92,22 +99,20 @@ def home(session: Session, uv: Uv, wheel: Package, python: str) -> str | None:
         quiet, [f"{wheel.name}=={wheel.version}"], options=["--no-deps", ONLY_WHEELS]
     )
     scope = ["--universal", f"--python-version={python}"]
-    return _notes(session, question, scope, {wheel.name: wheel})[wheel.name].index
+    return _lines(session, question, scope, {wheel.name: wheel})[wheel.name].index
 
 
-def notes(
-    session: Session, question: Question, target: Target, packages: Mapping[str, Package]
-) -> dict[str, Note]:
-    """Which of these packages the question needs, and why."""
+def _with_indexes(
+    session: Session, question: Question, target: Target, packages: Chosen
+) -> dict[str, Line]:
+    """uv's line for each of these packages, which it has chosen for the same question."""
     scope = [*target.uv_options, "--no-universal"]
-    if question.files:
-        scope.append("--generate-hashes")
     commits = [package for package in packages.values() if package.kind == "git"]
     if commits:
         # A branch may have moved on. Only an override holds uv to the commit, and it must repeat
         # the extras that are asked for.
         try:
-            loose = _notes(session, question, scope, packages)
+            loose = _lines(session, question, scope, packages)
         except Failed:
             loose = {}
         links = [
@@ -115,39 +120,35 @@ def notes(
         ]
         question = replace(question, overrides=links)
     held = [f"{p.name}=={Version(p.version).public}" for p in packages.values() if p.version]
-    return _notes(
+    return _lines(
         session, replace(question, constraints=[*question.constraints, *held]), scope, packages
     )
 
 
-def _notes(
+def _lines(
     session: Session, question: Question, scope: Sequence[str], packages: Mapping[str, Package]
-) -> dict[str, Note]:
+) -> dict[str, Line]:
     options = [option for option in question.options if not option.startswith("--refresh")]
     question = replace(question, options=options)
-    # uv keeps the hashes that it finds in its output file, so it reads the user's for us.
-    start = [f"-r {Path(file).absolute().as_uri()}" for file in question.files if file != "-"]
-    start += [f"{p.name}=={p.version}" for p in packages.values() if p.version]
-    output = session.folder() / "requirements.txt"
-    output.write_text("\n".join(start))
-    arguments = [*scope, *_ANNOTATED, f"--output-file={output}"]
+    start = [f"{p.name}=={p.version}" for p in packages.values() if p.version]
+    file = session.folder() / "requirements.txt"
+    file.write_text("\n".join(start))
+    arguments = [*scope, *_ANNOTATED, f"--output-file={file}"]
     try:
         text = _compile(session, question, [*arguments, "--offline"])
     except Failed:  # Not all that uv fetches may be cached.
         text = _compile(session, question, arguments)
     session.logins.learn(text)
-
-    found = {
-        annotated.package_of(note.requirement, packages, Path()): note
-        for note in annotated.read(text)
-    }
-    return {name: note for name, note in found.items() if name}
+    found = {annotations.named(line.requirement): line for line in annotations.read(text)}
+    return {name: found[name] for name in packages if name in found}
 
 
-def _allowed(package: Package, entry: Table, folder: Path, note: Note, target: Target) -> Package:
+def _allowed(
+    package: Package, entry: Table, folder: Path, hashes: set[str], target: Target
+) -> Package:
     """Another file of the release that fits, and has a hash that the user's files allow."""
     files = output.files_of(entry, folder)
-    allowed = {name: f for name, f in files.items() if f.hashes.get("sha256") in note.hashes}
+    allowed = {name: f for name, f in files.items() if f.hashes.get("sha256") in hashes}
     if fitting := output.best_file(allowed, target):
         return fitting
     raise WheelmoorError(
@@ -170,11 +171,11 @@ def _pylock(
             vcs = {"type": "git", "url": record["url"], "commit-id": record["rev"]}
             vcs |= {"requested-revision": record["ref"]} if "ref" in record else {}
             lines += [f"vcs.{key} = {json.dumps(value)}" for key, value in vcs.items()]
-    output = session.folder() / "pylock.toml"
+    file = session.folder() / "pylock.toml"
     if preferred:
-        output.write_text("\n".join(lines))
-    _compile(session, question, [*scope, "--format=pylock.toml", f"--output-file={output}"])
-    return tomllib.loads(output.read_text("utf-8")), output.parent
+        file.write_text("\n".join(lines))
+    _compile(session, question, [*scope, "--format=pylock.toml", f"--output-file={file}"])
+    return tomli.loads(file.read_text("utf-8")), file.parent
 
 
 def _compile(session: Session, question: Question, arguments: Sequence[str]) -> str:

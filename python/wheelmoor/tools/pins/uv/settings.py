@@ -2,53 +2,63 @@
 
 import json
 import os
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from packaging.utils import canonicalize_name
 
-from wheelmoor.core.errors import WheelmoorError
+from wheelmoor.builder.pin import documents, settings
+from wheelmoor.builder.pin.documents import Table
+from wheelmoor.builder.pin.files import Files
+from wheelmoor.builder.pin.pyproject import SHAPE, UV_SHAPE
 from wheelmoor.tools.pins.uv.indexes import settings_folders
 
-Table = dict[str, Any]
-LARGEST_FILE = 64 << 20
-
-
-def refuse_large(path: Path) -> None:
-    if path.is_file() and path.stat().st_size > LARGEST_FILE:
-        raise WheelmoorError(f"{path} is larger than 64 MiB, the limit. Check what it holds.")
-
-
-def toml(path: Path) -> Table:
-    """Empty if there is no such file."""
-    try:
-        refuse_large(path)
-        return tomllib.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
-    except OSError as error:
-        raise WheelmoorError(f"cannot read {path}: {error.strerror}. Make it readable.") from None
-    except UnicodeError:
-        raise WheelmoorError(f"{path} is not UTF-8, as TOML must be. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise WheelmoorError(f"{path} is not valid TOML: {error}. Correct it.") from None
+_FILE_CHOICE = {"no-binary", "no-binary-package", "no-build", "no-build-package"}
 
 
 def tool(folder: Path, name: str) -> Table:
     """The `[tool.NAME]` table of the folder's pyproject.toml."""
-    return dict(toml(folder / "pyproject.toml").get("tool", {}).get(name, {}))
+    return dict(documents.toml(folder / "pyproject.toml", SHAPE).get("tool", {}).get(name, {}))
 
 
 def of_project(root: Path) -> Table:
-    """uv's settings in the folder of a project or a workspace."""
-    return tool(root, "uv") | toml(root / "uv.toml")
+    """uv's settings for the project or workspace in this folder."""
+    return settings.of_project(Files(Path()), root.resolve())
 
 
 def tables(root: Path) -> list[Table]:
-    """uv's settings for the project or workspace in this folder: its own, then the machine's."""
-    if file := os.environ.get("UV_CONFIG_FILE"):
-        return [tool(root, "uv") | toml(Path(file))]
-    return [of_project(root), *(toml(folder / "uv/uv.toml") for folder in settings_folders())]
+    """The settings that uv reads for this folder: the project's, then the machine's."""
+    file = os.environ.get("UV_CONFIG_FILE")
+    if file or _is_set("UV_NO_CONFIG"):
+        own = {key: value for key, value in tool(root, "uv").items() if key not in _FILE_CHOICE}
+        return [own | (documents.toml(Path(file), UV_SHAPE) if file else {})]
+    machine = [documents.toml(folder / "uv/uv.toml", UV_SHAPE) for folder in settings_folders()]
+    return [of_project(root), *machine]
+
+
+def _is_set(variable: str) -> bool:
+    return os.environ.get(variable, "").lower() in ("1", "on", "t", "true", "y", "yes")
+
+
+def extra_build_requirements(tables: Sequence[Table], name: str) -> list[str]:
+    return [
+        _line(item)
+        for table in tables
+        for package, items in table.get("extra-build-dependencies", {}).items()
+        if canonicalize_name(package) == name
+        for item in items
+    ]
+
+
+def build_constraints(tables: Sequence[Table]) -> list[str]:
+    key = "build-constraint-dependencies"
+    return [_line(item) for table in tables for item in table.get(key, ())]
+
+
+def _line(item: str | Table) -> str:
+    """A requirement in uv's settings, which may be a table with further keys."""
+    return item if isinstance(item, str) else item["requirement"]
 
 
 def forbids(setting: Literal["no-binary", "no-build"], tables: Sequence[Table], name: str) -> bool:
@@ -60,7 +70,7 @@ def forbids(setting: Literal["no-binary", "no-build"], tables: Sequence[Table], 
     if name in _packages_for(setting, tables):
         return True
     for_all = next((table[setting] for table in tables if setting in table), False)
-    for_all = for_all or os.environ.get(_variable(setting), "").lower() in ("1", "true")
+    for_all = for_all or _is_set(_variable(setting))
     return bool(for_all) and name not in _packages_for(opposite, tables)
 
 

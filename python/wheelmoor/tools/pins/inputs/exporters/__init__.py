@@ -10,13 +10,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
-from wheelmoor.builder.environment import declared
-from wheelmoor.builder.environment.declared import Part
+from wheelmoor.builder.pin import requirements
+from wheelmoor.builder.pin.declared import Declared
+from wheelmoor.builder.pin.documents import Table
+from wheelmoor.builder.pin.locks import Lock
+from wheelmoor.builder.pin.pyproject import Part, Pyproject
 from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.pins.inputs.reader import LockBehind
-from wheelmoor.tools.pins.uv import settings
 from wheelmoor.tools.pins.uv.run import INTERPRETER, Failed, Uv
 
 _QUIET = {
@@ -44,18 +45,14 @@ class Exporter(ABC):
     start: tuple[str, str]
     """Python's arguments to run the tool."""
 
-    def __init__(self, lock: Path) -> None:
-        self.lock, self.folder = lock, lock.absolute().parent.resolve()
-        self.document = settings.toml(self.folder / "pyproject.toml")
-        self.own = settings.tool(self.folder, self.name)
+    def __init__(self, declared: Declared, lock: Lock) -> None:
+        self.lock, self.folder = lock, lock.path.parent
+        self.project = Pyproject(declared.files, self.folder / "pyproject.toml")
 
-    @abstractmethod
-    def development_groups(self) -> list[str]:
-        """The groups that the tool installs unasked."""
-
-    @abstractmethod
-    def is_package(self) -> bool:
-        """Whether the tool installs the project itself."""
+    @property
+    def sources(self) -> list[Table]:
+        """The indexes in the tool's own table."""
+        return list(self.project.tool(self.name).get("source", ()))
 
     @abstractmethod
     def require_fresh(self, uv: Uv) -> None: ...
@@ -64,9 +61,9 @@ class Exporter(ABC):
     def export(self, uv: Uv, parts: Sequence[Part]) -> str:
         """A requirements file with no hashes."""
 
-    def requirements(self, parts: Sequence[Part]) -> list[Requirement]:
-        """What the project's own file names."""
-        return declared.in_pyproject(self.document, parts)
+    def roots(self, part: Part) -> list[Requirement]:
+        """What the part names in a syntax of the tool's own."""
+        return []
 
     def _run(self, uv: Uv, *arguments: str) -> str:
         held = Path(__file__).with_name(f"{self.name}.txt")
@@ -81,38 +78,21 @@ class Poetry(Exporter):
     name = "poetry"
     start = ("-m", "poetry")
 
-    def _groups(self) -> dict[str, settings.Table]:
-        groups: dict[str, settings.Table] = {
-            name: {} for name in self.document.get("dependency-groups", ())
+    def roots(self, part: Part) -> list[Requirement]:
+        """Only names and extras: Poetry judges the rest."""
+        kind, name = part
+        tables = {
+            "base": self.project.tool("poetry"),
+            "groups": self.project.poetry_groups.get(name),
         }
-        if self.own.get("dev-dependencies"):
-            groups["dev"] = {"dependencies": self.own["dev-dependencies"]}
-        groups |= self.own.get("group", {})
-        return {canonicalize_name(name): group for name, group in groups.items()}
-
-    def development_groups(self) -> list[str]:
-        groups = self._groups()
-        return sorted(name for name in groups.keys() - {"main"} if not groups[name].get("optional"))
-
-    def is_package(self) -> bool:
-        """Without a build system, only Poetry itself could install it."""
-        return bool(self.own.get("package-mode", True)) and "build-system" in self.document
-
-    def requirements(self, parts: Sequence[Part]) -> list[Requirement]:
-        """Of those in Poetry's own tables, only the names: Poetry compares the rest."""
-        tables = [self.own.get("dependencies", {})]
-        tables += [
-            group.get("dependencies", {})
-            for name, group in self._groups().items()
-            if ("groups", name) in parts
-        ]
-        names = [
-            name
-            for table in tables
-            for name, wanted in table.items()
-            if name != "python" and not (isinstance(wanted, dict) and wanted.get("optional"))
-        ]
-        return [*super().requirements(parts), *map(Requirement, names)]
+        found = []
+        for package, wanted in (tables.get(kind) or {}).get("dependencies", {}).items():
+            details = wanted if isinstance(wanted, dict) else {}
+            if package != "python" and not details.get("optional"):
+                found.append(
+                    requirements.parse(f"{package}[{','.join(details.get('extras', ()))}]")
+                )
+        return found
 
     def require_fresh(self, uv: Uv) -> None:
         """Each export sees to that."""
@@ -126,48 +106,31 @@ class Poetry(Exporter):
             return self._run(uv, "export", f"--directory={self.folder}", *options)
         except Failed as error:
             if "changed significantly" in str(error):
-                raise LockBehind(self.lock, "pyproject.toml has changed.", "poetry lock") from None
-            raise Failed(f"Poetry cannot export {self.lock}: {error}") from None
+                raise LockBehind(
+                    self.lock.path, "pyproject.toml has changed.", "poetry lock"
+                ) from None
+            raise Failed(f"Poetry cannot export {self.lock.path.name}: {error}") from None
 
 
 class Pdm(Exporter):
     name = "pdm"
     start = ("-c", _START_PDM)
 
-    def _groups(self) -> dict[str, list[str]]:
-        groups = {**self.own.get("dev-dependencies", {})}
-        groups |= self.document.get("dependency-groups", {})
-        return {canonicalize_name(name): lines for name, lines in groups.items()}
-
-    def _locked_groups(self) -> set[str]:
-        """PDM's word for extras and groups alike."""
-        listed = settings.toml(self.lock).get("metadata", {}).get("groups", ())
-        return set(map(canonicalize_name, listed))
-
-    def development_groups(self) -> list[str]:
-        return sorted(self._groups().keys() & self._locked_groups())
-
-    def is_package(self) -> bool:
-        default = self.own.get("package-type") != "application" and "build-system" in self.document
-        return bool(self.own.get("distribution", default))
-
-    def requirements(self, parts: Sequence[Part]) -> list[Requirement]:
-        document = {**self.document, "dependency-groups": self._groups()}
-        return declared.in_pyproject(document, parts)
-
     def require_fresh(self, uv: Uv) -> None:
         try:
             self._run(uv, "lock", "--check", f"--project={self.folder}")
         except Failed as error:
             if "Lockfile" in str(error):
-                raise LockBehind(self.lock, "pyproject.toml has changed.", "pdm lock") from None
-            raise Failed(f"PDM cannot read {self.lock}: {error}") from None
+                raise LockBehind(
+                    self.lock.path, "pyproject.toml has changed.", "pdm lock"
+                ) from None
+            raise Failed(f"PDM cannot read {self.lock.path.name}: {error}") from None
 
     def export(self, uv: Uv, parts: Sequence[Part]) -> str:
         for kind, name in parts:
-            if name not in self._locked_groups():
+            if name not in self.lock.pdm_groups:
                 raise UsageError(
-                    f"{self.lock} has no {kind[:-1]} {name}. If the project has it, run "
+                    f"{self.lock.path.name} has no {kind[:-1]} {name}. If the project has it, run "
                     f"`pdm lock --group {name}`."
                 )
         options = [f"--group={name}" for _, name in parts]
@@ -176,7 +139,7 @@ class Pdm(Exporter):
         try:
             return self._run(uv, "export", f"--project={self.folder}", "--no-hashes", *options)
         except Failed as error:
-            raise Failed(f"PDM cannot export {self.lock}: {error}") from None
+            raise Failed(f"PDM cannot export {self.lock.path.name}: {error}") from None
 
 
 FOR_LOCK: dict[str, type[Poetry] | type[Pdm]] = {"poetry.lock": Poetry, "pdm.lock": Pdm}

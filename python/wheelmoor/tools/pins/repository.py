@@ -1,5 +1,6 @@
 """The git repository around the current folder, as far as it decides what a flake can see."""
 
+import functools
 import os
 import shutil
 import subprocess
@@ -18,6 +19,48 @@ def _git(*arguments: str) -> subprocess.CompletedProcess[str]:
     if not shutil.which("git"):
         raise WheelmoorError("this folder is in git, but git is not on PATH. Install it.")
     return subprocess.run(["git", *arguments], capture_output=True, text=True, errors="replace")
+
+
+class FlakeView:
+    """What a flake sees of the files around a pin: its repository, less what git ignores."""
+
+    def __init__(self, pin_folder: Path) -> None:
+        self.pin_folder = pin_folder.resolve()
+        self.top = top() or Path(os.path.commonpath([Path.cwd(), self.pin_folder]))
+        self.is_ignored = functools.cache(_is_ignored)
+
+    def is_hidden(self, path: Path) -> bool:
+        """Nix can't follow a link to an absolute path either."""
+        return any(
+            not hop.is_relative_to(self.top)
+            or (hop.is_symlink() and hop.readlink().is_absolute())
+            or self.is_ignored(hop)
+            for hop in _hops(path)
+        )
+
+    def with_links(self, path: Path) -> list[Path]:
+        """The path, and all that Nix must copy for it to lead to its file."""
+        return [path] if self.is_hidden(path) else _hops(path)
+
+    def state(self, path: Path) -> str:
+        """For a pin's `made_from`."""
+        if self.is_hidden(path):
+            return "ignored"
+        below_top = path.parents[: len(path.parents) - len(self.top.parts)]
+        return "submodule" if any((one / ".git").exists() for one in below_top) else "tracked"
+
+
+def _hops(path: Path) -> list[Path]:
+    hops = [path]
+    while hops[-1].is_symlink() and hops[-1].exists():
+        hops.append(Path(os.path.normpath(hops[-1].parent.resolve() / hops[-1].readlink())))
+    return [*hops, Path(os.path.realpath(path))]
+
+
+def _is_ignored(path: Path) -> bool:
+    if not (path.exists() and shutil.which("git")):
+        return False
+    return _git("-C", str(path.parent), "check-ignore", "--quiet", "--", path.name).returncode == 0
 
 
 def untracked(paths: Iterable[str]) -> list[str]:

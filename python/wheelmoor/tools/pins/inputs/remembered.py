@@ -1,15 +1,16 @@
 """Finds the project's pin for a plain `wheelmoor pin`, and the files that it was made from."""
 
-import contextlib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from wheelmoor.builder.pin.files import Files
+from wheelmoor.builder.pin.pyproject import Pyproject
 from wheelmoor.core.errors import UsageError
-from wheelmoor.tools.init import repository, survey
+from wheelmoor.tools.pins import repository
 from wheelmoor.tools.pins.file import pinfile
-from wheelmoor.tools.pins.inputs import files as inputs
+from wheelmoor.tools.pins.file.pinfile import Pin
 
 _USUAL = Path("wheels.json")
 
@@ -24,7 +25,7 @@ class Remembered:
 
 def is_in_project() -> bool:
     pin = pinfile.existing(_USUAL)
-    return bool(pin and pin.format == pinfile.PROJECT)
+    return bool(pin and pin.format != pinfile.RELEASE)
 
 
 def find(output: Path | None, say: Callable[[str], None]) -> Remembered | None:
@@ -34,15 +35,26 @@ def find(output: Path | None, say: Callable[[str], None]) -> Remembered | None:
     nearby = [folder / _USUAL for folder in (here, *here.parents) if folder.is_relative_to(top)]
     path = output or next(filter(os.path.exists, nearby), None)
     pin = pinfile.existing(path) if path else None
-    if not path or not pin or pin.format != pinfile.PROJECT:
+    if not path or not pin or pin.format == pinfile.RELEASE:
         return None
     home = path.absolute().parent.resolve()
     folder = (home / pin.request.get("folder", ".")).resolve()
     if "files" not in pin.request:
-        files = [_guess(home, path)]
+        files = [_only_candidate(pin, home, path)]
         say(f"{path.name} does not name its requirements, so they are taken from {files[0]}")
     else:
         files = [Path(os.path.relpath(home / name, folder)) for name in pin.request["files"]]
+    if (
+        len(files) == 1
+        and files[0].suffix in (".lock", ".toml")
+        and not (folder / files[0]).exists()
+    ):
+        project = files[0].with_name("pyproject.toml")
+        if (folder / project).is_file():
+            say(
+                f"{files[0]} is gone, so {project} is pinned, with the same versions where they fit"
+            )
+            files = [project]
     if not files or not folder.is_dir():
         raise UsageError(
             f"{path.name} names no requirements file that can be read. Name one with -r."
@@ -50,14 +62,19 @@ def find(output: Path | None, say: Callable[[str], None]) -> Remembered | None:
     return Remembered(folder, Path(os.path.relpath(home / path.name, folder)), files)
 
 
-def _guess(folder: Path, pin: Path) -> Path:
-    """For a pin of an earlier release: the file that `init` would take, if there is no doubt."""
-    with contextlib.chdir(folder), inputs.blaming("pyproject.toml"):
-        file = survey.requirements()
-        lists = [path.name for path in Path().glob("*requirements*")]
-    if file.name in lists and len(lists) > 1:
+def _only_candidate(pin: Pin, folder: Path, path: Path) -> Path:
+    """For a pin that does not name its files: the one that it must have been made from."""
+    patterns = ("*requirements*.txt", "*requirements*.in", "requirements/*.txt", "pylock.toml")
+    found = sorted(file.relative_to(folder) for one in patterns for file in folder.glob(one))
+    project = Pyproject(Files(folder), folder / "pyproject.toml")
+    if "project" in project.document or project.is_package:
+        own = Path("pyproject.toml" if "project" in project.document else "setup.py")
+        if pin.request.get("extras") or pin.request.get("groups"):
+            return own
+        found.append(own)
+    if len(found) != 1:
         raise UsageError(
-            f"{pin.name} does not say whether it was made from {' or '.join(sorted(lists))}. "
+            f"{path.name} does not say which file it was made from. "
             "Name the file once, as in `wheelmoor pin -r FILE`."
         )
-    return file
+    return found[0]

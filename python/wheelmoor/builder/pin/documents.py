@@ -1,0 +1,109 @@
+"""Reads a user's text or TOML file. What is wrong with one is reported here, with its name."""
+
+import codecs
+from pathlib import Path
+from typing import Any
+
+import tomli
+
+from wheelmoor.core.errors import WheelmoorError
+
+Table = dict[str, Any]
+LARGEST_FILE = 64 << 20
+_TYPE_NAMES: dict[Any, str] = {
+    str: "a string",
+    bool: "true or false",
+    int: "a number",
+    list: "a list",
+}
+
+
+class Unreadable(WheelmoorError):
+    """A file is missing or malformed."""
+
+
+def refuse_large(path: Path) -> None:
+    if path.is_file() and path.stat().st_size > LARGEST_FILE:
+        raise Unreadable(f"{path} is larger than 64 MiB, the limit. Check what it holds.")
+
+
+def content(path: Path) -> bytes:
+    try:
+        refuse_large(path)
+        return path.read_bytes()
+    except OSError as error:
+        raise Unreadable(f"cannot read {path}: {error.strerror}. Make it readable.") from None
+
+
+def text(data: bytes, name: object) -> str:
+    """uv takes UTF-16 with a byte order mark, which is what PowerShell's `>` writes."""
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return data.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeError:
+        raise Unreadable(f"{name} is not UTF-8. Save it as UTF-8.") from None
+
+
+def toml(path: Path, shape: object = dict) -> Table:
+    """Empty if there is no such file."""
+    return parse_toml(content(path), path, shape) if path.is_file() else {}
+
+
+def parse_toml(data: bytes, name: object, shape: object = dict) -> Table:
+    try:
+        document = tomli.loads(data.decode("utf-8-sig"))
+    except UnicodeError:
+        raise Unreadable(f"{name} is not UTF-8, as TOML must be. Save it as UTF-8.") from None
+    except (tomli.TOMLDecodeError, RecursionError) as error:
+        raise Unreadable(f"{name} is not valid TOML: {error}. Correct it.") from None
+    require_shape(document, shape, name)
+    return document
+
+
+def malformed(name: object, fault: object) -> Unreadable:
+    first_line = str(fault).partition("\n")[0]
+    return Unreadable(f"{name} is malformed: {first_line}. Correct or restore it.")
+
+
+def require_shape(value: object, shape: object, name: object) -> None:
+    """A shape is one of these:
+
+    - a type;
+    - a function that parses a string, such as `Version`, and raises ValueError if it can't;
+    - a tuple of alternatives;
+    - a list with the shape of each item;
+    - a dict with the shape under each key. "!key" must be present, and "*" is any other key.
+    """
+    if fault := _misfit(value, shape, ""):
+        raise malformed(name, fault)
+
+
+def _misfit(value: Any, shape: Any, place: str) -> str | None:
+    if isinstance(shape, tuple):
+        faults = [_misfit(value, alternative, place) for alternative in shape]
+        return faults[-1] if all(faults) else None
+    is_parser = callable(shape) and shape is not dict and shape not in _TYPE_NAMES
+    expected: Any = str if is_parser else shape if callable(shape) else type(shape)
+    if not isinstance(value, expected):
+        return f"`{place}` is not {_TYPE_NAMES.get(expected, 'a table')}"
+    if isinstance(shape, list):
+        return next(filter(None, (_misfit(item, shape[0], place) for item in value)), None)
+    if isinstance(shape, dict):
+        return _table_misfit(value, shape, place)
+    if is_parser:
+        try:
+            shape(value)
+        except ValueError as error:
+            return f"in `{place}`, {error}"
+    return None
+
+
+def _table_misfit(table: Table, shape: Table, place: str) -> str | None:
+    for key in shape:
+        if key.startswith("!") and key[1:] not in table:
+            return f"{f'an entry of `{place}`' if place else 'it'} lacks '{key[1:]}'"
+    for key, value in table.items():
+        inner = shape.get(key, shape.get(f"!{key}", shape.get("*")))
+        if inner is not None and (fault := _misfit(value, inner, f"{place}.{key}".lstrip("."))):
+            return fault
+    return None

@@ -1,0 +1,79 @@
+"""What the pins of earlier releases say, in the terms of today's.
+
+Pins of format 2 don't record enough for `stale` to tell what is no longer required, or which
+settings they were made with. From release f0cf5dd on, they have a hash of each file in `inputs`.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import Any
+
+from wheelmoor.builder.pin import documents
+from wheelmoor.builder.pin.documents import Table
+from wheelmoor.builder.pin.files import Files
+
+_PYPROJECT_KEYS = """
+    build-system dependency-groups project.dependencies project.dynamic project.name
+    project.optional-dependencies project.requires-python tool.hatch.metadata
+    tool.pdm.dev-dependencies tool.pdm.resolution tool.pdm.source tool.poetry.dependencies
+    tool.poetry.dev-dependencies tool.poetry.extras tool.poetry.group tool.poetry.source
+    tool.setuptools.dynamic tool.uv
+"""
+_LOGIN = re.compile(rb'://[^/@"\n]*@')
+_DATE_OR_TIME = re.compile(
+    rb"([=[,][ \t\n]*)([0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{2}:[0-9]{2})( [0-9])?[0-9TtZz:.+-]*"
+)
+
+
+def request(pin: Table, files: Files) -> Table:
+    """It names only what the pin is sure to have been made from: its own package, if it has one."""
+    found = {key: pin["request"].get(key, []) for key in ("extras", "groups", "without")}
+    found |= {"files": [], "folder": pin["request"].get("folder", ".")}
+    for source in pin.get("sources", {}).values():
+        name = str(PurePosixPath(source.get("location", ""), "pyproject.toml"))
+        if source.get("project") and files.has(files.path(name)):
+            found["project"] = name
+    return found
+
+
+def changed_inputs(pin: Table, files: Files) -> Iterator[str]:
+    """A clause for each file that no longer has its hash in `inputs`."""
+    for name, entry in pin.get("inputs", {}).items():
+        path = files.path(name)
+        if entry["kind"] == "absent":
+            if files.has(path):
+                yield f"{name} is new"
+        elif files.can_read(path):
+            essence = _essence(files.content(path), entry["kind"], name)
+            if hashlib.sha256(essence).hexdigest() != entry["sha256"]:
+                yield f"{name} has changed"
+
+
+def _essence(content: bytes, kind: str, name: str) -> bytes:
+    if kind == "bytes":
+        return content
+    text = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"")
+    if kind == "lock":
+        return text
+    if kind in ("lines", "setup.cfg"):
+        bare = _LOGIN.sub(b"", re.sub(rb"(?m)(^|[ \t])#.*", b"", text)).translate(None, b" \t")
+        lines = b"\n".join(filter(None, bare.split(b"\n")))
+        options = [part for part in (b"\n" + lines).split(b"\n[") if part.startswith(b"options")]
+        return lines if kind == "lines" else b"\n[".join(options)
+    text = _DATE_OR_TIME.sub(lambda match: match[1] + b"1" + match[2].translate(None, b"-:"), text)
+    document = documents.parse_toml(text, name)
+    if kind == "pyproject":
+        document = {key: _at(document, key) for key in _PYPROJECT_KEYS.split()}
+    dumped = json.dumps(
+        document, sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=str
+    )
+    return _LOGIN.sub(b"", dumped.encode())
+
+
+def _at(table: Any, key: str) -> object:
+    for name in key.split("."):
+        table = table.get(name) if isinstance(table, dict) else None
+    return table

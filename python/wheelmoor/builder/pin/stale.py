@@ -1,0 +1,111 @@
+"""The one rule for whether a pin is stale: it no longer satisfies its project.
+
+The project's requirements are walked over the pinned packages. The pin is stale if one is not met,
+if the walk reaches other packages than the pin has, or if a pinned file is not its lock's. What
+only a resolver could judge, such as an index or a link, is compared by a digest.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from wheelmoor.builder.pin import layout, locks, migrations, requirements
+from wheelmoor.builder.pin.declared import Declared
+from wheelmoor.builder.pin.documents import Table
+from wheelmoor.builder.pin.files import Files
+from wheelmoor.builder.pin.fit import Fault, TargetFit
+from wheelmoor.builder.pin.pyproject import Part
+
+
+class Comparison:
+    """Compares a pin, as `layout.gathered` gives it, with the files that it was made from.
+
+    `computed` has the Requires-Dist of local packages whose pyproject.toml does not state them.
+    Raises Unreadable.
+    """
+
+    def __init__(self, pin: Table, files: Files, computed: Mapping[str, Sequence[str]]) -> None:
+        self.pin, self.files = pin, files
+        self.is_current_format = pin["format"] == layout.FORMAT
+        self.request = pin["request"] if self.is_current_format else migrations.request(pin, files)
+        self.computed = {name: list(map(requirements.parse, computed[name])) for name in computed}
+        self.declared = Declared(files, self.request)
+        groups = self.declared.usual_groups() if self.request.get("usual_groups") else []
+        self.parts: list[Part] = [("extras", name) for name in self.request["extras"]]
+        self.parts += [("groups", name) for name in sorted({*self.request["groups"], *groups})]
+        names = [pin["request"].get("variant", ""), *pin.get("variants", ())]
+        tables = [pin, *pin.get("variants", {}).values()]
+        self._targets = [
+            TargetFit(pin, self.declared, self.parts, self.computed, variant, system, python)
+            for variant, own in zip(names, tables, strict=True)
+            for system, pythons in own["targets"].items()
+            for python in pythons
+        ]
+        self._misfits = [fault for target in self._targets for fault in target.faults()]
+
+    def faults(self) -> list[Fault]:
+        """Also those that the pin has `overruled`."""
+        if self.is_current_format:
+            found = [*self._misfits, *self._of_digests(), *self._of_links(), *self._of_locks()]
+        else:
+            changes = migrations.changed_inputs(self.pin, self.files)
+            found = [*(Fault(text, text) for text in changes), *self._misfits]
+        return list({fault.key: fault for fault in found}.values())
+
+    def standing(self) -> list[Fault]:
+        """The reasons why the pin is stale."""
+        overruled = set(self.pin.get("made_from", {}).get("overruled", ()))
+        return [fault for fault in self.faults() if fault.key not in overruled]
+
+    def digests(self) -> dict[str, dict[str, str]]:
+        used = {p.path: p for target in self._targets for p in target.used_projects()}
+        return self.declared.digests(self.parts, used.values())
+
+    def links(self) -> dict[str, str]:
+        """The package for the digest of each path and URL in the project's requirements."""
+        return {
+            requirements.digest(link): name or ""
+            for target in self._targets
+            for link, name in target.links().items()
+        }
+
+    def _of_digests(self) -> Iterator[Fault]:
+        old, new = self.pin["made_from"].get("settings", {}), self.digests()
+        for name in sorted({*old, *new}):
+            before, now = old.get(name, {}), new.get(name, {})
+            for key in sorted({*before, *now}):
+                is_changed = before.get(key) != now.get(key)
+                if is_changed and not self.files.is_hidden(self.files.path(name)):
+                    what = "an option" if key == "options" else f"`{key}`"
+                    yield Fault(f"{name} {key}", f"{what} in {name} has changed")
+
+    def _of_links(self) -> Iterator[Fault]:
+        old, new = self.pin["made_from"].get("links", {}), self.links()
+        is_complete = all(target.walk.is_complete for target in self._targets)
+        for key in sorted(old.keys() ^ new.keys() if is_complete else new.keys() - old.keys()):
+            if name := (old | new)[key]:
+                yield Fault(f"link {name}", f"the path or URL of {name} has changed")
+            else:  # The line is not quoted, as it may hold a login.
+                yield Fault("link", "a line of the requirements has a new path or URL, or a typo")
+
+    def _of_locks(self) -> Iterator[Fault]:
+        declared = self.declared
+        records = {
+            entry.get("wheel") or entry["source"]: layout.record(self.pin, entry)
+            for _, _, _, entries in layout.targets(self.pin)
+            for entry in entries.values()
+            if not layout.is_local(self.pin, entry)
+        }
+        present = [declared.lock] if declared.lock else []
+        if declared.project and self.files.name(declared.project.path).endswith("pyproject.toml"):
+            others = locks.beside(self.files, declared.root)
+            present += [lock for lock in others if not lock.is_empty]
+        for lock in {lock.path: lock for lock in present}.values():
+            name = self.files.name(lock.path)
+            is_rival = self.request.get("lock", name) != name
+            # Requirements files may add to a lock, and another tool may lock fewer groups.
+            may_lack = is_rival or declared.lists or "lock" not in self.request
+            for key, record in sorted(records.items()):
+                if may_lack and record["name"] not in lock:
+                    continue
+                if difference := lock.differs(record):
+                    text = f"{name} {difference}"
+                    yield Fault(name, text, "choice") if is_rival else Fault(f"{name} {key}", text)

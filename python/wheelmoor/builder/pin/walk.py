@@ -1,0 +1,141 @@
+"""The one walk of requirements, from which a pin gets its edges and a build checks them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from wheelmoor.builder.pin import requirements
+from wheelmoor.builder.pin.declared import BASE, Declared
+from wheelmoor.builder.pin.pyproject import Part, Pyproject
+from wheelmoor.builder.pin.requirements import project
+
+Node = tuple[str, str]
+"""A package and one of its extras. The extra "" is the package itself."""
+Walked = dict[Node, Sequence[Requirement]]
+Holds = Callable[..., bool]
+"""Evaluates a marker for one target, with `extra=` if one is asked for."""
+
+
+def walk(
+    roots: Iterable[Requirement], needs: Callable[[str, str], Sequence[Requirement]]
+) -> Walked:
+    """Each package and extra that the roots lead to, with what it requires."""
+    found: Walked = {}
+    pending = list(roots)
+    while pending:
+        requirement = pending.pop()
+        name = project(requirement)
+        for extra in ("", *map(canonicalize_name, requirement.extras)):
+            if (name, extra) not in found:
+                found[name, extra] = needs(name, extra)
+                pending += found[name, extra]
+    return found
+
+
+def edges(walked: Walked) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for (name, _), needed in walked.items():
+        found.setdefault(name, set()).update(map(project, needed))
+    return found
+
+
+def under(declared: Iterable[Requirement], extra: str, holds: Holds) -> list[Requirement]:
+    """Those of a package's requirements that the extra adds, or that hold with none."""
+    return [
+        item
+        for item in declared
+        if holds(item.marker, extra=extra) and not (extra and holds(item.marker, extra=""))
+    ]
+
+
+class ProjectWalk:
+    """Walks a project on one target, with the overrides of its settings.
+
+    `versions` are the target's packages, and `folders` says where the local ones are. `links` gives
+    the package for the digest of a path or URL. `metadata` gives what a package requires under an
+    extra, or None if that is not known. It is asked only where no pyproject.toml says so.
+    """
+
+    def __init__(
+        self,
+        declared: Declared,
+        holds: Holds,
+        versions: Mapping[str, str],
+        folders: Mapping[str, Path],
+        links: Callable[[str], str | None],
+        metadata: Callable[[str, str], Sequence[Requirement] | None],
+    ) -> None:
+        self._declared, self._holds, self._versions = declared, holds, versions
+        self._links, self._metadata = links, metadata
+        self.projects = {n: one for n, one in declared.projects.items() if n not in versions}
+        """The local projects, also those that are no packages."""
+        for name, folder in folders.items():
+            self.projects[name] = Pyproject(declared.files, folder / "pyproject.toml")
+        if own := declared.project:
+            names = (name for name, folder in folders.items() if folder == own.folder)
+            self.own_name = next(names, own.name)
+            self.projects[self.own_name] = own
+        else:
+            self.own_name = ""
+        self.is_complete = declared.is_complete
+        """False once some requirements could not be read."""
+        self.unknown: set[Node] = set()
+        self.links: dict[str, str | None] = {}
+        """Each path and URL that was met among the roots, and its package if that is known."""
+        self._needs: Walked = {}
+
+    def roots(self, part: Part) -> list[Requirement]:
+        """What the part adds to the project."""
+        listed = self._declared.listed(part)
+        self.is_complete &= listed.is_complete
+        stated = [item for item in listed.requirements if self._holds(item.marker)]
+        own, (kind, name) = self._declared.project, part
+        if own and kind == "extras":
+            return list(self.needs(self.own_name, name))
+        if own and kind == "groups":
+            group = own.group(name)
+            self.is_complete &= group is not None and name not in own.poetry_groups
+            stated += [item for item in group or () if self._holds(item.marker)]
+        found = self._settled(stated)
+        if own and part == BASE:
+            self.is_complete &= bool(self.own_name) or not own.is_dynamic
+            members = [] if self.own_name else [member.name for member in own.members()]
+            found += [Requirement(name) for name in (self.own_name, *members) if name]
+        return found
+
+    def needs(self, name: str, extra: str) -> Sequence[Requirement]:
+        if (name, extra) not in self._needs:
+            stated = self._stated(name, extra)
+            if stated is None:
+                self.unknown.add((name, extra))
+                self.is_complete = False
+            self._needs[name, extra] = self._settled(stated or ())
+        return self._needs[name, extra]
+
+    def _stated(self, name: str, extra: str) -> Sequence[Requirement] | None:
+        replaced = self._declared.settings.metadata(name, self._versions.get(name, ""))
+        if replaced is not None:
+            return under(replaced, extra, self._holds)
+        local = self.projects.get(name)
+        if local and local.name and not local.is_dynamic:
+            return under(local.requirements(), extra, self._holds)
+        if name in self._versions:
+            return self._metadata(name, extra)
+        return None if local else []
+
+    def _settled(self, stated: Iterable[Requirement]) -> list[Requirement]:
+        """With a name for each bare path or URL, and after overrides."""
+        found = []
+        for item in stated:
+            if item.url:
+                name = self.links[item.url] = project(item) or self._links(item.url)
+                if not name:
+                    self.is_complete = False
+                    continue
+                if not item.name:
+                    item = requirements.parse(f"{name}[{','.join(item.extras)}]")
+            applied = self._declared.settings.applied(item)
+            found += [one for one in applied if one is item or self._holds(one.marker)]
+        return found

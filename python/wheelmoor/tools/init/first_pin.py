@@ -1,0 +1,109 @@
+"""Makes a project's first pin, from what its folder has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from wheelmoor.builder.pin import locks
+from wheelmoor.builder.pin.files import Files
+from wheelmoor.builder.pin.pyproject import PROJECT_FILES
+from wheelmoor.builder.pin.requirements import Listed, project
+from wheelmoor.core.errors import UsageError
+from wheelmoor.tools.init import pinning
+from wheelmoor.tools.pins.file import pinfile
+from wheelmoor.tools.pins.file.pinfile import Pin
+from wheelmoor.tools.pins.graph import targets
+from wheelmoor.tools.pins.graph.project_targets import Unsolvable
+from wheelmoor.tools.pins.inputs import detect, locking
+from wheelmoor.tools.pins.inputs.detect import Detected, Folder
+from wheelmoor.tools.pins.project import Project
+from wheelmoor.tools.pins.request import Options
+from wheelmoor.tools.pins.session import Session
+from wheelmoor.tools.pins.uv.run import Failed
+
+
+@dataclass(frozen=True)
+class FirstPin:
+    pin: Pin
+    why_default: str
+    """Why the default variant is that one."""
+    passed_over: list[Path]
+    """The requirements files that it is not made from."""
+
+
+def make(
+    session: Session, named: Sequence[Path], output: Path, pythons: Sequence[str], options: Options
+) -> FirstPin:
+    """`named` are the files that the user has named, if any."""
+    here = Folder(session, Path(), options.index)
+    found = Detected(list(named)) if named else here.detect()
+    if options.extras is None:
+        options = replace(options, offered_extras=_offered_extras(here, found.files))
+
+    def attempt(files: Sequence[Path], options: Options) -> tuple[Project, Pin]:
+        opened = Project(session, files, output, None, options)
+        try:
+            solved = pinning.best(session, opened, pythons)
+        except (Unsolvable, Failed) as error:
+            raise type(error)(f"{error}{_without_development(opened, options)}") from None
+        if own := detect.taken_from_an_index(here, opened.declared, solved.packages()):
+            return attempt([own, *files], options)
+        return opened, opened.pin(solved)
+
+    opened, pin = attempt(found.files, options)
+    if found.other_list:
+        has_more = _adds_packages(found.other_list, pin, found.files[0])
+        if (
+            has_more
+            and options.usual_groups
+            and not (pin.request["groups"] or pin.request["extras"])
+        ):
+            as_group = replace(options, group_files={"dev": [str(found.other_list)]})
+            try:
+                opened, pin = attempt(found.files, as_group)
+            except (Unsolvable, Failed) as error:
+                session.say(f"warning: {found.other_list} can't be added for development: {error}")
+        elif not has_more:
+            opened.declared.files.read.add(str(found.other_list))
+    unread = [path for path in here.lists() if str(path) not in opened.declared.files.read]
+    return FirstPin(pin, opened.variants.why_default, unread)
+
+
+def _offered_extras(here: Folder, files: Sequence[Path]) -> list[str]:
+    for file in files:
+        if file.name in (*PROJECT_FILES, *locks.LOCKS):
+            folder = here.at(file.parent)
+            return folder.extras(file if file.name in locks.LOCKS else locking.lock_in(file.parent))
+    return []
+
+
+def _without_development(opened: Project, options: Options) -> str:
+    """Advice, if packages that the user has not asked for may be why there is no solution."""
+    unasked = {"groups": options.groups is None, "extras": options.extras is None}
+    words = [f"--{kind[:-1]} ''" for kind in unasked if unasked[kind] and opened.request[kind]]
+    return f"\nTo leave out the development packages, pass {' '.join(words)}." if words else ""
+
+
+def _adds_packages(file: Path, pin: Pin, project_file: Path) -> bool:
+    """Whether the file names packages that the pin lacks. Raises if it wants other versions."""
+    files, listed = Files(Path()), Listed()
+    listed.add_file(files, files.path(str(file)))
+    stated: list[Requirement] = []
+    for where, entries in pinfile.each(pin.targets):
+        target = targets.parse(*where.split())
+        production = pinfile.at(pin.parts, target).get("base", entries)
+        for item in filter(target.needs, (*listed.requirements, *listed.constraints)):
+            name = project(item)
+            record = pin.record(entries[name]) if name in production else {"kind": "local"}
+            if record.get("kind") != "local" and not item.specifier.contains(
+                record["version"], True
+            ):
+                raise UsageError(
+                    f"{file} has {name}{item.specifier}, but {project_file} alone gives "
+                    f"{record['version']}. To keep the versions of {file}, pass `-r {project_file} "
+                    f"-r {file}`. To pass it over, pass `-r {project_file}`. Nothing was written."
+                )
+            stated += [item] if name not in entries and item in listed.requirements else []
+    return any(item.name or item.extras or item.url != "." for item in stated)

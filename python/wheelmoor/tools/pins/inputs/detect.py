@@ -1,0 +1,137 @@
+"""What to pin in a folder where the user has named no file: what its own tool would install."""
+
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from wheelmoor.builder.pin.declared import Declared
+from wheelmoor.builder.pin.files import Files
+from wheelmoor.builder.pin.locks import Lock
+from wheelmoor.builder.pin.pyproject import Pyproject
+from wheelmoor.core.errors import UsageError, WheelmoorError
+from wheelmoor.tools.pins.graph.package import Package
+from wheelmoor.tools.pins.index import wheel_metadata
+from wheelmoor.tools.pins.index.wheel_metadata import Metadata
+from wheelmoor.tools.pins.inputs import files as inputs
+from wheelmoor.tools.pins.inputs import locking
+from wheelmoor.tools.pins.session import Session
+from wheelmoor.tools.pins.sources.backend import Backend
+from wheelmoor.tools.pins.sources.fetch import Tree
+
+_LISTS = ("requirements.txt", "requirements.in")
+_ANY_LIST = ("*requirements*.txt", "*requirements*.in", "requirements/*.txt", "*/requirements*.txt")
+
+
+@dataclass(frozen=True)
+class Detected:
+    files: list[Path]
+    other_list: Path | None = None
+    """The requirements.txt of a project that states its dependencies in another way."""
+
+
+class Folder:
+    """A project's folder. Its build back end is asked for what no pyproject.toml states."""
+
+    def __init__(self, session: Session, path: Path, index: str | None = None) -> None:
+        self._session, self._path, self._index = session, path, index
+        self._files = Files(path)
+        self.project = Pyproject(self._files, self._files.path("pyproject.toml"))
+
+    def at(self, path: Path) -> "Folder":
+        return self if path == self._path else Folder(self._session, path, self._index)
+
+    @property
+    def project_file(self) -> Path | None:
+        """A pyproject.toml that only configures tools is none."""
+        own = self.project
+        if "project" not in own.document and (self._path / "setup.py").is_file():
+            return self._path / "setup.py"
+        describes = own.is_package or "project" in own.document or own.default_groups()
+        return self._path / "pyproject.toml" if describes or own.members() else None
+
+    @property
+    def name(self) -> str:
+        return self.project.name or canonicalize_name(self._computed.fields.get("name", ""))
+
+    def requirements(self) -> list[Requirement]:
+        return self._computed.requires if self._is_computed else self.project.requirements()
+
+    def extras(self, lock: Path | None) -> list[str]:
+        """Those that could be pinned."""
+        names = self._computed.fields.get("provides_extra", []) if self._is_computed else []
+        found = {*map(canonicalize_name, names), *self.project.extras}
+        if lock and lock.name == "pdm.lock":
+            found &= Lock(self._files, lock.absolute()).pdm_groups
+        return sorted(found)
+
+    def detect(self) -> Detected:
+        path = self._path
+        if lock := locking.lock_in(path):
+            return Detected([lock])
+        if (path / "pylock.toml").is_file():
+            return Detected([path / "pylock.toml"])
+        listed = next((path / name for name in _LISTS if (path / name).is_file()), None)
+        file = self.project_file
+        if file and listed:
+            if any(not wheel_metadata.takes_an_extra(item.marker) for item in self.requirements()):
+                return Detected([file], listed)
+            return Detected([file, listed])
+        if only := file or listed:
+            return Detected([only])
+        if (path / "pyproject.toml").is_file() and self.project.is_dynamic:
+            return Detected([path / "pyproject.toml"])  # Its error says to run `poetry lock`.
+        if advice := next(inputs.locks_passed_over(path, ()), None):
+            raise UsageError(advice)
+        if others := self.lists():
+            raise UsageError(
+                f"it is not clear which of {', '.join(map(str, others))} the project runs with. "
+                "Name it with -r FILE."
+            )
+        raise UsageError(
+            f"{path.resolve()} has no requirements.txt, pyproject.toml, setup.py or lock. "
+            "Run this in the project's folder, or name its requirements with -r FILE."
+        )
+
+    def lists(self) -> list[Path]:
+        """The files that are named as requirements files usually are."""
+        found = {path for pattern in _ANY_LIST for path in self._path.glob(pattern)}
+        return sorted(path for path in found if path.is_file() and str(path)[0] != ".")
+
+    @property
+    def _is_computed(self) -> bool:
+        return self.project.is_dynamic and self.project.is_package
+
+    @functools.cached_property
+    def _computed(self) -> Metadata:
+        session, folder = self._session, self.project.folder
+        setup = session.configure(replace(session.uv, project=folder), self._index)
+        session.say(f"asking the build back end about {self.project_file}")
+        tree = Tree(folder, is_checkout=True)
+        try:
+            return Backend(session, session.for_builds(setup), tree, self.project.name).metadata()
+        except WheelmoorError as error:
+            raise WheelmoorError(
+                f"cannot learn what {self.project_file} describes: {error}\n"
+                "Correct that. If this folder is no package, name its requirements with -r FILE."
+            ) from None
+
+
+def taken_from_an_index(here: Folder, declared: Declared, chosen: Iterable[Package]) -> Path | None:
+    """The file of the package in this folder, if requirements files have named it by its name.
+
+    uv would take that name from an index. It is to be pinned as the user's own code instead.
+    """
+    if declared.project or declared.lock or not here.project.is_package:
+        return None
+    packages = list(chosen)
+    if any(package.location == str(here.project.folder) for package in packages):
+        return None
+    try:
+        is_named = any(package.name == here.name for package in packages)
+    except WheelmoorError:  # Its back end fails, so it is no package that can be built.
+        return None
+    return here.project_file if is_named else None

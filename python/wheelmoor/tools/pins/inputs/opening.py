@@ -1,0 +1,132 @@
+"""Turns the files and options of a run into a pin's request, and reads what they declare."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from wheelmoor.builder.pin import documents
+from wheelmoor.builder.pin.declared import Declared
+from wheelmoor.builder.pin.files import Files
+from wheelmoor.builder.pin.pyproject import FOR_TESTS
+from wheelmoor.tools.pins.file.pinfile import Pin, Record
+from wheelmoor.tools.pins.index import urls
+from wheelmoor.tools.pins.inputs import files as inputs
+from wheelmoor.tools.pins.inputs import locking
+from wheelmoor.tools.pins.inputs.files import Inputs
+from wheelmoor.tools.pins.request import Options
+from wheelmoor.tools.pins.session import Session, Setup
+
+
+@dataclass(frozen=True)
+class Opened:
+    given: Inputs
+    request: Record
+    declared: Declared
+    setup: Setup
+
+
+def opened(
+    session: Session,
+    paths: Sequence[Path],
+    pin_folder: Path,
+    previous: Pin | None,
+    options: Options,
+) -> Opened:
+    given = inputs.sort(paths, session.folder())
+    file = given.project or given.lock
+    uv = replace(session.uv, project=file.absolute().parent.resolve() if file else None)
+    workspace = session.workspace(uv)
+    lock = locking.lock_of(given, workspace)
+
+    def read(lock: Path | None) -> tuple[Record, Declared]:
+        files = Files(pin_folder, download=session.download)
+        request = _kept(previous, options) | _places(files, paths, given, lock, workspace)
+        earlier = previous.request.get("group_files", {}) if previous else options.group_files
+        request["group_files"] = {
+            group: [name for name in names if files.path(name).is_file()]
+            for group, names in earlier.items()
+        }
+        declared = Declared(files, request, given.stdin)
+        _settle_parts(request, declared, options)
+        return request | ({"files": []} if given.stdin else {}), declared
+
+    request, declared = read(lock)
+    lists = [str(path) for name in request["groups"] for path in declared.group_files(name)]
+    for name in request["groups"]:
+        declared.listed(("groups", name))
+    for name in declared.files.read - {request.get("lock")}:
+        session.logins.learn(documents.text(documents.content(declared.files.path(name)), name))
+    setup = session.configure(
+        uv,
+        options.index or request.get("index"),
+        [*given.files, *lists],
+        given.stdin,
+        root=workspace,
+        is_locked=bool(lock),
+    )
+    if given.project and not lock and locking.needs_lock(workspace):
+        lock = locking.make_lock(session, setup.uv, workspace, options)
+        request, declared = read(lock)
+    if not (previous and (previous.made_from or previous.inputs)):
+        followed = [path.name for path in (*paths, lock) if path]
+        for sentence in inputs.locks_passed_over(uv.project or Path(), followed):
+            session.say(f"warning: {sentence}")
+    return Opened(given, request, declared, setup)
+
+
+def _kept(previous: Pin | None, options: Options) -> Record:
+    """The options that later pins keep."""
+    old = previous.request if previous else {}
+    request: Record = {}
+    for key in ("extras", "groups", "pythons", "systems"):
+        given = getattr(options, key)
+        request[key] = list(old.get(key, ()) if given is None else given)
+    if options.usual_groups or (old.get("usual_groups") and options.groups is None):
+        request["usual_groups"] = True
+    kept = () if "" in options.without else old.get("without", ())
+    request["without"] = sorted({*kept, *options.without} - {""})
+    if index := old.get("index") if options.index is None else options.index:
+        request["index"] = urls.public(index)
+    return request
+
+
+def _places(
+    files: Files, paths: Sequence[Path], given: Inputs, lock: Path | None, workspace: Path
+) -> Record:
+    """Where the project's files are, from the pin's folder."""
+
+    def name(path: Path) -> str:
+        """The file itself may be a link."""
+        return files.name(path.absolute().parent.resolve() / path.name)
+
+    found: Record = {"files": [name(path) for path in paths if path != given.pipe]}
+    project = given.renamed or given.project
+    if given.lock and given.lock.with_name("pyproject.toml").is_file():
+        project = given.lock.with_name("pyproject.toml")
+    if project:
+        found["project"] = name(project)
+    if lock:
+        found["lock"] = name(lock)
+    if (folder := files.name(Path.cwd())) != ".":
+        found["folder"] = folder
+    home = files.path(found["project"]).parent if project else Path.cwd()
+    if not given.renamed and not os.path.samefile(workspace, home):
+        found["workspace"] = files.name(workspace.resolve())
+    return found
+
+
+def _settle_parts(request: Record, declared: Declared, options: Options) -> None:
+    """Fills in the usual groups and extras, and the requirements files that groups come from."""
+    if request.get("usual_groups"):
+        request["groups"] = declared.usual_groups()
+    if options.extras is None and options.offered_extras:
+        for_tests = sorted(set(options.offered_extras) & set(FOR_TESTS))
+        for_all = [name for name in options.offered_extras if name == "dev"]
+        request["extras"] = for_tests if for_tests or request["groups"] else for_all
+    by_group = {name: declared.group_files(name) for name in request["groups"]}
+    request["group_files"] = {
+        group: list(map(declared.files.name, paths)) for group, paths in by_group.items() if paths
+    }
+    if not request["group_files"]:
+        del request["group_files"]

@@ -1,0 +1,141 @@
+"""`init` takes what the project's own tool would install, and says what it passes over."""
+
+from pathlib import Path
+
+import pytest
+from loopback_index import BACKEND, MAKER, PURE
+from made_up import MINE, ONE_TARGET, needs, setup_py, staleness, uv, write
+
+pytestmark = pytest.mark.usefixtures("repository", "setuptools")
+
+
+@pytest.fixture
+def production(load):
+    def read():
+        document = load("wheels.json")
+        target = document["targets"]["x86_64-linux"]["3.13"]
+        return set(
+            document.get("parts", {}).get("x86_64-linux", {}).get("3.13", {}).get("base", target)
+        )
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("files", "pinned", "packages"),
+    [
+        ({"pyproject.toml": "[tool.ruff]"}, ["requirements.txt"], "other"),
+        ({"pyproject.toml": MINE}, ["pyproject.toml", "requirements.txt"], "other"),
+        ({"pyproject.toml": MINE + MAKER}, ["pyproject.toml", "requirements.txt"], "mine other"),
+        ({"pyproject.toml": MINE + "dependencies = ['lib']"}, ["pyproject.toml"], "lib"),
+        ({"setup.py": setup_py("")}, ["setup.py", "requirements.txt"], "mine other"),
+        ({"setup.py": setup_py("install_requires=['lib']")}, ["setup.py"], "lib mine"),
+    ],
+)
+def test_beside_a_requirements_file(init, load, production, files, pinned, packages):
+    write(files | {"requirements.txt": "other"})
+    init()
+    assert load("wheels.json")["request"]["files"] == pinned
+    assert production() == set(packages.split()) and staleness() == ""
+
+
+@pytest.mark.parametrize("declared", ["", "install_requires=['lib']"])
+@pytest.mark.parametrize("command", ["init", "init -r", "pin -r"])
+def test_the_project_is_never_taken_from_an_index(init, pin, index, load, declared, command):
+    index.add("mine", "9.0", PURE)
+    write({"setup.py": setup_py(declared), "requirements.txt": "mine\nother"})
+    if command == "pin -r":
+        pin("-r", "requirements.txt", *ONE_TARGET)
+    else:
+        init(*(["-r", "requirements.txt"] if command == "init -r" else []))
+    target = load("wheels.json")["targets"]["x86_64-linux"]["3.13"]
+    assert target["mine"]["source"] == "mine@." and "other" in target
+    assert "unchanged" in pin()
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pyproject.toml": MINE + "dependencies = ['lib']\noptional-dependencies.dev = ['other']"},
+        {
+            "pyproject.toml": MINE
+            + "dependencies = ['lib']\n[tool.uv]\ndev-dependencies = ['other']"
+        },
+        {
+            "pyproject.toml": MINE + "dependencies = ['lib']\n[tool.uv]\ndefault-groups = ['qa']\n"
+            "[dependency-groups]\nqa = ['other']\ndev = ['linker']"
+        },
+        {"setup.py": setup_py("install_requires=['lib'], extras_require={'test': ['other']}")},
+        {
+            "setup.py": setup_py("install_requires=['lib']"),
+            "setup.cfg": "[options.extras_require]\ntesting = other\ndev = linker",
+        },
+        {"setup.py": setup_py("install_requires=['lib']"), "requirements.txt": "-e .\nother"},
+        {"requirements.txt": "lib", "requirements-dev.txt": "-r requirements.txt\nother"},
+        {"requirements.txt": "lib", "tests/requirements.txt": "other"},
+    ],
+)
+def test_development_packages_wherever_they_are_declared(init, pin, versions, production, files):
+    write(files)
+    init()
+    assert versions().keys() - {"mine"} == {"lib", "other"} and "other" not in production()
+    assert staleness() == "" and "unchanged" in pin()
+
+
+def test_a_file_for_development_that_is_added_later(init, pin, versions, production):
+    write({"requirements.txt": "lib", "docs/requirements.txt": "linker"})
+    assert "Passed over: docs/requirements.txt" in init()
+    write({"requirements-dev.txt": "other"})
+    assert "other is required" in staleness()
+    pin()
+    assert versions().keys() == {"lib", "other"} and production() == {"lib"}
+    pin("--group", "docs")
+    assert versions().keys() == {"lib", "linker"}
+
+
+def test_a_list_with_other_versions_needs_a_decision(init, versions):
+    needs("lib")
+    write({"requirements.txt": "lib==1.0"})
+    assert "pass `-r pyproject.toml -r requirements.txt`" in init(status=2)
+    assert not Path("wheels.json").exists()
+    init("-r", "pyproject.toml", "-r", "requirements.txt")
+    assert versions() == {"lib": "1.0"}
+
+
+def test_two_locks_that_disagree_need_a_decision(init, pin):
+    needs("lib")
+    uv("lock")
+    write({"poetry.lock": "[[package]]\nname = 'lib'\nversion = '1.0'"})
+    assert "`-r poetry.lock`" in init(status=2)
+    init("-r", "uv.lock")
+    assert staleness() == "" and "unchanged" in pin()
+
+
+def test_several_lists_and_no_usual_one(init):
+    write({"requirements/base.txt": "lib", "requirements/prod.txt": "other"})
+    assert "requirements/base.txt, requirements/prod.txt" in init(status=2)
+
+
+def test_development_packages_that_cannot_be_had(init):
+    write({"requirements.txt": "lib", "requirements-dev.txt": "absent"})
+    assert "pass --group ''" in init(status=1)
+    init("--group", "")
+
+
+@pytest.mark.parametrize("is_own", [True, False])
+def test_what_needs_rust_is_named_at_once(init, pin, index, is_own):
+    index.add("maturin", "1.0", PURE, files={"maker.py": BACKEND})
+    system = MAKER.replace('["maker"]', '["maturin"]')
+    index.add_source("crate", "1.0", files={"pyproject.toml": system})
+    needs("lib", more=system) if is_own else needs("crate")
+    for said in (init(), pin()):
+        assert f"can't build {'mine' if is_own else 'crate'}, which must be built with Rust" in said
+        assert "nix develop, nix build" not in said
+
+
+def test_a_conflicting_extra_that_is_named_default(init, pin, versions):
+    extras = "optional-dependencies = {cpu = ['lib==1.0'], default = ['lib==2.0']}\n"
+    needs(more=f"{extras}[tool.uv]\nconflicts = [[{{extra = 'cpu'}}, {{extra = 'default'}}]]")
+    init()
+    assert versions() == {"lib": "2.0"}
+    assert "named default" in pin("--extra", "cpu", status=2)
