@@ -64,6 +64,7 @@ rec {
 
   lib = {
     inherit pythonExtension;
+    inherit (import ./builder/pin/systems.nix) pinnedSystems;
 
     uv2nixOverlay = import ./builder/uv2nix.nix;
 

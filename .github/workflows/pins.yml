@@ -24,4 +24,4 @@ jobs:
 
       - name: Compare the pins with their indexes
         shell: bash # With pipefail.
-        run: nix run .#pin -- --check | sed 's/^/    /' | tee -a "$GITHUB_STEP_SUMMARY"
+        run: nix run .#pin -- --check pkgs/*/pins/*.json | sed 's/^/    /' | tee -a "$GITHUB_STEP_SUMMARY"

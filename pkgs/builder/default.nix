@@ -29,7 +29,6 @@ lib.makeScope newScope (
     untested = ./lib/untested.nix;
 
     choosePin = ./pin/choose.nix;
-    fingerprint = ./pin/fingerprint.nix;
     localOf = ./pin/local.nix;
     readPin = ./pin/read.nix;
     selectFrom = ./pin/select.nix;

@@ -74,7 +74,7 @@ in
       (fromSource ps).override { version = "0.9.0"; }
     );
     "ROCm" = refusedWith [ "ROCm" ] (torch.override { rocmSupport = true; });
-    "an unknown pin format" = refusedWith [ "format 3" ] (withPins (pins: pins // { format = 3; }));
+    "an unknown pin format" = refusedWith [ "format 4" ] (withPins (pins: pins // { format = 4; }));
     "an edited version" = refusedWith [ "Editing the version" ] (withPins (pins: pins // { version = "2.17.0"; }));
     "a missing hash" = refusedWith [ "sha256" ] (
       withPins (pins: pins // { wheels = lib.mapAttrs (_: wheel: removeAttrs wheel [ "sha256" ]) pins.wheels; })
