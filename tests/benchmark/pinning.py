@@ -1,13 +1,13 @@
 """`wheelmoor pin -r` beside `uv pip compile`, and on made-up projects of growing size."""
 
 import argparse
-import resource
+import os
 import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import ROOT, WHEELMOOR, Command, compare, measure
+from measure import ROOT, WHEELMOOR, Command, compare
 
 sys.path.append(str(ROOT / "tests/unit/tools/pins"))
 from loopback_index import PURE, LoopbackIndex
@@ -32,19 +32,23 @@ def _run(folder: Path, command: Command, *, afresh: bool) -> Callable[[], Comman
 def beside_uv(options: argparse.Namespace, scratch: Path) -> None:
     file = scratch / "requirements.txt"
     file.write_text("\n".join(REQUIREMENTS.split()))
+    _compare("pinning", file, options, scratch)
+    for count in (10, 1000):
+        _made_up(count, options, scratch)
+
+
+def _compare(title: str, file: Path, options: argparse.Namespace, scratch: Path) -> None:
+    """WHEELMOOR_BASELINE may name the command of another release, which then takes part."""
     uv: Command = [Path(sys.executable).with_name("uv"), "pip", "compile", file, *UV_TARGET]
     commands: dict[str, Command] = {
         "uv": [*uv, f"--python={sys.executable}", "--output-file=pylock.toml"],
         "wheelmoor": [WHEELMOOR, "pin", "-r", file, *ONE_TARGET],
     }
-    for title, afresh in (("nothing cached", True), ("nothing changed", False)):
+    if baseline := os.environ.get("WHEELMOOR_BASELINE"):
+        commands["baseline"] = [baseline, *commands["wheelmoor"][1:]]
+    for state, afresh in (("nothing cached", True), ("nothing changed", False)):
         variants = {name: _run(scratch / name, c, afresh=afresh) for name, c in commands.items()}
-        compare(f"pinning, {title}", variants, options.repeats)
-
-    print("\n| made-up wheels | CPU s, with uv's | peak MiB |\n|--:|--:|--:|")
-    for count in (100, 1000):
-        seconds, peak = _made_up(count, scratch)
-        print(f"| {count} | {seconds:.1f} | {peak:.0f} |", flush=True)
+        compare(f"{title}, {state}", variants, options.repeats)
 
 
 def init_beside_pin(options: argparse.Namespace, scratch: Path) -> None:
@@ -59,7 +63,7 @@ def init_beside_pin(options: argparse.Namespace, scratch: Path) -> None:
     compare("a first pin, with nothing cached", variants, options.repeats)
 
 
-def _made_up(count: int, scratch: Path) -> tuple[float, float]:
+def _made_up(count: int, options: argparse.Namespace, scratch: Path) -> None:
     """A tree of packages on loopback, each of which requires two more."""
     index = LoopbackIndex()
     index.metadata_files = "served"
@@ -67,12 +71,8 @@ def _made_up(count: int, scratch: Path) -> tuple[float, float]:
         requires = [f"p{child}" for child in (2 * number, 2 * number + 1) if child <= count]
         index.add(f"p{number}", "1.0", PURE, requires=requires)
     file = scratch / "tree.txt"
-    file.write_text("p1")
-    command: Command = [WHEELMOOR, "pin", "-r", file, *ONE_TARGET, "--index", index.url]
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    file.write_text(f"--index-url {index.url}\np1")
     try:
-        cost = measure(_run(scratch / "tree", command, afresh=True)())
+        _compare(f"{count} made-up wheels", file, options, scratch)
     finally:
         index.close()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, cost.peak_mib

@@ -167,3 +167,14 @@ def test_a_variable_in_the_path_of_pdms_source(index, wheelmoor, monkeypatch):
     said = wheelmoor("init", "--system", "x86_64-linux", status=1)
     assert "value of CORP_ENTITLEMENT" in said and "rosebud" not in said
     assert not Path("wheels.json").exists()
+
+
+def test_a_poetry_project_that_has_only_groups(index, wheelmoor):
+    text = "[project]\nname = 'mine'\nversion = '1'\nrequires-python = '>=3.11'\n"
+    text += "[tool.poetry]\npackage-mode = false\ngroup.dev.dependencies.tester = '*'\n"
+    text += f"source = [{{name = 'corp', url = '{index.url}'}}]"
+    Path("pyproject.toml").write_text(text)
+    lock("poetry")
+    wheelmoor("init", "--system", "x86_64-linux")
+    pin = json.loads(Path("wheels.json").read_text())
+    assert pin["targets"]["x86_64-linux"]["3.13"]["tester"]["only_for"] == ["groups.dev"]

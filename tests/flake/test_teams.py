@@ -1,9 +1,16 @@
-"""What docs/tasks/deploy.md tells a team to do."""
+"""What deploy.md and keep-the-pin-current.md in docs/tasks tell a team to do."""
 
+import json
+import os
+import re
+import shlex
 import subprocess
 import uuid
 
 import pytest
+import yaml
+from conftest import ROOT
+from uv import find_uv_bin
 
 pytestmark = pytest.mark.full
 
@@ -64,3 +71,52 @@ def test_build_goes_to_a_remote_builder(nix, scratch):
         assert "3.3.1" in nix("shell", output, "-c", "paddle", "version").stdout
     finally:
         nix("store", "delete", output)
+
+
+def settings_of(language):
+    page = (ROOT / "docs/tasks/keep-the-pin-current.md").read_text()
+    return re.findall(rf"^```{language}\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture
+def team(new_project, tmp_path, monkeypatch):
+    """A pinned project whose requirements have just changed, with `nix` on PATH."""
+    project = new_project({"requirements.txt": "mdurl==0.1.1"})
+    project.init()
+    project.write({".pre-commit-config.yaml": settings_of("yaml")[0]})
+    project.git("commit", "-qam", "Start")
+    project.write({"requirements.txt": "mdurl==0.1.2"})
+    (nix := tmp_path / "bin/nix").parent.mkdir()
+    nix.write_text(f'#!/bin/sh\nexec {shlex.quote(str(ROOT))}/tests/bootstrap/nix "$@"\n')
+    nix.chmod(0o755)
+    monkeypatch.setenv("PATH", str(nix.parent), prepend=os.pathsep)
+    return project
+
+
+def test_the_hook_pins_before_a_commit(team):
+    subprocess.run(
+        [find_uv_bin(), "tool", "run", "pre-commit", "install"], cwd=team.folder, check=True
+    )
+    with pytest.raises(subprocess.CalledProcessError):
+        team.git("commit", "-qm", "Update")
+    team.git("commit", "-qam", "Update")
+    assert "mdurl-0.1.2" in team.git("show", "HEAD:wheels.json")
+
+
+def test_renovates_command_is_allowed_and_changes_only_the_listed_files(team):
+    repository, bot = map(json.loads, settings_of("json"))
+    [command] = repository["postUpgradeTasks"]["commands"]
+    assert any(re.search(pattern, command) for pattern in bot["allowedCommands"])
+    subprocess.run(shlex.split(command), cwd=team.folder, check=True)
+    assert team.git("diff", "--name-only").split() == repository["postUpgradeTasks"]["fileFilters"]
+
+
+def test_the_steps_of_dependabots_workflow_push_the_pin_once(team, tmp_path):
+    team.git("commit", "-qm", "Bump mdurl")
+    team.git("init", "--quiet", "--bare", tmp_path / "origin")
+    team.git("push", "--quiet", "--set-upstream", tmp_path / "origin", "HEAD")
+    steps = yaml.safe_load(settings_of("yaml")[1])["jobs"]["pin"]["steps"]
+    for step in [step["run"] for step in steps if "run" in step] * 2:
+        subprocess.run(["bash", "-ec", step], cwd=team.folder, check=True)
+    pushed = team.git("-C", tmp_path / "origin", "log", "--all", "--format=%s").splitlines()
+    assert pushed == ["Pin again [dependabot skip]", "Bump mdurl", "Start"]

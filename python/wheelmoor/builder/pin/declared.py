@@ -79,9 +79,21 @@ class Declared:
                 found.append(path)
         return [path for path in dict.fromkeys(found) if path not in self.lists]
 
+    @property
+    def tool_groups(self) -> dict[str, list[str]]:
+        """The groups in PDM's or Hatch's own tables, which uv does not read."""
+        project, lock = self.project, Path(self._request.get("lock", "")).name
+        if not project or lock not in ("", "pdm.lock"):
+            return {}
+        return project.pdm_groups or ({} if lock or project.groups else project.hatch_groups)
+
     def usual_groups(self) -> list[str]:
         """The groups that the project's tool installs unasked, and those that its tests need."""
-        found = {name for name in ("dev", *FOR_TESTS) if self.group_files(name)}
+        found = {
+            name
+            for name in ("dev", *FOR_TESTS)
+            if self.group_files(name) or name in self.tool_groups
+        }
         project, tool = self.project, Path(self._request.get("lock", "uv.lock")).name
         if not project or tool not in locks.LOCKS:
             return sorted(found)

@@ -175,7 +175,7 @@ class TargetFit:
         constraints = [item for listed in lists for item in listed.constraints]
         for item in (*constraints, *self._declared.settings.constraints):
             name = project(item)
-            if name in self._records.keys() - self._local and self._holds(item.marker):
+            if name in self._records and name not in self._local and self._holds(item.marker):
                 self._constraint_links |= {item.url: name} if item.url else {}
                 yield from _misfit(item, self._records[name], "is a constraint")
         for item, hashes in (pair for listed in lists for pair in listed.hashes):

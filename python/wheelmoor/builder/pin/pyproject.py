@@ -23,6 +23,7 @@ DEFAULT_BUILD_SYSTEM = {
     "build-backend": "setuptools.build_meta:__legacy__",
     "backend-path": [],
 }
+_HATCH_NAMES = {"default": "dev", "hatch-test": "test"}
 _SOURCE = {"name": str, "url": str}
 UV_SHAPE = {
     "build-constraint-dependencies": list,
@@ -52,6 +53,7 @@ SHAPE = {
         "version": str,
     },
     "tool": {
+        "hatch": {"envs": {"*": {"dependencies": [str], "extra-dependencies": [str]}}},
         "pdm": {"dev-dependencies": {"*": [str]}, "resolution": dict, "source": [_SOURCE]},
         "poetry": {
             "dependencies": dict,
@@ -131,10 +133,22 @@ class Pyproject:
     def pdm_groups(self) -> dict[str, list[str]]:
         return _by_name(self.tool("pdm").get("dev-dependencies", {}))
 
+    @property
+    def hatch_groups(self) -> dict[str, list[str]]:
+        """Hatch's environments for development and tests. It alone can fill in `{fields}`."""
+        found: dict[str, list[str]] = {}
+        for name, environment in self.tool("hatch").get("envs", {}).items():
+            lines = [
+                *environment.get("dependencies", ()),
+                *environment.get("extra-dependencies", ()),
+            ]
+            if lines := [line for line in lines if "{" not in line]:
+                found.setdefault(_HATCH_NAMES.get(name, canonicalize_name(name)), []).extend(lines)
+        return found
+
     def group(self, name: str) -> list[Requirement] | None:
-        """With the groups that it includes. None if they can't be read."""
-        lines = list(self.pdm_groups.get(name, ()))
-        lines += self.tool("uv").get("dev-dependencies", ()) if name == "dev" else ()
+        """As uv reads it, with the groups that it includes. None if they can't be read."""
+        lines = self.tool("uv").get("dev-dependencies", ()) if name == "dev" else ()
         found = list(map(requirements.parse, lines))
         table = self.document.get("dependency-groups", {})
         if name not in _by_name(table):

@@ -92,18 +92,21 @@ class ProjectWalk:
         self.is_complete &= listed.is_complete
         stated = [item for item in listed.requirements if self._holds(item.marker)]
         own, (kind, name) = self._declared.project, part
-        if own and kind == "extras":
-            return list(self.needs(self.own_name, name))
+        # A workspace whose root is no project stands for all of its members.
+        members = own.members() if own and not self.own_name else []
+        names = [name for name in (self.own_name, *(member.name for member in members)) if name]
+        if kind == "extras":
+            return [item for owner in names for item in self.needs(owner, name)]
         if own and kind == "groups":
-            group = own.group(name)
-            self.is_complete &= group is not None and name not in own.poetry_groups
-            stated += [item for item in group or () if self._holds(item.marker)]
-        found = self._settled(stated)
+            groups = [one.group(name) for one in (own, *(members if self._declared.lock else ()))]
+            self.is_complete &= None not in groups and name not in own.poetry_groups
+            lines = self._declared.tool_groups.get(name, ())
+            groups.append(list(map(requirements.parse, lines)))
+            stated += [item for group in groups for item in group or () if self._holds(item.marker)]
         if own and part == BASE:
             self.is_complete &= bool(self.own_name) or not own.is_dynamic
-            members = [] if self.own_name else [member.name for member in own.members()]
-            found += [Requirement(name) for name in (self.own_name, *members) if name]
-        return found
+            return [*self._settled(stated), *map(Requirement, names)]
+        return self._settled(stated)
 
     def needs(self, name: str, extra: str) -> Sequence[Requirement]:
         if (name, extra) not in self._needs:

@@ -217,7 +217,7 @@ def _pin_project(
         raise WheelmoorError(f"{output} has conflict markers. Run `wheelmoor pin`.")
     project = Project(session, files, output, previous, options)
     solved = project.solve()
-    here = detect.Folder(session, Path(), options.index or project.request.get("index"))
+    here = detect.Folder(session, Path(), options.index or project.request.get("index"), files)
     if own := detect.taken_from_an_index(here, project.declared, solved.packages()):
         session.say(f"{project.named} requires the package in this folder, so {own} is pinned too")
         return _pin_project(session, args, [own, *files], options)

@@ -37,7 +37,7 @@ def make(
     session: Session, named: Sequence[Path], output: Path, pythons: Sequence[str], options: Options
 ) -> FirstPin:
     """`named` are the files that the user has named, if any."""
-    here = Folder(session, Path(), options.index)
+    here = Folder(session, Path(), options.index, named)
     found = Detected(list(named)) if named else here.detect()
     if options.extras is None:
         options = replace(options, offered_extras=_offered_extras(here, found.files))
@@ -47,27 +47,28 @@ def make(
         try:
             solved = pinning.best(session, opened, pythons)
         except (Unsolvable, Failed) as error:
+            if isinstance(error, Failed) and "Failed to build" not in str(error):
+                raise
             raise type(error)(f"{error}{_without_development(opened, options)}") from None
         if own := detect.taken_from_an_index(here, opened.declared, solved.packages()):
             return attempt([own, *files], options)
         return opened, opened.pin(solved)
 
     opened, pin = attempt(found.files, options)
-    if found.other_list:
-        has_more = _adds_packages(found.other_list, pin, found.files[0])
-        if (
-            has_more
-            and options.usual_groups
-            and not (pin.request["groups"] or pin.request["extras"])
-        ):
-            as_group = replace(options, group_files={"dev": [str(found.other_list)]})
+    read = set(opened.declared.files.read)
+    if other := found.other_list:
+        has_development = pin.request["groups"] or pin.request["extras"] or not options.usual_groups
+        if not _adds_packages(other, pin, found.files[0]):
+            read.add(str(other))
+        elif not has_development:
             try:
-                opened, pin = attempt(found.files, as_group)
+                opened, pin = attempt(
+                    found.files, replace(options, group_files={"dev": [str(other)]})
+                )
+                read = opened.declared.files.read
             except (Unsolvable, Failed) as error:
-                session.say(f"warning: {found.other_list} can't be added for development: {error}")
-        elif not has_more:
-            opened.declared.files.read.add(str(found.other_list))
-    unread = [path for path in here.lists() if str(path) not in opened.declared.files.read]
+                session.say(f"warning: {other} can't be added for development: {error}")
+    unread = [path for path in here.lists() if str(path) not in read]
     return FirstPin(pin, opened.variants.why_default, unread)
 
 

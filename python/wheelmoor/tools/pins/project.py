@@ -6,6 +6,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
+from wheelmoor.builder.pin import requirements
 from wheelmoor.builder.pin.declared import BASE
 from wheelmoor.builder.pin.fit import Fault
 from wheelmoor.builder.pin.pyproject import Part
@@ -194,8 +195,8 @@ class Project:
         stated = [
             item for part in (BASE, *parts) for item in self.declared.listed(part).requirements
         ]
-        if own := self.declared.project:
-            stated += [item for _, name in parts for item in own.group(name) or ()]
+        lines = [line for _, name in parts for line in self.declared.tool_groups.get(name, ())]
+        stated += map(requirements.parse, lines)
         packages = {package.name: package for package in solved.packages()}
         return {
             item.url: dependencies.linked(item.url, packages, self.declared.folder)

@@ -15,10 +15,18 @@ def top() -> Path | None:
     return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), None)
 
 
+def git_environment() -> dict[str, str]:
+    """Without the variables that git gives a hook, which tie any git to that hook's repository."""
+    tied = {"GIT_COMMON_DIR", "GIT_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_WORK_TREE"}
+    return {name: value for name, value in os.environ.items() if name not in tied}
+
+
 def _git(*arguments: str) -> subprocess.CompletedProcess[str]:
     if not shutil.which("git"):
         raise WheelmoorError("this folder is in git, but git is not on PATH. Install it.")
-    return subprocess.run(["git", *arguments], capture_output=True, text=True, errors="replace")
+    return subprocess.run(
+        ["git", *arguments], env=git_environment(), capture_output=True, text=True, errors="replace"
+    )
 
 
 class FlakeView:

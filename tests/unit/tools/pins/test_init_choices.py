@@ -28,6 +28,11 @@ def production(load):
         ({"pyproject.toml": MINE}, ["pyproject.toml", "requirements.txt"], "other"),
         ({"pyproject.toml": MINE + MAKER}, ["pyproject.toml", "requirements.txt"], "mine other"),
         ({"pyproject.toml": MINE + "dependencies = ['lib']"}, ["pyproject.toml"], "lib"),
+        (
+            {"pyproject.toml": f"{MINE}optional-dependencies.cli = ['lib']\n{MAKER}"},
+            ["pyproject.toml"],
+            "mine",
+        ),
         ({"setup.py": setup_py("")}, ["setup.py", "requirements.txt"], "mine other"),
         ({"setup.py": setup_py("install_requires=['lib']")}, ["setup.py"], "lib mine"),
     ],
@@ -72,6 +77,14 @@ def test_the_project_is_never_taken_from_an_index(init, pin, index, load, declar
         },
         {"setup.py": setup_py("install_requires=['lib']"), "requirements.txt": "-e .\nother"},
         {"requirements.txt": "lib", "requirements-dev.txt": "-r requirements.txt\nother"},
+        {
+            "pyproject.toml": MINE + "dependencies = ['lib']\n[tool.hatch.envs.hatch-test]\n"
+            "extra-dependencies = ['other']"
+        },
+        {
+            "pyproject.toml": MINE + "dependencies = ['lib']\n[tool.pdm.dev-dependencies]\n"
+            "test = ['other']"
+        },
         {"requirements.txt": "lib", "tests/requirements.txt": "other"},
     ],
 )
@@ -139,3 +152,39 @@ def test_a_conflicting_extra_that_is_named_default(init, pin, versions):
     init()
     assert versions() == {"lib": "2.0"}
     assert "named default" in pin("--extra", "cpu", status=2)
+
+
+def test_a_lock_sets_the_tables_of_other_tools_aside(init, versions):
+    needs("lib", more="[dependency-groups]\ndev = []\n[tool.pdm.dev-dependencies]\ndev = ['other']")
+    uv("lock")
+    init()
+    assert versions().keys() == {"lib"} and staleness() == ""
+
+
+def test_a_back_end_comes_from_the_index_that_the_requirements_name(init, index, other_index):
+    other_index.add("maker", "0.1", PURE, files={"maker.py": BACKEND})
+    index.add("core", "1.0", PURE)
+    dynamic = '[project]\nname = "mine"\ndynamic = ["version", "dependencies"]\n'
+    write(
+        {
+            "pyproject.toml": dynamic + MAKER,
+            "requirements.txt": f"--extra-index-url {other_index.url}",
+        }
+    )
+    assert "-r pyproject.toml -r requirements.txt" in init(status=2)
+    assert not index.requests("maker")
+
+
+def test_a_group_of_a_workspaces_member(init, versions):
+    def member(*development):
+        write({"part/pyproject.toml": f"{MINE}[dependency-groups]\ndev = {list(development)}"})
+
+    write(
+        {"pyproject.toml": "[tool.uv.workspace]\nmembers = ['part']\n[dependency-groups]\ndev = []"}
+    )
+    member("lib")
+    uv("lock")
+    init()
+    assert versions().keys() == {"lib"} and staleness() == ""
+    member("lib", "other")
+    assert "other is required" in staleness()

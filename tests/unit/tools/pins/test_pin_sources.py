@@ -168,11 +168,13 @@ def test_a_build_requirement_that_is_a_source(pinned, index):
 def test_settings_for_builds_and_the_members_version(pinned, index):
     for name in ("helper", "core", "cc"):
         index.add(name, "2.0", PURE)
+    index.add("core", "1.0")
+    index.add("maker", "0.9", PURE)
     system = MAKER.replace('["maker"]', '["maker", "core", "absent; os_name == \'nt\'"]')
     file = index.add_source("thing", "2.0", files={"pyproject.toml": system})
     limits = 'build-constraint-dependencies = ["helper<2"]\n'
     write("uv.toml", limits + 'extra-build-dependencies.Thing = ["cc"]')
-    build = pinned("thing\ncore==1.0")["builds"][file.filename]
+    build = pinned("thing\ncore==1.0\nmaker==0.9")["builds"][file.filename]
     versions = {name: entry["wheel"].split("-")[1] for name, entry in build.items()}
     assert versions == {"maker": "1.0", "helper": "1.0", "core": "1.0", "cc": "2.0"}
 
@@ -380,3 +382,12 @@ def test_a_source_release_that_would_write_outside_its_folder(pin, index):
     sdist = f"sdist = {{ url = '{index.link(file)}', hashes.sha256 = '{file.sha256}' }}"
     write("pylock.toml", f"lock-version = '1.0'\n[[packages]]\nname = 'thing'\n{sdist}")
     assert "leads out of it" in pin("-r", "pylock.toml", *AGAIN, status=1)
+
+
+def test_in_a_hook_a_commit_is_not_checked_out_into_the_users_repository(pinned, monkeypatch):
+    commit("1.0")
+    git("init -q users")
+    with monkeypatch.context() as scope:
+        scope.setenv("GIT_DIR", os.path.abspath("users/.git"))
+        pinned(f"thing @ git+{Path('repo').resolve().as_uri()}#subdirectory=sub")
+    assert Path("users/.git/HEAD").read_text().startswith("ref: ")

@@ -1,7 +1,7 @@
 """What to pin in a folder where the user has named no file: what its own tool would install."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 from wheelmoor.builder.pin.declared import Declared
 from wheelmoor.builder.pin.files import Files
 from wheelmoor.builder.pin.locks import Lock
-from wheelmoor.builder.pin.pyproject import Pyproject
+from wheelmoor.builder.pin.pyproject import FOR_TESTS, Pyproject
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.pins.graph.package import Package
 from wheelmoor.tools.pins.index import wheel_metadata
@@ -21,8 +21,10 @@ from wheelmoor.tools.pins.inputs import locking
 from wheelmoor.tools.pins.session import Session
 from wheelmoor.tools.pins.sources.backend import Backend
 from wheelmoor.tools.pins.sources.fetch import Tree
+from wheelmoor.tools.pins.uv import indexes
 
 _LISTS = ("requirements.txt", "requirements.in")
+_FOR_DEVELOPERS = {"dev", "doc", "docs", "lint", *FOR_TESTS}
 _ANY_LIST = ("*requirements*.txt", "*requirements*.in", "requirements/*.txt", "*/requirements*.txt")
 
 
@@ -34,15 +36,21 @@ class Detected:
 
 
 class Folder:
-    """A project's folder. Its build back end is asked for what no pyproject.toml states."""
+    """A project's folder. Its build back end is asked for what no pyproject.toml states.
 
-    def __init__(self, session: Session, path: Path, index: str | None = None) -> None:
-        self._session, self._path, self._index = session, path, index
+    The back end is installed from `index`, if that is given, and the indexes that `named` name.
+    They are the files given to -r, or else it is the folder's requirements.txt.
+    """
+
+    def __init__(
+        self, session: Session, path: Path, index: str | None, named: Sequence[Path] = ()
+    ) -> None:
+        self._session, self._path, self._index, self._named = session, path, index, named
         self._files = Files(path)
         self.project = Pyproject(self._files, self._files.path("pyproject.toml"))
 
     def at(self, path: Path) -> "Folder":
-        return self if path == self._path else Folder(self._session, path, self._index)
+        return self if path == self._path else Folder(self._session, path, self._index, self._named)
 
     @property
     def project_file(self) -> Path | None:
@@ -74,10 +82,10 @@ class Folder:
             return Detected([lock])
         if (path / "pylock.toml").is_file():
             return Detected([path / "pylock.toml"])
-        listed = next((path / name for name in _LISTS if (path / name).is_file()), None)
-        file = self.project_file
+        file, listed = self.project_file, self._usual_list
         if file and listed:
-            if any(not wheel_metadata.takes_an_extra(item.marker) for item in self.requirements()):
+            if self._states_its_dependencies():
+                self._refuse_to_pass_over_indexes(file, listed)
                 return Detected([file], listed)
             return Detected([file, listed])
         if only := file or listed:
@@ -101,6 +109,25 @@ class Folder:
         found = {path for pattern in _ANY_LIST for path in self._path.glob(pattern)}
         return sorted(path for path in found if path.is_file() and str(path)[0] != ".")
 
+    def _states_its_dependencies(self) -> bool:
+        """A package may need none, as python-dotenv does. Its extra `cli` shows that it says so."""
+        if any(not wheel_metadata.takes_an_extra(item.marker) for item in self.requirements()):
+            return True
+        return self.project.is_package and bool(set(self.extras(None)) - _FOR_DEVELOPERS)
+
+    def _refuse_to_pass_over_indexes(self, file: Path, listed: Path) -> None:
+        """Without a private index, uv would take public packages of the same names."""
+        uv = replace(self._session.uv, project=self.project.folder)
+        if indexes.in_use(uv, [f"./{listed}"]).urls != indexes.in_use(uv).urls:
+            raise UsageError(
+                f"{listed} names an index that {file} does not. To use it, pass `-r {file} -r "
+                f"{listed}`. To pass it over, pass `-r {file}`. Nothing was written."
+            )
+
+    @property
+    def _usual_list(self) -> Path | None:
+        return next((self._path / name for name in _LISTS if (self._path / name).is_file()), None)
+
     @property
     def _is_computed(self) -> bool:
         return self.project.is_dynamic and self.project.is_package
@@ -108,7 +135,10 @@ class Folder:
     @functools.cached_property
     def _computed(self) -> Metadata:
         session, folder = self._session, self.project.folder
-        setup = session.configure(replace(session.uv, project=folder), self._index)
+        paths = [path for path in (*self._named, None if self._named else self._usual_list) if path]
+        paths = [path for path in paths if path.is_file()]  # A pipe can be read only once.
+        lists = inputs.sort(paths, session.folder()).files
+        setup = session.configure(replace(session.uv, project=folder), self._index, lists)
         session.say(f"asking the build back end about {self.project_file}")
         tree = Tree(folder, is_checkout=True)
         try:

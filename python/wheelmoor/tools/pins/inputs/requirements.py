@@ -51,6 +51,8 @@ class Unlocked(Reader):
                 f"{file} has Poetry's indexes or requirements, which uv does not read. {_POETRY}"
             )
         self._advice = f"\nuv does not read Poetry's own tables. {_POETRY}" if poetry else ""
+        if own.poetry_groups:
+            self._session.warn(f"warning: Poetry's groups are passed over. {_POETRY}")
         if own.is_package and not self._given.renamed:
             self._editable = [own.folder]
         elif "project" not in own.document:
@@ -93,20 +95,23 @@ class Unlocked(Reader):
 
     def _question(self, parts: Sequence[Part]) -> Question:
         own, files, for_uv = self._declared.project, list(self._given.files), []
+        lines = list(map(_editable_line, self._editable))
         for part in parts:
             kind, name = part
             in_files = self._declared.group_files(name) if kind == "groups" else []
             files += map(str, in_files)
-            if own and (not in_files or name in own.groups):
+            in_tables = self._declared.tool_groups.get(name, []) if kind == "groups" else []
+            lines += in_tables
+            if own and (name in own.groups or not (in_files or in_tables)):
                 for_uv.append(part)
-            elif not in_files:
+            elif not (in_files or in_tables):
                 raise UsageError(
                     f"requirements files have no {kind[:-1]} {name}. Leave that option out"
                     + (f", or write requirements-{name}.txt." if kind == "groups" else ".")
                 )
         return Question(
             self._uv,
-            lines=list(map(_editable_line, self._editable)),
+            lines=lines,
             files=files,
             options=[*self._stated, *uv_options(for_uv), *self._options],
             excludes=sorted(self.without),

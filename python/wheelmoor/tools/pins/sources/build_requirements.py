@@ -135,8 +135,12 @@ class Builds:
             setup.require_pips_indexes()
         lines = sorted(set(map(str, wanted)))
         preferred = self._earlier(target, source)
+        # An extension must be compiled against the numpy or torch that it will run with. But the
+        # back end is the one that was asked: setuptools 68 would need `wheel` too.
+        named = set(map(project, wanted))
         for name, member in members.items():
-            if member.version and name != source.name:
+            is_tool = name in named and member.filename.endswith("-none-any.whl")
+            if member.version and name != source.name and not is_tool:
                 preferred[name] = {"version": member.version}
         # A member that an index of its own supplies, or none does, is found only by its link.
         for item in wanted:

@@ -18,6 +18,7 @@ from wheelmoor.builder.pin.documents import Table, Unreadable
 from wheelmoor.builder.pin.files import Files
 from wheelmoor.builder.pin.pyproject import DEFAULT_BUILD_SYSTEM, Pyproject
 from wheelmoor.core.errors import WheelmoorError
+from wheelmoor.tools.pins import repository
 from wheelmoor.tools.pins.file.records import Records
 from wheelmoor.tools.pins.graph.package import Package
 from wheelmoor.tools.pins.index import urls, wheel_metadata
@@ -125,7 +126,7 @@ def _unpack_tar(archive: str, folder: Path) -> None:
 
 def _check_out(session: Session, package: Package, folder: Path) -> None:
     url = urls.public(package.location)
-    environment = os.environ | {"GIT_TERMINAL_PROMPT": "0"}
+    environment = repository.git_environment() | {"GIT_TERMINAL_PROMPT": "0"}
     if urls.is_web(url) and (header := session.logins.header(url)):
         count = int(environment.get("GIT_CONFIG_COUNT", 0))
         environment |= {

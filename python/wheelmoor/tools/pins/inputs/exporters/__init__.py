@@ -98,7 +98,13 @@ class Poetry(Exporter):
         """Each export sees to that."""
 
     def export(self, uv: Uv, parts: Sequence[Part]) -> str:
-        groups = ["main", *(name for kind, name in parts if kind == "groups")]
+        groups = [name for kind, name in parts if kind == "groups"]
+        project = self.project
+        # Poetry knows the group `main` only if the project has something to put into it.
+        if project.requirements() or project.tool("poetry").get("dependencies"):
+            groups.append("main")
+        if not groups:
+            return ""
         options = [f"--only={group}" for group in groups]
         options += [f"--extras={name}" for kind, name in parts if kind == "extras"]
         options += ["--without-hashes", "--without-urls", "--no-interaction"]
