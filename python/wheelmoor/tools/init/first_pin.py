@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from packaging.requirements import Requirement
-
 from wheelmoor.builder.pin import locks
 from wheelmoor.builder.pin.files import Files
 from wheelmoor.builder.pin.pyproject import PROJECT_FILES
@@ -88,23 +86,34 @@ def _without_development(opened: Project, options: Options) -> str:
 
 
 def _adds_packages(file: Path, pin: Pin, project_file: Path) -> bool:
-    """Whether the file names packages that the pin lacks. Raises if it wants other versions."""
+    """Whether the file asks for what the pin lacks. Raises if it wants other production versions.
+
+    A file that has the project's development packages too, as glom's does, is not for production.
+    """
     files, listed = Files(Path()), Listed()
     listed.add_file(files, files.path(str(file)))
-    stated: list[Requirement] = []
+    adds = False
     for where, entries in pinfile.each(pin.targets):
         target = targets.parse(*where.split())
         production = pinfile.at(pin.parts, target).get("base", entries)
-        for item in filter(target.needs, (*listed.requirements, *listed.constraints)):
+        stated = [item for item in listed.requirements if target.needs(item)]
+        is_for_development = any(
+            name not in production and entries[name].get("asked")
+            for name in entries.keys() & map(project, stated)
+        )
+        for item in filter(target.needs, (*stated, *listed.constraints)):
             name = project(item)
-            record = pin.record(entries[name]) if name in production else {"kind": "local"}
-            if record.get("kind") != "local" and not item.specifier.contains(
-                record["version"], True
-            ):
+            if name not in entries:
+                adds |= item in stated and (item.url != "." or bool(item.extras))
+                continue
+            record = pin.record(entries[name])
+            if "location" in record or item.specifier.contains(record["version"], True):
+                continue
+            adds = True
+            if name in production and not is_for_development:
                 raise UsageError(
                     f"{file} has {name}{item.specifier}, but {project_file} alone gives "
                     f"{record['version']}. To keep the versions of {file}, pass `-r {project_file} "
                     f"-r {file}`. To pass it over, pass `-r {project_file}`. Nothing was written."
                 )
-            stated += [item] if name not in entries and item in listed.requirements else []
-    return any(item.name or item.extras or item.url != "." for item in stated)
+    return adds

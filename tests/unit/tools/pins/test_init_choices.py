@@ -115,6 +115,12 @@ def test_a_list_with_other_versions_needs_a_decision(init, versions):
     assert versions() == {"lib": "1.0"}
 
 
+def test_a_list_with_the_development_packages_is_passed_over(init, versions):
+    needs("lib", more="optional-dependencies.test = ['other']")
+    write({"requirements.txt": "lib==1.0\nother==1.0"})
+    assert "Passed over: requirements.txt" in init() and versions()["lib"] == "2.0"
+
+
 def test_two_locks_that_disagree_need_a_decision(init, pin):
     needs("lib")
     uv("lock")
