@@ -1,5 +1,6 @@
 """What the locks of uv, Poetry and PDM and a pylock.toml have in common."""
 
+import functools
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,11 +15,12 @@ from wheelmoor.builder.pin.pyproject import Part
 
 LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
 """The locks that belong to the project beside them. Of several, the first is followed."""
+_NAME = functools.partial(canonicalize_name, validate=True)
 _SHAPE = {
     "default-groups": [str],
     "metadata": {"groups": [str]},
-    "package": [{"!name": str, "version": Version}],
-    "packages": [{"!name": str, "version": Version, "marker": Marker}],
+    "package": [{"!name": _NAME, "version": Version}],
+    "packages": [{"!name": _NAME, "version": Version, "marker": Marker}],
 }
 
 

@@ -26,6 +26,13 @@ def project(requirement: Requirement) -> str:
     return canonicalize_name(requirement.name)
 
 
+def by_name(name: str) -> Requirement:
+    """The name need not be a valid one: that of a project which is no package is never checked."""
+    found = Requirement("unnamed")
+    found.name = name
+    return found
+
+
 def digest(text: str) -> str:
     """What a pin keeps of a setting or a link. A changed login changes no package."""
     return hashlib.sha256(_LOGIN.sub("", text).encode(errors="replace")).hexdigest()[:16]
@@ -44,7 +51,7 @@ def parse(line: str) -> Requirement:
         named = Requirement(line)
         if named.url or not (is_editable or is_archive(named.name)):
             return named
-    unnamed, link = Requirement("unnamed"), line
+    unnamed, link = by_name(""), line
     if parts := _LINK.fullmatch(line):
         with contextlib.suppress(InvalidRequirement):
             unnamed = Requirement(f"unnamed{parts['extras'] or ''}{parts['marker'] or ''}")

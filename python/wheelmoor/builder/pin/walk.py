@@ -105,7 +105,7 @@ class ProjectWalk:
             stated += [item for group in groups for item in group or () if self._holds(item.marker)]
         if own and part == BASE:
             self.is_complete &= bool(self.own_name) or not own.is_dynamic
-            return [*self._settled(stated), *map(Requirement, names)]
+            return [*self._settled(stated), *map(requirements.by_name, names)]
         return self._settled(stated)
 
     def needs(self, name: str, extra: str) -> Sequence[Requirement]:

@@ -88,7 +88,7 @@ def _without_development(opened: Project, options: Options) -> str:
 def _adds_packages(file: Path, pin: Pin, project_file: Path) -> bool:
     """Whether the file asks for what the pin lacks. Raises if it wants other production versions.
 
-    A file that has the project's development packages too, as glom's does, is not for production.
+    A file that has the project's development packages too is not for production.
     """
     files, listed = Files(Path()), Listed()
     listed.add_file(files, files.path(str(file)))

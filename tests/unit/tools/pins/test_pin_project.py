@@ -191,6 +191,8 @@ def test_bad_input(pin, refused):
         'version = 1\nrequires-python = ""\n[[package]]\nname = "a"', name="uv.lock"
     )
     os.unlink("uv.lock")
+    lock = 'lock-version = "1.0"\n[[packages]]\nname = "zwölf"'
+    assert "pylock.toml is malformed" in refused(lock, name="pylock.toml")
     assert "not valid TOML" in refused("[project", name="pyproject.toml")
     assert "cannot read absent.txt" in refused(None, name="absent.txt", status=2)
     assert "export" in refused("name: env", name="environment.yml", status=2)
