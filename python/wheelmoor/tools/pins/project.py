@@ -58,6 +58,8 @@ class Project:
         self._session, self._output, self._previous = session, output, previous
         self._options, self._paths = options, paths
         self.named = " and ".join(map(str, paths))
+        if not previous:
+            session.client.get_ready()
         opened = opening.opened(session, paths, output.parent, previous, options)
         self.declared, self.request, self._given = opened.declared, opened.request, opened.given
         self._view = FlakeView(output.parent)

@@ -1,5 +1,8 @@
 """Our only HTTP: parts of a wheel, or a whole file where parts won't do."""
 
+from __future__ import annotations
+
+import contextlib
 import functools
 import io
 import os
@@ -8,12 +11,13 @@ import ssl
 import threading
 import time
 from collections.abc import Callable
-from typing import IO, TypeVar
-
-import httpx
+from typing import IO, TYPE_CHECKING, TypeVar
 
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.index.credentials import Logins
+
+if TYPE_CHECKING:  # Slow to import, and a pin that has not changed makes no request.
+    import httpx
 
 T = TypeVar("T")
 
@@ -48,6 +52,15 @@ class Client:
         self._lock = threading.Lock()
         self.cancelled = False
 
+    def get_ready(self) -> None:
+        """Imports httpx and loads the certificates, while the caller waits for uv."""
+
+        def load() -> None:
+            with self._lock, contextlib.suppress(WheelmoorError):  # A request will report it.
+                _ = self._client
+
+        threading.Thread(target=load).start()
+
     def part(self, url: str, start: int, end: int) -> tuple[bytes | None, int | None]:
         """The bytes from `start` up to `end`, or None if no parts are served; and the size."""
 
@@ -75,6 +88,8 @@ class Client:
         self._get(url, {}, use)
 
     def _get(self, url: str, headers: dict[str, str], use: Callable[[httpx.Response], T]) -> T:
+        import httpx
+
         with self._lock:
             client = self._client
         for pause in (0, *PAUSES):
@@ -97,6 +112,8 @@ class Client:
 
     @functools.cached_property
     def _client(self) -> httpx.Client:
+        import httpx
+
         def log_in(request: httpx.Request) -> None:
             """Each request, a redirected one too, gets the login of its own origin."""
             request.headers.pop("Authorization", None)
