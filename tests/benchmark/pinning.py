@@ -1,18 +1,22 @@
 """`wheelmoor pin -r` beside `uv pip compile`, and on made-up projects of growing size."""
 
 import argparse
+import contextlib
+import json
 import os
 import shutil
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import ROOT, WHEELMOOR, Command, compare
+from measure import NIX, ROOT, WHEELMOOR, Command, compare, output
 
 sys.path.append(str(ROOT / "tests/unit/tools/pins"))
 from loopback_index import PURE, LoopbackIndex
 
 REQUIREMENTS = "torch torchvision transformers datasets scikit-learn matplotlib fastapi sqlalchemy"
+UV = Path(sys.executable).with_name("uv")
 ONE_TARGET = ("--system", "x86_64-linux", "--python", "3.13")
 UV_TARGET = ("--python-version=3.13", "--python-platform=x86_64-manylinux_2_40")
 
@@ -39,7 +43,7 @@ def beside_uv(options: argparse.Namespace, scratch: Path) -> None:
 
 def _compare(title: str, file: Path, options: argparse.Namespace, scratch: Path) -> None:
     """WHEELMOOR_BASELINE may name the command of another release, which then takes part."""
-    uv: Command = [Path(sys.executable).with_name("uv"), "pip", "compile", file, *UV_TARGET]
+    uv: Command = [UV, "pip", "compile", file, *UV_TARGET]
     commands: dict[str, Command] = {
         "uv": [*uv, f"--python={sys.executable}", "--output-file=pylock.toml"],
         "wheelmoor": [WHEELMOOR, "pin", "-r", file, *ONE_TARGET],
@@ -63,16 +67,52 @@ def init_beside_pin(options: argparse.Namespace, scratch: Path) -> None:
     compare("a first pin, with nothing cached", variants, options.repeats)
 
 
-def _made_up(count: int, options: argparse.Namespace, scratch: Path) -> None:
-    """A tree of packages on loopback, each of which requires two more."""
+def _tree(count: int) -> LoopbackIndex:
+    """An index on loopback whose package p1 requires two more, as does each of those."""
     index = LoopbackIndex()
     index.metadata_files = "served"
     for number in range(1, count + 1):
         requires = [f"p{child}" for child in (2 * number, 2 * number + 1) if child <= count]
         index.add(f"p{number}", "1.0", PURE, requires=requires)
-    file = scratch / "tree.txt"
-    file.write_text(f"--index-url {index.url}\np1")
-    try:
+    return index
+
+
+def _made_up(count: int, options: argparse.Namespace, scratch: Path) -> None:
+    with contextlib.closing(_tree(count)) as index:
+        file = scratch / "tree.txt"
+        file.write_text(f"--index-url {index.url}\np1")
         _compare(f"{count} made-up wheels", file, options, scratch)
-    finally:
-        index.close()
+
+
+def staleness(options: argparse.Namespace, scratch: Path) -> None:
+    """The derivation that checks a pin against its uv.lock, after an edit and without one."""
+    for count in (10, 1000):
+        folder = scratch / str(count)
+        folder.mkdir()
+        with contextlib.closing(_tree(count)) as index:
+            (folder / "pyproject.toml").write_text(
+                '[project]\nname = "mine"\nversion = "1"\ndependencies = ["p1"]\n'
+                f'[[tool.uv.index]]\nurl = "{index.url}"\ndefault = true\n'
+            )
+            output(["env", "-C", folder, UV, "lock", f"--python={sys.executable}"])
+            output(["env", "-C", folder, WHEELMOOR, "init", "--wheelmoor", ROOT])
+        variants = {
+            "built already": _check(folder, is_edited=False),
+            "after an edit": _check(folder, is_edited=True),
+        }
+        output(variants["built already"]())
+        compare(f"checking a pin of {count} wheels", variants, options.repeats)
+
+
+def _check(folder: Path, *, is_edited: bool) -> Callable[[], Command]:
+    def prepare() -> Command:
+        if is_edited:
+            with (folder / "pyproject.toml").open("a") as file:
+                file.write(f"# {time.time()}\n")
+        inputs = "shell: builtins.attrNames (builtins.getContext shell.shellHook)"
+        shell = f"{folder}#devShells.x86_64-linux.default"
+        paths = json.loads(output([NIX, "eval", "--json", shell, "--apply", inputs]))
+        [report] = [path for path in paths if path.endswith("-pin-report.drv")]
+        return [NIX, "build", "--no-link", f"{report}^out"]
+
+    return prepare
