@@ -23,6 +23,7 @@ PARTS = {
     "edit": sources.after_an_edit,
     "start": starting.python_and_a_command,
     "pin": pinning.beside_uv,
+    "stale": pinning.staleness,
     "init": pinning.init_beside_pin,
     "venv": venvs.repairing,
     "uv": venvs.second_venv,
