@@ -35,7 +35,7 @@ class FlakeView:
     def __init__(self, pin_folder: Path) -> None:
         self.pin_folder = pin_folder.resolve()
         self.top = top() or Path(os.path.commonpath([Path.cwd(), self.pin_folder]))
-        self.is_ignored = functools.cache(_is_ignored)
+        self.is_ignored = functools.cache(is_ignored)
 
     def is_hidden(self, path: Path) -> bool:
         """Nix can't follow a link to an absolute path either."""
@@ -65,7 +65,7 @@ def _hops(path: Path) -> list[Path]:
     return [*hops, Path(os.path.realpath(path))]
 
 
-def _is_ignored(path: Path) -> bool:
+def is_ignored(path: Path) -> bool:
     if not (path.exists() and shutil.which("git")):
         return False
     return _git("-C", str(path.parent), "check-ignore", "--quiet", "--", path.name).returncode == 0

@@ -59,7 +59,9 @@ class Session:
         """Texts in which packages name others by their addresses."""
         self.downloaded: list[str] = []
         """The requirements files that the project includes by their URLs."""
-        self._private: list[str] = []
+        self._private: set[str] = set()
+        for text in (*os.environ.values(), *settings.machine_texts()):
+            self.hide(text)
         self.say: Callable[[str], None] = lambda line: say(self.shown(line))
         self.warn: Callable[[str], None] = functools.cache(self.say)  # Each warning once.
         self.client = Client(self.logins)
@@ -90,6 +92,10 @@ class Session:
     def shown(self, text: str) -> str:
         """The text with no secret: uv and libraries quote URLs as they are."""
         return urls.redact(text, self._private, self.logins.variables)
+
+    def hide(self, text: str) -> None:
+        """The paths of the text's URLs are not to be shown, as the project does not share them."""
+        self._private.update(map(urls.public, filter(urls.is_web, urls.WEB_URL.findall(text))))
 
     def folder(self) -> Path:
         """A new empty folder, which only this user can read and which goes when the run ends."""
@@ -142,7 +148,6 @@ class Session:
         uv = replace(self.uv, project=self.folder())
         uv, found = indexes.with_pips_mirror(uv, indexes.in_use(uv))
         self.logins.learn("\n".join(found.lines))
-        self._private = [url for url in found.urls if urls.is_web(url)]
         return uv, found
 
     def is_default(self, index: str | None) -> bool:

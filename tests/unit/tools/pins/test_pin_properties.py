@@ -29,7 +29,7 @@ RELEASES = {
     ("app", "1.0"): ["mid"],
     ("app", "2.0"): ["mid[x]", "tool; extra == 'cli'"],
     ("mid", "1.0"): ["leaf; extra == 'x'"],
-    ("mid", "2.0"): ["leaf; extra == 'x'", "base", "absent; os_name == 'nt'"],
+    ("mid", "2.0"): ["leaf; extra == 'x'", "base", "windows; os_name == 'nt'"],
     ("tool", "1.0"): ["base", "app"],
     ("tool", "2.0"): [],
     ("leaf", "1.0"): [],
@@ -67,6 +67,7 @@ def start(index, tmp_path, monkeypatch):
     """Enters a new repository, since one test has many examples."""
     index.metadata_files = "served"
     index.add("always", "1.0", PURE)
+    index.add("windows", "1.0", PURE)
     for (name, version), requires in RELEASES.items():
         index.add(name, version, PURE, requires=requires)
 
@@ -182,11 +183,11 @@ PLACES = {
 }
 
 
-@settings(quick, max_examples=2 * quick.max_examples)
+@pytest.mark.parametrize("trouble", [None, 401, 404, 500])
+@pytest.mark.parametrize("place", PLACES)
+@settings(quick, max_examples=quick.max_examples // 10)
 @given(
-    place=st.sampled_from(sorted(PLACES)),
     secret=st.one_of(st.just("rosebud"), st.from_regex(r"zq[a-zA-Z0-9_-]{4,20}", fullmatch=True)),
-    trouble=st.sampled_from([None, 401, 404, 500]),
     command=st.sampled_from([["init", "--wheelmoor=path:/w"], ["pin", "-r", "requirements.txt"]]),
 )
 def test_no_secret_reaches_a_file_or_the_output(

@@ -17,7 +17,7 @@ from wheelmoor.tools.pins.graph.package import Package
 from wheelmoor.tools.pins.index import wheel_metadata
 from wheelmoor.tools.pins.index.wheel_metadata import Metadata
 from wheelmoor.tools.pins.inputs import files as inputs
-from wheelmoor.tools.pins.inputs import locking
+from wheelmoor.tools.pins.inputs import locking, opening
 from wheelmoor.tools.pins.session import Session
 from wheelmoor.tools.pins.sources.backend import Backend
 from wheelmoor.tools.pins.sources.fetch import Tree
@@ -118,11 +118,18 @@ class Folder:
     def _refuse_to_pass_over_indexes(self, file: Path, listed: Path) -> None:
         """Without a private index, uv would take public packages of the same names."""
         uv = replace(self._session.uv, project=self.project.folder)
-        if indexes.in_use(uv, [f"./{listed}"]).urls != indexes.in_use(uv).urls:
+        if indexes.in_use(uv, self._for_uv([listed])).urls != indexes.in_use(uv).urls:
             raise UsageError(
                 f"{listed} names an index that {file} does not. To use it, pass `-r {file} -r "
                 f"{listed}`. To pass it over, pass `-r {file}`. Nothing was written."
             )
+
+    def _for_uv(self, paths: Sequence[Path]) -> list[str]:
+        """The requirements files among them, whose secrets the session then knows."""
+        lists = inputs.sort(paths, self._session.folder()).files
+        files = Files(Path(), download=self._session.download)
+        opening.learn_addresses(self._session, Declared(files, {"files": lists, "without": []}), ())
+        return lists
 
     @property
     def _usual_list(self) -> Path | None:
@@ -137,7 +144,7 @@ class Folder:
         session, folder = self._session, self.project.folder
         paths = [path for path in (*self._named, None if self._named else self._usual_list) if path]
         paths = [path for path in paths if path.is_file()]  # A pipe can be read only once.
-        lists = inputs.sort(paths, session.folder()).files
+        lists = self._for_uv(paths)
         setup = session.configure(replace(session.uv, project=folder), self._index, lists)
         session.say(f"asking the build back end about {self.project_file}")
         tree = Tree(folder, is_checkout=True)

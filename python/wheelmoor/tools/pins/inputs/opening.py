@@ -8,7 +8,8 @@ from pathlib import Path
 from wheelmoor.builder.pin import documents
 from wheelmoor.builder.pin.declared import Declared
 from wheelmoor.builder.pin.files import Files
-from wheelmoor.builder.pin.pyproject import FOR_TESTS
+from wheelmoor.builder.pin.pyproject import FOR_TESTS, Part
+from wheelmoor.tools.pins import repository
 from wheelmoor.tools.pins.file.pinfile import Pin, Record
 from wheelmoor.tools.pins.index import urls
 from wheelmoor.tools.pins.inputs import files as inputs
@@ -53,10 +54,7 @@ def opened(
 
     request, declared = read(lock)
     lists = [str(path) for name in request["groups"] for path in declared.group_files(name)]
-    for name in request["groups"]:
-        declared.listed(("groups", name))
-    for name in declared.files.read - {request.get("lock")}:
-        session.logins.learn(documents.text(documents.content(declared.files.path(name)), name))
+    learn_addresses(session, declared, [("groups", name) for name in request["groups"]])
     setup = session.configure(
         uv,
         options.index or request.get("index"),
@@ -73,6 +71,18 @@ def opened(
         for sentence in inputs.locks_passed_over(uv.project or Path(), followed):
             session.say(f"warning: {sentence}")
     return Opened(given, request, declared, setup)
+
+
+def learn_addresses(session: Session, declared: Declared, parts: Sequence[Part]) -> None:
+    """Notes the logins in the project's files, and what no message of uv's may show of them."""
+    for part in parts:
+        declared.listed(part)
+    for path in map(declared.files.path, declared.files.read):
+        if not declared.lock or path != declared.lock.path:
+            text = documents.text(documents.content(path), path)
+            session.logins.learn(text)
+            if "://" in text and repository.is_ignored(path):
+                session.hide(text)
 
 
 def _kept(previous: Pin | None, options: Options) -> Record:

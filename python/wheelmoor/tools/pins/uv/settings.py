@@ -1,17 +1,19 @@
 """The few values in uv's TOML files that uv does not report: uv itself judges the files."""
 
+import contextlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
 from packaging.utils import canonicalize_name
 
 from wheelmoor.builder.pin import documents, settings
-from wheelmoor.builder.pin.documents import Table
+from wheelmoor.builder.pin.documents import Table, Unreadable
 from wheelmoor.builder.pin.files import Files
 from wheelmoor.builder.pin.pyproject import SHAPE, UV_SHAPE
+from wheelmoor.tools.pins import repository
 from wheelmoor.tools.pins.uv.indexes import settings_folders
 
 _FILE_CHOICE = {"no-binary", "no-binary-package", "no-build", "no-build-package"}
@@ -35,6 +37,16 @@ def tables(root: Path) -> list[Table]:
         return [own | (documents.toml(Path(file), UV_SHAPE) if file else {})]
     machine = [documents.toml(folder / "uv/uv.toml", UV_SHAPE) for folder in settings_folders()]
     return [of_project(root), *machine]
+
+
+def machine_texts() -> Iterator[str]:
+    """The files with uv's settings that are outside the project's repository."""
+    above = (repository.top() or Path.cwd()).parents
+    paths = [folder / "uv/uv.toml" for folder in settings_folders()]
+    paths += [folder / name for folder in above for name in ("uv.toml", "pyproject.toml")]
+    for path in (*paths, Path(os.environ.get("UV_CONFIG_FILE", ""))):
+        with contextlib.suppress(Unreadable):  # uv reports that, if it reads the file.
+            yield documents.text(documents.content(path), path) if os.path.isfile(path) else ""
 
 
 def _is_set(variable: str) -> bool:
