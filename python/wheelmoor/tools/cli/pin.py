@@ -218,7 +218,7 @@ def _pin_project(
     project = Project(session, files, output, previous, options)
     solved = project.solve()
     here = detect.Folder(session, Path(), options.index or project.request.get("index"), files)
-    if own := detect.taken_from_an_index(here, project.declared, solved.packages()):
+    if own := detect.taken_from_an_index(here, project.declared, solved.packages(), previous):
         session.say(f"{project.named} requires the package in this folder, so {own} is pinned too")
         return _pin_project(session, args, [own, *files], options)
     pin = project.pin(solved)

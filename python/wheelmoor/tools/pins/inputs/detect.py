@@ -13,6 +13,8 @@ from wheelmoor.builder.pin.files import Files
 from wheelmoor.builder.pin.locks import Lock
 from wheelmoor.builder.pin.pyproject import FOR_TESTS, Pyproject
 from wheelmoor.core.errors import UsageError, WheelmoorError
+from wheelmoor.tools.pins.file import pinfile
+from wheelmoor.tools.pins.file.pinfile import Pin
 from wheelmoor.tools.pins.graph.package import Package
 from wheelmoor.tools.pins.index import wheel_metadata
 from wheelmoor.tools.pins.index.wheel_metadata import Metadata
@@ -157,18 +159,24 @@ class Folder:
             ) from None
 
 
-def taken_from_an_index(here: Folder, declared: Declared, chosen: Iterable[Package]) -> Path | None:
+def taken_from_an_index(
+    here: Folder, declared: Declared, chosen: Iterable[Package], previous: Pin | None = None
+) -> Path | None:
     """The file of the package in this folder, if requirements files have named it by its name.
 
-    uv would take that name from an index. It is to be pinned as the user's own code instead.
+    uv would take that name from an index. It is to be pinned as the user's own code instead. Its
+    back end may have to tell the name, so packages that the `previous` pin had are not looked at.
     """
     if declared.project or declared.lock or not here.project.is_package:
         return None
     packages = list(chosen)
     if any(package.location == str(here.project.folder) for package in packages):
         return None
+    is_checked = previous and previous.format == pinfile.PROJECT
+    records = (previous.wheels | previous.sources).values() if previous and is_checked else ()
+    new = {package.name for package in packages} - {record["name"] for record in records}
     try:
-        is_named = any(package.name == here.name for package in packages)
+        is_named = bool(new) and here.name in new
     except WheelmoorError:  # Its back end fails, so it is no package that can be built.
         return None
     return here.project_file if is_named else None
