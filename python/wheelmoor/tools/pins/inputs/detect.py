@@ -120,7 +120,8 @@ class Folder:
     def _refuse_to_pass_over_indexes(self, file: Path, listed: Path) -> None:
         """Without a private index, uv would take public packages of the same names."""
         uv = replace(self._session.uv, project=self.project.folder)
-        if indexes.in_use(uv, self._for_uv([listed])).urls != indexes.in_use(uv).urls:
+        named = indexes.in_use(uv, self._for_uv([listed])).urls
+        if set(named) - {*indexes.in_use(uv).urls, indexes.built_in()}:
             raise UsageError(
                 f"{listed} names an index that {file} does not. To use it, pass `-r {file} -r "
                 f"{listed}`. To pass it over, pass `-r {file}`. Nothing was written."
