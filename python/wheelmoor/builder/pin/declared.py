@@ -67,12 +67,12 @@ class Declared:
         return self._listed[part]
 
     def group_files(self, group: str) -> list[Path]:
-        """A lock decides alone, so beside one no file counts as a group."""
-        if "lock" in self._request:
-            return []
+        """Beside a lock, only those count that the pin had before the lock was made."""
         home = self.project.folder if self.project else self.folder
         named = self._request.get("group_files", {}).get(group, ())
         found = list(map(self.files.path, named))
+        if "lock" in self._request:
+            return found
         for pattern in GROUP_FILES:
             self.files.watched.add(self.files.name(home / pattern.format("*")))
             if (path := home / pattern.format(group)).is_file() and not self.files.is_hidden(path):

@@ -98,11 +98,12 @@ class Comparison:
         if declared.project and self.files.name(declared.project.path).endswith("pyproject.toml"):
             others = locks.beside(self.files, declared.root)
             present += [lock for lock in others if not lock.is_empty]
+        is_added_to = declared.lists or "group_files" in self.request
         for lock in {lock.path: lock for lock in present}.values():
             name = self.files.name(lock.path)
             is_rival = self.request.get("lock", name) != name
             # Requirements files may add to a lock, and another tool may lock fewer groups.
-            may_lack = is_rival or declared.lists or "lock" not in self.request
+            may_lack = is_rival or is_added_to or "lock" not in self.request
             for key, record in sorted(records.items()):
                 if may_lack and record["name"] not in lock:
                     continue

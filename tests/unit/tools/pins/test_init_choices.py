@@ -194,3 +194,13 @@ def test_a_group_of_a_workspaces_member(init, versions):
     assert versions().keys() == {"lib"} and staleness() == ""
     member("lib", "other")
     assert "other is required" in staleness()
+
+
+def test_a_file_for_development_stays_when_uv_makes_a_lock(init, pin, versions, production):
+    needs("lib")
+    write({"requirements-dev.txt": "other"})
+    init()
+    uv("add", "--no-sync", "linker")
+    pin()
+    assert versions().keys() == {"lib", "linker", "other"} and "other" not in production()
+    assert staleness() == "" and "overruled" not in Path("wheels.json").read_text()

@@ -30,8 +30,9 @@ _UPGRADES = {
 def reader(records: Records, opened: Opened, previous: Pin | None, options: Options) -> Reader:
     given, declared, uv = opened.given, opened.declared, opened.setup.uv
     followed: Reader | None = None
+    has_lists = given.files or "group_files" in opened.request
     if lock := declared.lock:
-        if options.for_uv and not given.files:
+        if options.for_uv and not has_lists:
             _refuse_upgrade(lock.path, options)
         if lock.path.name == "uv.lock":
             followed = UvLock(records, uv, declared, lock)
@@ -41,7 +42,7 @@ def reader(records: Records, opened: Opened, previous: Pin | None, options: Opti
             followed = Exported(records, uv, tool, declared.without)
         else:
             followed = Pylock(records, declared, lock)
-        if not given.files:
+        if not has_lists:
             return followed
     for_uv = [*options.for_uv, *_asking_back_ends_again(declared, previous)]
     return Unlocked(records.session, uv, given, declared, for_uv, followed)

@@ -47,6 +47,7 @@ def opened(
         request["group_files"] = {
             group: [name for name in names if files.path(name).is_file()]
             for group, names in earlier.items()
+            if not given.lock
         }
         declared = Declared(files, request, given.stdin)
         _settle_parts(request, declared, options)

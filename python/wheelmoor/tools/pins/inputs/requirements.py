@@ -68,7 +68,9 @@ class Unlocked(Reader):
     def choose(
         self, target: Target, parts: Sequence[Part], preferred: Mapping[str, Record]
     ) -> Chosen:
-        locked = self._lock.choose(target, parts, {}) if self._lock else {}
+        locked = (
+            self._lock.choose(target, list(filter(self._is_uvs, parts)), {}) if self._lock else {}
+        )
         question = replace(
             self._question(parts),
             constraints=[f"{p.name}=={p.version}" for p in locked.values() if p.version],
@@ -93,22 +95,25 @@ class Unlocked(Reader):
             or settings.tool(Path(package.location), "uv").get("package", 1)
         }
 
+    def _is_uvs(self, part: Part) -> bool:
+        """False for a group that only a requirements file or another tool's table has."""
+        declared, (kind, name) = self._declared, part
+        if kind == "extras" or (declared.project and name in declared.project.groups):
+            return True
+        return not (declared.group_files(name) or name in declared.tool_groups)
+
     def _question(self, parts: Sequence[Part]) -> Question:
-        own, files, for_uv = self._declared.project, list(self._given.files), []
-        lines = list(map(_editable_line, self._editable))
-        for part in parts:
-            kind, name = part
-            in_files = self._declared.group_files(name) if kind == "groups" else []
-            files += map(str, in_files)
-            in_tables = self._declared.tool_groups.get(name, []) if kind == "groups" else []
-            lines += in_tables
-            if own and (name in own.groups or not (in_files or in_tables)):
-                for_uv.append(part)
-            elif not (in_files or in_tables):
-                raise UsageError(
-                    f"requirements files have no {kind[:-1]} {name}. Leave that option out"
-                    + (f", or write requirements-{name}.txt." if kind == "groups" else ".")
-                )
+        declared, for_uv = self._declared, list(filter(self._is_uvs, parts))
+        if for_uv and not declared.project:
+            kind, name = for_uv[0]
+            raise UsageError(
+                f"requirements files have no {kind[:-1]} {name}. Leave that option out"
+                + (f", or write requirements-{name}.txt." if kind == "groups" else ".")
+            )
+        files, lines = list(self._given.files), list(map(_editable_line, self._editable))
+        for name in (name for kind, name in parts if kind == "groups"):
+            files += map(str, declared.group_files(name))
+            lines += declared.tool_groups.get(name, ())
         return Question(
             self._uv,
             lines=lines,
