@@ -122,6 +122,22 @@ class Records:
             yield file, found["sha256"]
             os.unlink(file.name)
 
+    def require_hashes(self, packages: Chosen, allowed: Mapping[str, set[str]], where: str) -> None:
+        """Downloads each file whose index states no hash. `where` lists the `allowed` ones."""
+        for name in sorted(packages.keys() & allowed.keys()):
+            package = packages[name]
+            if package.kind not in ("wheel", "sdist"):
+                continue
+            sha256 = package.hashes.get("sha256")
+            if not sha256:
+                with self.whole(package) as (_, sha256):
+                    pass
+            if sha256 not in allowed[name]:
+                raise WheelmoorError(
+                    f"{package.filename} has sha256 {sha256}, which is not in {where}. "
+                    "Nothing was written. Find out why they differ before you trust either."
+                )
+
     def _wheel(self, wheel: Package) -> Record:
         if (old := self.held(wheel)) and "libraries" in old:
             kept = {key: old[key] for key in old.keys() - {"path", "url", "index"}}

@@ -45,7 +45,7 @@ def reader(records: Records, opened: Opened, previous: Pin | None, options: Opti
         if not has_lists:
             return followed
     for_uv = [*options.for_uv, *_asking_back_ends_again(declared, previous)]
-    return Unlocked(records.session, uv, given, declared, for_uv, followed)
+    return Unlocked(records, uv, given, declared, for_uv, followed)
 
 
 def _asking_back_ends_again(declared: Declared, previous: Pin | None) -> list[str]:

@@ -19,7 +19,6 @@ from wheelmoor.builder.pin import documents
 from wheelmoor.builder.pin.documents import Table
 from wheelmoor.builder.pin.pyproject import Part
 from wheelmoor.builder.pin.requirements import project
-from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.file.pinfile import Record
 from wheelmoor.tools.pins.file.records import Records
 from wheelmoor.tools.pins.graph.package import Chosen, Package
@@ -156,19 +155,5 @@ class Exported(Reader):
         question = resolve.Question(uv, files=[str(file)], options=_AS_LISTED)
         allowed = {annotations.named(line) or "": set(h) for line, h in hashes_by_line.items() if h}
         packages = resolve.resolve(session, question, target, {}, allowed)
-        for line, hashes in hashes_by_line.items():
-            if hashes and (package := packages.get(annotations.named(line) or "")):
-                self._require_locked(package, hashes)
+        self._records.require_hashes(packages, allowed, self._lock_name)
         return packages
-
-    def _require_locked(self, package: Package, hashes: Sequence[str]) -> None:
-        """uv compares the hashes only where the index states one for that very version."""
-        sha256 = package.hashes.get("sha256")
-        if not sha256:
-            with self._records.whole(package) as (_, sha256):
-                pass
-        if sha256 not in hashes:
-            raise WheelmoorError(
-                f"{package.filename} has sha256 {sha256}, which {self._lock_name} does not "
-                "list. Nothing was written. Find out why they differ before you trust either."
-            )

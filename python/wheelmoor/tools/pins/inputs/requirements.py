@@ -11,11 +11,11 @@ from wheelmoor.builder.pin.pyproject import Part, Pyproject
 from wheelmoor.builder.pin.requirements import project
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.pins.file.pinfile import Record
+from wheelmoor.tools.pins.file.records import Records
 from wheelmoor.tools.pins.graph.package import Chosen
 from wheelmoor.tools.pins.graph.targets import Target
 from wheelmoor.tools.pins.inputs.files import Inputs
 from wheelmoor.tools.pins.inputs.reader import Reader, uv_options
-from wheelmoor.tools.pins.session import Session
 from wheelmoor.tools.pins.uv import resolve, settings
 from wheelmoor.tools.pins.uv.resolve import Question
 from wheelmoor.tools.pins.uv.run import INTERPRETER, Failed, Uv
@@ -28,14 +28,15 @@ class Unlocked(Reader):
 
     def __init__(
         self,
-        session: Session,
+        records: Records,
         uv: Uv,
         given: Inputs,
         declared: Declared,
         options: Sequence[str],
         lock: Reader | None = None,
     ) -> None:
-        self._session, self._uv, self._given, self._declared = session, uv, given, declared
+        self._records, self._session = records, records.session
+        self._uv, self._given, self._declared = uv, given, declared
         self._options, self._lock, self.without = options, lock, declared.without
         self._editable: list[Path] = []
         self._stated: list[str] = []
@@ -86,6 +87,7 @@ class Unlocked(Reader):
             # Something requires the project by its name, though uv would not install it unasked.
             question = replace(question, lines=[*question.lines, _editable_line(own.folder)])
             packages = self._resolve(question, target, preferred, hashes)
+        self._records.require_hashes(packages, hashes, "the requirements")
         self._try_hashes(target)
         # The constraints hold only the versions. The files and commits must be the lock's too.
         return {
