@@ -338,6 +338,10 @@ def test_the_pinned_build_tools_are_only_for_the_shells_venv(shell_project):
     assert project.shell(script).split() == ["a-1-py3-none-any.whl", "a-1.tar.gz", "3.0.1"]
 
 
+def test_a_source_release_has_none_of_the_venv(project):
+    assert ".wheelmoor" not in project.shell("uv build -q; tar tzf dist/*.tar.gz")
+
+
 def test_a_checkout_outside_the_project_runs_and_only_the_build_refuses(project, new_project):
     checkout = new_project(BACK_ENDS["setuptools"], "fast")
     project.shell("uv add --editable ../fast; wheelmoor pin; git add .")

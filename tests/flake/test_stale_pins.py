@@ -1,6 +1,7 @@
 """A pin that no longer satisfies its project fails every build, and only warns in the shell."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -166,6 +167,13 @@ def test_a_submodule_is_there_or_the_build_says_what_to_set(new_project):
     assert "mine has the git submodule mine/inner" in project.fails("build", "--no-link")
     code = "import mine.inner; print(mine.inner.WORD)"
     assert project.nix("run", ".?submodules=1", "--", "-c", code).stdout == "inner\n"
+
+    # As people remove one: .gitmodules goes on naming it.
+    project.git("rm", "--cached", "--force", "mine/inner")
+    shutil.rmtree(project.folder / "mine/inner")
+    assert "If the submodule has been removed, run `wheelmoor pin`" in project.fails("build")
+    project.nix("run", ".#pin")
+    assert project.python("import mine; print(mine.__name__)") == "mine"
 
 
 def test_a_project_in_a_subfolder_with_a_package_beside_it(new_project):

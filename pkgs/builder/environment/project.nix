@@ -240,10 +240,9 @@ let
   ];
   refusal = firstProblem [
     unreadable
-    stale.problem
     unbuildable
     (firstProblem (lib.optionals (src != null) (map local.problemOf localMembers)))
-    (firstProblem (lib.optionals (src != null) (map local.submoduleProblemOf localMembers)))
+    (firstProblem (lib.optionals (src != null) (map (local.submoduleProblemOf pin) localMembers)))
   ];
   unless = problem: lib.throwIf (problem != null) problem;
   checked = unless refusal;
@@ -257,6 +256,6 @@ lib.extendDerivation (checked true) (
     inherit refusal;
     inherit (pin) variants;
     shell = unless unbuildable shell;
-    wheels = unless (firstProblem [ unreadable stale.problem ]) (lib.genAttrs names withRequirements);
+    wheels = unless unreadable (lib.genAttrs names withRequirements);
   }
 ) environment

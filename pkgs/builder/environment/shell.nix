@@ -23,10 +23,6 @@ let
   inherit (lib) filter;
   namesOf = map (package: package.name);
 
-  data = if pins ? format then pins else lib.importJSON pins;
-  isForUv = lib.all (file: lib.elem (baseNameOf file) [ "pyproject.toml" "uv.lock" ]) data.request.files or [ "" ];
-  isDirectUrl = package: let record = data.wheels.${package.key} or package.source; in record ? url && !record ? index;
-
   # uv installs and rebuilds a local folder, so that no edit there changes the shell.
   isByUv = package: package.isLocal && (local.isFolder package || local.problemOf package != null);
   needsCargo = package: package.buildWheels ? maturin || package.buildWheels ? setuptools-rust;
@@ -66,7 +62,7 @@ let
           requested_revision = package.source.ref or null;
         };
       }
-    else if isDirectUrl package then
+    else if package.isDirectUrl then
       subdirectory
       // {
         inherit (package) url;
@@ -159,7 +155,7 @@ lib.makeOverridable (
     passthru = { inherit environment; };
 
     # Where another tool or Nix has chosen packages, uv must not choose again.
-    UV_NO_SYNC = lib.optionalString (!isForUv || pin.without != [ ]) "1";
+    UV_NO_SYNC = lib.optionalString (!pin.isForUv || pin.without != [ ]) "1";
     UV_PYTHON_DOWNLOADS = "never";
     # stdenv would give the linker a folder below the current one, and split its name at a space.
     NIX_NO_SELF_RPATH = true;
@@ -170,9 +166,6 @@ lib.makeOverridable (
       unset SOURCE_DATE_EPOCH # Or Sphinx and others would take this year for 1980.
       [[ -n $UV_NO_SYNC ]] || unset UV_NO_SYNC
       eval "$(${enter})"
-    ''
-    + lib.optionalString (stale.problem != null) ''
-      echo ${lib.escapeShellArg "warning: ${stale.problem}"} >&2
     ''
     + lib.optionalString (stale.shellReport != null) ''
       if [[ -s ${stale.shellReport} ]]; then echo "warning: $(<${stale.shellReport})" >&2; fi

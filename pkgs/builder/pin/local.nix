@@ -63,11 +63,11 @@ in
     if pin.folder == null || lib.hasPrefix ".." folder then "." else folder;
 
   submoduleProblemOf =
-    member:
+    pin: member:
     let
       prefix = lib.removePrefix "./" "${folderOf member}/";
       isPartOfIt = path: lib.hasPrefix prefix "${path}/" && !isNeverInstalled (lib.removePrefix prefix path);
-      missing = lib.filter (path: isPartOfIt path && isEmpty path) submodules;
+      missing = lib.filter (path: isPartOfIt path && isEmpty path) (lib.subtractLists pin.removedSubmodules submodules);
     in
     if missing == [ ] then
       null
@@ -76,7 +76,7 @@ in
         ${member.name} has the git submodule ${lib.head missing}, which is empty in `src`.
         Run `git submodule update --init`. Then add `inputs.self.submodules = true;` to flake.nix
         (Nix 2.27 or later), or name the flake as in `nix build '.?submodules=1'`.
-        If the submodule has been removed, delete its section from .gitmodules.'';
+        If the submodule has been removed, run `wheelmoor pin`.'';
 
   # A wheel or an archive goes into the store alone, so that no edit beside it rebuilds it.
   fileOf =

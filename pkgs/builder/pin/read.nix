@@ -158,6 +158,7 @@ let
       libraries = if isBuilt then false else record.libraries or null;
       optional = record.optional or [ ];
       isLocal = record ? location;
+      isDirectUrl = record ? url && !record ? index;
       # Whether only its back end can tell what it requires. A pin of format 2 does not say.
       isDynamic = isBuilt && record ? location && record.dynamic or (data.format == 2);
       isAsked = entry.asked or false;
@@ -217,6 +218,16 @@ in
   watched = lib.optionals readable (
     data.made_from.watched or (lib.attrNames data.inputs or { } ++ [ "pyproject.toml" "uv.toml" ])
   );
+  # Paths that .gitmodules still names. In a flake's source, they look like those that were left out.
+  removedSubmodules = lib.optionals readable data.made_from.removed_submodules or [ ];
+  # Whether uv manages the project, and not Poetry, PDM or a requirements file.
+  isForUv =
+    readable
+    && lib.all (file: lib.elem (baseNameOf file) [ "pyproject.toml" "uv.lock" ]) (
+      data.request.files or [ "" ]
+      ++ lib.optional (data ? request.lock) data.request.lock
+      ++ lib.concatLists (lib.attrValues data.request.group_files or { })
+    );
   # The folder that uv ran in.
   folder = if readable && data ? request.files then data.request.folder or "." else null;
   # What the user left to the Python set.

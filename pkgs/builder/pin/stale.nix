@@ -107,9 +107,6 @@ let
         '';
 in
 {
-  # Nothing is decided during evaluation.
-  problem = null;
-
   # Null, or a file that says what is wrong, and is empty if nothing is.
   report = reportWith (lib.mapAttrs (name: _: "${scope.wheels.${name}.src}") computed);
 

@@ -140,6 +140,9 @@ def run(args: argparse.Namespace) -> int:
         print(f"\nWrote {written}. Next: nix develop.")
     else:
         print(f"\nWrote {written}. Next: nix develop, nix build, nix run, nix flake check.")
+    is_package = any(source.get("project") for source in pin.sources.values())
+    if is_package and (changed := repository.ignore(".wheelmoor")):
+        print(f"Added .wheelmoor/, the shell's venv, to {os.path.relpath(changed)}.")
     pin_output.rust(pin)
     _say_what_nix_sees(pin)
     print("When the requirements change, run `wheelmoor pin` in the shell, or `nix run .#pin`.")
@@ -175,7 +178,7 @@ def _say_what_nix_sees(pin: Pin) -> None:
         print("says. First run `git init`, and `git add` the project's files.")
     elif repository.untracked(pin.made_from.get("files", ())):
         print("Nix sees only the files that git tracks, so `git add` the project's files first.")
-    if repository.has_submodules():
+    if any(repository.submodules().values()):
         print("Nix leaves git submodules out. If the build needs them, add the line")
         print(f"`inputs.self.submodules = true;` to {FLAKE} (Nix 2.27 or later), or name the")
         print("flake as in `nix build '.?submodules=1'`.")

@@ -81,9 +81,32 @@ def untracked(paths: Iterable[str]) -> list[str]:
     return listing.split("\0")[:-1]
 
 
-def has_submodules() -> bool:
+def submodules() -> dict[str, bool]:
+    """Each path in .gitmodules, and whether git still has a submodule there."""
     root = top()
-    return bool(root and (root / ".gitmodules").is_file())
+    if not (root and (root / ".gitmodules").is_file()):
+        return {}
+    query = ["config", "--null", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"]
+    named = _git("-C", str(root), *query).stdout.split("\0")[:-1]
+    index = _git("-C", str(root), "ls-files", "-z", "--stage").stdout.split("\0")
+    linked = {entry.partition("\t")[2] for entry in index if entry.startswith("160000 ")}
+    return {path: path in linked for path in (entry.partition("\n")[2] for entry in named)}
+
+
+def ignore(name: str) -> Path | None:
+    """Adds the name to the nearest .gitignore, and returns that file if it has changed.
+
+    hatchling packs whatever that one file does not name, so no new file may hide one above.
+    """
+    root, here = top() or Path.cwd(), Path.cwd()
+    files = [up / ".gitignore" for up in (here, *here.parents) if up.is_relative_to(root)]
+    file = next(filter(Path.is_file, files), files[-1])
+    before = file.read_bytes() if file.exists() else b""
+    if name.encode() in (line.strip().rstrip(b"/") for line in before.splitlines()):
+        return None
+    with file.open("ab") as lines:
+        lines.write((b"\n" if before[-1:] not in b"\n" else b"") + f"{name}/\n".encode())
+    return file
 
 
 def create(files: Mapping[Path, str], may_be_ignored: Collection[Path]) -> None:

@@ -10,7 +10,7 @@ from wheelmoor.builder.pin.files import Files
 from wheelmoor.builder.pin.fit import Fault
 from wheelmoor.builder.pin.stale import Comparison
 from wheelmoor.tools.pins.file.pinfile import Pin
-from wheelmoor.tools.pins.repository import FlakeView
+from wheelmoor.tools.pins.repository import FlakeView, submodules
 
 Computed = Mapping[str, Sequence[str]]
 """The Requires-Dist of the local packages that have no pyproject.toml which states it."""
@@ -34,6 +34,7 @@ def recorded(
     read = {path for name in (*files.read, *wheels) for path in view.with_links(files.path(name))}
     record["files"] = {files.name(path): view.state(path) for path in read}
     record["watched"] = sorted(files.watched - record["files"].keys())
+    record["removed_submodules"] = sorted(path for path, kept in submodules().items() if not kept)
     record["overruled"] = sorted(fault.key for fault in faults)
     return replace(pin, made_from={key: value for key, value in record.items() if value}), faults
 
