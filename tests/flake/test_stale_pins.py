@@ -28,6 +28,19 @@ def test_an_edit_of_an_included_file(new_project):
     assert project.python("import mdurl; print(mdurl.__version__)") == "0.1.2"
 
 
+def test_a_comment_in_the_requirements_imports_nothing_again(new_project):
+    def importer():
+        """The environment that the project's own is built on."""
+        (drv,) = json.loads(project.nix("derivation", "show").stdout).values()
+        return json.loads(drv["env"]["__json"])["environment"]["base"]
+
+    project = new_project({"requirements.txt": "mdurl==0.1.1"})
+    project.init()
+    before = importer()
+    project.write({"requirements.txt": "mdurl==0.1.1  # The same."})
+    assert importer() == before and before.startswith("/nix/store/")
+
+
 def test_the_only_file_of_a_pin_is_renamed(new_project):
     project = new_project({"requirements.txt": "mdurl==0.1.1"})
     project.init()

@@ -93,9 +93,9 @@ let
     lib.filter (name: !lib.any (other: lib.elem other scope.graph.${name}.closure) absent) names;
 
   # The packages that need none of the user's code are imported once, in an environment of their
-  # own. An edit leaves that alone, and the environments that hold the code build on it.
+  # own. An edit of the code or of a requirements file leaves that alone, and the others build on it.
   dependencies = lib.subtractLists (namesOf editable) names;
-  dependenciesOnly = environmentWith dependencies [ ];
+  dependenciesOnly = verifiedVenv dependencies [ ] { isLarger = false; };
 
   searchPaths = searchPathsOf {
     inherit libraries programs;
@@ -124,9 +124,11 @@ let
 
   environmentWith =
     names: packages:
-    let
-      isLarger = names != dependencies || packages != [ ];
-    in
+    verifiedVenv names packages { isLarger = names != dependencies || packages != [ ] || stale.report != null; };
+
+  verifiedVenv =
+    names: packages:
+    { isLarger }:
     venvWith names packages {
       steps = [
         "link"
@@ -139,7 +141,7 @@ let
         base = if isLarger then dependenciesOnly else null;
         in_base = lib.optionals isLarger dependencies;
       };
-      pinReport = if isLarger || editable == [ ] then stale.report else null;
+      pinReport = if isLarger then stale.report else null;
     };
 
   environment = environmentWith names [ ];

@@ -43,11 +43,11 @@ def enter(directories: "list[str]") -> None:
     site.setquit()
     site.setcopyright()
     site.sethelper()
-    # Packages look for their data below sys.prefix, which for a venv `site` would have set.
-    venv = os.path.dirname(os.path.dirname(sys.executable))
-    if os.path.isfile(f"{venv}/pyvenv.cfg") and directories[0].startswith(f"{venv}/"):
-        sys.prefix = sys.exec_prefix = venv
-        site.PREFIXES[:] = [venv]
+    # Packages look for their data below sys.prefix, which `site` sets if it finds pyvenv.cfg.
+    prefix = os.path.dirname(os.path.dirname(sys.executable))
+    if os.path.isfile(f"{prefix}/pyvenv.cfg") and directories[0].startswith(f"{prefix}/"):
+        sys.prefix = sys.exec_prefix = prefix
+        site.PREFIXES[:] = [prefix]
     sys.path.extend(directories)  # All of them first: a .pth file may import from a dependency.
     for directory in directories:
         site.addsitedir(directory)
