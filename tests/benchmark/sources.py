@@ -102,8 +102,8 @@ def _release(name: str, version: str, scratch: Path, repeats: int) -> None:
         builds.forget()
 
 
-def after_an_edit(options: argparse.Namespace, scratch: Path) -> None:
-    folder = scratch / "own"
+def _own_project(folder: Path, checkout: Path) -> Path:
+    """Each release pins for itself, since it may not read a later one's format."""
     folder.mkdir()
     (folder / "pyproject.toml").write_text(f"""
         [build-system]
@@ -118,25 +118,31 @@ def after_an_edit(options: argparse.Namespace, scratch: Path) -> None:
     """)
     (folder / "mine.py").touch()
     shutil.copy(PROJECT / "wheels.json", folder)  # Its versions stay.
-    _pin(folder / "pyproject.toml")
+    pin = [NIX, "run", f"git+file://{checkout}?shallow=1#pin", "--", "-r", "pyproject.toml"]
+    output(["env", "-C", folder, *pin, "--output", "wheels.json", *ONE_TARGET])
+    return folder
+
+
+def after_an_edit(options: argparse.Namespace, scratch: Path) -> None:
     ways = {
-        label: Builds(checkout=path) for label, path in checkouts(options.against, scratch).items()
+        label: (Builds(checkout=path), _own_project(scratch / f"own{number}", path))
+        for number, (label, path) in enumerate(checkouts(options.against, scratch).items())
     }
 
-    def edited(builds: Builds, code: str) -> Command:
+    def edited(builds: Builds, folder: Path, code: str) -> Command:
         (folder / "mine.py").write_text(f"{code}# {uuid.uuid4()}\n")
         return builds.timed(folder, anew=False)
 
     for title, code in MODULES.items():
         try:
-            for builds in ways.values():
+            for builds, folder in ways.values():
                 output(builds.plain(folder))
             variants = {
-                f"`nix build`{label}": partial(edited, way, code) for label, way in ways.items()
+                f"`nix build`{label}": partial(edited, *way, code) for label, way in ways.items()
             }
             compare(f"after an edit of a module that {title}", variants, options.repeats)
         finally:
-            for builds in ways.values():
+            for builds, _ in ways.values():
                 builds.forget()
 
 
