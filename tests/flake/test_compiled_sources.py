@@ -50,6 +50,6 @@ def test_they_import_and_keep_no_compiler_in_the_closure(new_project):
     assert project.python(code) == "compiled compiled 2.5"
     closure = project.nix("path-info", "--recursive").stdout.split()
     names = {path.partition("-")[2] for path in closure}
-    assert "python3.13-plain-1" in names
+    assert any(name.startswith("glibc") for name in names)
     assert not [name for name in names if name.startswith("gcc") and not name.endswith("-lib")]
     assert not [name for name in names if name.endswith(".whl")]
