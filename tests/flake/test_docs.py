@@ -170,7 +170,7 @@ def test_service(follow, guess, scratch, nix, stand_in):
     )
     follow("cd ../machine", *steps_of("run-a-service"))
     unit = ".#nixosConfigurations.server.config.systemd.services.guess"
-    options = ("--override-input", "guess/wheelmoor/nixpkgs", f"path:{stand_in}", "--json", unit)
+    options = ("--override-input", "guess/nixpkgs", f"path:{stand_in}", "--json", unit)
     service = json.loads(nix("eval", *options, cwd=machine).stdout)
     inputs = "unit: builtins.attrNames (builtins.getContext unit.serviceConfig.ExecStart)"
     (derivation,) = json.loads(nix("eval", *options, "--apply", inputs, cwd=machine).stdout)
