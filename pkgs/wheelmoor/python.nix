@@ -47,7 +47,7 @@ else
         printf '%s\n' '[externally-managed]' 'Error=This Python is in the Nix store. Install into a venv.' \
           >EXTERNALLY-MANAGED
 
-        ${hook} write-fallback .
+        ${hook} write-fallback . ${python.interpreter}
         substitute ${./sitecustomize.py} sitecustomize.py \
           --subst-var-by hook ${hook} --subst-var-by site ${python.sitePackages}
         ${python.interpreter} -m compileall -q --invalidation-mode unchecked-hash sitecustomize.py _wheelmoor_*.py

@@ -25,4 +25,10 @@ in
       [[ $(bare venv/bin/python -c 'import sitecustomize; print(sitecustomize.__file__)') == $python/* ]]
     done
   '';
+
+  a-new-venv-finds-glibc = sandboxed "a-new-venv-finds-glibc" ''
+    bare ${repairingPython pkgs.python313}/bin/python -m venv --without-pip venv
+    found=$(bare venv/bin/python -c 'import ctypes.util; print(ctypes.util.find_library("m"))')
+    [[ $found == ${builtins.storeDir}/*/libm.so.6 ]]
+  '';
 }

@@ -20,9 +20,6 @@ in
 rec {
   inherit named;
 
-  # For code that no build has seen. find_library may be asked for glibc's libraries too.
-  forAnyCode = basic ++ usual ++ directories [ pkgs.stdenv.cc.libc ];
-
   # All that a wheel gets if its facts call it `headless`.
   basic = directories [
     pkgs.stdenv.cc.cc
