@@ -338,6 +338,19 @@ def test_the_pinned_build_tools_are_only_for_the_shells_venv(shell_project):
     assert project.shell(script).split() == ["a-1-py3-none-any.whl", "a-1.tar.gz", "3.0.1"]
 
 
+def test_a_build_requirement_counts_in_a_file_of_toml_1_1(shell_project):
+    setup = "import idna, setuptools; open('seen', 'w').write(idna.__version__); setuptools.setup()"
+    settings = '[build-system]\nrequires = ["setuptools", "idna"]\n'
+    settings += '[project]\nname = "a"\nversion = "1"\ndependencies = ["mdurl"]\n'
+    project = shell_project({"pyproject.toml": settings, "setup.py": setup, "a.py": ""})
+    script = """
+        unset UV_CONSTRAINT UV_BUILD_CONSTRAINT
+        printf 'extra-build-dependencies = {\\n a = ["idna==3.7"],\\n}' >uv.toml
+        uv sync -q; cat seen
+    """
+    assert project.shell(script) == "3.7"
+
+
 def test_a_source_release_has_none_of_the_venv(project):
     assert ".wheelmoor" not in project.shell("uv build -q; tar tzf dist/*.tar.gz")
 

@@ -8,7 +8,6 @@ pkgs/wheelmoor/uv-in-a-shell.sh has it written again after an edit of a file tha
 import contextlib
 import json
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,8 @@ from typing import Any
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from wheelmoor.builder.pin import documents
+from wheelmoor.builder.pin.documents import Unreadable
 from wheelmoor.core.repair import journal
 from wheelmoor.tools.shell import description, installed
 from wheelmoor.tools.shell.description import Local, Shell
@@ -52,8 +53,8 @@ def write(shell: Shell, top: str, venv: Path) -> None:
 
 def _table(file: Path, *keys: str) -> Any:
     """It is empty if the file is absent or malformed. uv reports the second."""
-    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-        table = tomllib.loads(file.read_text("utf-8-sig"))
+    with contextlib.suppress(Unreadable, OSError, LookupError, TypeError):
+        table: Any = documents.toml(file)
         for key in keys:
             table = table[key]
         return table
@@ -105,7 +106,7 @@ def _with_system_settings(ours: str) -> str:
     folders = [*(os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":"), "/etc"]
     files = (Path(folder, "uv/uv.toml") for folder in folders if ".wheelmoor" not in folder)
     theirs = next((file.read_text() for file in files if file.is_file()), "")
-    with contextlib.suppress(tomllib.TOMLDecodeError):  # It may set the same keys, and then wins.
-        tomllib.loads(ours + theirs)
+    with contextlib.suppress(Unreadable):  # It may set the same keys, and then wins.
+        documents.parse_toml((ours + theirs).encode(), "uv.toml")
         return ours + theirs
     return theirs
