@@ -171,7 +171,7 @@ let
       scope.wheels.${name};
 
   folders = lib.optionals (src != null) (lib.filter local.isFolder localMembers);
-  editable = lib.filter (member: member.source.editable or false || member.source.project or false) folders;
+  editable = lib.filter (member: member.isEditable) folders;
 
   # No verdict keeps anyone out of the shell, so its environment imports nothing.
   shell = makeShell {

@@ -3,6 +3,7 @@
 {
   lib,
   pkgs,
+  factsFor,
   programs,
   python,
   shellTools,
@@ -25,7 +26,7 @@ let
 
   # uv installs and rebuilds a local folder, so that no edit there changes the shell.
   isByUv = package: package.isLocal && (local.isFolder package || local.problemOf package != null);
-  needsCargo = package: package.buildWheels ? maturin || package.buildWheels ? setuptools-rust;
+  needsCargo = package: lib.any (name: (factsFor { inherit name; }).buildsRust or false) (lib.attrNames package.buildWheels);
   byUv = filter isByUv selected;
   leftToUv = filter (package: !isByUv package && needsCargo package) selected;
   fromStore = filter (package: !isByUv package && !needsCargo package) selected;
@@ -91,7 +92,7 @@ let
       local = map (package: {
         inherit (package) name;
         location = local.folderOf package;
-        is_editable = package.source.editable or false || package.source.project or false;
+        is_editable = package.isEditable;
         build_tools = if package.isBuilt then (scope.inputsFor package).python else null;
       }) byUv;
       install_local = installLocal;

@@ -158,6 +158,7 @@ let
       libraries = if isBuilt then false else record.libraries or null;
       optional = record.optional or [ ];
       isLocal = record ? location;
+      isEditable = record.editable or false || record.project or false;
       isDirectUrl = record ? url && !record ? index;
       # Whether only its back end can tell what it requires. A pin of format 2 does not say.
       isDynamic = isBuilt && record ? location && record.dynamic or (data.format == 2);

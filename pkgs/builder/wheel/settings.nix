@@ -13,6 +13,7 @@ let
   # These decide nothing in a build, so changing one rebuilds nothing.
   forNixAlone = [
     "alsoLicenses"
+    "buildsRust"
     "changelog"
     "description"
     "gives"

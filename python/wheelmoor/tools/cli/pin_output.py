@@ -19,7 +19,6 @@ from wheelmoor.tools.pins.release import Outcome
 from wheelmoor.tools.pins.session import Session
 
 _TOOL = "the build tool "
-_RUST_BACK_ENDS = {"maturin", "setuptools-rust"}
 
 
 @contextlib.contextmanager
@@ -77,7 +76,7 @@ def built_with_rust(pin: Pin) -> list[str]:
         for name in pin.variant_names
         for _, builds in pinfile.each(pin.variant(name).builds)
         for key, tools in builds.items()
-        if tools.keys() & _RUST_BACK_ENDS
+        if any(facts.facts_for(tool).get("buildsRust") for tool in tools)
     }
     return sorted(found)
 

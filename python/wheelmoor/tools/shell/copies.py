@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wheelmoor.core import record
-from wheelmoor.tools.venv import environment, needs, state
+from wheelmoor.tools.shell.installed import PINNED
+from wheelmoor.tools.venv import environment, state
 
 
 def files_in(folder: Path) -> Iterator[str]:
@@ -53,7 +54,7 @@ def main(path: str) -> int:
 
 def _list_files(site: Path, folder: str, files: list[str]) -> None:
     """The RECORD that named the link now names its files, so the newcomer's survive a removal."""
-    for marker in site.glob(f"*.dist-info/{needs.PINNED}"):
+    for marker in site.glob(f"*.dist-info/{PINNED}"):
         rows = record.read(marker.with_name("RECORD"))
         if [folder, "", ""] in rows:
             rows.remove([folder, "", ""])

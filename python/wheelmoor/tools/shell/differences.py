@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 
-from wheelmoor.tools.shell import installed
 from wheelmoor.tools.shell.installed import Distribution
 from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
@@ -10,13 +9,10 @@ from wheelmoor.tools.venv.environment import Venv
 _MOST_SHOWN = 4
 
 
-def note(venv: Venv) -> str | None:
+def note(
+    venv: Venv, shell: state.Lists, present: Mapping[str, Distribution], versions: Mapping[str, str]
+) -> str | None:
     """Keeps the line in a file, which enter-shell.sh prints. Returns it if it is new."""
-    shell = state.load(venv, "shell.json")
-    if "pin" not in shell:  # It is no project's venv.
-        return None
-    versions = dict(line.split() for line in shell["versions"])
-    present = {name: one for site in venv.sites for name, one in installed.in_site(site).items()}
     found = _differences(present, versions, shell["local"])
     line = _line(found, shell["pin"][0]) if found else ""
     file = state.home(venv) / "differences"

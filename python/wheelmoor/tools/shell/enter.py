@@ -9,7 +9,7 @@ from pathlib import Path
 from wheelmoor.core import lock
 from wheelmoor.core.command import guarded
 from wheelmoor.core.errors import UsageError
-from wheelmoor.tools.shell import builds, description, differences, fill, migration, uv
+from wheelmoor.tools.shell import builds, changes, description, fill, migration, uv
 from wheelmoor.tools.shell.description import Shell
 from wheelmoor.tools.venv import automatic, environment, hook, roots, settings, state
 from wheelmoor.tools.venv.environment import Venv
@@ -53,7 +53,7 @@ def _enter(file: str, folder: Path, top: str, pin_is: str, *, is_reset: bool) ->
         if not is_left_alone:
             fill.fill(shell, venv, top, is_reset=is_reset)
             builds.write(shell, top, venv.root)
-        differences.note(venv)
+        changes.note(venv)
         for stamp in ("installed", "seen"):  # So the caller installs and repairs next.
             (home / stamp).unlink(missing_ok=True)
         state.save(venv, "entered.json", {"arguments": [file, top, shell.install_local]})

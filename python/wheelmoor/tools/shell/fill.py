@@ -70,12 +70,14 @@ def _wanted(
     pinned_at: float,
 ) -> list[str]:
     """The pinned packages to take from the store."""
-    earlier = dict(line.split() for line in last.get("versions", ()))
+    earlier = installed.pinned_versions(last)
     wanted = []
     for name, version in versions.items():
         one, has_moved = present.get(name), earlier.get(name) != version
-        if one is None or one.is_from_store:
-            is_wanted = has_moved or one is not None
+        if one is None:
+            is_wanted = has_moved
+        elif one.is_from_store:
+            is_wanted = True
         else:
             is_later_choice = one.version != version and one.info.stat().st_mtime > pinned_at
             is_wanted = has_moved and one.is_from_index and not is_later_choice

@@ -4,7 +4,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from wheelmoor.tools.venv import needs
+from wheelmoor.tools.venv import state
+
+PINNED = "wheelmoor-pinned"
+"""This file is in the dist-info folder of a package that a project's shell took from the store."""
 
 
 class Distribution(NamedTuple):
@@ -21,11 +24,21 @@ class Distribution(NamedTuple):
 
     @property
     def is_from_store(self) -> bool:
-        return (self.info / needs.PINNED).exists()
+        return (self.info / PINNED).exists()
+
+    @property
+    def store_path(self) -> str | None:
+        """Where it was built, if it is from the store."""
+        return (self.info / PINNED).read_text() if self.is_from_store else None
 
     @property
     def is_from_index(self) -> bool:
         return not (self.info / "direct_url.json").exists()
+
+
+def pinned_versions(shell: state.Lists) -> dict[str, str]:
+    """By name, those of the pin that last filled the venv. `shell` is the venv's shell.json."""
+    return dict(line.split() for line in shell.get("versions", ()))
 
 
 def in_site(site: Path) -> dict[str, Distribution]:

@@ -14,7 +14,7 @@ from wheelmoor.builder.environment.merge import PLACED
 from wheelmoor.core import record
 from wheelmoor.tools.shell import copies
 from wheelmoor.tools.shell.description import Shell
-from wheelmoor.tools.venv import needs
+from wheelmoor.tools.shell.installed import PINNED
 
 
 class Installer:
@@ -37,7 +37,7 @@ class Installer:
     def install(self, name: str, info_folder: str) -> None:
         """RECORD comes first, so that after a kill the package can be removed."""
         pinned, info = self._shell.pinned[name], self._site / info_folder
-        written = {"INSTALLER": "wheelmoor\n", needs.PINNED: pinned.path}
+        written = {"INSTALLER": "wheelmoor\n", PINNED: pinned.path}
         if pinned.direct_url:
             written["direct_url.json"] = json.dumps(pinned.direct_url)
         info.mkdir()

@@ -10,28 +10,24 @@ import sys
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
-from wheelmoor.tools.shell import installed
 from wheelmoor.tools.shell.installed import Distribution
-from wheelmoor.tools.venv import needs, state
+from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
 
 _SHARED_OBJECT = re.compile(r"\.so(\.[\d.]+)?$")
 
 
-def note(venv: Venv) -> None:
+def note(
+    venv: Venv, shell: state.Lists, present: Mapping[str, Distribution], pinned: Collection[str]
+) -> None:
     """Updates `preload`: a line of the modules that want such libraries, then a line for each."""
-    shell = state.load(venv, "shell.json")
-    pinned = {line.split()[0] for line in shell.get("versions", ())}
-    if not pinned:
-        return
-    present = [one for site in venv.sites for one in installed.in_site(site).values()]
-    replacing = [one for one in present if one.name in pinned and not one.is_from_store]
+    replacing = [one for one in present.values() if one.name in pinned and not one.is_from_store]
     made_for = {
         "pin": shell.get("filled", []),
         "replacing": [state.stamp(one.info) for one in replacing],
     }
     if state.load(venv, "preload.json") != made_for:
-        _write(venv, replacing, [one for one in present if one.is_from_store])
+        _write(venv, replacing, [one for one in present.values() if one.is_from_store])
         state.save(venv, "preload.json", made_for)
 
 
@@ -64,7 +60,7 @@ def _users(libraries: Collection[str], pinned: list[Distribution]) -> Mapping[Pa
     links: dict[Path, set[str]] = {}
     gives: dict[Path, set[str]] = {}
     for one in pinned:
-        site = Path((one.info / needs.PINNED).read_text(), *one.info.parts[-4:-1])
+        site = Path(one.store_path or "", *one.info.parts[-4:-1])
         files = [path for path in _shared_objects(site / one.info.name) if path.is_file()]
         described = filter(None, (elf.read(str(path), arch) for path in files)) if arch else ()
         gives[site] = {path.name for path in files}

@@ -9,7 +9,7 @@ import os
 import shlex
 import sys
 
-from wheelmoor.tools.shell import differences, preload
+from wheelmoor.tools.shell import changes
 from wheelmoor.tools.venv import environment, messages, needs, settings, state
 from wheelmoor.tools.venv.environment import Venv
 
@@ -33,8 +33,7 @@ def _look_at(root: str) -> str | None:
         if not is_held or state.is_seen(venv):
             return None
         failure = repair(venv, store)
-        preload.note(venv)
-        news = differences.note(venv)
+        news = changes.note(venv)
         state.mark_seen(venv)
     return failure or news
 

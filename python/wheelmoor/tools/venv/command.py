@@ -5,7 +5,7 @@ import os
 from wheelmoor.core import wording
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.core.repair import searchpath
-from wheelmoor.tools.shell import differences, preload
+from wheelmoor.tools.shell import changes
 from wheelmoor.tools.venv import environment, messages, settings, state
 from wheelmoor.tools.venv.environment import Venv
 from wheelmoor.tools.venv.reader import VenvReader
@@ -26,8 +26,7 @@ def repair(
         choices = repair_held(
             venv, store, given, forget=forget, quiet=quiet, shows_warnings=shows_warnings
         )
-        preload.note(venv)
-        differences.note(venv)
+        changes.note(venv)
         state.mark_seen(venv)
     return choices
 

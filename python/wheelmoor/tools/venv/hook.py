@@ -31,6 +31,8 @@ def main() -> int:
         from wheelmoor.tools.shell import enter
 
         return enter.main(*arguments)
-    from wheelmoor.tools.venv import python_fallback
+    if action == "write-fallback":
+        from wheelmoor.tools.venv import python_fallback
 
-    return {"write-fallback": python_fallback.write}[action](*arguments)
+        return python_fallback.write(*arguments)
+    raise ValueError(f"there is no action {action}")

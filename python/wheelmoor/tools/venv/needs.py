@@ -9,14 +9,13 @@ import os
 import re
 from pathlib import Path
 
+from wheelmoor.tools.shell.installed import Distribution
 from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
 from wheelmoor.tools.venv.settings import Store
 
 TEXT = (".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh")
 """A file with such an ending is never native, and need not be opened."""
-PINNED = "wheelmoor-pinned"
-"""This file is in the dist-info folder of a package that a project's shell took from the store."""
 
 
 def repair(venv: Venv, store: Store) -> bool:
@@ -40,10 +39,10 @@ def repair(venv: Venv, store: Store) -> bool:
 
 
 def _has_work(record: Path, store: Store) -> bool:
-    if record.with_name(PINNED).exists():
+    package = Distribution(record.parent)
+    if package.is_from_store:
         return False
-    name = re.sub(r"[_.]+", "-", record.parent.name.partition("-")[0]).lower()
-    if any(fnmatch.fnmatchcase(name, glob) for glob in store.edited):
+    if any(fnmatch.fnmatchcase(package.name, glob) for glob in store.edited):
         return True
     with record.open(newline="", errors="surrogateescape") as rows:
         paths = [record.parent.parent / row[0] for row in csv.reader(rows) if row]

@@ -20,6 +20,7 @@ from packaging.version import InvalidVersion, Version
 from wheelmoor.core.record import render
 from wheelmoor.core.repair import elf, journal, tree
 from wheelmoor.core.target import contents
+from wheelmoor.tools.shell.installed import Distribution
 from wheelmoor.tools.venv import messages, needs, state
 
 
@@ -54,8 +55,7 @@ class Project:
     @property
     def store_path(self) -> str | None:
         """Where it was built, if a project's shell took it from the store. It needs no repair."""
-        marker = self.record.with_name(needs.PINNED)
-        return marker.read_text() if marker.exists() else None
+        return Distribution(self.record.parent).store_path
 
     @property
     def is_local(self) -> bool:

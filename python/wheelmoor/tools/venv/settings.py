@@ -15,7 +15,7 @@ Choices = dict[str, list[str]]
 
 
 class Store(NamedTuple):  # Importing dataclasses would slow every install.
-    """What the Nix package knows of the store, as pkgs/venv/settings.nix writes it."""
+    """What the Nix package knows of the store, from pkgs/wheelmoor/venv-settings.nix."""
 
     store: str
     system: str

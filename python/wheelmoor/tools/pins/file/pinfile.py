@@ -67,7 +67,7 @@ class Pin:
 
     def record(self, entry: Record) -> Record:
         """The wheel or source that a member of a target stands for."""
-        return self.wheels[entry["wheel"]] if "wheel" in entry else self.sources[entry["source"]]
+        return layout.record(vars(self), entry)
 
     def records(self, members: Mapping[str, Record]) -> dict[str, Record]:
         return {name: self.record(entry) for name, entry in members.items()}
