@@ -2,19 +2,48 @@
 { lib, pythonPackages }:
 {
   environment,
+  command, # The user's choice: a program, a list of a program and its arguments, or null.
   wheels, # Those of the project itself.
 }:
+let
+  words = lib.toList command;
+  isWord = word: lib.isString word || builtins.isPath word || lib.isDerivation word;
+
+  problem =
+    if words == [ ] || !lib.all isWord words then
+      ''`command` must be a name, such as "serve", or a list, such as [ "python" "-m" "app" ].''
+    else if lib.isString command && builtins.match "[^/]*[[:space:]].*" command != null then
+      ''`command` is not run by a shell. Give its words as a list, such as [ "python" "-m" "app" ].''
+    else
+      null;
+
+  onlyCommandOrPython = ''
+    shopt -s nullglob
+    commands=(${lib.concatMapStringsSep " " (wheel: "${wheel}/bin/*") wheels})
+    ((''${#commands[@]} == 1)) || commands=(${pythonPackages.python.executable})
+    exec "${environment}/bin/''${commands[0]##*/}" "$@"
+  '';
+
+  # A name is looked up in the environment alone, so that a typo starts no program of the host.
+  program = "${lib.head words}";
+  path = if lib.hasInfix "/" program then program else "${environment}/bin/${program}";
+  chosen = lib.throwIf (problem != null) problem ''
+    if [[ ! -x ${lib.escapeShellArg path} ]]; then
+      echo ${lib.escapeShellArg "error: `command` names ${program}, which is no command of the project or of its packages. They have:"} >&2
+      cd ${environment}/bin && echo * >&2
+      exit 127
+    fi
+    exec ${lib.escapeShellArgs ([ path ] ++ map (word: "${word}") (builtins.tail words))} "$@"
+  '';
+in
 {
   type = "app";
-  meta.description = "The project's command if it has just one, or else its Python";
+  meta.description = "The project's command, or its Python if it has none or several";
   program = lib.getExe (
     pythonPackages.pkgs.writeShellScriptBin "run" ''
-      shopt -s nullglob
-      commands=(${lib.concatMapStringsSep " " (wheel: "${wheel}/bin/*") wheels})
-      ((''${#commands[@]} == 1)) || commands=(${pythonPackages.python.executable})
       # As under `uv run`, the commands of all its packages are found by name.
       export PATH=${environment}/bin''${PATH:+:$PATH}
-      exec "${environment}/bin/''${commands[0]##*/}" "$@"
+      ${if command == null then onlyCommandOrPython else chosen}
     ''
   );
 }

@@ -12,6 +12,7 @@
   scope,
   folders, # The members that are built from a folder of `src`.
   environment, # It has pytest.
+  tests, # buildPinnedEnv's argument.
 }:
 let
   inherit (pythonPackages) pkgs python;

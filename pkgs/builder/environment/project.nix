@@ -29,6 +29,9 @@
   withCompiler ? true,
   fetchArgs ? { },
   unchecked ? [ ],
+  command ? null,
+  tests ? { },
+  shellPackages ? [ ],
 }:
 let
   # It stops at the first, as the later ones may not evaluate then.
@@ -181,6 +184,7 @@ let
       pin
       pins
       scope
+      shellPackages
       stale
       ;
     selected = map (name: scope.graph.${name}) names;
@@ -202,13 +206,14 @@ let
       pin
       scope
       src
+      tests
       ;
     environment = environmentWith names (lib.optional (!lib.elem "pytest" names) pythonPackages.pytest);
   };
 
   ownNames = namesOf (lib.filter (member: local.folderOf member == "." || member.source.project or false) folders);
   app = makeApp {
-    inherit environment;
+    inherit command environment;
     wheels = scope.take ownNames;
   };
 

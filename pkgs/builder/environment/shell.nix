@@ -18,6 +18,7 @@
   scope,
   selected, # The pin's packages that the shell is to have, as in lib/graph.nix.
   libraries,
+  shellPackages,
   venvWith, # Given some names and a description, an environment with those packages.
 }:
 let
@@ -145,6 +146,7 @@ lib.makeOverridable (
   pkgs.mkShell {
     packages =
       packages
+      ++ shellPackages
       ++ [
         commands
         tools
