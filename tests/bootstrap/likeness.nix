@@ -68,6 +68,14 @@ in
     assert magic.magic_buffer(cookie, b"%PDF-1.4", 8).startswith(b"PDF")'
   '';
 
+  redis = check "redis-serves" { nativeBuildInputs = [ pkgs.redis ]; } ''
+    redis-server --save "" &
+    until redis-cli ping; do kill -0 $! && sleep 0.1 || exit 1; done
+    redis-cli set answer 42
+    [[ $(redis-cli get answer) == 42 ]]
+    redis-cli shutdown
+  '';
+
   tkinter = check "tkinter-is-a-package" { } ''
     if ${ps.python.interpreter} -c 'import _tkinter'; then exit 1; fi
     PYTHONPATH=${ps.makePythonPath [ ps.tkinter ]} ${ps.python.interpreter} -c 'import tkinter; tkinter.Tcl()'

@@ -99,6 +99,7 @@ let
     nss = "nspr sqlite-support";
     p11-kit = "libffi";
     pango = "cairo fontconfig freetype glib harfbuzz text-support";
+    redis = "redis-support";
     unixodbc = "libtool";
     wayland = "libffi";
     zbar = "dbus libx11 video-support";

@@ -129,6 +129,7 @@ let
         pango
         patchelf
         pcre2
+        redis
         tzdata
         udev
         unixodbc
