@@ -106,6 +106,10 @@ let
       # The environment gives each command its own Python.
       dontWrapPythonPrograms = true;
     }
+    // lib.optionalAttrs (!asPackages) {
+      # The environment takes one build of each package, so this test would only cost a start of Python.
+      catchConflicts = false;
+    }
     // lib.optionalAttrs (libraries ? ${wheel.name}) {
       buildInputs = attrs.buildInputs ++ given;
       wheelRepairAppendRpaths = [ (lib.makeLibraryPath given) ]; # For those that are opened by name.
