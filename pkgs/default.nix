@@ -66,6 +66,7 @@ rec {
     inherit pythonExtension;
     inherit (import ./builder/pin/systems.nix) pinnedSystems;
 
+    projectOutputs = import ./project-outputs.nix { inherit lib overlays; };
     uv2nixOverlay = import ./builder/uv2nix.nix;
 
     # For nixpkgs' config: allows the unfree wheels that docs/licences.md names, and nothing else.

@@ -100,9 +100,17 @@ class Project:
         return self.nix("run", f"{self._url}#init", "--", "--wheelmoor", self._url, *options).stdout
 
     def give(self, arguments):
-        """Adds Nix code to the arguments of buildPinnedEnv."""
+        """Adds Nix code to `settings`, which are the arguments of buildPinnedEnv."""
+        self._add_after("settings = pkgs: {", arguments)
+
+    def give_outputs(self, arguments):
+        """Adds Nix code to the arguments of projectOutputs."""
+        self._add_after("inherit nixpkgs;", arguments)
+
+    def _add_after(self, line, code):
         flake = self.folder / "flake.nix"
-        flake.write_text(flake.read_text().replace("src = ./.;", f"src = ./.; {arguments}"))
+        assert line in flake.read_text()
+        flake.write_text(flake.read_text().replace(line, f"{line} {code}"))
 
     def python(self, code):
         """What the production environment prints, with nothing of this machine's on PATH."""

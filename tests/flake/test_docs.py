@@ -43,14 +43,16 @@ nix() {{
 }}
 outside=$PATH
 """
+_GOES_AFTER = {"settings": "settings = pkgs: {", "projectOutputs": "inherit nixpkgs;"}
 
 
 def script(text):
     for file, language, body in BLOCK.findall(text):
         if "overlays.cpu" in body:  # The one wheel that an index other than PyTorch's has.
             body = body.replace("python313", "python311")
-        if file == "buildPinnedEnv":
-            flake = "${flake/'src = ./.;'/\"src = ./.; $arguments\"}"
+        if file in _GOES_AFTER:
+            line = shlex.quote(_GOES_AFTER[file])
+            flake = f'${{flake/{line}/{line}"$arguments"}}'
             yield f'arguments={shlex.quote(body)} flake=$(<flake.nix); echo "{flake}" >flake.nix'
         elif file:
             yield f"printf %s {shlex.quote(body)} >{file}"

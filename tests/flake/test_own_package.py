@@ -92,11 +92,7 @@ def test_a_broken_command_fails_the_build_and_not_the_shell(project):
 
 @pytest.mark.full
 def test_another_pythons_tool_hides_nothing(project):
-    flake = project.folder / "flake.nix"
-    tool = "nixpkgs.legacyPackages.x86_64-linux.python312.pkgs.jinja2"
-    flake.write_text(
-        flake.read_text().replace(".shell)", f".shell.override {{ packages = [ {tool} ]; }})")
-    )
+    project.give("shellPackages = [ pkgs.python312.pkgs.jinja2 ];")
     code = "import markupsafe; print(markupsafe.__file__)"
     assert "python3.13/" in project.nix("develop", "-c", "python", "-c", code).stdout
 

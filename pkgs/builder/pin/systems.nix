@@ -5,10 +5,17 @@
 rec {
   hasConflicts = file: builtins.length (builtins.split "\n<<<<<<< " (builtins.readFile file)) > 1;
 
-  pinnedSystems =
+  # By system, the Python versions that it has packages for.
+  pinnedPythons =
     file:
     if hasConflicts file then
-      [ "aarch64-darwin" "aarch64-linux" "x86_64-linux" ]
+      {
+        aarch64-darwin = [ ];
+        aarch64-linux = [ ];
+        x86_64-linux = [ ];
+      }
     else
-      builtins.attrNames (builtins.fromJSON (builtins.readFile file)).targets;
+      builtins.mapAttrs (_: builtins.attrNames) (builtins.fromJSON (builtins.readFile file)).targets;
+
+  pinnedSystems = file: builtins.attrNames (pinnedPythons file);
 }

@@ -23,6 +23,7 @@ _NAMED_OTHERWISE = {
     "sql": ["unixodbc"],
 }
 """Headers, programs and pkg-config modules that are not called like their package's library."""
+_SETTINGS = "`settings` in flake.nix, or to the buildPinnedEnv call"
 _RUST = re.compile(r"\b(cargo|rustc|rust compiler|maturin)\b", re.IGNORECASE)
 _NETWORK = re.compile(
     "name resolution|resolve host|getaddrinfo|network is unreachable|urlopen error"
@@ -48,7 +49,7 @@ def lines(project: str, log: str, *, is_own: bool) -> list[str]:
     """`is_own` is for a package in the user's own folder."""
     if packages := packages_for(log):
         listed = " ".join(f"pkgs.{name}" for name in packages)
-        return ["Give buildPinnedEnv what it lacks:", f"  libraries.{project} = [ {listed} ];"]
+        return [f"Add what it lacks to {_SETTINGS}:", f"  libraries.{project} = [ {listed} ];"]
     if _RUST.search(log):
         cause = ["It needs Rust, which wheelmoor does not build. uv2nix can."]
     elif _NETWORK.search(log):
@@ -63,7 +64,7 @@ def lines(project: str, log: str, *, is_own: bool) -> list[str]:
         ]
     else:
         cause = [
-            "If it lacks a header, a library or a program, give buildPinnedEnv the package for it:",
+            f"If it lacks a header, a library or a program, add that to {_SETTINGS}:",
             f"  libraries.{project} = [ pkgs.NAME ];",
         ]
     if is_own:

@@ -11,6 +11,8 @@ from wheelmoor.core.settings import Settings
 Advice = Mapping[str, tuple[Settings | InstallSettings, Sequence[Suggestion]]]
 """For some wheels, by name: their settings, and what to add to those."""
 
+_IN_A_PROJECT = "add to `settings` in flake.nix, or to the buildPinnedEnv call"
+
 
 class ReleaseReader(wording.NixReader):
     """The user of buildPinnedWheel, or of one of our packages."""
@@ -53,8 +55,8 @@ class ProjectReader(ReleaseReader):
             overrides += _override(
                 name, "overridePythonAttrs", paste.attributes(settings, suggestions)
             )
-        remedies = paste.under("give buildPinnedEnv", libraries + _as_overrides(overrides))
-        return remedies + self._to_uncheck(failed, "give buildPinnedEnv")
+        remedies = paste.under(_IN_A_PROJECT, libraries + _as_overrides(overrides))
+        return remedies + self._to_uncheck(failed, _IN_A_PROJECT)
 
     def _to_uncheck(self, failed: Sequence[str], instruction: str) -> list[str]:
         if not failed:

@@ -105,8 +105,7 @@ def run(args: argparse.Namespace) -> int:
     _require_visible(pin)
     extras = pin.request["extras"]
     for_production = [name for name in options.extras or () if name in extras]
-    predicate = "allowUnfreePredicate" if args.known_licences else "allowPinnedPredicate"
-    text = flake.text(wheelmoor, pin, for_production, predicate)
+    text = flake.text(wheelmoor, pin, for_production, known_licences=args.known_licences)
     has_flake = os.path.lexists(FLAKE)
     new_files = {PIN: pinfile.render(pin), FLAKE: text, ENVRC: _FOR_DIRENV}
     new_files = {path: text for path, text in new_files.items() if not os.path.lexists(path)}

@@ -91,63 +91,29 @@ def _installed_from() -> str | None:
     return None
 
 
-def text(wheelmoor: str, pin: Pin, extras: Sequence[str], predicate: str) -> str:
-    """`extras` are those of production, and `predicate` is a name in wheelmoor's `lib`."""
-    [python] = pin.request["pythons"]
+def text(wheelmoor: str, pin: Pin, extras: Sequence[str], *, known_licences: bool) -> str:
+    """`extras` are those of production."""
+    choices = ""
+    if extras:
+        choices += f"    production.extras = {_list(extras)};\n"
+    if known_licences:
+        choices += "    config = { inherit (wheelmoor.lib) allowUnfreePredicate; };\n"
     return f"""\
 {{
   inputs.nixpkgs.url = "{NIXPKGS}";
   inputs.wheelmoor.url = {nix.string(wheelmoor)};
   inputs.wheelmoor.inputs.nixpkgs.follows = "nixpkgs";
 
-  outputs =
-    {{ nixpkgs, wheelmoor, ... }}:
-    let
-      inherit (nixpkgs) lib;
-
-      projectFor =
-        system:
-        let
-          pkgs = import nixpkgs {{
-            inherit system;
-            overlays = [ wheelmoor.overlays.default ];
-            config.allowUnfreePredicate = wheelmoor.lib.{predicate};
-          }};
-        in
-        pkgs.python{python.replace(".", "")}.pkgs.buildPinnedEnv {{
-          pins = ./wheels.json;
-          src = {"../" * levels_up(pin) or "./"}.;
-          # libraries.pyyaml = [ pkgs.libyaml ];
-          # programs = [ pkgs.ffmpeg-headless ];
-        }};
-
-      production = project: project.override {{ groups = [ ]; extras = {_list(extras)}; }};
-
-      # The outputs follow the pin's systems, and its variants: one for each conflicting extra.
-      systems = wheelmoor.lib.pinnedSystems ./wheels.json;
-      each = outputs: lib.genAttrs systems (system: outputs (projectFor system));
-      variants =
-        output: project:
-        lib.genAttrs project.variants (variant: output (project.override {{ inherit variant; }}))
-        // {{ default = output project; }};
-      images =
-        project:
-        lib.optionalAttrs (lib.hasSuffix "linux" project.system) (
-          lib.mapAttrs' (
-            name: lib.nameValuePair (if name == "default" then "image" else "image-${{name}}")
-          ) (variants (project: (production project).image) project)
-        );
-    in
-    {{
-      packages = each (project: variants production project // images project);
-      devShells = each (variants (project: project.shell));
-      checks = each (project: {{ default = project.check; }});
-      apps = each (
-        project:
-        variants (project: (production project).app) project
-        // {{ inherit (wheelmoor.apps.${{project.system}}) pin; }}
-      );
+  outputs = {{ nixpkgs, wheelmoor, ... }}: wheelmoor.lib.projectOutputs {{
+    inherit nixpkgs;
+    pins = ./wheels.json;
+    src = {"../" * levels_up(pin) or "./"}.;
+{choices}\
+    settings = pkgs: {{
+      # libraries.pyyaml = [ pkgs.libyaml ];
+      # programs = [ pkgs.ffmpeg-headless ];
     }};
+  }};
 }}
 """
 

@@ -39,7 +39,6 @@ def test_a_python_that_fits_is_chosen_and_git_sees_both_files(folder, capsys):
     Path(".gitignore").write_text("*.json")
     assert main(["init", "--system", "x86_64-linux"]) == 0
     assert list(json.loads(Path("wheels.json").read_text())["targets"]["x86_64-linux"]) == ["3.12"]
-    assert "python312" in Path("flake.nix").read_text()
     assert subprocess.check_output(["git", "ls-files"]).split() == [
         b".envrc",
         b"flake.nix",
@@ -52,14 +51,15 @@ def test_a_python_that_fits_is_chosen_and_git_sees_both_files(folder, capsys):
 @pytest.mark.parametrize("text", [b"3.11.9\n", b"\xef\xbb\xbf# 3.12\r\ncpython@3.11\r\n"])
 def test_the_projects_own_choice_of_python_counts(folder, text):
     Path(".python-version").write_bytes(text)
-    assert main(["init"]) == 0 and "python311" in Path("flake.nix").read_text()
+    assert main(["init"]) == 0
+    assert json.loads(Path("wheels.json").read_text())["request"]["pythons"] == ["3.11"]
 
 
 def test_a_flake_that_is_there_stays(folder, capsys):
     Path("flake.nix").write_text("mine")
     assert main(["init"]) == 0
     assert Path("flake.nix").read_text() == "mine" and Path("wheels.json").exists()
-    assert "buildPinnedEnv {" in capsys.readouterr().out
+    assert "projectOutputs {" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
