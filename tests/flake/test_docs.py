@@ -23,6 +23,7 @@ TASKS = ROOT / "docs/tasks"
 WITH_OWN_TEST = (
     *("run-in-ci", "use-a-private-index", "use-jupyter-and-editors"),
     *("build-an-image", "run-scripts-and-tools", "use-pre-commit"),  # In other files.
+    *("pin-a-model", "run-a-service"),  # In test_model_pages.py.
 )
 PAGES = sorted(
     path
@@ -152,39 +153,6 @@ def test_jupyter_and_editors(follow, guess, scratch):
     # This Jupyter is started with none of the shell's variables.
     python = json.loads((scratch / "data/jupyter/kernels/guess/kernel.json").read_text())["argv"][0]
     assert outside(python, "-m", "jupyter_client.runapp", "--kernel=guess", cell) == expected
-
-
-@pytest.mark.full
-def test_service(follow, guess, scratch, nix, stand_in):
-    (machine := scratch / "machine").mkdir()
-    (machine / "flake.nix").write_text(
-        f"""{{
-          inputs.nixpkgs.url = "path:{stand_in}";
-          inputs.guess.url = "git+file://{guess}";
-          outputs = {{ nixpkgs, guess, ... }}: {{
-            nixosConfigurations.server = nixpkgs.lib.nixosSystem {{
-              system = "x86_64-linux";
-              specialArgs = {{ inherit guess; }};
-              modules = [ ./guess.nix ];
-            }};
-          }};
-        }}"""
-    )
-    follow("cd ../machine", *steps_of("run-a-service"))
-    unit = ".#nixosConfigurations.server.config.systemd.services.guess"
-    options = ("--override-input", "guess/nixpkgs", f"path:{stand_in}", "--json", unit)
-    service = json.loads(nix("eval", *options, cwd=machine).stdout)
-    inputs = "unit: builtins.attrNames (builtins.getContext unit.serviceConfig.ExecStart)"
-    (derivation,) = json.loads(nix("eval", *options, "--apply", inputs, cwd=machine).stdout)
-    nix("build", "--no-link", f"{derivation}^out")
-
-    settings = service["serviceConfig"]
-    assert settings["DynamicUser"]
-    assert service["environment"]["HOME"] == f"/var/lib/{settings['StateDirectory']}"
-    stranger = {"user": 61184, "group": 61184, "extra_groups": []} if os.getuid() == 0 else {}
-    command = shlex.split(settings["ExecStart"])
-    said = subprocess.check_output(command, cwd="/", env=service["environment"], **stranger)
-    assert said == b"de\n"
 
 
 @pytest.mark.full
