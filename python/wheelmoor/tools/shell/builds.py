@@ -37,7 +37,12 @@ def write(shell: Shell, top: str, venv: Path) -> None:
     project = Path(top, shell.folder)
     settings = _table(project / "uv.toml") or _table(project / "pyproject.toml", "tool", "uv")
     fitting = [one for one, folder in folders.items() if _fit(shell, one, folder, settings, venv)]
-    watched = [project / "uv.toml", *(f / "pyproject.toml" for f in [project, *folders.values()])]
+    watched: list[Path] = []
+    if any(one.build_tools for one in folders):  # Otherwise no edit can change the settings.
+        watched = [
+            project / "uv.toml",
+            *(f / "pyproject.toml" for f in [project, *folders.values()]),
+        ]
     requirements = (
         f"{'--editable ' if one.is_editable else ''}{one.name} @ {folder.as_uri()}\n"
         for one, folder in folders.items()
