@@ -35,16 +35,22 @@ def family(name: str) -> str:
     return re.sub(r"-cu\d+$", "", name)
 
 
+def _matches(name: str, glob: str) -> bool:
+    """fnmatch would compile each of the many plain names, and slow every `uv add`."""
+    return fnmatchcase(name, glob) if any(sign in glob for sign in "*?[") else name == glob
+
+
 def facts_for(
     name: str, version: str = "0", system: str = "", traits: Collection[str] = ()
 ) -> Facts:
     """The cases that apply to one wheel, merged. docs/facts.md lists the keys."""
     parsed = Version(version)
     release = Version(parsed.base_version)
+    names = {name, family(name)}
 
     def applies(case: Facts) -> bool:
         return (
-            any(fnmatchcase(n, glob) for n in (name, family(name)) for glob in case["projects"])
+            any(_matches(n, glob) for n in names for glob in case["projects"])
             and Version(case.get("since", "0")) <= release
             and ("before" not in case or release < Version(case["before"]))
             and fnmatchcase(parsed.local or "", case.get("local", "*"))
