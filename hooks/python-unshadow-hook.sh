@@ -9,19 +9,19 @@ _pythonUnshadowNoteSource() {
 }
 
 pythonUnshadowPhase() {
-    local site
+    local site roots
     site=$(_wheelmoorPrefix)/@sitePackages@
 
     # The build may have moved to a subdirectory, and the tests would start there.
     local -a flags=("--site=$site" "--source=${_pythonUnshadowSource:-$PWD}" "--root=$PWD")
-    local -a forPytest=()
-    concatTo forPytest pytestFlags pytestFlagsArray
-    flags+=("${forPytest[@]/#/--pytest-flag=}")
     concatTo flags pythonUnshadowFlags
-    _wheelmoorRun wheelmoor-unshadow "${flags[@]}"
+    roots=$(mktemp)
+    _wheelmoorRun wheelmoor-unshadow "${flags[@]}" "--path-file=$roots"
 
-    # A hand-written installPhase does not put the installed copy on the path.
-    export PYTHONPATH=$site${PYTHONPATH:+:$PYTHONPATH}
+    # The tests import the copies. What has no source, such as a top-level extension, comes from the
+    # output, which a hand-written installPhase does not put on the path.
+    PYTHONPATH=$(tr '\n' : <"$roots")$site${PYTHONPATH:+:$PYTHONPATH}
+    export PYTHONPATH
 }
 
 if [[ -z ${dontPythonUnshadow-} && -z ${dontUnpack-} ]]; then

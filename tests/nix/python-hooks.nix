@@ -107,6 +107,7 @@ let
         version = "1.0";
         pyproject = true;
         src = ./python-hooks/flat;
+        postInstall = "touch $out/${ps.python.sitePackages}/sample/built.txt";
         build-system = [ ps.setuptools ];
         doCheck = true;
       }
@@ -327,6 +328,14 @@ in
       nativeCheckInputs = [ pytestCheckHook ];
     })
     (sample handWritten)
+    (sample (handWritten // { postPatch = "mkdir src; mv sample src; sed -i '/^packages/d' pyproject.toml"; }))
+    (sample (
+      handWritten
+      // {
+        pythonUnshadowFlags = [ "--no-copy" ];
+        postPatch = ''echo 'def test_where(): assert "/site-packages/" in sample.__file__' >>tests/test_sample.py'';
+      }
+    ))
     (sample (handWritten // { dontFixup = true; }))
     (failsWith [ "the source was imported" ] (
       sample (handWritten // { dontPythonUnshadow = true; })

@@ -5,8 +5,8 @@ from pathlib import Path
 SOURCE = Path(__file__).parent.parent / "tensordict"
 
 
-def test_the_source_is_gone():
-    assert not (SOURCE / "__init__.py").exists()
+def test_what_is_not_installed_is_gone():
+    assert (SOURCE / "__init__.py").exists() and not (SOURCE / "csrc").exists()
 
 
 def test_stubs_can_still_be_read():

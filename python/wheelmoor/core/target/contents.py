@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+STRAY_FOLDERS = {"benchmark", "benchmarks", "doc", "docs", "example", "examples", "test", "tests"}
+"""Top-level folders that wheels often hold by mistake."""
+
 _MODULE_FILE = re.compile(r"([^.]+)\.(pyc?|(?:(?:abi3|cpython-|pypy)[^.]*\.)?so)")
 _LIBRARY_FILE = re.compile(r".+\.(so(\.\d+)*|dylib)")
 

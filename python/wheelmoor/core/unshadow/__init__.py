@@ -1,1 +1,1 @@
-"""`wheelmoor unshadow`: moves aside the source files that would hide an installed package."""
+"""`wheelmoor unshadow`: puts the installed package in the place of its source, for its tests."""

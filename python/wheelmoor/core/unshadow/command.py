@@ -1,4 +1,4 @@
-"""`wheelmoor unshadow`: move aside the source files that would hide an installed package."""
+"""`wheelmoor unshadow`: put the installed package in the place of its source, for its tests."""
 
 import argparse
 import shlex
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wheelmoor.core.command import guarded
 from wheelmoor.core.errors import UsageError, WheelmoorError
-from wheelmoor.core.unshadow import search, stash
+from wheelmoor.core.unshadow import plan, search, stash
 
 
 def main() -> int:
@@ -27,6 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     mode.add_argument("--restore", action="store_true", help="put moved files back")
     add(
         "--root",
+        "--pytest-root",
         action="append",
         default=[],
         type=Path,
@@ -41,18 +42,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="files to leave in place, relative to the source; repeatable",
     )
     add(
-        "--forward",
+        "--no-copy",
         action="store_true",
-        help="let tests inside the package keep their full module names in every case",
+        help="only move the modules aside, so that the tests import from site-packages",
     )
-    add("--pytest-root", type=Path, metavar="DIR", help="a further folder with pytest's settings")
     add(
-        "--pytest-flag",
-        action="append",
-        default=[],
-        metavar="FLAG",
-        help="an option that pytest will get, such as --doctest-modules; repeatable",
+        "--path-file",
+        type=Path,
+        metavar="FILE",
+        help="append to it the directories that belong on PYTHONPATH, one on each line",
     )
+    # Tests inside the package and doctests needed these. Now they work without.
+    add("--forward", action="store_true", help=argparse.SUPPRESS)
+    add("--pytest-flag", action="append", help=argparse.SUPPRESS)
     add("--dry-run", action="store_true", help="list the files and change nothing")
 
 
@@ -66,30 +68,37 @@ def run(args: argparse.Namespace) -> int:
         if not (args.source / root).is_dir():
             raise UsageError(f"--root {root} is not a directory; name it relative to --source")
 
-    plan = search.plan(
-        *(args.source, args.site, args.root),
-        keep=args.keep,
-        forward=args.forward,
-        pytest_root=args.pytest_root,
-        pytest_flags=args.pytest_flag,
-    )
-    for root in plan.skipped:
+    source = args.source.resolve()
+    found = search.find(source, args.site.resolve(), args.root)
+    changes = plan.make(source, found.shadows, keep=args.keep, copy=not args.no_copy)
+    for root in found.skipped:
         print(f"note: {root} leads out of the source tree and is left alone")
-    if not plan.moves:
-        print(f"nothing in {plan.source} hides the installed package")
-        return 0
-    if args.dry_run:
-        _list("would move", plan.moves, plan.source)
-        _list("would write a forwarder as", plan.forwarders, plan.source)
-        _list("would link to the installed copy", plan.links, plan.source)
-        return 0
-    kept_in = search.apply(plan).relative_to(plan.source)
-    _list("moved", plan.moves, plan.source)
-    _list("wrote a forwarder as", plan.forwarders, plan.source)
-    _list("linked to the installed copy", plan.links, plan.source)
-    undo = shlex.join(["wheelmoor", "unshadow", "--restore", "--source", str(plan.source)])
-    print(f"the moved files are in {kept_in}; to put them back: {undo}")
+    for name, file in changes.immovable.items():
+        print(f"note: {file} would not find its libraries in a copy.")
+        print(f"So {name} is imported from site-packages, and its doctests are not collected.")
+
+    if not (changes.moves or changes.copies):
+        print(f"nothing in {source} hides or differs from the installed package")
+    elif args.dry_run:
+        _describe(changes, source, ("would move", "would replace", "would add"))
+    else:
+        kept_in = stash.apply(source, changes.moves, changes.copies).relative_to(source)
+        _describe(changes, source, ("moved", "replaced", "added"))
+        undo = shlex.join(["wheelmoor", "unshadow", "--restore", "--source", str(source)])
+        print(f"the source's own files are in {kept_in}; to put them back: {undo}")
+
+    if args.path_file and not args.dry_run:
+        with args.path_file.open("ab") as stream:
+            stream.writelines(bytes(root) + b"\n" for root in changes.roots)
+    elif changes.roots:
+        print(f"run the tests with PYTHONPATH={shlex.quote(':'.join(map(str, changes.roots)))}")
     return 0
+
+
+def _describe(changes: plan.Plan, source: Path, verbs: tuple[str, str, str]) -> None:
+    moved, copied = set(changes.moves), set(changes.copies)
+    for verb, files in zip(verbs, (moved - copied, moved & copied, copied - moved), strict=True):
+        _list(verb, sorted(files), source)
 
 
 def _restore(source: Path, dry_run: bool) -> int:

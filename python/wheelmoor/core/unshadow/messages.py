@@ -19,9 +19,9 @@ def not_a_source(source: Path) -> UsageError:
     )
 
 
-def cannot_move(file: Path, error: OSError) -> WheelmoorError:
+def cannot_replace(file: Path, error: OSError) -> WheelmoorError:
     return WheelmoorError(
-        f"cannot move {file} aside: {error.strerror}. Make the source tree writable and run "
+        f"cannot replace {file}: {error.strerror}. Make the source tree writable and run "
         "again; --restore puts back what has been moved."
     )
 

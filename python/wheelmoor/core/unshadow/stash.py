@@ -1,56 +1,105 @@
-"""Move files of a source tree aside, and back. Only renames: an interruption loses nothing."""
+"""Changes a source tree, and changes it back. An interruption at any point loses nothing."""
 
+import contextlib
+import hashlib
 import os
-from collections.abc import Collection, Iterator, Sequence
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from wheelmoor.core.unshadow import forwarder, messages
+from wheelmoor.core.unshadow import messages
 
 # Each run has a numbered directory in it.
 NAME = ".unshadowed"
-# A file gets one of these endings there, so that no tool takes it for code. The second says that a
-# link to the installed file has taken its place.
-_MOVED, _LINKED = ".moved", ".linked"
+# A file of the source gets the first ending there, so that no tool takes it for code. One with the
+# second holds the hash of the copy that was put into the source. The third is a copy in the making.
+_MOVED, _COPIED, _PARTIAL = ".moved", ".copied", ".partial"
+
+# Earlier releases put links and small modules in the place of files. Their trees are restored too.
+_LINKED = ".linked"
+_FORWARDER = b"# Written by `wheelmoor unshadow`;"
 
 
-def move_aside(source: Path, files: Sequence[Path], linked: Collection[Path]) -> Path:
-    """Move `files`, which lie below `source`, to a new directory of the stash; return that."""
+def apply(source: Path, moves: Sequence[Path], copies: Mapping[Path, Path]) -> Path:
+    """Move files to a new directory of the stash, then copy others in. Returns that directory."""
     runs = _runs(source)
     run = source / NAME / str(int(runs[-1].name) + 1 if runs else 1)
+
+    def stashed(file: Path, ending: str) -> Path:
+        path = run / f"{file.relative_to(source)}{ending}"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
     try:
-        for file in files:
-            target = run / f"{file.relative_to(source)}{_LINKED if file in linked else _MOVED}"
-            target.parent.mkdir(parents=True, exist_ok=True)
-            file.rename(target)
+        for file in moves:
+            file.rename(stashed(file, _MOVED))
+            _remove_empty_folders(file, source)  # Python would import one as a namespace package.
+        for file, installed in copies.items():
+            partial = stashed(file, _PARTIAL)
+            _copy(installed, partial)
+            stashed(file, _COPIED).write_text(_fingerprint(partial))
+            file.parent.mkdir(parents=True, exist_ok=True)
+            partial.rename(file)
     except OSError as error:
-        raise messages.cannot_move(file, error) from None
+        raise messages.cannot_replace(file, error) from None
     return run
 
 
 def restore(source: Path, *, dry_run: bool = False) -> tuple[list[Path], list[Path]]:
-    """Put files back, the latest run's first, overwriting nothing but our own forwarders and links.
+    """Undo each run, the latest first. Nothing is deleted or overwritten but what a run put there.
 
-    Returns the restored files, and those left in the stash because their place is taken.
+    Returns the places that were restored, and the files left in the stash because theirs is taken.
     """
-    restored: dict[Path, None] = {}
+    # Whether each place that has been changed is now free. A dry run can't ask the disk.
+    is_free: dict[Path, bool] = {}
     left = []
     for run in reversed(_runs(source)):
-        for file in _files(run):
-            target = source / file.relative_to(run)
-            if target.suffix in (_MOVED, _LINKED):  # An earlier release gave them no ending.
-                target = target.with_suffix("")
-            if target in restored or not _is_free(target, source, file.suffix == _LINKED):
+        for file in sorted(_files(run), key=lambda file: file.suffix not in (_COPIED, _PARTIAL)):
+            place = source / file.relative_to(run)
+            if place.suffix in (_MOVED, _COPIED, _PARTIAL, _LINKED):  # At first they had no ending.
+                place = place.with_suffix("")
+            if file.suffix in (_COPIED, _PARTIAL):
+                if file.suffix == _COPIED and _is_unchanged_copy(place, file, source):
+                    is_free[place] = True
+                    if not dry_run:
+                        place.unlink()
+                        _remove_empty_folders(place, source)
+                if not dry_run:
+                    file.unlink()
+            elif is_free.get(place, _can_take(place, file, source)):
+                is_free[place] = False
+                if not dry_run:
+                    place.parent.mkdir(parents=True, exist_ok=True)
+                    file.rename(place)
+            else:
                 left.append(file)
-                continue
-            restored[target] = None
-            if not dry_run:
-                target.parent.mkdir(parents=True, exist_ok=True)
-                file.rename(target)
     if not dry_run:
         for directory, _, _ in os.walk(source / NAME, topdown=False):
             if not os.listdir(directory):
                 os.rmdir(directory)
-    return list(restored), left
+    return sorted(is_free), left
+
+
+def _copy(installed: Path, target: Path) -> None:
+    if not os.path.isfile(installed):  # A link to a folder, or to nothing.
+        target.symlink_to(os.path.realpath(installed))
+        return
+    shutil.copyfile(installed, target)
+    if installed.stat().st_mode & 0o100:
+        target.chmod(0o755)
+
+
+def _fingerprint(file: Path) -> str:
+    if file.is_symlink():
+        return hashlib.sha256(os.fsencode(os.readlink(file))).hexdigest()
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _remove_empty_folders(file: Path, source: Path) -> None:
+    with contextlib.suppress(OSError):
+        for folder in file.relative_to(source).parents[:-1]:
+            (source / folder).rmdir()
 
 
 def _runs(source: Path) -> list[Path]:
@@ -74,11 +123,24 @@ def _files(directory: Path) -> Iterator[Path]:
             yield path
 
 
-def _is_free(target: Path, source: Path, was_linked: bool) -> bool:
-    for parent in target.relative_to(source).parents:
+def _is_unchanged_copy(place: Path, record: Path, source: Path) -> bool:
+    is_there = _is_in_real_folders(place, source) and (place.is_symlink() or place.is_file())
+    return is_there and _fingerprint(place) == record.read_text()
+
+
+def _can_take(place: Path, stashed: Path, source: Path) -> bool:
+    if not _is_in_real_folders(place, source):
+        return False
+    if place.is_symlink():
+        return stashed.suffix == _LINKED
+    if place.name == "__init__.py" and place.is_file():
+        return place.read_bytes().startswith(_FORWARDER)
+    return not place.exists()
+
+
+def _is_in_real_folders(place: Path, source: Path) -> bool:
+    for parent in place.relative_to(source).parents:
         directory = source / parent
         if directory.is_symlink() or (directory.exists() and not directory.is_dir()):
             return False
-    if was_linked and target.is_symlink():
-        return True
-    return not os.path.lexists(target) or forwarder.is_forwarder(target)
+    return True

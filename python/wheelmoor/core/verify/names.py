@@ -10,8 +10,6 @@ from wheelmoor.core import essential, fallback
 from wheelmoor.core.target import contents
 from wheelmoor.core.verify.package import Package
 
-_STRAY = {"benchmark", "benchmarks", "doc", "docs", "example", "examples", "test", "tests"}
-
 
 def to_import(package: Package, projects: Sequence[str]) -> tuple[list[str], set[str]]:
     """The modules, and the --skip-extension settings that kept one out."""
@@ -46,7 +44,9 @@ def to_import(package: Package, projects: Sequence[str]) -> tuple[list[str], set
 
 def is_stray(module: str, projects: Sequence[str]) -> bool:
     """Wheels often hold these folders of their repository by mistake. Nobody imports them."""
-    return module.partition(".")[0] in _STRAY and not essential.is_named_like(module, projects)
+    return module.partition(".")[0] in contents.STRAY_FOLDERS and not essential.is_named_like(
+        module, projects
+    )
 
 
 def among(package: Package, files: frozenset[str]) -> list[contents.Module]:

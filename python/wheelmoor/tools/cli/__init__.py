@@ -74,7 +74,7 @@ COMMANDS = {
         "checks.md",
     ),
     "unshadow": Command(
-        "move aside the source files that would hide an installed package from its tests",
+        "put the installed package in the place of its source, for its tests",
         "wheelmoor unshadow --source . --site ../out/lib/python3.13/site-packages",
         "unshadow.md",
     ),

@@ -23,9 +23,18 @@ def below(directory, files):
 
 @pytest.fixture
 def unshadow(wheelmoor):
-    return lambda source, site, *more: wheelmoor(
-        "unshadow", "--source", source, "--site", site, *more
-    )
+    def run(source, site, *more):
+        path_file = f"--path-file={source.parent / 'roots'}"
+        return wheelmoor("unshadow", "--source", source, "--site", site, path_file, *more)
+
+    return run
+
+
+def import_path(source, site):
+    """As the hook sets it."""
+    file = source.parent / "roots"
+    roots = file.read_text().splitlines() if file.exists() else []
+    return os.pathsep.join([*roots, str(site), *sys.path[1:]])
 
 
 def run_pytest(source, site, *arguments, cwd_on_path=True):
@@ -35,7 +44,7 @@ def run_pytest(source, site, *arguments, cwd_on_path=True):
         [*command, "-p", "no:cacheprovider", "--tb=short", *arguments],
         cwd=source,
         env={
-            "PYTHONPATH": os.pathsep.join([str(site), *sys.path[1:]]),
+            "PYTHONPATH": import_path(source, site),
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         },
         capture_output=True,
@@ -68,7 +77,7 @@ def test_tests_get_the_installed_extension(tree, unshadow, extension, files, cwd
     result = unshadow(source, site)
 
     assert result.status == 0
-    assert "pkg/{__init__.py,core.py}" in result.out
+    assert "pkg/{__init__.py,core.py}" in result.out and "pkg/_fast.so" in result.out
     assert_passes(1, source, site, cwd_on_path=cwd_on_path)
 
 
@@ -85,14 +94,15 @@ def test_tests_get_the_installed_extension(tree, unshadow, extension, files, cwd
 def test_pytests_pythonpath_is_searched(tree, unshadow, name, text):
     source = tree("source", {**below("code/here", SOURCE), name: text})
     assert unshadow(source, tree("site", INSTALLED)).status == 0
-    assert not (source / "code/here/pkg/__init__.py").exists()
+    assert (source / "code/here/pkg/__init__.py").read_text() == INSTALLED["pkg/__init__.py"]
 
 
 def test_root_and_keep_options(tree, unshadow):
     source = tree("source", {**below("bindings/src", SOURCE), "pyproject.toml": "not [ toml"})
     result = unshadow(source, tree("site", INSTALLED), "--root=bindings", "--keep=*/core.py")
     assert result.status == 0
-    assert os.listdir(source / "bindings/src/pkg") == ["core.py"]
+    assert "installed" in (source / "bindings/src/pkg/__init__.py").read_text()
+    assert "source" in (source / "bindings/src/pkg/core.py").read_text()
 
 
 def test_single_modules_and_namespace_packages(tree, unshadow):
@@ -115,25 +125,47 @@ def test_a_module_is_moved_whatever_form_it_is_installed_in(tree, unshadow):
     source = tree("source", dict.fromkeys(moved, ""))
     assert unshadow(source, site).status == 0
     assert [name for name in moved if (source / name).exists()] == []
+    assert set(os.listdir(source)) - {".unshadowed"} == set(os.listdir(site))
 
 
-def test_tests_stubs_and_data_in_the_package_survive(tree, unshadow):
-    kept = {
-        "pkg/core.pyi": "WHERE: str",
-        "pkg/table.json": "[1]",
-        "pkg/templates/skeleton.py": "{{ body }}",
-        "pkg/tests/__init__.py": "",
-        "pkg/tests/test_it.py": TEST
-        + """
-    def test_files():
-        for name in 'core.pyi', 'table.json', 'templates/skeleton.py':
-            assert open('pkg/' + name).read()
-        """,
-    }
-    site, source = tree("site", {**INSTALLED, **kept}), tree("source", {**SOURCE, **kept})
-    assert unshadow(source, site).status == 0
-    assert not (source / "pkg/__init__.py").exists()
-    assert_passes(2, source, site)
+def test_only_tests_and_stubs_stay_of_what_is_not_installed(tree, unshadow):
+    kept = {"pkg/core.pyi": "", "pkg/tests/sample.json": "[1]", "pkg/tests/test_it.py": TEST}
+    forgotten = {"pkg/table.json": "[1]", "pkg/extra.py": "", "pkg/sub/deep/__init__.py": ""}
+    site, source = tree("site", INSTALLED), tree("source", SOURCE | kept | forgotten)
+    assert "moved pkg/{extra.py,table.json}" in unshadow(source, site).out
+    assert [name for name in [*kept, *forgotten, "pkg/sub"] if (source / name).exists()] == [*kept]
+    assert_passes(1, source, site)
+
+
+def test_a_source_that_equals_the_installed_package_is_untouched(tree, wheelmoor, snapshot):
+    source = tree("my source", below("src", INSTALLED))
+    before = snapshot(source)
+    result = wheelmoor("unshadow", "--source", source, "--site", tree("site", INSTALLED))
+    assert f"PYTHONPATH='{source}/src'" in result.out
+    assert snapshot(source) == before
+
+
+def test_without_a_copy_the_tests_import_from_site_packages(tree, unshadow):
+    test = TEST + "    assert '/site/' in pkg.__file__ and open('pkg/table.json').read()"
+    source = tree("source", SOURCE | {"pkg/table.json": "[1]", "tests/test_it.py": test})
+    site = tree("site", INSTALLED)
+    assert unshadow(source, site, "--no-copy").status == 0
+    assert_passes(1, source, site)
+
+
+@pytest.mark.parametrize(("libraries", "is_copied"), [("pkg/libs", True), ("pkg.libs", False)])
+def test_an_extension_still_finds_its_libraries(
+    tree, unshadow, extension, shared_library, libraries, is_copied
+):
+    helper = shared_library("int helper(void) { return 1; }", "-Wl,-soname,libhelper.so")
+    site = tree("site", INSTALLED | {f"{libraries}/libhelper.so": helper})
+    flags = [f"-L{site / libraries}", "-Wl,--no-as-needed", "-lhelper"]
+    flags.append(f"-Wl,-rpath,$ORIGIN/{os.path.relpath(libraries, 'pkg')}")
+    (site / "pkg/_fast.so").write_bytes(extension("_fast", "helper()", *flags))
+    source = tree("source", SOURCE | {"tests/test_it.py": TEST + "    import pkg._fast"})
+    assert ("would not find its libraries" not in unshadow(source, site).out) == is_copied
+    assert (source / "pkg/_fast.so").exists() == is_copied
+    assert_passes(1, source, site)
 
 
 @pytest.mark.parametrize("folder", ["tests", "test", "testing", "unit_tests"])
@@ -144,16 +176,19 @@ def test_tests_installed_by_mistake_survive(tree, unshadow, folder):
         "setup.py": "",
         "test_top.py": TEST,
     }
-    site, source = tree("site", {**INSTALLED, **stray}), tree("source", {**SOURCE, **stray})
+    site = tree("site", INSTALLED | dict.fromkeys(stray, "stale"))
+    source = tree("source", SOURCE | stray | {f"{folder}/data.txt": ""})
     assert unshadow(source, site).status == 0
-    assert [name for name in [*SOURCE, *stray] if not (source / name).exists()] == list(SOURCE)
+    assert [name for name in stray if (source / name).read_text() == "stale"] == []
+    assert (source / folder / "data.txt").exists()
 
 
-def test_code_that_is_only_named_like_tests_is_moved(tree, unshadow):
-    files = {"test_tools.py": "def helper(): pass", "pkg/test/__init__.py": "", **SOURCE}
-    site, source = tree("site", files), tree("source", files)
+def test_a_package_that_is_only_named_like_tests_gets_its_extension(tree, unshadow, extension):
+    files = {"test_plus/__init__.py": "from . import _fast"}
+    site = tree("site", files | {"test_plus/_fast.so": extension("_fast")})
+    source = tree("source", files | {"tests/test_it.py": "def test_it(): import test_plus"})
     assert unshadow(source, site).status == 0
-    assert [name for name in files if (source / name).exists()] == []
+    assert_passes(1, source, site)
 
 
 RELATIVE = """
@@ -194,7 +229,7 @@ def test_tests_that_need_their_package_get_the_installed_one(
     source = tree("source", {**SOURCE, "pkg/sub/__init__.py": "", **tests})
     before = snapshot(source)
 
-    assert "wrote a forwarder as pkg/__init__.py" in unshadow(source, site).out
+    assert unshadow(source, site).status == 0
     assert_passes(sum("/test_" in name for name in tests), source, site)
 
     assert "nothing" in unshadow(source, site).out
@@ -202,16 +237,16 @@ def test_tests_that_need_their_package_get_the_installed_one(
     assert snapshot(source) == before
 
 
-def test_forwarder_in_a_namespace_package(tree, unshadow):
+def test_tests_inside_a_package_of_a_namespace(tree, unshadow):
     tests = IN_PACKAGE_TESTS["relative-import"]
     site, source = tree("site", below("ns", INSTALLED)), tree("source", below("ns", SOURCE | tests))
     assert unshadow(source, site).status == 0
     assert_passes(1, source, site)
 
 
-def test_forward_option_for_importlib_mode_on_the_command_line(tree, unshadow):
+def test_importlib_mode_on_the_command_line(tree, unshadow):
     site, source = tree("site", INSTALLED), tree("source", {**SOURCE, "pkg/tests/test_a.py": TEST})
-    assert unshadow(source, site, "--forward").status == 0
+    assert unshadow(source, site).status == 0
     assert_passes(1, source, site, "--import-mode=importlib")
 
 
@@ -219,7 +254,10 @@ def test_dry_run_lists_and_changes_nothing(tree, unshadow, snapshot):
     source = tree("source", SOURCE)
     before = snapshot(source)
     result = unshadow(source, tree("site", INSTALLED), "--dry-run")
-    assert result.out == "would move pkg/{__init__.py,core.py}\n"
+    assert (
+        result.out
+        == "would replace pkg/{__init__.py,core.py}\nrun the tests with PYTHONPATH=" + f"{source}\n"
+    )
     assert snapshot(source) == before
 
 
@@ -227,10 +265,12 @@ def test_restore_brings_back_bytes_and_modes(tree, wheelmoor, unshadow, snapshot
     source = tree("my sourcé", SOURCE)
     (source / "pkg/core.py").chmod(0o555)
     before = snapshot(source)
-    assert "--restore" in unshadow(source, tree("site", INSTALLED)).out
+    site = tree("site", INSTALLED | {"pkg/built/new.py": ""})
+    assert "--restore" in unshadow(source, site).out
     moved = snapshot(source)
 
-    assert "would" in wheelmoor("unshadow", "--restore", "--dry-run", "--source", source).out
+    dry_run = wheelmoor("unshadow", "--restore", "--dry-run", "--source", source)
+    assert dry_run.status == 0 and "would restore pkg/{__init__.py,core.py}" in dry_run.out
     assert snapshot(source) == moved != before
     assert wheelmoor("unshadow", "--restore", "--source", source).status == 0
     assert snapshot(source) == before
@@ -252,23 +292,34 @@ def test_neither_a_second_run_nor_restore_overwrites_anything(tree, wheelmoor, u
     assert (source / "pkg/__init__.py").exists()
 
 
-def test_a_run_that_stops_halfway_can_be_undone(tree, wheelmoor, unshadow, snapshot, monkeypatch):
+def test_restore_keeps_an_added_file_that_was_edited(tree, wheelmoor, unshadow):
+    source = tree("source", SOURCE)
+    unshadow(source, tree("site", INSTALLED | {"pkg/a.py": "", "pkg/b.py": ""}))
+    (source / "pkg/a.py").write_text("newer work")
+    assert wheelmoor("unshadow", "--restore", "--source", source).status == 0
+    assert sorted(os.listdir(source / "pkg")) == ["__init__.py", "a.py", "core.py"]
+
+
+@pytest.mark.parametrize("refused", ["core.py", "core.py.partial"])
+def test_a_run_that_stops_halfway_can_be_undone(
+    tree, wheelmoor, unshadow, snapshot, monkeypatch, refused
+):
     site, source = tree("site", INSTALLED), tree("source", SOURCE)
     before = snapshot(source)
     rename = Path.rename
 
-    def refuse_core(path, target):
-        if path.name == "core.py":
+    def refuse(path, target):
+        if path.name == refused:
             raise PermissionError(errno.EACCES, "Permission denied")
         return rename(path, target)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "rename", refuse_core)
+        patch.setattr(Path, "rename", refuse)
         result = unshadow(source, site)
 
     assert result.status == 1
-    assert "core.py aside: Permission denied" in result.err
-    assert not (source / "pkg/__init__.py").exists()
+    assert "core.py: Permission denied" in result.err
+    assert snapshot(source) != before
     assert wheelmoor("unshadow", "--restore", "--source", source).status == 0
     assert snapshot(source) == before
 
@@ -283,18 +334,25 @@ def test_links_are_moved_not_followed(tree, wheelmoor, unshadow, snapshot):
 
     result = unshadow(source, tree("site", {**INSTALLED, "single.py": ""}))
 
-    assert "moved {pkg,single.py}" in result.out
+    assert "moved pkg\n" in result.out and not (source / "pkg").is_symlink()
     assert "src leads out of the source tree" in result.out
     assert snapshot(outside) == before[0]
     wheelmoor("unshadow", "--restore", "--source", source)
     assert (snapshot(outside), snapshot(source)) == before
 
 
-def test_a_link_to_the_cleared_package_still_leads_to_its_data(tree, unshadow):
-    source = tree("source", below("src", {**SOURCE, "pkg/table.json": "[1]"}))
+def test_a_link_to_the_package_still_leads_to_it(tree, unshadow):
+    source = tree("source", below("src", SOURCE))
     (source / "pkg").symlink_to("src/pkg")
     assert unshadow(source, tree("site", INSTALLED)).status == 0
-    assert os.listdir(source / "pkg") == ["table.json"]
+    assert (source / "pkg").is_symlink() and "installed" in (source / "pkg/core.py").read_text()
+
+
+def test_nothing_is_written_through_a_link_that_stays(tree, unshadow):
+    source, outside = tree("source", SOURCE), tree("outside", {})
+    (source / "pkg/tests").symlink_to(outside)
+    assert unshadow(source, tree("site", INSTALLED | {"pkg/tests/new.py": ""})).status == 0
+    assert os.listdir(outside) == []
 
 
 def test_a_link_in_place_of_the_stash_is_refused(tree, unshadow):
@@ -331,7 +389,7 @@ def test_an_environment_inside_the_working_copy_is_left_alone(tree, unshadow, sn
     site = tree(f"source/{relative}", INSTALLED)
     before = snapshot(site)
     assert unshadow(source, site).status == 0
-    assert not (source / "pkg/__init__.py").exists()
+    assert "installed" in (source / "pkg/__init__.py").read_text()
     assert snapshot(site) == before
 
 
@@ -379,15 +437,33 @@ def test_tests_inside_modules_are_still_collected(tree, unshadow):
     assert_passes(2, source, site)
 
 
-def test_files_that_an_earlier_release_moved_are_restored(tree, wheelmoor):
+@pytest.mark.parametrize("folder", [".", "src"])
+def test_a_type_checker_sees_the_installed_names(tree, unshadow, folder):
+    site = tree("site", {"pkg/__init__.py": "BUILT = 1", "pkg/py.typed": ""})
+    files = below(folder, {"pkg/__init__.py": "", "pkg/py.typed": ""})
+    settings = {"pytest.ini": "[pytest]\naddopts = --doctest-modules"}
+    source = tree("source", files | settings | {"use.py": "import pkg\nreveal_type(pkg.BUILT)"})
+    unshadow(source, site)
+    said = subprocess.run(
+        [sys.executable, "-m", "mypy", "use.py"],
+        cwd=source,
+        env={"PYTHONPATH": import_path(source, site)},
+        capture_output=True,
+        text=True,
+    )
+    assert said.returncode == 0 and 'int"' in said.stdout, said.stdout
+
+
+def test_files_that_the_first_release_moved_are_restored(tree, wheelmoor):
     source = tree("source", below(".unshadowed/1", SOURCE))
     assert wheelmoor("unshadow", "--restore", "--source", source).status == 0
     assert (source / "pkg/core.py").read_text() == SOURCE["pkg/core.py"]
 
 
-@pytest.mark.parametrize("flag", ["--doctest-plus", "--xdoctest", "-opython_files=*.py"])
-def test_other_ways_to_collect_modules_keep_them_too(tree, unshadow, monkeypatch, flag):
-    site, source = tree("site", doctested("installed")), tree("source", doctested("source"))
-    monkeypatch.setenv("PYTEST_ADDOPTS", flag)
-    unshadow(source, site)
-    assert (source / "pkg/core.py").resolve() == site / "pkg/core.py"
+def test_the_links_and_forwarders_of_an_earlier_release_are_removed(tree, wheelmoor):
+    header = "# Written by `wheelmoor unshadow`; `wheelmoor unshadow --restore` removes it.\n"
+    stashed = {"pkg/__init__.py.moved": "first", "pkg/core.py.linked": "second"}
+    source = tree("source", below(".unshadowed/1", stashed) | {"pkg/__init__.py": header})
+    (source / "pkg/core.py").symlink_to(tree("site", INSTALLED) / "pkg/core.py")
+    assert wheelmoor("unshadow", "--restore", "--source", source).status == 0
+    assert [path.read_text() for path in sorted(source.glob("pkg/*"))] == ["first", "second"]

@@ -1,12 +1,11 @@
-import os
 from pathlib import Path
 
 import sample
 
 
-def test_the_installed_copy_is_imported():
-    assert Path(sample.__file__).is_relative_to(os.environ["NIX_STORE"]), "the source was imported"
+def test_the_installed_files_are_imported():
+    assert Path(sample.__file__).with_name("built.txt").exists(), "the source was imported"
 
 
-def test_data_in_the_source_folder_survives():
-    assert Path("sample/data.txt").read_text().startswith("read by the tests")
+def test_data_that_is_not_installed_is_gone():
+    assert not Path(sample.__file__).with_name("data.txt").exists()
