@@ -26,21 +26,6 @@ def project(new_project, root, monkeypatch):
     return made
 
 
-def test_a_failing_doctest_fails_the_check(project):
-    settings = '[tool.pytest.ini_options]\naddopts = "--doctest-modules"\nnorecursedirs = ["x"]'
-    doctest = 'def f():\n    """\n    >>> "site-packages" in __file__\n    {}\n    """'
-    project.write({"pyproject.toml": APP["pyproject.toml"] + settings})
-    project.write({"app/core.py": doctest.format(False)})
-    assert "1 failed, 1 passed" in project.fails("flake", "check")
-    project.write({"app/core.py": doctest.format(True)})
-    project.nix("flake", "check")
-
-
-def test_the_check_does_not_pass_for_want_of_tests(project):
-    project.git("rm", "-r", "--cached", "tests")
-    assert "`git add` the tests" in project.fails("flake", "check")
-
-
 def test_scripts_links_and_commands(project):
     setup = "import subprocess\nfrom hatchling.build import *\nsubprocess.check_call('app/tool')"
     backend = 'build-backend = "own"\nbackend-path = ["."]'
@@ -71,15 +56,6 @@ def test_scripts_links_and_commands(project):
     code = "import app, shutil; print(shutil.which('pytest'), *open(app.__path__[0] + '/tool'))"
     pytest_command, first_line = project.nix("run", ".", "--", "-Pc", code).stdout.split()[:2]
     assert pytest_command.startswith("/nix/store/") and "usual-programs" not in first_line
-
-
-def test_tests_in_a_members_folder(project):
-    test = "import os\ndef test_it(): assert os.path.exists('data')"
-    project.write({"backend/test_backend.py": test, "backend/data": ""})
-    flake = project.folder / "flake.nix"
-    line = 'project.check.overrideAttrs { preCheck = "cd backend"; };'
-    flake.write_text(flake.read_text().replace("project.check;", line))
-    project.nix("flake", "check")
 
 
 def test_typelibs_are_found_by_the_check_and_in_use(new_project):

@@ -1,45 +1,54 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2154 # check.nix sets the variables.
-# The check phase of check.nix. The arguments are each local package's folder and its site-packages.
-HOME=$(mktemp -d)
-export HOME
-unset PYTHONPATH
+# shellcheck disable=SC2154 # check.nix and stdenv set the variables.
+# The steps of check.nix.
 
-flags=()
-concatTo flags pytestFlags
-
-if (($#)); then echo "wheelmoor: the next lines are about the sandbox's copy of the source, not your files"; fi
-while (($#)); do
-    "$unshadow" --source="$1" --site="$2" --pytest-root="$PWD/$projectFolder" "${flags[@]/#/--pytest-flag=}"
-    shift 2
-done
-cd "$projectFolder" || exit
-runHook preCheck
-
-# Why the project is taken to have tests. Empty if it has none.
-signOfTests() {
-    if grep -qsE '^\s*testpaths\s*=' pyproject.toml pytest.toml pytest.ini setup.cfg tox.ini; then
-        echo "its pytest settings have \`testpaths\`"
-    elif grep -rqE --include='test_*.py' --include='*_test.py' '^\s*(async )?def test' .; then
-        echo "it has files with tests"
-    elif [[ -n $hadTestsWhenPinned ]]; then
-        echo "it had a folder of tests when it was pinned"
-    fi
+# Usage: unshadow PROGRAM FOLDER SITE, for each local package.
+unshadow() {
+    if [[ -n ${dontPythonUnshadow-} ]]; then return; fi
+    local -a flags=("--source=$2" "--site=$3" "--root=$PWD/$projectFolder")
+    concatTo flags pythonUnshadowFlags
+    echo "wheelmoor: the next lines are about the sandbox's copy of the source, not your files"
+    "$1" "${flags[@]}" "--path-file=$NIX_BUILD_TOP/import-roots"
 }
 
-noTestsCollected=5
-status=0
-"$interpreter" -m pytest "${flags[@]}" || status=$?
-if ((status == noTestsCollected)); then
-    sign=$(signOfTests)
-    if [[ -n $sign && -z ${allowNoTests-} ]]; then
-        echo "wheelmoor: pytest ran no tests, but $sign."
-        echo "A flake sees only the files that git tracks, so \`git add\` the tests. If the project has"
-        echo "none to run here, use \`project.check.overrideAttrs { allowNoTests = true; }\`."
-        exit 1
+# Usage: imitateCi VENV PATH [NAME=VALUE...]. Tests are written for a CI job, not for a Nix build.
+imitateCi() {
+    # A derivation's attributes are variables, and pydantic-settings would fill a field from `name`.
+    local _variable
+    for _variable in $(export -p | sed -n 's/^declare -x \([a-z][A-Za-z0-9_]*\)\(=.*\)\?$/\1/p'); do
+        export -n "${_variable?}"
+    done
+    unset PYTHONPATH SOURCE_DATE_EPOCH TEMP TEMPDIR TERM TMP
+
+    export HOME=$NIX_BUILD_TOP/.home TMPDIR=$NIX_BUILD_TOP/tmp
+    mkdir -p "$HOME" "$TMPDIR"
+    USER=$(id -un)
+    export USER LOGNAME=$USER VIRTUAL_ENV=$1 PATH=$2:$PATH CI=${CI-true}
+    export SSL_CERT_FILE NIX_SSL_CERT_FILE # With __structuredAttrs, they are not exported yet.
+    # Otherwise huggingface_hub tries the network for minutes before it gives up.
+    export HF_HUB_OFFLINE=${HF_HUB_OFFLINE-1}
+    if [[ -s $NIX_BUILD_TOP/import-roots ]]; then
+        PYTHONPATH=$(paste -s -d : "$NIX_BUILD_TOP/import-roots")
+        export PYTHONPATH
     fi
-    echo "wheelmoor: the project has no tests that git tracks, so only its imports were checked."
-elif ((status)); then
-    exit "$status"
-fi
-runHook postCheck
+
+    # The job's source is a checkout. Tests ask git for its top, and for the files that it tracks.
+    if [[ ! -e .git ]]; then
+        git init --quiet --initial-branch=main --template=
+        mkdir .git/info
+        echo .unshadowed >.git/info/exclude
+        git add --all --force -- . ':(exclude,glob)**/.unshadowed/**'
+        git -c user.name=Nix -c user.email= -c gc.auto=0 commit --quiet --allow-empty --message=Source
+    fi
+    cd "$projectFolder" || exit
+    if (($# > 2)); then export "${@:3}"; fi
+}
+
+# The arguments are the command that starts run_tests.py.
+runTests() {
+    runHook preCheck
+    local -a _flags=()
+    concatTo _flags pytestFlags
+    "$@" "${allowNoTests-}" "${_flags[@]}"
+    runHook postCheck
+}
