@@ -4,6 +4,7 @@ import socket
 import subprocess
 
 import pytest
+from test_check import DJANGO, SHOP_TEST
 
 pytestmark = pytest.mark.full
 
@@ -75,6 +76,14 @@ def test_it_reports_planted_differences(judge):
     assert "shop --help: exit status 0 in the venv, exit status 3 under Nix" in said
     assert "/shop.css: 200 (5 bytes" in said
     assert "test_host: passed in the venv, failed" in said and "test_same" not in said
+
+
+def test_it_compares_djangos_own_tests(judge):
+    under_nix = "int(__import__('sys').base_prefix.startswith('/nix/store'))"
+    tests = {"shop/tests.py": SHOP_TEST.format(0), "shop/test_host.py": SHOP_TEST.format(under_nix)}
+    said = judge(DJANGO | tests | {"requirements.txt": "django"}, "--only=tests", status=1)
+    assert "== tests: 1 difference (2 passed in the venv)" in said
+    assert "shop.test_host.Users::test_count: passed in the venv, failed" in said
 
 
 def test_a_back_end_cannot_reach_the_network(judge):

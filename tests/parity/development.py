@@ -1,17 +1,21 @@
 """Which packages a project's tests need: its tool's default groups, and whatever brings pytest."""
 
 import re
+from pathlib import Path
 from typing import Any
 
-from environment import Environment
+from environment import Environment, inspect
 from hosts import read_toml, table
 from plain import Venv, groups_of
 
 _FOR_TESTS = re.compile(r"tests?|testing")
 
 
-def install(venv: Venv, production: Environment) -> None:
-    """Installs the project editable, as its developers do."""
+def install(venv: Venv, production: Environment) -> Path | None:
+    """Installs the project editable, as its developers do.
+
+    Returns its `manage.py` if it is a Django project whose own packages do not include pytest.
+    """
     pyproject = read_toml(venv.project / "pyproject.toml")
     is_poetry = venv.tool == "poetry"
     groups = groups_of(venv.project) if is_poetry else table(pyproject, "dependency-groups")
@@ -26,8 +30,16 @@ def install(venv: Venv, production: Environment) -> None:
     if extra_option:
         options += [f"{extra_option}={extra}" for extra in extras]
     installed = venv.install(options, ("-e", f".[{','.join(extras)}]" if extras else "."))
-    if not installed.find("pytest"):
-        venv.pip("pytest", *_requirements_files(venv))
+    if not installed.find("pytest") and (files := _requirements_files(venv)):
+        venv.pip(*files)
+        installed = inspect(venv.folder, venv.isolation)
+    if installed.find("pytest"):
+        return None
+    managers = [*venv.project.glob("manage.py"), *sorted(venv.project.glob("*/manage.py"))]
+    if managers and installed.find("django"):
+        return managers[0]
+    venv.pip("pytest")
+    return None
 
 
 def _for_tests(lists: dict[str, Any]) -> list[str]:
@@ -51,4 +63,5 @@ def _requirements_files(venv: Venv) -> list[str]:
     paths = [path for pattern in patterns for path in sorted(venv.project.glob(pattern))]
     names = [str(path.relative_to(venv.project)) for path in paths]
     chosen = [name for name in names if "test" in name] or [name for name in names if "dev" in name]
+    chosen = chosen or [name for name in names if b"pytest" in (venv.project / name).read_bytes()]
     return [f"--requirements={name}" for name in chosen]

@@ -15,8 +15,13 @@ CHECK = ".#checks.x86_64-linux.default"
 
 _REPORTING_CHECK = """check: (check.overrideAttrs (old: {
   env = (old.env or { }) // { PYTEST_ADDOPTS = "--junitxml=/dev/stdout"; };
+  preCheck = if !%(django)s then "" else ''
+    mkdir ~/judge
+    cp ${builtins.toFile "report.py" %(reporter)s} ~/judge/sitecustomize.py
+    export PYTHONPATH=~/judge''${PYTHONPATH:+:$PYTHONPATH}
+  '';
 })).drvPath"""
-"""A failed build leaves nothing but its log, so pytest's report goes there."""
+"""A failed build leaves nothing but its log, so the report goes there."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +71,15 @@ class Flake:
         progress("nix build")
         return self._nix("build", "--print-build-logs", "--out-link", str(self.result))[0]
 
-    def check(self) -> Finished:
-        """The log has pytest's JUnit report, if the check came as far as running pytest."""
+    def check(self, unittest_reporter: Path | None) -> Finished:
+        """The log has a JUnit report, if the check came as far as running the tests."""
         progress(f"nix build {CHECK}")
-        evaluated, derivation = self._nix("eval", "--raw", CHECK, "--apply", _REPORTING_CHECK)
+        code = unittest_reporter.read_text() if unittest_reporter else ""
+        function = _REPORTING_CHECK % {
+            "django": json.dumps(bool(code)),
+            "reporter": json.dumps(code),
+        }
+        evaluated, derivation = self._nix("eval", "--raw", CHECK, "--apply", function)
         if evaluated.failed:
             return evaluated
         limit = f"{self.isolation.timeout}"

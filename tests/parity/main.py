@@ -63,8 +63,8 @@ def judge(options: argparse.Namespace, isolation: Isolation) -> Iterator[Section
         yield from compare(production, built, source, options, isolation)
     if options.only != "environment":
         venv = plain.Venv(copies.duplicate(source, "tests", isolation), tool, python, isolation)
-        development.install(venv, production)
-        yield outcomes.compare(venv, flake)
+        django_manager = development.install(venv, production)
+        yield outcomes.compare(venv, flake, django_manager)
 
 
 def compare(

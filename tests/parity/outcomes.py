@@ -1,39 +1,44 @@
 """Compares the outcome of each test."""
 
 import re
+import shutil
 from collections import Counter
+from pathlib import Path
 from xml.etree import ElementTree
 
 from flake import Flake
-from isolation import activated
+from isolation import HERE, Finished, activated
 from plain import Venv
 from report import CannotJudge, Section, progress, unequal, with_log
 
 _REPORT = re.compile(r"<\?xml [^>]*\?>\s*<testsuites.*?</testsuites>", re.DOTALL)
 _SANDBOX_SOURCE = r"/build/[^/\]]+"
+_UNITTEST_REPORTER = HERE / "unittest_report.py"
 _PASSED, _FAILED, _NO_TESTS = 0, 1, 5
 
 
-def compare(venv: Venv, flake: Flake) -> Section:
-    progress("pytest")
-    report = venv.isolation.new_folder("junit") / "report.xml"
-    command = [str(venv.folder / "bin/python"), "-m", "pytest", f"--junitxml={report}"]
-    plain = venv.isolation.offline(command, venv.project, activated(venv.folder))
-    if plain.status not in (_PASSED, _FAILED, _NO_TESTS) or not report.is_file():
+def compare(venv: Venv, flake: Flake, django_manager: Path | None) -> Section:
+    # The check imitates a CI job, and some suites behave otherwise in one.
+    variables = activated(venv.folder) | {"CI": "true"}
+    if django_manager:
+        plain, report = _run_django(venv, django_manager, variables)
+    else:
+        plain, report = _run_pytest(venv, variables)
+    if plain.status not in (_PASSED, _FAILED, _NO_TESTS) or not report:
         message = (
-            f"pytest can't run the tests in the plain venv ({plain.ending}). Mend them, raise "
+            f"the tests can't be run in the plain venv ({plain.ending}). Mend them, raise "
             "--timeout, or leave them out with --only environment."
         )
         raise CannotJudge(with_log(message, plain.log))
-    expected, _ = _outcomes(report.read_text(), re.escape(str(venv.project)))
+    expected, _ = _outcomes(report, re.escape(str(venv.project)))
     counted = ", ".join(f"{n} {name}" for name, n in sorted(Counter(expected.values()).items()))
     summary = f"{counted or 'no tests'} in the venv"
 
-    check = flake.check()
+    check = flake.check(_UNITTEST_REPORTER if django_manager else None)
     reports = _REPORT.findall(check.log)
     log = _REPORT.sub("", check.log)
     if not reports and (expected or check.failed):
-        line = f"the check {'failed' if check.failed else 'passed'} with no report from pytest"
+        line = f"the check {'failed' if check.failed else 'passed'} with no report of its tests"
         return Section("tests", summary, [with_log(line, log)])
     found, reasons = _outcomes(reports[-1], _SANDBOX_SOURCE) if reports else ({}, {})
     for name, reason in reasons.items():
@@ -44,6 +49,26 @@ def compare(venv: Venv, flake: Flake) -> Section:
         line = f"the whole run: {plain.ending} in the venv, {check.ending} under Nix"
         differences.append(with_log(line, log if check.failed else plain.log))
     return Section("tests", summary, differences)
+
+
+def _run_pytest(venv: Venv, variables: dict[str, str]) -> tuple[Finished, str]:
+    progress("pytest")
+    report = venv.isolation.new_folder("junit") / "report.xml"
+    command = [str(venv.folder / "bin/python"), "-m", "pytest", f"--junitxml={report}"]
+    done = venv.isolation.offline(command, venv.project, variables)
+    return done, report.read_text() if report.is_file() else ""
+
+
+def _run_django(venv: Venv, manager: Path, variables: dict[str, str]) -> tuple[Finished, str]:
+    progress("manage.py test")
+    folder = venv.isolation.new_folder("reporter")
+    shutil.copy(_UNITTEST_REPORTER, folder / "sitecustomize.py")
+    command = [str(venv.folder / "bin/python"), "manage.py", "test"]
+    done = venv.isolation.offline(command, manager.parent, variables | {"PYTHONPATH": str(folder)})
+    reports = _REPORT.findall(done.log)
+    if reports:
+        return done, reports[-1]
+    return done, "" if done.failed else "<testsuites/>"
 
 
 def _outcomes(report: str, project_pattern: str) -> tuple[dict[str, str], dict[str, str]]:
