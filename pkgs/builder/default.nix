@@ -52,6 +52,7 @@ lib.makeScope newScope (
     makeProject = ./environment/project.nix;
     makeShell = ./environment/shell.nix;
     makeVenv = ./environment/venv.nix;
+    modelWith = ./environment/model.nix;
     onDemandFor = ./environment/on-demand.nix;
     searchPathsOf = ./environment/search-paths.nix;
     shellTools = ./environment/shell-tools.nix;

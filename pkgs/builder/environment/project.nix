@@ -9,6 +9,7 @@
   makeImage,
   makeShell,
   makeVenv,
+  modelWith,
   onDemandFor,
   readPin,
   searchPathsOf,
@@ -98,7 +99,7 @@ let
   # The packages that need none of the user's code are imported once, in an environment of their
   # own. An edit of the code or of a requirements file leaves that alone, and the others build on it.
   dependencies = lib.subtractLists (namesOf editable) names;
-  dependenciesOnly = verifiedVenv dependencies [ ] { isLarger = false; };
+  dependenciesOnly = verifiedVenv dependencies [ ] { } { isLarger = false; };
 
   searchPaths = searchPathsOf {
     inherit libraries programs;
@@ -126,11 +127,13 @@ let
     );
 
   environmentWith =
-    names: packages:
-    verifiedVenv names packages { isLarger = names != dependencies || packages != [ ] || stale.report != null; };
+    names: packages: models:
+    verifiedVenv names packages models {
+      isLarger = names != dependencies || packages != [ ] || models != { } || stale.report != null;
+    };
 
   verifiedVenv =
-    names: packages:
+    names: packages: models:
     { isLarger }:
     venvWith names packages {
       steps = [
@@ -139,6 +142,7 @@ let
       ];
       description = {
         inherit unchecked;
+        models = lib.mapAttrs (modelWith fetchArgs) models;
         named = lib.filter (name: scope.graph.${name}.isAsked) selection.names;
         not_imported = lib.subtractLists (importable names) names ++ lib.optionals isLarger (importable dependencies);
         base = if isLarger then dependenciesOnly else null;
@@ -147,7 +151,7 @@ let
       pinReport = if isLarger then stale.report else null;
     };
 
-  environment = environmentWith names [ ];
+  environment = environmentWith names [ ] (lib.filterAttrs (_: model: !model.request.tests-only or false) pin.models);
 
   # A member's derivation holds only its native requirements. Given to another package, it must
   # bring them all: mkDerivation takes an input's `dev`, and withPackages `requiredPythonModules`.
@@ -208,7 +212,7 @@ let
       src
       tests
       ;
-    environment = environmentWith names (lib.optional (!lib.elem "pytest" names) pythonPackages.pytest);
+    environment = environmentWith names (lib.optional (!lib.elem "pytest" names) pythonPackages.pytest) pin.models;
   };
 
   ownNames = namesOf (lib.filter (member: local.folderOf member == "." || member.source.project or false) folders);

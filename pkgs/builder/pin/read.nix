@@ -109,7 +109,12 @@ let
 
   faults =
     lib.optional (isRelease && !target ? ${data.name}) "has no wheel of ${data.name} itself"
-    ++ lib.remove null (lib.mapAttrsToList entryFault target ++ lib.mapAttrsToList entryFault tools);
+    ++ lib.remove null (lib.mapAttrsToList entryFault target ++ lib.mapAttrsToList entryFault tools)
+    ++ map (name: "lacks the `commit` of the model ${name}, or the `url` or `sha256` of one of its files") (
+      lib.attrNames (lib.filterAttrs (_: model: !isWholeModel model) data.models or { })
+    );
+  isWholeModel =
+    model: model ? commit && model ? files && lib.all (file: file ? url && file ? sha256) (lib.attrValues model.files);
 
   pythonsOn = system: lib.sort lib.versionOlder (lib.attrNames data.targets.${system});
 
@@ -207,6 +212,8 @@ in
   # The variants that this system and Python have.
   variants = lib.optionals (readable && !lacksTarget) variants;
   otherVariant = if variant == defaultVariant then null else variant;
+  # The Hugging Face models, each with its commit and files.
+  models = lib.optionalAttrs readable data.models or { };
   hasTests = readable && data.has_tests or false;
   # The files that a project's pin was made from, and those that would matter if they appeared.
   madeFrom = lib.optionals readable (

@@ -38,6 +38,8 @@ class Environment:
     """The packages of that one."""
     search_paths: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Variables such as PATH, each with the folders to put first."""
+    models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """The pinned models: the argument of `start` in models_runtime.py."""
     tkinter: str | None = None
     """The package that has tkinter."""
     keyboard_layouts: str | None = None

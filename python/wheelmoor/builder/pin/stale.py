@@ -7,7 +7,7 @@ only a resolver could judge, such as an index or a link, is compared by a digest
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from wheelmoor.builder.pin import layout, locks, migrations, requirements
+from wheelmoor.builder.pin import layout, locks, migrations, models, requirements
 from wheelmoor.builder.pin.declared import Declared
 from wheelmoor.builder.pin.documents import Table
 from wheelmoor.builder.pin.files import Files
@@ -48,6 +48,7 @@ class Comparison:
         else:
             changes = migrations.changed_inputs(self.pin, self.files)
             found = [*(Fault(text, text) for text in changes), *self._misfits]
+        found += models.faults(models.listed(self.declared), self.pin.get("models", {}))
         return list({fault.key: fault for fault in found}.values())
 
     def standing(self) -> list[Fault]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from wheelmoor.builder.pin import models
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.cli import pin_output
 from wheelmoor.tools.pins import check, release
@@ -84,7 +85,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--upgrade",
         action="store_true",
-        help="move all packages to the newest versions that fit",
+        help="move all packages to the newest versions that fit, and all models too",
     )
     parser.add_argument(
         "-P",
@@ -92,6 +93,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         metavar="NAME",
         help="move only this package; repeatable",
+    )
+    parser.add_argument(
+        "--upgrade-model",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="move only this model, to the newest commit of its revision; repeatable",
     )
     parser.add_argument(
         "--prune",
@@ -142,6 +150,7 @@ def _options(args: argparse.Namespace) -> Options:
         output=args.output,
         upgrade=args.upgrade,
         upgrade_packages=tuple(map(_name, args.upgrade_package or ())),
+        upgrade_models=tuple(args.upgrade_model),
         prune=args.prune,
     )
     for system in options.systems or targets.SYSTEMS[:1]:
@@ -151,10 +160,14 @@ def _options(args: argparse.Namespace) -> Options:
         raise UsageError(
             "--extra and --group are for a project. To add to a single package, use --with."
         )
+    if args.names and args.upgrade_model:
+        raise UsageError("--upgrade-model is for a project. Leave out the package's name.")
     return options
 
 
 def _name(word: str) -> str:
+    if "/" in word and models.NAME.fullmatch(word):
+        raise UsageError(f"{word} is no package. To move a model, use --upgrade-model {word}.")
     if word and parse(word).specifier:
         raise UsageError(f"{word} is more than a name. Versions go into the requirements.")
     return word and canonicalize_name(parse(word).name)

@@ -15,6 +15,7 @@ from wheelmoor.tools import facts
 from wheelmoor.tools.pins import check, repository
 from wheelmoor.tools.pins.file import pinfile
 from wheelmoor.tools.pins.file.pinfile import Pin, Record
+from wheelmoor.tools.pins.models.hub import size_text
 from wheelmoor.tools.pins.release import Outcome
 from wheelmoor.tools.pins.session import Session
 
@@ -121,7 +122,8 @@ def compared(path: Path, pin: Pin, previous: Pin, why_stale: Sequence[str]) -> b
         places = {
             key: (x.get("url"), x.get("path")) for key, x in (one.wheels | one.sources).items()
         }
-        return members, parts, places, set(one.request.get("without", ()))
+        commits = {name: record["commit"] for name, record in one.models.items()}
+        return members, parts, places, commits, set(one.request.get("without", ()))
 
     # Between tags, a version that comes from git moves with each commit. That does not count.
     old_versions = _local_versions(previous)
@@ -176,6 +178,8 @@ def _versions(pin: Pin) -> dict[str, str]:
     for key, record in (pin.wheels | pin.sources).items():
         name = record["name"] if key in installed else _TOOL + record["name"]
         found.setdefault(name, set()).add(label(record))
+    for name, record in pin.models.items():
+        found[f"the model {name}"] = {record["commit"][:12]}
     return {name: ", ".join(sorted(versions)) for name, versions in found.items()}
 
 
@@ -195,6 +199,17 @@ def _heading(written: bool, path: Path, summary: str, pin: Pin) -> None:
     print(f"{'wrote' if written else 'unchanged:'} {path} ({summary})")
     for system, pythons in pin.targets.items():
         print(f"  {system}: {' '.join(pythons)}")
+    for name, record in pin.models.items():
+        print(f"  {name}: {_about_model(record)}")
+
+
+def _about_model(record: Record) -> str:
+    files = record["files"]
+    size = size_text(sum(file["size"] for file in files.values()))
+    largest = max(files, key=lambda path: files[path]["size"])
+    about = f"{count(len(files), 'file')}, {size}, with {largest}"
+    about += f"; licence: {record.get('license', 'not stated')}"
+    return f"{about}; Nix needs HF_TOKEN to fetch it" if record.get("needs_token") else about
 
 
 def _builder(pin: Pin) -> str:

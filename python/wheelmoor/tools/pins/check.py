@@ -1,5 +1,6 @@
 """Compare a pin with what its indexes offer now. Nothing is written."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from wheelmoor.tools.pins.graph import targets
 from wheelmoor.tools.pins.graph.package import Package
 from wheelmoor.tools.pins.index import urls
 from wheelmoor.tools.pins.index.http import Refused
+from wheelmoor.tools.pins.models.hub import Remote
 from wheelmoor.tools.pins.session import RESOLVERS, Session
 from wheelmoor.tools.pins.uv import resolve
 from wheelmoor.tools.pins.uv import run as uv
@@ -31,7 +33,7 @@ class Finding:
 
 
 def examine(session: Session, pin: Pin) -> list[Finding]:
-    """One finding for each wheel or source release that is no longer as it was pinned."""
+    """One finding for each file that is no longer as it was pinned."""
     records = Records(session, None, Path())
     oldest: dict[str, int] = {}  # uv lists a file only for a Python that it serves.
     for where, members in pinfile.every_target(pin):
@@ -61,7 +63,21 @@ def examine(session: Session, pin: Pin) -> list[Finding]:
         yanked = [Finding("yanked", key) for key in files if "is yanked" in "".join(warnings)]
         return [*filter(None, found), *yanked]
 
-    return [f for found in session.each("checking", one, releases, RESOLVERS) for f in found]
+    findings = [f for found in session.each("checking", one, releases, RESOLVERS) for f in found]
+    for name, record in pin.models.items():
+        findings += _examine_model(session, name, record)
+    return findings
+
+
+def _examine_model(session: Session, name: str, pinned: Record) -> Iterator[Finding]:
+    """A commit fixes its files, but a publisher may delete the large ones from the history."""
+    remote = Remote(session, name, pinned["commit"], pinned["request"].get("endpoint"))
+    offered = remote.listing()["files"]
+    for path, file in pinned["files"].items():
+        if path not in offered:
+            yield Finding("vanished", f"{path} of {name} is no longer listed")
+        elif any(offered[path][key] not in (None, file[key]) for key in ("sha256", "size")):
+            yield Finding("changed", f"{path} of {name} has another hash or size")
 
 
 def newer_release(session: Session, pin: Pin) -> str | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from wheelmoor.builder.pin import requirements
+from wheelmoor.builder.pin import models, requirements
 from wheelmoor.builder.pin.declared import BASE
 from wheelmoor.builder.pin.fit import Fault
 from wheelmoor.builder.pin.pyproject import Part
@@ -21,6 +21,7 @@ from wheelmoor.tools.pins.graph.package import Chosen, Package
 from wheelmoor.tools.pins.graph.targets import Target
 from wheelmoor.tools.pins.graph.variants import Variants
 from wheelmoor.tools.pins.inputs import choice, opening
+from wheelmoor.tools.pins.models import records as model_records
 from wheelmoor.tools.pins.repository import FlakeView
 from wheelmoor.tools.pins.request import Options
 from wheelmoor.tools.pins.session import RESOLVERS, Session
@@ -63,6 +64,7 @@ class Project:
         opened = opening.opened(session, paths, output.parent, previous, options)
         self.declared, self.request, self._given = opened.declared, opened.request, opened.given
         self._view = FlakeView(output.parent)
+        self._models = models.listed(self.declared)
         self._records = Records(session, previous, output.parent)
         self._for_builds = session.for_builds(opened.setup)
         self._sources = Sources(self._records, self._for_builds)
@@ -119,6 +121,7 @@ class Project:
                 source["project"] = True
         records.note_missing_licences()
         default = tables.pop(self.variants.names[0])
+        pinned = self._previous.models if self._previous else {}
         pin = Pin(
             format=pinfile.PROJECT,
             request=solved.request,
@@ -132,6 +135,7 @@ class Project:
                 name: {key: table for key, table in found.items() if table}
                 for name, found in tables.items()
             },
+            models=model_records.of(self._session, self._models, pinned, self._options),
             has_tests=any(any(Path().glob(f"{name}/**/test_*.py")) for name in ("test", "tests")),
         )
         pin, faults = made_from.recorded(
@@ -223,6 +227,7 @@ class Project:
         if not previous:
             return
         yield from safeguards.new_hashes(pin, previous, output)
+        yield from safeguards.new_model_hashes(pin, previous, output)
         for name in names:
             if name != names[0] and name not in previous.variant_names:
                 continue

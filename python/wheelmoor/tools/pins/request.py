@@ -61,6 +61,7 @@ class Options:
     output: Path | None = None
     upgrade: bool = False
     upgrade_packages: Sequence[str] = ()
+    upgrade_models: Sequence[str] = ()
     prune: bool = False
     all_variants: bool = False
     """Pin each of the project's conflicting extras, even if `extras` names one of them."""

@@ -6,10 +6,10 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 from wheelmoor.builder.pin import documents
 from wheelmoor.builder.pin.documents import Table
@@ -66,7 +66,7 @@ class Session:
         self.warn: Callable[[str], None] = functools.cache(self.say)  # Each warning once.
         self.client = Client(self.logins)
         self._ended = threading.Event()
-        self._work: tuple[str, list[Future[Any]]] = "starting", []
+        self._doing: Callable[[], str] = lambda: "starting"
         # setuptools would leave an .egg-info folder in the user's project.
         elsewhere = self.folder() / "setuptools.cfg"
         elsewhere.write_text(f"[egg_info]\negg_base = {elsewhere.parent}\n")
@@ -77,10 +77,7 @@ class Session:
         def beat() -> None:
             start = time.monotonic()
             while not self._ended.wait(HEARTBEAT):
-                doing, futures = self._work
-                if futures:
-                    doing += f", {sum(f.done() for f in futures)} of {len(futures)} done"
-                self.say(f"still working after {time.monotonic() - start:.0f} s: {doing}")
+                self.say(f"still working after {time.monotonic() - start:.0f} s: {self._doing()}")
 
         threading.Thread(target=beat, daemon=True).start()
         return self
@@ -111,6 +108,10 @@ class Session:
         self.downloaded.append(documents.text(content, url))
         return content
 
+    def doing(self, progress: Callable[[], str]) -> None:
+        """From now on, this gives the text of the lines that show progress."""
+        self._doing = progress
+
     def each(self, doing: str, work: Callable[[A], T], items: Iterable[A], at_once: int) -> list[T]:
         """The work's result for each item.
 
@@ -122,7 +123,7 @@ class Session:
             futures = [pool.submit(work, item) for item in items]
             results: list[T] = []
             faults: dict[str, WheelmoorError] = {}
-            self._work = doing, futures
+            self.doing(lambda: f"{doing}, {sum(f.done() for f in futures)} of {len(futures)} done")
             for future in futures:
                 try:
                     results.append(future.result())

@@ -1,11 +1,13 @@
 """Makes one pin of a file in which git has left conflict markers, so that it can be pinned again.
 
-The result has the options of both sides, and the later version of each package.
+The result has the options of both sides, and the later version of each package. A model that
+both sides have gets our side's commit.
 """
 
 import contextlib
 import json
 import re
+from collections.abc import Iterator
 
 from packaging.version import Version
 
@@ -39,6 +41,7 @@ def resolved(content: bytes) -> Table:
     pin = theirs | ours | {"request": _request(ours["request"], theirs["request"])}
     for key in ("wheels", "sources"):
         pin[key] = theirs.get(key, {}) | ours.get(key, {})
+    pin["models"] = dict(_models(sides))
     overruled = [key for side in sides for key in side.get("made_from", {}).get("overruled", ())]
     if overruled:
         pin["made_from"] |= {"overruled": overruled}
@@ -56,6 +59,13 @@ def _request(ours: Table, theirs: Table) -> Table:
     if ours.get("usual_groups") != theirs.get("usual_groups"):  # One side has named its groups.
         del request["usual_groups"]
     return request
+
+
+def _models(sides: list[Table]) -> Iterator[tuple[str, Table]]:
+    """A record may have lines of both sides, so its files are to be listed again."""
+    for side in reversed(sides):
+        for name, record in side.get("models", {}).items():
+            yield name, {"request": record["request"], "commit": record["commit"], "files": {}}
 
 
 def _tables(pin: Table, sides: list[Table]) -> Table:

@@ -46,6 +46,7 @@ class Pin:
     builds: ByTarget = field(default_factory=dict)
     variants: dict[str, dict[str, ByTarget]] = field(default_factory=dict)
     """For each variant but the default one, its own `targets`, `tools`, `parts` and `builds`."""
+    models: dict[str, Record] = field(default_factory=dict)
     inputs: dict[str, Record] = field(default_factory=dict)
     """In format 2, the hash of each file that the pin was made from."""
     made_from: Record = field(default_factory=dict)
@@ -199,6 +200,9 @@ def _validate(pin: Pin) -> None:
             if ("path" in record) == ("url" in record):
                 raise ValueError(f'{key} needs either "path" or "url"')
 
+    for name, record in pin.models.items():
+        validate_model(name, record)
+
     if not pin.targets:
         raise ValueError("it has no targets")
     for where, members in every_target(pin):
@@ -212,6 +216,20 @@ def _validate(pin: Pin) -> None:
     for where, members in each(pin.targets) if pin.format == RELEASE else ():
         if Version(pin.record(members[pin.name])["version"]) != Version(pin.version):
             raise ValueError(f'"version" is {pin.version}, which is not that of {where}')
+
+
+def validate_model(name: str, record: Record) -> None:
+    """Raises what `_validate` does. Nix makes paths of the commit and of the files' names."""
+    if not re.fullmatch("[0-9a-f]{40,64}", record["commit"] or ""):
+        raise ValueError(f'the "commit" of {name} is not a commit\'s hash')
+    _strings(list(record["request"].keys()), f'"request" of {name}')
+    for path, file in record["files"].items():
+        if {"", ".", ".."} & set(path.split("/")) or "\0" in path:
+            raise ValueError(f"{name} has the file {path!r}, which is not within its folder")
+        if not re.fullmatch("[0-9a-f]{64}", file["sha256"]):
+            raise ValueError(f'"sha256" of {path} in {name} is not 64 hexadecimal digits')
+        if not urls.is_web(file["url"]) or type(file["size"]) is not int:
+            raise ValueError(f'{path} in {name} needs a "url" and a "size"')
 
 
 def _strings(values: object, what: str) -> None:

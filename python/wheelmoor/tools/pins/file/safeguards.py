@@ -35,6 +35,18 @@ def new_hashes(new: Pin, old: Pin, path: Path) -> Iterator[str]:
             )
 
 
+def new_model_hashes(new: Pin, old: Pin, path: Path) -> Iterator[str]:
+    for name in new.models.keys() & old.models.keys():
+        before, after = old.models[name], new.models[name]
+        for file in before["files"].keys() & after["files"].keys():
+            is_changed = before["files"][file]["sha256"] != after["files"][file]["sha256"]
+            if is_changed and before["commit"] == after["commit"]:
+                yield (
+                    f"{file} of {name} has other bytes than {path} has for the same commit. Find "
+                    "out why. To accept them, pin once without that model."
+                )
+
+
 def lost_indexes(new: Pin, old: Pin, path: Path, options: Options) -> Iterator[str]:
     """A forgotten setting must not swap a private package for a public one of the same name."""
     now = dict(pinfile.each(new.targets))

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import textwrap
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from wheelmoor.core.errors import WheelmoorError
@@ -84,6 +84,16 @@ class Uv:
                 self.warn(warning)
             return done.stdout.decode(errors="replace")
         raise WheelmoorError(objections[0])
+
+    def run_python(self, requirements: Path, *arguments: str, stdin: bytes = b"") -> str:
+        """Runs a Python that has these requirements, which uv keeps in its cache."""
+        # Without bytecode, each start would compile them again.
+        return replace(self, variables={**self.variables, "PYTHONDONTWRITEBYTECODE": None}).run(
+            *("run", "--quiet", "--no-project", "--isolated", INTERPRETER),
+            f"--with-requirements={requirements}",
+            *("--", "python", "-I", *arguments),
+            stdin=stdin,
+        )
 
 
 def _warnings(said: str) -> list[str]:

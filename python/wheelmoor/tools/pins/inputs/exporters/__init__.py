@@ -18,14 +18,13 @@ from wheelmoor.builder.pin.locks import Lock
 from wheelmoor.builder.pin.pyproject import Part, Pyproject
 from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.pins.inputs.reader import LockBehind
-from wheelmoor.tools.pins.uv.run import INTERPRETER, Failed, Uv
+from wheelmoor.tools.pins.uv.run import Failed, Uv
 
 _QUIET = {
     "PDM_CHECK_UPDATE": "false",
     "PDM_LOCKFILE": None,
     "PDM_PROJECT": None,
     "POETRY_VIRTUALENVS_CREATE": "false",
-    "PYTHONDONTWRITEBYTECODE": None,  # Each start would compile the tool again.
 }
 
 
@@ -67,11 +66,8 @@ class Exporter(ABC):
 
     def _run(self, uv: Uv, *arguments: str) -> str:
         held = Path(__file__).with_name(f"{self.name}.txt")
-        return replace(uv, variables={**uv.variables, **_QUIET}).run(
-            *("run", "--quiet", "--no-project", "--isolated", INTERPRETER),
-            f"--with-requirements={held}",
-            *("--", "python", "-I", *self.start, *arguments),
-        )
+        quiet = replace(uv, variables={**uv.variables, **_QUIET})
+        return quiet.run_python(held, *self.start, *arguments)
 
 
 class Poetry(Exporter):

@@ -1,0 +1,1 @@
+"""Pins the Hugging Face models that a project lists."""

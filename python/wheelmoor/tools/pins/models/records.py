@@ -1,0 +1,68 @@
+"""The `models` of a pin. A model keeps its commit until it is upgraded or its revision changes."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from wheelmoor.builder.pin.documents import Table
+from wheelmoor.core.errors import UsageError, WheelmoorError
+from wheelmoor.tools.pins.file import pinfile
+from wheelmoor.tools.pins.models import selection
+from wheelmoor.tools.pins.models.hub import Remote
+from wheelmoor.tools.pins.request import Options
+from wheelmoor.tools.pins.session import Session
+
+_ABOUT = ("library_name", "license", "pipeline_tag")
+
+
+def of(
+    session: Session, listed: Mapping[str, Table], pinned: Mapping[str, Table], options: Options
+) -> dict[str, Table]:
+    """`listed` is from builder/pin/models.py, and `pinned` has the earlier pin's records."""
+    if unknown := set(options.upgrade_models) - listed.keys():
+        raise UsageError(
+            f"--upgrade-model {min(unknown)}: the project does not list that model. It lists "
+            f"{', '.join(listed) or 'none'}."
+        )
+    found = {}
+    for name, request in listed.items():
+        old = pinned.get(name)
+        moves = options.upgrade or name in options.upgrade_models
+        if old and (moves or not _agree(old["request"], request, "revision")):
+            old = None
+        if old and old["files"] and _agree(old["request"], request, "files", "endpoint"):
+            found[name] = old | {"request": request}
+        else:
+            revision = old["commit"] if old else request.get("revision", "main")
+            remote = Remote(session, name, revision, request.get("endpoint"))
+            found[name] = _record(remote, request)
+    return found
+
+
+def _agree(one: Table, other: Table, *keys: str) -> bool:
+    return all(one.get(key) == other.get(key) for key in keys)
+
+
+def _record(remote: Remote, request: Table) -> Table:
+    listing = remote.listing()
+    sizes = {path: file["size"] for path, file in listing["files"].items()}
+    if "files" in request:
+        paths = selection.matching(remote.name, sizes, request["files"])
+    else:
+        paths = selection.usual(remote.name, sizes)
+    if not paths:
+        raise WheelmoorError(f"the model {remote.name} has no files to load. Check its name.")
+
+    # The hub states the hash of each file in Git LFS, so weights need not be downloaded here.
+    files = {path: listing["files"][path] for path in paths}
+    if unknown := [path for path in paths if not files[path]["sha256"]]:
+        at_commit = replace(remote, revision=listing["commit"])
+        for path, sha256 in at_commit.hashes({path: sizes[path] for path in unknown}).items():
+            files[path]["sha256"] = sha256
+
+    record = {"request": request, "commit": listing["commit"], "files": files}
+    record |= {key: listing[key] for key in (*_ABOUT, "needs_token") if listing[key]}
+    try:
+        pinfile.validate_model(remote.name, record)
+    except ValueError as error:
+        raise WheelmoorError(f"the hub's answer can't be pinned: {error}. Check the hub.") from None
+    return record
