@@ -6,6 +6,7 @@ from pathlib import Path
 
 import builds
 import day
+import models
 import pinning
 import repair
 import sources
@@ -25,6 +26,7 @@ PARTS = {
     "pin": pinning.beside_uv,
     "stale": pinning.staleness,
     "init": pinning.init_beside_pin,
+    "model": models.beside_hf,
     "venv": venvs.repairing,
     "uv": venvs.second_venv,
     "tools": tools.second_run,

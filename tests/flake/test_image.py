@@ -40,8 +40,7 @@ def test_the_image_of_a_project(new_project):
         assert (image / f"root{path}").is_file()
     assert "pytest" not in project.nix("path-info", "--recursive", image).stdout
 
-    flake, override = project.folder / "flake.nix", re.search(r"```nix\n(.*?)```", page, re.S)[1]
-    flake.write_text(flake.read_text().replace("(production project).image", override))
+    project.give_outputs(re.search(r"```nix\n(.*?)```", page, re.S)[1])
     changed = described(project)[1]
     assert changed["tag"] == "v1" and changed["config"]["User"] == user
     assert changed["config"]["ExposedPorts"] == {"8000/tcp": {}}

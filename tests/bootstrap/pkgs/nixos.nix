@@ -12,6 +12,7 @@ let
     "environment.systemPackages"
     "hardware.graphics.enable"
     "hardware.nvidia.open"
+    "networking.firewall.allowedTCPPorts"
     "nixpkgs.config"
     "nixpkgs.hostPlatform"
     "nixpkgs.overlays"

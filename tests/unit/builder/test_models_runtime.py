@@ -53,7 +53,8 @@ def test_a_pinned_model_needs_no_request_and_no_cache(run, hub, tmp_path, offlin
     code = f"""
         weights = f"{{folder}}/model.safetensors"
         for revision in (None, "main", "v1", "{COMMIT}"):
-            assert hub.hf_hub_download("org/Pinned", "model.safetensors", revision=revision) == weights
+            file = hub.hf_hub_download("org/Pinned", "model.safetensors", revision=revision)
+            assert file == weights
         assert hub.hf_hub_download(
             repo_id="org/pinned", filename="model.onnx", subfolder="onnx", cache_dir="own",
             force_download=True,

@@ -245,7 +245,7 @@ def test_a_conflict_between_two_upgrades_is_repaired(pin, hub):
     [
         (
             "config.json model.safetensors tokenizer.json README.md LICENSE modeling_own.py",
-            ".gitattributes pytorch_model.bin tf_model.h5 flax_model.msgpack rust_model.ot 64.tflite"
+            ".gitattributes pytorch_model.bin tf_model.h5 flax_model.msgpack rust_model.ot"
             " onnx/model.onnx onnx/config.json openvino/openvino_model.bin openvino/model.xml"
             " coreml/a.mlpackage/Data/weight.bin logo.png training_args.bin",
         ),
