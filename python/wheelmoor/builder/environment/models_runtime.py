@@ -39,14 +39,13 @@ class Model:
         self,
         allow_patterns: "Any" = None,
         ignore_patterns: "Any" = None,
-        local_dir: "Any" = None,
+        local_dir: "str | None" = None,
         **_: object,
     ) -> str:
         if not local_dir:
             return self.folder
-        from huggingface_hub.utils import filter_repo_objects
-
-        for file in filter_repo_objects(
+        utils: Any = sys.modules["huggingface_hub.utils"]
+        for file in utils.filter_repo_objects(
             self.list_repo_files(), allow_patterns=allow_patterns, ignore_patterns=ignore_patterns
         ):
             self._copy(file, local_dir)

@@ -71,7 +71,7 @@ class Remote:
             log_in = f"set HF_TOKEN, and set HF_ENDPOINT to {self.endpoint}, so that it is sent"
         return {
             "name": f"the hub has no model {self.name}. Check the spelling in `models`, under "
-            f"[tool.wheelmoor]. If the model is private, {log_in}.",
+            f"[tool.wheelmoor]. If the model is private or your token has expired, {log_in}.",
             "gated": f"the model {self.name} is gated. Ask for access on its page. Then {log_in}.",
             "revision": f"the model {self.name} has no revision {self.revision}. Give `revision` "
             "one of its branches, tags or commits. If a pinned commit is gone, pass "

@@ -18,12 +18,6 @@ from huggingface_hub.utils import _headers, _http
 
 Table = dict[str, Any]
 _TIMEOUT = 60.0
-_KINDS = (
-    (errors.GatedRepoError, "gated"),
-    (errors.RevisionNotFoundError, "revision"),
-    (errors.RepositoryNotFoundError, "name"),
-    (errors.HFValidationError, "name"),
-)
 
 
 class Model:
@@ -89,16 +83,28 @@ def _stated_hash(file: hf_api.RepoFile) -> str | None:
     return sha256 if re.fullmatch("[0-9a-f]{64}", sha256) else None
 
 
+def _kind(error: Exception) -> str:
+    if isinstance(error, errors.GatedRepoError):
+        return "gated"
+    if isinstance(error, errors.RevisionNotFoundError):
+        return "revision"
+    # A hub answers a misspelt name with 401 too, so as not to reveal its private models.
+    is_unknown = isinstance(error, errors.HfHubHTTPError) and error.response.status_code in (
+        401,
+        404,
+    )
+    return "name" if is_unknown or isinstance(error, errors.HFValidationError) else "other"
+
+
 def answer(job: Table) -> Table:
     model = Model(**job["model"])
     try:
         return {"result": getattr(model, job["ask"])(**job["arguments"])}
     except Exception as error:  # The library passes on those of its HTTP client and of json too.
-        kind = next((kind for known, kind in _KINDS if isinstance(error, known)), "other")
         detail = str(error).strip().partition("\n")[0] or type(error).__name__
         if token := huggingface_hub.get_token():
             detail = detail.replace(token, "****")
-        return {"error": kind, "detail": detail, "may_send_token": model.token is None}
+        return {"error": _kind(error), "detail": detail, "may_send_token": model.token is None}
 
 
 if __name__ == "__main__":
