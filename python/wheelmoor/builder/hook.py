@@ -120,11 +120,12 @@ class EnvironmentSteps(hook.Steps):
         venv.list_placed(self.prefix, self.placed)
 
     def link(self) -> None:
-        from wheelmoor.builder.environment import libraries, startup
+        from wheelmoor.builder.environment import libraries, models, startup
 
         libraries.link_tkinter(self.settings, self.wheels, self.environment.tkinter)
         libraries.link_libraries(self.prefix, self.wheels)
         startup.write(self.settings, self.environment, self.wheels)
+        models.connect(self.prefix, self.site, self.settings.python, self.environment.models)
 
     def verify(self) -> None:
         from wheelmoor.builder.environment import collisions, libraries, verify

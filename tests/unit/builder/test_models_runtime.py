@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from wheelmoor.builder.environment import models_runtime
+from wheelmoor.builder.environment import models
 
 sys.path.append(str(Path(__file__).parents[1] / "tools/pins"))
 from loopback_hub import LoopbackHub
@@ -32,16 +32,20 @@ def run(hub, tmp_path):
         (folder / name).write_text(text)
         (folder / name).chmod(0o444)
     model = {"folder": str(folder), "commit": COMMIT, "revision": "v1"}
-    models = {"org/Pinned": model | {"info": {"pipeline_tag": "fill-mask"}}}
-    (tmp_path / "pinned.py").write_text(
-        f"{Path(models_runtime.__file__).read_text()}\nstart({models!r})"
-    )
+    pinned = {"org/Pinned": model | {"info": {"pipeline_tag": "fill-mask"}}}
+
+    # Python looks in its working folder first. As in an environment, the package there is a link.
+    python = os.environ.get("PYTHON_WITH_HUB", sys.executable)
+    find = "import huggingface_hub; print(*huggingface_hub.__path__, end='')"
+    installed = subprocess.check_output([python, "-c", find], text=True)
+    (tmp_path / "huggingface_hub").symlink_to(installed)
+    models.connect(tmp_path, tmp_path, python, pinned)
+    assert "wheelmoor" not in Path(installed, "hf_api.py").read_text()
 
     def run(code, **variables):
         variables |= {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path / "home")}
         variables["HF_HUB_DISABLE_TELEMETRY"] = "1"
-        start = f"import os, pinned, huggingface_hub as hub\nfolder = {str(folder)!r}\n"
-        python = os.environ.get("PYTHON_WITH_HUB", sys.executable)
+        start = f"import os, huggingface_hub as hub\nfolder = {str(folder)!r}\n"
         command = [python, "-c", start + textwrap.dedent(code)]
         subprocess.run(command, cwd=tmp_path, env=variables, check=True)
 
@@ -81,7 +85,7 @@ def test_a_pinned_model_needs_no_request_and_no_cache(run, hub, tmp_path, offlin
             assert hub.snapshot_download("org/Pinned", revision=revision) == folder
 
         from huggingface_hub.utils import EntryNotFoundError
-        for absent in ("vocab.txt", "../../pinned.py", os.path.abspath("pinned.py")):
+        for absent in ("vocab.txt", "../../_wheelmoor_models.py", hub.__file__):
             try:
                 hub.hf_hub_download("org/Pinned", absent)
             except EntryNotFoundError as error:

@@ -39,7 +39,7 @@ class Environment:
     search_paths: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Variables such as PATH, each with the folders to put first."""
     models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """The pinned models: the argument of `start` in models_runtime.py."""
+    """The pinned models: the argument of `pin` in models_runtime.py."""
     tkinter: str | None = None
     """The package that has tkinter."""
     keyboard_layouts: str | None = None

@@ -4,15 +4,18 @@ Its one cache folder can't serve for that. It must be writable for other models,
 would still ask the hub for each file, and follow a branch that has moved. So the few functions
 through which all loaders reach a model answer for the pinned ones, and pass on every other call.
 
-This runs as Python starts, on 3.7 or later. It does nothing until huggingface_hub is imported.
+This runs on Python 3.7 or later.
 """
 
-import os
-import sys
+from __future__ import annotations
 
-TYPE_CHECKING = False  # Importing typing would slow every start.
-if TYPE_CHECKING:
-    from typing import Any, Iterator
+import filecmp
+import functools
+import inspect
+import os
+import shutil
+import sys
+from typing import Any, Iterator
 
 
 class Model:
@@ -22,13 +25,13 @@ class Model:
     """
 
     def __init__(
-        self, name: str, folder: str, commit: str, revision: str, info: "dict[str, str]"
+        self, name: str, folder: str, commit: str, revision: str, info: dict[str, str]
     ) -> None:
         self.name, self.folder, self.commit, self.info = name, folder, commit, info
         self.revisions = (None, "main", revision, commit)
 
     def hf_hub_download(
-        self, filename: str, subfolder: "str | None" = None, local_dir: "Any" = None, **_: object
+        self, filename: str, subfolder: str | None = None, local_dir: Any = None, **_: object
     ) -> str:
         file = f"{subfolder}/{filename}" if subfolder else filename
         if not self.file_exists(file):
@@ -37,9 +40,9 @@ class Model:
 
     def snapshot_download(
         self,
-        allow_patterns: "Any" = None,
-        ignore_patterns: "Any" = None,
-        local_dir: "str | None" = None,
+        allow_patterns: Any = None,
+        ignore_patterns: Any = None,
+        local_dir: str | None = None,
         **_: object,
     ) -> str:
         if not local_dir:
@@ -51,19 +54,19 @@ class Model:
             self._copy(file, local_dir)
         return os.path.realpath(os.path.expanduser(local_dir))
 
-    def try_to_load_from_cache(self, filename: str, **_: object) -> "str | None":
+    def try_to_load_from_cache(self, filename: str, **_: object) -> str | None:
         return os.path.join(self.folder, filename) if self.file_exists(filename) else None
 
     def file_exists(self, filename: str, **_: object) -> bool:
         path = os.path.normpath(os.path.join(self.folder, filename))
         return path.startswith(f"{self.folder}/") and os.path.isfile(path)
 
-    def list_repo_files(self, **_: object) -> "list[str]":
+    def list_repo_files(self, **_: object) -> list[str]:
         return [path for path in self._paths("", True) if self.file_exists(path)]
 
     def list_repo_tree(
-        self, path_in_repo: "str | None" = None, recursive: bool = False, **_: object
-    ) -> "Iterator[Any]":
+        self, path_in_repo: str | None = None, recursive: bool = False, **_: object
+    ) -> Iterator[Any]:
         api: Any = sys.modules["huggingface_hub.hf_api"]
         for path in self._paths((path_in_repo or "").strip("/"), recursive):
             if self.file_exists(path):
@@ -71,19 +74,19 @@ class Model:
             else:
                 yield api.RepoFolder(path=path, oid="")
 
-    def model_info(self, **_: object) -> "Any":
+    def model_info(self, **_: object) -> Any:
         api: Any = sys.modules["huggingface_hub.hf_api"]
         siblings = [{"rfilename": f, "size": self._size(f)} for f in self.list_repo_files()]
         counts = {"downloads": 0, "likes": 0, "private": False}  # Releases before 0.23 need these.
         known = {"id": self.name, "modelId": self.name, "sha": self.commit, "tags": []}
         return api.ModelInfo(siblings=siblings, **known, **counts, **self.info)
 
-    def resolve_revision(self, repo_id: str, revision: "str | None" = None, **_: object) -> "Any":
+    def resolve_revision(self, repo_id: str, revision: str | None = None, **_: object) -> Any:
         api: Any = sys.modules["huggingface_hub.hf_api"]
         # The result may be passed on for another model, as for an adapter's base.
         return api.ResolvedRevision(self.commit, getattr(revision, "initial", revision), repo_id)
 
-    def _paths(self, folder: str, recursive: bool) -> "Iterator[str]":
+    def _paths(self, folder: str, recursive: bool) -> Iterator[str]:
         place = os.path.join(self.folder, folder)
         for name in sorted(os.listdir(place)) if os.path.isdir(place) else []:
             yield os.path.join(folder, name)
@@ -93,10 +96,7 @@ class Model:
     def _size(self, file: str) -> int:
         return os.path.getsize(os.path.join(self.folder, file))
 
-    def _copy(self, file: str, local_dir: "Any") -> str:
-        import filecmp
-        import shutil
-
+    def _copy(self, file: str, local_dir: Any) -> str:
         source = os.path.join(self.folder, file)
         target = os.path.join(os.path.realpath(os.path.expanduser(local_dir)), file)
         if not (os.path.isfile(target) and filecmp.cmp(source, target)):
@@ -122,64 +122,40 @@ FUNCTIONS = {
         *("file_exists", "list_repo_files", "list_repo_tree", "model_info", "resolve_revision"),
     ),
 }
+MODELS: dict[str, Model] = {}
 
 
-class Finder:
-    """It finds nothing new, and changes the modules in FUNCTIONS just after they are loaded."""
-
-    def __init__(self, models: "dict[str, Model]") -> None:
-        self.models = models
-
-    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
-        if name not in FUNCTIONS:
-            return None
-        from importlib.machinery import PathFinder
-
-        spec: Any = PathFinder.find_spec(name, path, target)
-        if spec:
-            load = spec.loader.exec_module
-
-            def exec_module(module: "Any") -> None:
-                del spec.loader.exec_module
-                load(module)
-                self.change(module, FUNCTIONS[name])
-
-            spec.loader.exec_module = exec_module
-        return spec
-
-    def change(self, module: "Any", names: "tuple[str, ...]") -> None:
-        has_methods = module.__name__.endswith(".hf_api")
-        owner = module.HfApi if has_methods else module
-        for name in names:
-            if hasattr(owner, name):  # An older release has fewer.
-                setattr(owner, name, self.answering(getattr(owner, name), name))
-                if has_methods:  # Each is also a function of the module, bound to one instance.
-                    setattr(module, name, getattr(module.api, name))
-
-    def answering(self, real: "Any", name: str) -> "Any":
-        import functools
-        import inspect
-
-        parameters = list(inspect.signature(real).parameters)
-
-        @functools.wraps(real)
-        def function(*arguments: "Any", **keywords: "Any") -> "Any":
-            given = {**dict(zip(parameters, arguments)), **keywords}
-            given.pop("self", None)
-            model = self.models.get(str(given.get("repo_id")).lower())
-            if (
-                model
-                and given.get("repo_type") in (None, "model")
-                and given.get("revision") in model.revisions
-                and not given.get("dry_run")  # That asks what a download from the hub would take.
-            ):
-                return getattr(model, name)(**given)
-            return real(*arguments, **keywords)
-
-        return function
-
-
-def start(models: "dict[str, dict[str, Any]]") -> None:
+def pin(models: dict[str, dict[str, Any]]) -> None:
     """`models` has the arguments of each Model, by its name. The hub ignores a name's case."""
-    finder: Any = Finder({name.lower(): Model(name, **one) for name, one in models.items()})
-    sys.meta_path.insert(0, finder)
+    MODELS.update({name.lower(): Model(name, **one) for name, one in models.items()})
+
+
+def change(module: dict[str, Any]) -> None:
+    """Each module in FUNCTIONS calls this as it ends, with its globals."""
+    # An older release has fewer of them.
+    for name in module.keys() & FUNCTIONS[module["__name__"]]:
+        if module["__name__"].endswith(".hf_api"):  # Each function is a method of one instance.
+            setattr(module["HfApi"], name, _answering(getattr(module["HfApi"], name), name))
+            module[name] = getattr(module["api"], name)
+        else:
+            module[name] = _answering(module[name], name)
+
+
+def _answering(real: Any, name: str) -> Any:
+    parameters = list(inspect.signature(real).parameters)
+
+    @functools.wraps(real)
+    def function(*arguments: Any, **keywords: Any) -> Any:
+        given = {**dict(zip(parameters, arguments)), **keywords}
+        given.pop("self", None)
+        model = MODELS.get(str(given.get("repo_id")).lower())
+        if (
+            model
+            and given.get("repo_type") in (None, "model")
+            and given.get("revision") in model.revisions
+            and not given.get("dry_run")  # That asks what a download from the hub would take.
+        ):
+            return getattr(model, name)(**given)
+        return real(*arguments, **keywords)
+
+    return function

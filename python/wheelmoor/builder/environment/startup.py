@@ -1,8 +1,7 @@
 """The `.pth` files of an environment, and the modules that they import as Python starts.
 
 One gives Python code its libraries and the GPU driver, as core/fallback describes. One sets
-environment variables, one gives huggingface_hub the pinned models, and one is for a project's
-shell. Each is written only where it is needed.
+environment variables, and one is for a project's shell. Each is written only where it is needed.
 """
 
 import os
@@ -33,8 +32,6 @@ def write(settings: Settings, environment: Environment, wheels: Sequence[Manifes
     files = pth_files(settings.site, "environment", surveys, more, environment.folders)
     files |= _variables_files(settings.site, environment, list(offered))
     files |= _shell_files(settings.site, environment)
-    if environment.models:
-        files |= _runtime_files(settings.site, "models", models=environment.models)
     if not files:
         return
     site = Path(settings.site)

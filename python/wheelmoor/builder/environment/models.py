@@ -1,0 +1,34 @@
+"""Makes an environment's huggingface_hub call models_runtime.py.
+
+Three of its modules get a last line that does so. An import hook would not do: pytest puts its own
+first, and loads huggingface_hub with that, as the library has a pytest plugin.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from wheelmoor.builder.environment import libraries, models_runtime
+from wheelmoor.builder.wheel.install import bytecode
+from wheelmoor.core import fallback, record
+from wheelmoor.core.repair import journal
+from wheelmoor.core.target import interpreter
+
+_MODULE = f"{fallback.PREFIX}models"
+_LAST_LINE = f'\n__import__("{_MODULE}").change(globals())  # wheelmoor: the pinned models.\n'
+
+
+def connect(prefix: Path, site: Path, python: str, models: Mapping[str, object]) -> None:
+    """`models` is the argument of `pin` in models_runtime.py."""
+    names = [f"{module.replace('.', '/')}.py" for module in models_runtime.FUNCTIONS]
+    names = [name for name in names if (site / name).is_file()]
+    if not (models and names):
+        return
+    libraries.unfold(prefix, [site / "__pycache__", site / "huggingface_hub/__pycache__"])
+    for name in names:
+        journal.replace_file(str(site / name), (site / name).read_bytes() + _LAST_LINE.encode())
+    for file in site.glob("huggingface_hub-*.dist-info/RECORD"):
+        record.rehash(file, [site / name for name in names])
+    source = Path(models_runtime.__file__).read_text()
+    (site / f"{_MODULE}.py").write_text(f"{source}\n\npin({dict(models)!a})\n")
+    changed = [*names, f"{_MODULE}.py"]
+    bytecode.compile_files(site, changed, interpreter.inspect(python), 1, is_final=True)
