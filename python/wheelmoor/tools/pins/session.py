@@ -1,15 +1,16 @@
 """What the steps of one run share: uv, logins, the connection, threads and a scratch folder."""
 
+import contextlib
 import functools
 import os
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from wheelmoor.builder.pin import documents
 from wheelmoor.builder.pin.documents import Table
@@ -66,7 +67,8 @@ class Session:
         self.warn: Callable[[str], None] = functools.cache(self.say)  # Each warning once.
         self.client = Client(self.logins)
         self._ended = threading.Event()
-        self._doing: Callable[[], str] = lambda: "starting"
+        self._work: tuple[str, list[Future[Any]]] = "starting", []
+        self._details: list[Callable[[], str]] = []
         # setuptools would leave an .egg-info folder in the user's project.
         elsewhere = self.folder() / "setuptools.cfg"
         elsewhere.write_text(f"[egg_info]\negg_base = {elsewhere.parent}\n")
@@ -77,7 +79,11 @@ class Session:
         def beat() -> None:
             start = time.monotonic()
             while not self._ended.wait(HEARTBEAT):
-                self.say(f"still working after {time.monotonic() - start:.0f} s: {self._doing()}")
+                doing, futures = self._work
+                if futures:
+                    doing += f", {sum(f.done() for f in futures)} of {len(futures)} done"
+                doing = "; ".join([doing, *(detail() for detail in self._details.copy())])
+                self.say(f"still working after {time.monotonic() - start:.0f} s: {doing}")
 
         threading.Thread(target=beat, daemon=True).start()
         return self
@@ -108,9 +114,14 @@ class Session:
         self.downloaded.append(documents.text(content, url))
         return content
 
-    def doing(self, progress: Callable[[], str]) -> None:
-        """From now on, this gives the text of the lines that show progress."""
-        self._doing = progress
+    @contextlib.contextmanager
+    def showing(self, detail: Callable[[], str]) -> Iterator[None]:
+        """Within the block, the lines that show progress have this text too."""
+        self._details.append(detail)
+        try:
+            yield
+        finally:
+            self._details.remove(detail)
 
     def each(self, doing: str, work: Callable[[A], T], items: Iterable[A], at_once: int) -> list[T]:
         """The work's result for each item.
@@ -123,7 +134,7 @@ class Session:
             futures = [pool.submit(work, item) for item in items]
             results: list[T] = []
             faults: dict[str, WheelmoorError] = {}
-            self.doing(lambda: f"{doing}, {sum(f.done() for f in futures)} of {len(futures)} done")
+            self._work = doing, futures
             for future in futures:
                 try:
                     results.append(future.result())

@@ -35,7 +35,6 @@ class Remote:
 
     def listing(self) -> Table:
         """The `commit`, its `files`, and what the hub says of the model."""
-        self.session.doing(lambda: f"listing the model {self.name}")
         return self._ask("listing")
 
     def hashes(self, sizes: Mapping[str, int]) -> dict[str, str]:
@@ -47,8 +46,8 @@ class Remote:
             return f"hashing {self.name}, {size_text(int(progress.read_text() or 0))} of {total}"
 
         self.session.say(f"hashing {total} of {self.name}")
-        self.session.doing(doing)
-        found = self._ask("hashes", paths=list(sizes), progress=str(progress))
+        with self.session.showing(doing):
+            found = self._ask("hashes", paths=list(sizes), progress=str(progress))
         for path, size in sizes.items():
             if found[path]["size"] != size:
                 raise WheelmoorError(

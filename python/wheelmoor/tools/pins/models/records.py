@@ -9,7 +9,7 @@ from wheelmoor.tools.pins.file import pinfile
 from wheelmoor.tools.pins.models import selection
 from wheelmoor.tools.pins.models.hub import Remote
 from wheelmoor.tools.pins.request import Options
-from wheelmoor.tools.pins.session import Session
+from wheelmoor.tools.pins.session import RESOLVERS, Session
 
 _ABOUT = ("library_name", "license", "pipeline_tag")
 
@@ -23,19 +23,19 @@ def of(
             f"--upgrade-model {min(unknown)}: the project does not list that model. It lists "
             f"{', '.join(listed) or 'none'}."
         )
-    found = {}
-    for name, request in listed.items():
-        old = pinned.get(name)
+
+    def one(name: str) -> Table:
+        request, old = listed[name], pinned.get(name)
         moves = options.upgrade or name in options.upgrade_models
-        if old and (moves or not _agree(old["request"], request, "revision")):
-            old = None
-        if old and old["files"] and _agree(old["request"], request, "files", "endpoint"):
-            found[name] = old | {"request": request}
+        if not old or moves or not _agree(old["request"], request, "revision"):
+            revision = request.get("revision", "main")
+        elif old["files"] and _agree(old["request"], request, "files", "endpoint"):
+            return old | {"request": request}
         else:
-            revision = old["commit"] if old else request.get("revision", "main")
-            remote = Remote(session, name, revision, request.get("endpoint"))
-            found[name] = _record(remote, request)
-    return found
+            revision = old["commit"]
+        return _record(Remote(session, name, revision, request.get("endpoint")), request)
+
+    return dict(zip(listed, session.each("reading models", one, listed, RESOLVERS), strict=True))
 
 
 def _agree(one: Table, other: Table, *keys: str) -> bool:
