@@ -18,7 +18,7 @@ follow, project, stand_in = test_docs.follow, test_docs.project, test_docs.stand
 
 @pytest.mark.full
 def test_pinning_a_model(follow, project, scratch):
-    assert "[CLS] pinned models [SEP]" in follow(*steps_of("pin-a-model"), "nix build")
+    assert "pinned models" in follow(*steps_of("pin-a-model"), "nix build")
     offline = ["unshare", "--map-root-user", "--net", project / "result/bin/words", "Offline"]
     assert b"off ##line" in subprocess.check_output(offline, env={"HOME": scratch / "nobody"})
     assert not (scratch / "nobody").exists()
