@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <pthread.h>
 #include <spawn.h>
@@ -24,6 +25,7 @@
 #define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
 
 static int lacks_python;
+static char new_venv[PATH_MAX];
 
 __attribute__((constructor)) static void start(void) {
     /* This library is the first entry. What uv starts gets only the others. */
@@ -95,12 +97,15 @@ int flock(int descriptor, int operation) {
 }
 
 /* In a project's venv, a pinned package is a link into the store. uv makes each folder of a wheel
- * before it puts files there. If that folder is such a link, it first becomes a copy. */
+ * before it puts files there. If that folder is such a link, it first becomes a copy.
+ *
+ * `uv venv` takes no lock, but its venv needs a garbage-collector root too. `finish` sees to that. */
 int mkdir(const char *path, mode_t mode) {
     static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
     char target[sizeof STORE] = "";
     pthread_mutex_lock(&one_at_a_time);
     if (readlink(path, target, sizeof target - 1) > 0 && strcmp(target, STORE) == 0) run_hook("copy", path);
+    if (fnmatch("*/lib/python*/site-packages", path, 0) == 0) snprintf(new_venv, sizeof new_venv, "%s/../../..", path);
     pthread_mutex_unlock(&one_at_a_time);
     return REAL(mkdir)(path, mode);
 }
@@ -113,5 +118,6 @@ ssize_t write(int descriptor, const void *text, size_t length) {
 }
 
 __attribute__((destructor)) static void finish(void) {
+    if (*new_venv) repair_if_changed(new_venv, NULL);
     if (lacks_python) fputs(PYTHONS_NOTE "\n", stderr);
 }
