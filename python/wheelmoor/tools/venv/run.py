@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wheelmoor.builder.environment import imports, verify
+from wheelmoor.builder.gpu import inject
 from wheelmoor.builder.wheel import startup
 from wheelmoor.builder.wheel.by_name import Survey
 from wheelmoor.core import fallback
@@ -137,7 +138,8 @@ def _repair(planner: Planner, package: Installed, outcome: Outcome) -> list[Find
 
 
 def _absent_by_facts(notes: Sequence[Finding], allowed_by_user: Collection[str]) -> list[str]:
-    absent = (note for note in notes if note.kind == "allowed-missing")
+    """The driver is left out: the finder loads it, and no package of Nix's has it."""
+    absent = (n for n in notes if n.kind == "allowed-missing" and n.library not in inject.LIBRARIES)
     return sorted(
         {
             n.library
