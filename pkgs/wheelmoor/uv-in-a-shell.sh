@@ -2,6 +2,21 @@
 # shellcheck disable=SC2154 # uv.nix sets the variables, under names that no user has exported.
 # A project's shell has settings for uv. This gives them only to the commands that they are meant for.
 
+# Usage: isOfTheShell FOLDER. Whether it lies in the shell's project, and in no other project inside that.
+isOfTheShell() {
+    local folder=$1 nearest='' workspace
+    # The folders above it, as the file system has them.
+    until [[ $folder -ef $WHEELMOOR_SHELL_PROJECT ]]; do
+        if [[ ! -d $folder/.. || $folder -ef $folder/.. ]]; then return 1; fi
+        if [[ -z $nearest && -f $folder/pyproject.toml ]]; then nearest=$folder; fi
+        folder+=/..
+    done
+    if [[ -z $nearest || $nearest -ef $WHEELMOOR_SHELL_WORKSPACE ]]; then return 0; fi
+    # Only uv knows whether that is a member. If it can't tell, the user's command will say why.
+    workspace=$("$wheelmoorRealUv" workspace dir --project "$nearest" 2>/dev/null) || return 0
+    [[ $workspace -ef $WHEELMOOR_SHELL_WORKSPACE ]]
+}
+
 # Usage: settingsFor ARGUMENT..., with those of uv.
 settingsFor() {
     local state=$WHEELMOOR_SHELL_STATE command='' option value isForShellVenv=1
@@ -29,14 +44,10 @@ settingsFor() {
 
     [[ $folder == /* ]] || folder=$PWD/$folder
     [[ $project == /* ]] || project=$folder/$project
-    # The folders above it, as the file system has them.
-    until [[ $project -ef $WHEELMOOR_SHELL_PROJECT ]]; do
-        if [[ ! -d $project/.. || $project -ef $project/.. ]]; then
-            unset UV_NO_SYNC UV_PROJECT_ENVIRONMENT UV_PYTHON
-            return
-        fi
-        project+=/..
-    done
+    if ! isOfTheShell "$project"; then
+        unset UV_NO_SYNC UV_PROJECT_ENVIRONMENT UV_PYTHON
+        return
+    fi
 
     # The pinned build tools are for the shell's venv and its Python. Elsewhere uv fetches its own.
     local venv=${state%/*}

@@ -39,6 +39,7 @@ let
     wheelmoorPreload=${lib.optionalString isLinux "${hooks}"}
     if [[ -n ''${WHEELMOOR_SHELL_PROJECT-} ]]; then
       wheelmoorOptionsWithValue=' @options@ '
+      wheelmoorRealUv=${lib.getExe' uv "uv"}
       source ${./settings-are-old.sh}
       source ${./uv-in-a-shell.sh}
       settingsFor ${words} "$@"

@@ -235,6 +235,28 @@ def test_uv_leaves_the_venv_alone_in_another_project_and_for_another_python(proj
     assert project.shell(script).startswith("Python 3.11")
 
 
+def test_a_project_inside_the_project_gets_the_venv_only_as_a_member(project):
+    script = """
+        prefix() { (cd "$1"; uv run -q python -c 'import sys; print(sys.prefix)'); }
+        uv init -q --bare --no-workspace tools/apart; uv init -q --bare tools/member
+        prefix tools/apart; prefix tools/member
+    """
+    expected = [project.folder / "tools/apart/.venv", project.folder / VENV]
+    assert project.shell(script).splitlines() == list(map(str, expected))
+
+
+def test_a_removed_command_is_gone(project):
+    script = "command -v pytest; uv pip uninstall -q pytest; hash -r; command -v pytest || true"
+    before, _, after = project.shell(script).partition("\n")
+    assert before == f"{project.folder / VENV}/bin/pytest"
+    assert "/nix/store/" not in after and VENV not in after  # The host may have one.
+
+
+def test_the_stores_environment_serves_if_the_venv_cannot_be_made(project):
+    (project.folder / ".wheelmoor").write_text("a file in the way")
+    assert project.shell("python -c 'import idna; print(idna.__file__)'").startswith("/nix/store/")
+
+
 def test_uv_finds_the_venv_when_the_project_is_named_from_outside(project):
     script = """
         here=$PWD; cd ..; uv add -q --project "$here" six; uv --directory="${here##*/}" add -q ruff

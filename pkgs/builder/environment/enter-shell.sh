@@ -27,10 +27,10 @@ fi
 
 folder=$top/$projectFolder
 folder=${folder%/.}
+workspace=$folder
 if [[ -n $top && -w $top && $top != "$store"/* ]]; then
     venv=$folder/.wheelmoor/$venvName
     # uv reads a relative path from the workspace that it works on, so no other one gets this venv.
-    workspace=$folder
     until [[ -f $workspace/uv.lock || $workspace == "$top" ]]; do workspace=${workspace%/*}; done
     [[ -f $workspace/uv.lock ]] || workspace=$folder
     forUv=${venv#"$workspace"/}
@@ -64,6 +64,7 @@ if [[ -n ${said-} ]]; then echo "$said" >&2; fi
 
 printf 'export VIRTUAL_ENV=%q UV_PROJECT_ENVIRONMENT=%q\n' "$venv" "$forUv"
 printf 'export WHEELMOOR_SHELL_PROJECT=%q WHEELMOOR_SHELL_STATE=%q\n' "$top" "$state"
+printf 'export WHEELMOOR_SHELL_WORKSPACE=%q\n' "$workspace"
 # shellcheck disable=SC2016 # The shell expands it.
 printf 'export PATH=%q:$PATH\n' "$venv/bin"
 # For another version in that file, uv would delete the venv and make a new one.

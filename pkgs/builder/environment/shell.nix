@@ -150,7 +150,6 @@ lib.makeOverridable (
       ++ [
         commands
         tools
-        environment # In case the venv can't be made.
         (inVenv "pip" "-m pip")
       ]
       ++ lib.optional (scope.graph ? torch) (inVenv "gpu-check" "${../../apps/gpu_check.py}");
@@ -168,7 +167,8 @@ lib.makeOverridable (
       unset PYTHONPATH
       unset SOURCE_DATE_EPOCH # Or Sphinx and others would take this year for 1980.
       [[ -n $UV_NO_SYNC ]] || unset UV_NO_SYNC
-      eval "$(${enter})"
+      # Only if the venv can't be made is the store's used. Its commands would outlive a `uv remove`.
+      eval "$(${enter} || echo 'PATH=${environment}/bin:$PATH')"
     ''
     + lib.optionalString (stale.shellReport != null) ''
       if [[ -s ${stale.shellReport} ]]; then echo "warning: $(<${stale.shellReport})" >&2; fi
