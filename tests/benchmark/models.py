@@ -16,7 +16,10 @@ sys.path.append(str(ROOT / "tests/unit/tools/pins"))
 from loopback_hub import LoopbackHub
 
 HF = Path(sys.executable).with_name("hf")
-PROJECT = '[project]\nname = "mine"\nversion = "1"\n[tool.wheelmoor]\nmodels = {}\n'
+PROJECT = """
+project = {{ name = "mine", version = "1", dependencies = ["idna"] }}
+tool.wheelmoor.models = {}
+"""
 
 
 def _serve(shards: int, shard_mb: int, parent: Connection) -> None:
