@@ -171,7 +171,8 @@ def main() -> int:
         return 1
     print(f"torch {torch.__version__}, CUDA {torch.version.cuda}")
     checks: tuple[Check, ...] = CHECKS
-    if Path(cpp_extension.CUDA_HOME or os.devnull, "bin/nvcc").exists():
+    # torch would also take /usr/local/cuda, which may be for another CUDA or another compiler.
+    if Path(os.environ.get("CUDA_HOME") or os.devnull, "bin/nvcc").exists():
         checks += (WITH_TOOLKIT,)
     else:
         print("no CUDA toolkit is in this shell, so no kernel is compiled by nvcc")
