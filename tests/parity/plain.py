@@ -107,6 +107,9 @@ class Venv:
 
     def install(self, options: list[str], target: tuple[str, ...] = (".",)) -> Environment:
         """`options` are the tool's own. `target` is how pip is to name the project."""
+        # A new uv.lock must not make a version from git "dirty", as it would toolz's.
+        (self.project / ".git/info").mkdir(exist_ok=True)
+        (self.project / ".git/info/exclude").write_text("*\n")
         self._run(UV, "venv", "--no-project", "--python", self.python, self.folder)
         if self.tool == "uv":
             self._run(UV, "sync", "--python", self.python, *options)
