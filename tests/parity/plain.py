@@ -99,6 +99,8 @@ class Venv:
         urls = [own.folder_url for own in installed.own if own.folder_url]
         if not urls:
             return installed
+        # setuptools would take the first build's `build` folder for a package, as in django-todo.
+        self.isolation.offline(["git", "clean", "-xdf"], self.project)
         constraints = self.folder / "build-tools.txt"
         constraints.write_text("\n".join(build_tools))
         folders = (url2pathname(urlsplit(url).path) for url in urls)
