@@ -14,7 +14,7 @@ from report import CannotJudge, Section, progress, unequal, with_log
 _REPORT = re.compile(r"<\?xml [^>]*\?>\s*<testsuites.*?</testsuites>", re.DOTALL)
 _SANDBOX_SOURCE = r"/build/[^/\]]+"
 _UNITTEST_REPORTER = HERE / "unittest_report.py"
-_PASSED, _FAILED, _NO_TESTS = 0, 1, 5
+_PASSED, _FAILED, _NOT_COLLECTED, _NO_TESTS = 0, 1, 2, 5
 
 
 def compare(venv: Venv, flake: Flake, django_manager: Path | None) -> Section:
@@ -24,7 +24,7 @@ def compare(venv: Venv, flake: Flake, django_manager: Path | None) -> Section:
         plain, report = _run_django(venv, django_manager, variables)
     else:
         plain, report = _run_pytest(venv, variables)
-    if plain.status not in (_PASSED, _FAILED, _NO_TESTS) or not report:
+    if plain.status not in (_PASSED, _FAILED, _NOT_COLLECTED, _NO_TESTS) or not report:
         message = (
             f"the tests can't be run in the plain venv ({plain.ending}). Mend them, raise "
             "--timeout, or leave them out with --only environment."
@@ -45,7 +45,7 @@ def compare(venv: Venv, flake: Flake, django_manager: Path | None) -> Section:
         if reason and found[name] != expected.get(name):
             found[name] += f" ({reason})"
     differences = unequal(expected, found, "not run")
-    if not differences and check.failed != (plain.status == _FAILED):
+    if not differences and check.failed != (plain.status in (_FAILED, _NOT_COLLECTED)):
         line = f"the whole run: {plain.ending} in the venv, {check.ending} under Nix"
         differences.append(with_log(line, log if check.failed else plain.log))
     return Section("tests", summary, differences)

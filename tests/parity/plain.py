@@ -44,7 +44,7 @@ def tool_of(project: Path) -> str:
     # With no [build-system], `uv sync` would not install the package that a setup.py describes.
     if "project" in pyproject and ("build-system" in pyproject or not _has_setup(project)):
         return "uv"
-    if _is_package(project) or (project / "requirements.txt").is_file():
+    if _is_package(project) or any(project.glob("requirements*.txt")):
         return "pip"
     raise CannotJudge(
         "the folder has no lock, setup.py, requirements.txt or pyproject.toml that describes a "
