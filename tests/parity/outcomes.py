@@ -14,6 +14,8 @@ from report import CannotJudge, Section, progress, unequal, with_log
 _REPORT = re.compile(r"<\?xml [^>]*\?>\s*<testsuites.*?</testsuites>", re.DOTALL)
 _SANDBOX_SOURCE = r"/build/[^/\]]+"
 _UNITTEST_REPORTER = HERE / "unittest_report.py"
+_AS_NOBODY = ("unshare", "--map-user=65534", "--map-group=65534")
+"""Root may write to any file, so tests of permissions fail or are skipped, as python-dotenv's is."""
 _PASSED, _FAILED, _NOT_COLLECTED, _NO_TESTS = 0, 1, 2, 5
 
 
@@ -54,7 +56,7 @@ def compare(venv: Venv, flake: Flake, django_manager: Path | None) -> Section:
 def _run_pytest(venv: Venv, variables: dict[str, str]) -> tuple[Finished, str]:
     progress("pytest")
     report = venv.isolation.new_folder("junit") / "report.xml"
-    command = [str(venv.folder / "bin/python"), "-m", "pytest", f"--junitxml={report}"]
+    command = [*_AS_NOBODY, str(venv.folder / "bin/python"), "-m", "pytest", f"--junitxml={report}"]
     done = venv.isolation.offline(command, venv.project, variables)
     return done, report.read_text() if report.is_file() else ""
 
@@ -63,7 +65,7 @@ def _run_django(venv: Venv, manager: Path, variables: dict[str, str]) -> tuple[F
     progress("manage.py test")
     folder = venv.isolation.new_folder("reporter")
     shutil.copy(_UNITTEST_REPORTER, folder / "sitecustomize.py")
-    command = [str(venv.folder / "bin/python"), "manage.py", "test"]
+    command = [*_AS_NOBODY, str(venv.folder / "bin/python"), "manage.py", "test"]
     done = venv.isolation.offline(command, manager.parent, variables | {"PYTHONPATH": str(folder)})
     reports = _REPORT.findall(done.log)
     if reports:
