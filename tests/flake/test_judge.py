@@ -81,8 +81,9 @@ def test_it_reports_planted_differences(judge):
 def test_it_compares_djangos_own_tests(judge):
     under_nix = "int(__import__('sys').base_prefix.startswith('/nix/store'))"
     tests = {"shop/tests.py": SHOP_TEST.format(0), "shop/test_host.py": SHOP_TEST.format(under_nix)}
+    tests["shop/test_user.py"] = SHOP_TEST.format("int(__import__('os').getuid() == 0)")
     said = judge(DJANGO | tests | {"requirements.txt": "django"}, "--only=tests", status=1)
-    assert "== tests: 1 difference (2 passed in the venv)" in said
+    assert "== tests: 1 difference (3 passed in the venv)" in said
     assert "shop.test_host.Users::test_count: passed in the venv, failed" in said
 
 

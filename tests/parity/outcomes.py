@@ -12,10 +12,10 @@ from plain import Venv
 from report import CannotJudge, Section, progress, unequal, with_log
 
 _REPORT = re.compile(r"<\?xml [^>]*\?>\s*<testsuites.*?</testsuites>", re.DOTALL)
-_SANDBOX_SOURCE = r"/build/[^/\]]+"
+_SANDBOX_SOURCE = Path("/build/source")
 _UNITTEST_REPORTER = HERE / "unittest_report.py"
 _AS_NOBODY = ("unshare", "--map-user=65534", "--map-group=65534")
-"""Root may write to any file, so tests of permissions fail or are skipped, as python-dotenv's is."""
+"""Root may write anywhere, so tests of permissions fail or are skipped, as in python-dotenv."""
 _PASSED, _FAILED, _NOT_COLLECTED, _NO_TESTS = 0, 1, 2, 5
 
 
@@ -32,7 +32,8 @@ def compare(venv: Venv, flake: Flake, django_manager: Path | None) -> Section:
             "--timeout, or leave them out with --only environment."
         )
         raise CannotJudge(with_log(message, plain.log))
-    expected, _ = _outcomes(report, re.escape(str(venv.project)))
+    has_init = (venv.project / "__init__.py").exists()
+    expected, _ = _outcomes(report, venv.project, has_init)
     counted = ", ".join(f"{n} {name}" for name, n in sorted(Counter(expected.values()).items()))
     summary = f"{counted or 'no tests'} in the venv"
 
@@ -42,7 +43,7 @@ def compare(venv: Venv, flake: Flake, django_manager: Path | None) -> Section:
     if not reports and (expected or check.failed):
         line = f"the check {'failed' if check.failed else 'passed'} with no report of its tests"
         return Section("tests", summary, [with_log(line, log)])
-    found, reasons = _outcomes(reports[-1], _SANDBOX_SOURCE) if reports else ({}, {})
+    found, reasons = _outcomes(reports[-1], _SANDBOX_SOURCE, has_init) if reports else ({}, {})
     for name, reason in reasons.items():
         if reason and found[name] != expected.get(name):
             found[name] += f" ({reason})"
@@ -73,13 +74,17 @@ def _run_django(venv: Venv, manager: Path, variables: dict[str, str]) -> tuple[F
     return done, "" if done.failed else "<testsuites/>"
 
 
-def _outcomes(report: str, project_pattern: str) -> tuple[dict[str, str], dict[str, str]]:
+def _outcomes(report: str, project: Path, has_init: bool) -> tuple[dict[str, str], dict[str, str]]:
     """Each test's outcome, and the first line of the reason where it did not pass."""
     outcomes, reasons = {}, {}
     names = {"failure": "failed", "error": "in error", "skipped": "skipped"}
     for case in ElementTree.fromstring(report).iter("testcase"):
-        # A test's parameters may hold the path of the project, which differs by side.
-        name = re.sub(project_pattern, "PROJECT", f"{case.get('classname')}::{case.get('name')}")
+        # The project's folder differs by side. A test's parameters may hold its path, and its name
+        # begins each module's if it has an `__init__.py`.
+        group = case.get("classname", "")
+        if has_init:
+            group = group.removeprefix(f"{project.name}.")
+        name = f"{group}::{case.get('name')}".replace(str(project), "PROJECT")
         outcomes[name] = "passed"
         for child in case:
             if child.tag in names:
