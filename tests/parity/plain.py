@@ -41,8 +41,10 @@ def tool_of(project: Path) -> str:
     pyproject = read_toml(project / "pyproject.toml")
     if table(pyproject, "tool.poetry.dependencies"):
         return "poetry"
-    # With no [build-system], `uv sync` would not install the package that a setup.py describes.
-    if "project" in pyproject and ("build-system" in pyproject or not _has_setup(project)):
+    # `uv sync` locks for every Python and extra, which fails for pip's projects, such as mmh3.
+    # With no [build-system], it would not install the package that a setup.py describes.
+    is_for_uv = table(pyproject, "tool.uv") and "build-system" in pyproject
+    if "project" in pyproject and (is_for_uv or not _is_package(project)):
         return "uv"
     if _is_package(project) or any(project.glob("requirements*.txt")):
         return "pip"
