@@ -69,6 +69,8 @@ def test_it_reports_planted_differences(judge):
     under_nix = "__import__('sys').base_prefix.startswith('/nix/store')"
     files = with_build_hook(f"open('shop/static/shop.css', 'w').write(str({under_nix}))") | {
         "shop/__init__.py": f"def main(): return 3 if {under_nix} else 0",
+        "tests/test_named.py": f"import pytest\n@pytest.mark.parametrize('x', [{under_nix}])\n"
+        "def test_same_by_another_name(x): pass",
         "tests/test_shop.py": f"def test_same(): pass\ndef test_host(): assert not {under_nix}",
     }
     said = judge(files, *PAGES, status=1)

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -44,6 +44,8 @@ def compare(venv: Venv, flake: Flake, django_manager: Path | None) -> Section:
         line = f"the check {'failed' if check.failed else 'passed'} with no report of its tests"
         return Section("tests", summary, [with_log(line, log)])
     found, reasons = _outcomes(reports[-1], _SANDBOX_SOURCE, has_init) if reports else ({}, {})
+    expected, found = _without_renamed(expected, found)
+    reasons = {name: reason for name, reason in reasons.items() if name in found}
     for name, reason in reasons.items():
         if reason and found[name] != expected.get(name):
             found[name] += f" ({reason})"
@@ -52,6 +54,28 @@ def compare(venv: Venv, flake: Flake, django_manager: Path | None) -> Section:
         line = f"the whole run: {plain.ending} in the venv, {check.ending} under Nix"
         differences.append(with_log(line, log if check.failed else plain.log))
     return Section("tests", summary, differences)
+
+
+def _without_renamed(
+    plain: dict[str, str], built: dict[str, str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Leaves out cases that differ only in their parameters. marshmallow's hold the time."""
+
+    def unmatched(one: dict[str, str], other: dict[str, str]) -> dict[str, list[str]]:
+        by_test = defaultdict(list)
+        for name in sorted(one.keys() - other.keys(), key=one.__getitem__):
+            by_test[name.partition("[")[0]].append(name)
+        return by_test
+
+    renamed: set[str] = set()
+    theirs = unmatched(built, plain)
+    for test, names in unmatched(plain, built).items():
+        if [plain[name] for name in names] == [built[name] for name in theirs[test]]:
+            renamed.update(names, theirs[test])
+    return (
+        {name: outcome for name, outcome in plain.items() if name not in renamed},
+        {name: outcome for name, outcome in built.items() if name not in renamed},
+    )
 
 
 def _run_pytest(venv: Venv, variables: dict[str, str]) -> tuple[Finished, str]:
