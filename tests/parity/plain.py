@@ -137,7 +137,12 @@ class Venv:
         declared = [line for own in installed.own for line in own.requires if "extra" not in line]
         declared += table(read_toml(self.project / "pyproject.toml"), "project.dependencies")
         is_locked = any((self.project / lock).is_file() for lock in _LOCKS)
-        return (self.project / "requirements.txt").is_file() and not declared and not is_locked
+        file = self.project / "requirements.txt"
+        if not file.is_file() or declared or is_locked:
+            return False
+        # python-dotenv declares only an extra, and lists its developers' tools in that file.
+        has_extras = any(own.requires for own in installed.own)
+        return not (has_extras and b"pytest" in file.read_bytes())
 
     def _held(self, tool: str) -> Path:
         """Poetry or PDM, at the version that the repository holds."""
