@@ -175,7 +175,9 @@ class _Auditor:
                 findings += filter(None, [bring(first, name or next(allowed, names[0]), True)])
         for user in order:
             for name, versions in user.elf.versions_needed.items():
-                if (found := by_name.get(name)) and not versions <= found.elf.versions_defined:
+                # The running loader answers to its name, though torchvision bundles a copy on Arm.
+                found = None if searchpath.is_loader(name) else by_name.get(name)
+                if found and not versions <= found.elf.versions_defined:
                     findings.append(_version_finding(user, name, versions, found))
         return [loaded.real for loaded in order[1:] if loaded.real in self.tree.files], findings
 

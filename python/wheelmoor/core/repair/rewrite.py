@@ -18,7 +18,8 @@ from wheelmoor.core.repair import elf
 from wheelmoor.core.repair.elf import Image, Section, Segment
 
 _SEGMENT, _SECTION, _TAG = struct.Struct("<II6Q"), struct.Struct("<II4QII2Q"), struct.Struct("<QQ")
-_ARCHES = (elf.Arch(64, "<", elf.EM_X86_64), elf.Arch(64, "<", elf.EM_AARCH64))
+# The largest page that a kernel may use. A segment that suits 64 KiB suits Arm's 4 and 16 KiB too.
+_PAGES = {elf.Arch(64, "<", elf.EM_X86_64): 4096, elf.Arch(64, "<", elf.EM_AARCH64): 65536}
 _SEGMENTS_AT, _SEGMENT_COUNT_AT = 32, 56
 _SHT_STRTAB, _SHT_RELA, _SHT_NOTE, _SHT_DYNSYM, _DT_RELASZ = 3, 4, 7, 11, 8
 _PATH_TAGS = (elf.DT_RPATH, elf.DT_RUNPATH)
@@ -102,7 +103,7 @@ class _Library:
     """A library's tables, changed in memory; `finish` turns the changes into writes."""
 
     def __init__(self, image: Image, segments: list[Segment]) -> None:
-        if image.arch not in _ARCHES:
+        if image.arch not in _PAGES:
             raise Unsupported("it is not for 64-bit x86 or Arm")
         self.image, self.segments, self.sections = image, segments, image.sections()
         self.loads = [s for s in segments if s.type == elf.PT_LOAD]
@@ -223,7 +224,7 @@ class _Library:
         if way is None and image.type != elf.ET_DYN:
             raise Unsupported("its program headers have no room to grow")
         low, high = way or (0, 0)
-        align = max(4096, *(s.align for s in self.loads))
+        align = max(_PAGES[image.arch], *(s.align for s in self.loads))
         top = _round_up(max(s.address + s.memory for s in self.loads), align)
         if (
             align & (align - 1)

@@ -166,3 +166,13 @@ def test_random_graphs_against_the_real_loader(bench, seed):
     for path in built:
         assert not isinstance(before[path], int) or isinstance(after[path], int), after[path]
         assert "cannot open" not in str(after[path])
+
+
+def test_a_bundled_copy_of_an_old_loader_does_not_stand_for_the_running_one(bench):
+    """torchvision's wheel for Arm has one, under another file name but with the loader's soname."""
+    renamed = bench.library("pkg/libs/ld-copy.so.1")
+    flags = ["-Wl,--no-as-needed", renamed, "-lc"]
+    main = bench.library("pkg/main.so", 1, runpath="$ORIGIN/libs", flags=flags)
+    bench.library("pkg/libs/ld-copy.so.1", soname=os.path.basename(bench.loader), versions=["OLD"])
+    assert bench.load(main) == 1
+    assert bench.audit("--alone").json["problems"] == []

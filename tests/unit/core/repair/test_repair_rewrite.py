@@ -236,3 +236,28 @@ def test_a_program_with_room_behind_its_headers_needs_no_patchelf(bench):
     loader.symlink_to(bench.loader)
     bench.repair("--interpreter", loader, "--patchelf", "absent")
     assert bench.run(tool) == 5 and str(loader) in bench.readelf("-l", tool)
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+@pytest.mark.parametrize("stated", [0x1000, 0x4000, 0x10000])
+def test_a_new_segment_suits_every_page_of_arm(bench, linker, stated):
+    """A file may suit larger pages than its headers state. Only they make this one Arm's."""
+    flags = [f"-fuse-ld={linker}", "-Wl,-z,max-page-size=0x10000"]
+    main = bench.library("pkg/main.so", 1, flags=flags)
+    with main.open("r+b") as stream:
+        file = ELFFile(stream)
+        for index in range(file.num_segments()):
+            if file.get_segment(index)["p_type"] == "PT_LOAD":
+                stream.seek(file["e_phoff"] + 56 * index + 48)
+                stream.write(struct.pack("<Q", stated))
+        stream.seek(18)
+        stream.write(struct.pack("<H", elf.EM_AARCH64))
+
+    for path in ("/new", "/newer" * 10):
+        with journal.edited(str(main), rewrite.prepare(str(main), path, True, False), 0o755):
+            pass
+        with main.open("rb") as stream:
+            *_, last, new = (s.header for s in ELFFile(stream).iter_segments("PT_LOAD"))
+        assert (new.p_align, (new.p_vaddr - new.p_offset) % 0x10000) == (0x10000, 0)
+        assert new.p_vaddr >> 16 > (last.p_vaddr + last.p_memsz - 1) >> 16
+        assert elf.read(str(main), elf.architecture(str(main))).search_path == (path,)
