@@ -2,6 +2,7 @@
 {
   pkgs,
   debian,
+  machine,
   sources,
 }:
 let
@@ -9,15 +10,21 @@ let
 
   fetch =
     package:
-    pkgs.fetchurl {
-      inherit (package) url sha256;
+    let
       name = lib.replaceStrings [ "!" ] [ "-" ] package.name;
-    };
+    in
+    if lib.elem (baseNameOf (dirOf package.url)) [ machine.condaPlatform "noarch" ] then
+      pkgs.fetchurl {
+        inherit name;
+        inherit (package) url sha256;
+      }
+    else
+      pkgs.runCommand name { } "echo 'the stand-in has no ${name} for ${machine.system}' >&2; exit 1";
 
   unwanted = [
     "_openmp_mutex"
     "ca-certificates"
-    "ld_impl_linux-64"
+    "ld_impl_${machine.condaPlatform}"
     "libgcc"
     "libgcc-ng"
     "libgomp"
@@ -38,7 +45,7 @@ rec {
   # The same, and makes them run, with `libraries` as their search path.
   unpack = packages: libraries: ''
     ${extract packages}
-    rm -rf $out/{share/man,share/doc,man,ssl,compiler_compat,x86_64-conda*}
+    rm -rf $out/{share/man,share/doc,man,ssl,compiler_compat,${lib.removeSuffix "-linux" machine.system}-conda*}
     find $out -xtype l -delete
     find $out -type f \( -perm -100 -o -name '*.so*' \) | while read -r file; do
       isELF "$file" || continue
@@ -46,7 +53,7 @@ rec {
       patchelf --set-rpath $out/lib:${lib.makeLibraryPath (libraries ++ debian.runtime)} "$file"
       patchelf --shrink-rpath "$file"
       if patchelf --print-interpreter "$file" &>/dev/null; then
-        patchelf --set-interpreter ${debian.glibc}/lib/ld-linux-x86-64.so.2 "$file"
+        patchelf --set-interpreter ${debian.glibc}/lib/${machine.loader} "$file"
       fi
     done
   '';

@@ -1,11 +1,13 @@
 # Debian's packages, moved into the store with nothing but a static busybox.
+# That is done on x86_64 for every system, since emulation is slow.
 {
   lib,
-  system,
+  machine,
   sources,
+  hostSources,
 }:
 let
-  debs = name: map (import <nix/fetchurl.nix>) sources.debian.${name};
+  debsOf = sources: name: map (import <nix/fetchurl.nix>) sources.debian.${name};
 
   # busybox must be called by that name, so it gets a directory of its own.
   busybox = builtins.path {
@@ -18,22 +20,23 @@ let
   unpack =
     name: libraries: postUnpack:
     derivation {
-      inherit name system postUnpack;
+      inherit name postUnpack;
+      system = "x86_64-linux";
       builder = "${busybox}/busybox";
       args = [
         "sh"
         "-e"
-        ./unpack-debs.sh
+        (machine.script ./unpack-debs.sh)
       ];
-      debs = debs name;
-      patchelfDebs = debs "glibc" ++ debs "gcc-lib" ++ debs "patchelf";
+      debs = debsOf sources name;
+      patchelfDebs = lib.concatMap (debsOf hostSources) [ "glibc" "gcc-lib" "patchelf" ];
       libraryPath = lib.makeLibraryPath libraries;
     }
     // {
       meta.mainProgram = name;
     };
 
-  glibc = unpack "glibc" [ ] ". ${./seal-loader.sh}";
+  glibc = unpack "glibc" [ ] ". ${machine.script ./seal-loader.sh}";
   gcc-lib = unpack "gcc-lib" [ glibc ] "";
   zlib = unpack "zlib" [ glibc ] "";
   runtime = [
@@ -45,8 +48,8 @@ let
   tool = name: unpack name (runtime ++ [ support ]);
   dropTriplet = ''
     cd $out/bin
-    for program in x86_64-linux-gnu-*; do
-      short=''${program#x86_64-linux-gnu-}
+    for program in ${machine.triplet}-*; do
+      short=''${program#${machine.triplet}-}
       ln -s $program ''${short%-14}
     done
   '';
@@ -55,6 +58,7 @@ let
   needs = {
     audit = "libcap_ng";
     cairo = "fontconfig freetype glib libpng libx11 libxcb libxext libxrender";
+    cmake = "brotli expat gnutls krb5 ldap-support libarchive libidn2 libunistring nettle";
     fontconfig = "expat freetype";
     freetype = "brotli bzip2 libpng";
     glib = "libffi libuuid";
@@ -107,6 +111,7 @@ let
   postUnpack = {
     # nixpkgs' soname, of which Debian's is a second name there.
     bzip2 = "patchelf --set-soname libbz2.so.1 $out/lib/libbz2.so.1.0.*";
+    cmake = "mkdir $out/share; cp -a tree/usr/share/cmake-* $out/share";
     # In nixpkgs, the backends are Mesa's.
     libgbm = "rm -rf $out/lib/gbm";
     libpulseaudio = "patchelf --add-rpath $out/lib/pulseaudio $out/lib/libpulse*.so.*.*";
@@ -128,13 +133,15 @@ plain
     support
     runtime
     ;
+  # It is static, and the package has one for each of 30 architectures.
+  qemu = unpack "qemu" [ ] "find $out/bin ! -type d ! -name qemu-aarch64 -exec rm {} +";
   bash = tool "bash" "ln -s bash $out/bin/sh";
   gawk = tool "gawk" "ln -s mawk $out/bin/awk";
   which = tool "which" "ln -s which.gnu $out/bin/which";
   binutils = tool "binutils" dropTriplet;
   gcc = tool "gcc" ''
     for name in stdc++ gomp atomic quadmath; do
-      ln -sf ${gcc-lib}/lib/lib$name.so.? $out/lib/gcc/x86_64-linux-gnu/14/lib$name.so
+      ln -sf ${gcc-lib}/lib/lib$name.so.? $out/lib/gcc/${machine.triplet}/14/lib$name.so
     done
     ${dropTriplet}
   '';

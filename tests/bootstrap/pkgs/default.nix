@@ -1,4 +1,4 @@
-# `import nixpkgs { … }`. It evaluates for any system, and builds for x86_64-linux.
+# `import nixpkgs { … }`. It evaluates for any system, and builds for those of machine.nix.
 {
   system ? builtins.currentSystem,
   overlays ? [ ],
@@ -6,17 +6,27 @@
 }:
 let
   lib = import ./lib.nix;
-  sources = lib.importJSON ./sources.json;
+  machine = import ./machine.nix system;
+
+  # Arm has few of conda-forge's packages. The others evaluate there, and refuse to build.
+  bySystem = lib.importJSON ./sources.json;
+  hostSources = bySystem.x86_64-linux;
+  sources = bySystem.${machine.system} // {
+    conda = hostSources.conda // bySystem.${machine.system}.conda;
+    pypi = hostSources.pypi // bySystem.${machine.system}.pypi;
+  };
 
   packages =
     pkgs:
     let
-      debian = import ./debian.nix { inherit lib system sources; };
-      conda = import ./conda.nix { inherit pkgs debian sources; };
+      debian = import ./debian.nix { inherit lib machine sources hostSources; };
+      conda = import ./conda.nix { inherit pkgs debian machine sources; };
       ofPython = name: lib.findFirst (package: package.name == name) null (conda.support "python=3.13" [ "python" "cpython" ]);
-      python = version: import ./python { inherit pkgs conda sources; } version;
+      python = version: import ./python { inherit pkgs conda sources hostPython; } version;
+      # Bytecode is the same on every system, and slow to make under emulation.
+      hostPython = if system == "aarch64-linux" then (import ./. { system = "x86_64-linux"; }).python313.interpreter else null;
     in
-    import ./stdenv { inherit pkgs debian system; }
+    import ./stdenv { inherit pkgs debian machine system; }
     // import ./builders.nix { inherit pkgs sources; }
     // {
       inherit lib pkgs;
@@ -39,7 +49,7 @@ let
 
       linuxHeaders = pkgs.runCommand "linux-headers" { } ''
         mkdir -p $out/include
-        ln -s ${debian.glibc}/include/{linux,asm-generic,x86_64-linux-gnu/asm} $out/include
+        ln -s ${debian.glibc}/include/{linux,asm-generic,${machine.triplet}/asm} $out/include
       '';
 
       inherit (debian)
@@ -144,6 +154,7 @@ let
         zlib
         zstd
         ;
+      qemu-user = debian.qemu;
       gitMinimal = debian.git;
       pkg-config = pkgs.runCommand "pkg-config" { } ''
         mkdir -p $out/{bin,nix-support}
@@ -180,13 +191,20 @@ let
         [[ ''${1-} == --version ]] || command -v sh >/dev/null || { echo "ninja: no sh" && exit 1; }
         exec ${debian.ninja}/bin/ninja "$@"
       '';
-      cmake = conda.program "cmake" ''
-        mkdir $out/nix-support
-        cat >$out/nix-support/setup-hook <<'EOF'
-        addCMakeParams() { addToSearchPath CMAKE_PREFIX_PATH "$1"; }
-        addEnvHooks "$targetOffset" addCMakeParams
-        EOF
-      '';
+      cmake =
+        let
+          addHook = ''
+            mkdir $out/nix-support
+            cat >$out/nix-support/setup-hook <<'EOF'
+            addCMakeParams() { addToSearchPath CMAKE_PREFIX_PATH "$1"; }
+            addEnvHooks "$targetOffset" addCMakeParams
+            EOF
+          '';
+        in
+        if debian ? cmake then
+          pkgs.runCommand "cmake" { } "mkdir $out; ln -s ${debian.cmake}/bin $out\n${addHook}"
+        else
+          conda.program "cmake" addHook;
       curl = conda.program "curl" "";
       cacert = pkgs.runCommand "cacert" { } (
         conda.extract [ sources.conda.curl.ca-certificates ]
@@ -195,17 +213,18 @@ let
       # As in nixpkgs, Python has the same builds of these as everything else.
       openssl = ofPython "openssl";
       sqlite = ofPython "libsqlite";
-      # Debian's builds of these look for their data in /usr.
-      alsa-lib = conda.libraryWithData "alsa-lib" sources.conda."ffmpeg=8".alsa-lib [ ];
+      # Debian's builds of these look for their data in /usr. Only Arm takes them, and does without the data.
+      alsa-lib = debian.alsa-lib or (conda.libraryWithData "alsa-lib" sources.conda."ffmpeg=8".alsa-lib [ ]);
       portaudio = pkgs.runCommand "portaudio" { } ''
         cp -r --no-preserve=mode ${debian.portaudio} $out
         patchelf --set-rpath ${lib.makeLibraryPath [ pkgs.alsa-lib debian.audio-support debian.glibc ]} $out/lib/*.so.2
       '';
-      file = conda.libraryWithData "file" sources.conda.libmagic.libmagic [
-        debian.bzip2
-        debian.xz
-        debian.zstd
-      ];
+      file =
+        debian.file or (conda.libraryWithData "file" sources.conda.libmagic.libmagic [
+          debian.bzip2
+          debian.xz
+          debian.zstd
+        ]);
       ffmpeg-headless = pkgs.ffmpeg_8-headless;
       ffmpeg_7-headless = conda.program "ffmpeg=7" "";
       ffmpeg_8-headless = conda.program "ffmpeg=8" "";

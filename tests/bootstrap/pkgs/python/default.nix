@@ -3,6 +3,7 @@
   pkgs,
   conda,
   sources,
+  hostPython, # If not null, it compiles the bytecode.
 }:
 pythonVersion:
 let
@@ -50,7 +51,7 @@ lib.makeOverridable (
         mkdir -p $out/share
         ln -s ${lib.findFirst (package: package.name == "tzdata") null support}/share/zoneinfo $out/share
         cp ${./sitecustomize.py} $out/${sitePackages}/sitecustomize.py
-        $out/bin/${executable} -m compileall -qq -f -j $NIX_BUILD_CORES \
+        ${if hostPython == null then "$out/bin/${executable}" else hostPython} -m compileall -qq -f -j $NIX_BUILD_CORES \
           --invalidation-mode unchecked-hash $out/lib/${executable} || true
 
         mkdir $out/nix-support
@@ -74,6 +75,7 @@ lib.makeOverridable (
           inherit
             pkgs
             python
+            hostPython
             packageOverrides
             installTkinter
             ;

@@ -2,6 +2,7 @@
 {
   pkgs,
   python,
+  hostPython,
   packageOverrides,
   installTkinter,
   wheels,
@@ -49,7 +50,7 @@ let
                 ]
               }' "$file"
             done
-            python -m compileall -qq -j $NIX_BUILD_CORES -x /tests/ \
+            ${if hostPython == null then "python" else hostPython} -m compileall -qq -j $NIX_BUILD_CORES -x /tests/ \
               --invalidation-mode unchecked-hash $out/lib || true
           ''
           + lib.optionalString (pname == "pybind11") ''

@@ -1,6 +1,7 @@
 {
   pkgs,
   debian,
+  machine,
   system,
 }:
 let
@@ -82,7 +83,7 @@ let
       mkdir -p $out/{bin,nix-support}
       ln -s ${debian.binutils}/bin/* $out/bin
       for names in gcc:gcc gcc:cc g++:g++ g++:c++; do
-        substitute ${./cc-wrapper.sh} $out/bin/''${names#*:} \
+        substitute ${machine.script ./cc-wrapper.sh} $out/bin/''${names#*:} \
           --replace-fail '#!/bin/bash' '#!${shell}' \
           --subst-var-by compiler ${debian.gcc}/bin/''${names%:*} \
           --subst-var-by binutils ${debian.binutils} \
@@ -91,7 +92,7 @@ let
         chmod +x $out/bin/''${names#*:}
       done
       ln -s ${glibc}/bin/ldd $out/bin
-      echo ${glibc}/lib/ld-linux-x86-64.so.2 >$out/nix-support/dynamic-linker
+      echo ${glibc}/lib/${machine.loader} >$out/nix-support/dynamic-linker
       echo ${glibc} >$out/nix-support/orig-libc
       echo "export CC=gcc CXX=g++ NIX_CC=$out NIX_BINTOOLS=$out" >$out/nix-support/setup-hook
       cat >>$out/nix-support/setup-hook <<'EOF'
