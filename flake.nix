@@ -27,7 +27,7 @@
       apps = perSystem "apps";
       devShells = perSystem "devShells";
 
-      # The checks have been run on this system only.
+      # The checks have been run on these systems only.
       checks.x86_64-linux = lib.mergeAttrsList (
         lib.attrValues (
           import ./tests/nix/checks.nix {
@@ -36,6 +36,7 @@
           }
         )
       );
+      checks.aarch64-linux = import ./tests/nix/arm.nix { pkgs = pkgsFor.aarch64-linux; };
 
       templates = import ./templates;
     };

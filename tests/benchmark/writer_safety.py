@@ -6,14 +6,17 @@ Each wheel (or unpacked tree) is repaired twice at the same scratch path, once b
   loader    the real loader resolves and binds each file, and opens each library, alike on both
   readelf   `readelf -a` gives no warning that the original did not
   build id  it is still visible through the program headers
+  pages     on Arm, both routes keep it fit for pages of 4, 16 and 64 KiB, as far as it was
   patchelf  a later `patchelf --set-rpath` works, and the file still loads
   strip     a later `strip` breaks no more files than it does on the patchelf route
 
 Libraries are opened, so their constructors run: give it only wheels that you would import.
+For another architecture's wheels, give its --python and --strip, and run this under an emulator.
 Needs binutils, patchelf and pyelftools. Exits with 1 on a violation.
 """
 
 import argparse
+import itertools
 import json
 import os
 import re
@@ -31,11 +34,14 @@ from elftools.elf.elffile import ELFFile
 from wheelmoor.builder.wheel.install.unzip import Reader, is_executable
 
 OPEN = "import ctypes, os, sys; ctypes.CDLL(sys.argv[1], os.RTLD_LAZY); os._exit(0)"
+ARM_PAGES = (4096, 16384, 65536)
 
 
 @dataclass(frozen=True)
 class Tools:
     patchelf: str
+    strip: str
+    python: str
     loader: str
     libs: list[str]
 
@@ -74,6 +80,37 @@ def build_id(path: Path) -> str | None:
     return None
 
 
+def page_sizes(path: Path) -> set[int]:
+    """The pages of an Arm kernel with which each segment can be mapped, and spoils no other."""
+    with path.open("rb") as stream:
+        elf = ELFFile(stream)
+        if elf["e_machine"] != "EM_AARCH64":
+            return set()
+        loads = [segment.header for segment in elf.iter_segments("PT_LOAD")]
+
+    def suits(page: int) -> bool:
+        for first, second in itertools.combinations(loads, 2):
+            if (first.p_vaddr + first.p_memsz - 1) // page < second.p_vaddr // page:
+                continue
+            # The second is mapped over the first's last page, which must lose nothing by that.
+            moved = first.p_vaddr - first.p_offset != second.p_vaddr - second.p_offset
+            if moved or first.p_flags & ~second.p_flags or first.p_memsz > first.p_filesz:
+                return False
+        return all((load.p_vaddr - load.p_offset) % page == 0 for load in loads)
+
+    return set(filter(suits, ARM_PAGES))
+
+
+def lost_pages(pages: dict[Path, set[int]], route: str) -> list[str]:
+    """A violation for each file that no longer suits all the `pages` that it did."""
+    lost = {path: sizes - page_sizes(path) for path, sizes in pages.items()}
+    return [
+        f"{path}: pages: on the {route} route it no longer suits {sorted(sizes)}"
+        for path, sizes in lost.items()
+        if sizes
+    ]
+
+
 def readelf_warnings(path: Path) -> set[str]:
     done = subprocess.run(
         ["readelf", "-aW", path], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False
@@ -92,7 +129,7 @@ def loading(path: Path, tools: Tools, name: Path | None = None) -> tuple[object,
         except OSError as error:
             opened = error.errno or 1
     else:
-        opened = run(sys.executable, "-IS", "-c", OPEN, path).returncode
+        opened = run(tools.python, "-IS", "-c", OPEN, path).returncode
     return trace.returncode, opened, lines
 
 
@@ -154,17 +191,22 @@ def check(source: Path, tree: Path, tools: Tools, totals: Counter[str]) -> list[
     unpack(source, tree)
     methods = repair(tree, tools, "--dry-run")
     build_ids = {path: build_id(path) for path in methods}
+    pages = {path: page_sizes(path) for path in methods}
+    totals.update(
+        f"fit for pages of {page >> 10} KiB" for sizes in pages.values() for page in sizes
+    )
     repair(tree, tools, "--use-patchelf")
+    violations = lost_pages(pages, "patchelf")
     reference = {path: loading(path, tools) for path in methods}
     for path in methods:
         totals["broken by strip, patchelf route"] += not survives(
-            path, reference[path], tools, "strip"
+            path, reference[path], tools, tools.strip
         )
     shutil.rmtree(tree)
 
     unpack(source, tree)
     repair(tree, tools)
-    violations = []
+    violations += lost_pages(pages, "writer")
     for path, method in methods.items():
         name, loaded = f"{source.name}: {path.relative_to(tree)}", loading(path, tools)
         totals.update({"files": 1, f"written by {method}": 1, "opened": loaded[1] == 0})
@@ -181,7 +223,7 @@ def check(source: Path, tree: Path, tools: Tools, totals: Counter[str]) -> list[
         tag = ["--force-rpath"] if "(RPATH)" in run("readelf", "-d", path).stdout else []
         if not survives(path, loaded, tools, tools.patchelf, *tag, "--set-rpath", longer):
             faults.append("patchelf: a later --set-rpath fails or breaks it")
-        if not survives(path, loaded, tools, "strip"):
+        if not survives(path, loaded, tools, tools.strip):
             totals["broken by strip, writer route"] += 1
             print(f"  strip breaks {name} ({method})")
         if method != "patchelf":
@@ -199,17 +241,21 @@ def main() -> int:
     parser.add_argument("wheels", nargs="+", type=Path, metavar="WHEEL_OR_TREE")
     parser.add_argument("--lib", action="append", default=[], help="passed to repair")
     parser.add_argument("--patchelf", default="patchelf")
+    parser.add_argument("--strip", default="strip")
+    parser.add_argument("--python", default=sys.executable, help="its loader is the judge")
     args = parser.parse_args()
-    for program in (args.patchelf, "readelf", "strip"):
+    if not os.path.isfile(args.python):
+        parser.error(f"{args.python} is not a file; give --python a path")
+    for program in (args.patchelf, "readelf", args.strip):
         if not shutil.which(program):
             parser.error(f"{program} was not found; install binutils and patchelf")
     for source in args.wheels:
         if not source.is_dir() and not zipfile.is_zipfile(source):
             parser.error(f"{source} is neither a wheel nor a directory")
-    loader = interpreter(Path(sys.executable))
+    loader = interpreter(Path(args.python))
     if loader is None:
         parser.error("this Python is statically linked; use one that can open libraries")
-    tools = Tools(args.patchelf, loader, args.lib)
+    tools = Tools(args.patchelf, args.strip, args.python, loader, args.lib)
 
     totals = Counter({f"broken by strip, {route} route": 0 for route in ("writer", "patchelf")})
     violations = []
