@@ -308,6 +308,18 @@ BACK_ENDS = {
 SLOW = [pytest.param(name, marks=pytest.mark.full) for name in ("cython", "meson", "cmake")]
 
 
+def test_native_code_may_use_zlib_as_on_the_host(shell_project):
+    source = C_SOURCE.replace("{ return", "{ module.m_doc = zlibVersion(); return")
+    changes = {
+        "fast.c": "#include <zlib.h>" + source,
+        "setup.py": SETUP.format("fast.c").replace("c'])", "c'], libraries=['z'])"),
+    }
+    project = shell_project(BACK_ENDS["setuptools"] | changes)
+    shown = "import fast; print(fast.__doc__)"
+    assert project.shell(f"python -c '{shown}'").startswith("1.")
+    assert project.python(shown).startswith("1.")
+
+
 @pytest.mark.parametrize("back_end", ["setuptools", *SLOW])
 def test_native_code_is_rebuilt_with_the_pinned_tools(shell_project, back_end):
     project = shell_project(BACK_ENDS[back_end])

@@ -1,6 +1,7 @@
 # A pin's members as derivations, in a fixed point with what they require of the Python set.
 {
   lib,
+  pkgs,
   pythonPackages,
   factsFor,
   graphOf,
@@ -138,7 +139,8 @@ let
     in
     {
       inherit python;
-      buildInputs = libraries.${wheel.name} or [ ];
+      # Elsewhere zlib's headers come with Python's, as in Debian's python3-dev, so no source asks for them.
+      buildInputs = libraries.${wheel.name} or [ ] ++ [ pkgs.zlib ];
       nativeBuildInputs = toolsFor {
         inherit python;
         inherit (scopeWith wheel.buildWheels) graph wheels;
