@@ -129,19 +129,20 @@ class EnvironmentSteps(hook.Steps):
 
     def verify(self) -> None:
         from wheelmoor.builder.environment import collisions, libraries, verify
+        from wheelmoor.builder.verdict import kept
 
         results = verify.verify(self.environment, self.wheels, self.settings)
         site = str(self.site.relative_to(self.prefix))
         earlier = collisions.warnings(self.collisions, site, self.environment.requires)
         earlier += verify.unfit_edits(self.wheels)
         if base := self.environment.base:
-            earlier += verify.kept_warnings(Path(base, verify.WARNINGS))
+            earlier += kept.kept_warnings(Path(base, verify.WARNINGS))
             print(f"the dependencies were checked in a build of their own: see `nix log {base}`")
         given = {wheel.name: wheel.plan.given for wheel in self.wheels}
         warnings = _conclude(results, given, self.reader, earlier=list(dict.fromkeys(earlier)))
         file = self.prefix / verify.WARNINGS
         libraries.unfold(self.prefix, [file.parent])
-        verify.keep_warnings(file, warnings)
+        kept.keep_warnings(file, warnings)
 
 
 def _conclude(

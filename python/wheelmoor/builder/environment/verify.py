@@ -1,9 +1,7 @@
-"""Imports the packages of an environment, and keeps the warnings."""
+"""Imports the packages of an environment."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from wheelmoor.builder.environment import imports, libraries
 from wheelmoor.builder.environment.description import Environment
@@ -63,11 +61,3 @@ def unfit_edits(wheels: Sequence[Manifest]) -> list[WarningLine]:
         for wheel in wheels
         for name, file in wheel.unfit_edits
     ]
-
-
-def keep_warnings(file: Path, warnings: Sequence[WarningLine]) -> None:
-    file.write_text(json.dumps([warning._asdict() for warning in warnings]))
-
-
-def kept_warnings(file: Path) -> list[WarningLine]:
-    return [WarningLine(**fields) for fields in json.loads(file.read_bytes())]

@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wheelmoor.builder.environment import imports, verify
 from wheelmoor.builder.gpu import inject
+from wheelmoor.builder.verdict.kept import keep_warnings
 from wheelmoor.builder.wheel import startup
 from wheelmoor.builder.wheel.by_name import Survey
 from wheelmoor.core import fallback
@@ -74,9 +74,11 @@ def repair_all(
         made = _write_startup(planner, outcome)
         for package, found in zip(packages, problems, strict=True):
             if found := [*found, *_audit(planner, package, is_repaired=not found)]:
+                from wheelmoor.builder.environment import imports  # Slow, and seldom needed.
+
                 report = Report(repairing.as_observations(planner, package, found))
                 outcome.verdicts.append(imports.judged(package.plan, report, package.role))
-        verify.keep_warnings(venv.root / state.WARNINGS, log.warnings_of(outcome.verdicts))
+        keep_warnings(venv.root / state.WARNINGS, log.warnings_of(outcome.verdicts))
         _finish(planner, outcome, is_temporary=is_temporary)
         # An editable install's extensions change while its RECORD does not.
         again = {v.package for v in outcome.verdicts} | {

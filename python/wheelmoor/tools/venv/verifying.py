@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from wheelmoor.builder.environment import imports
 from wheelmoor.builder.environment.imports import Subject
-from wheelmoor.builder.environment.verify import keep_warnings
+from wheelmoor.builder.verdict.kept import keep_warnings
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.core.settings import Settings
 from wheelmoor.core.target import interpreter
