@@ -152,5 +152,7 @@ def working(options: argparse.Namespace, scratch: Path) -> None:
         compare(f"entering the shell, {title}", variants, options.repeats * 3)
     _in_the_shell(options, "with torch", theirs, ours)
 
+
+def in_a_small_project(options: argparse.Namespace, scratch: Path) -> None:
     theirs = _locked(scratch / "small-uv", SMALL)
     _in_the_shell(options, "with one package", theirs, _pinned(scratch / "small", theirs, ROOT))

@@ -20,6 +20,7 @@ PARTS = {
     "build": builds.whole,
     "project": builds.project,
     "day": day.working,
+    "small": day.in_a_small_project,
     "sources": sources.building,
     "edit": sources.after_an_edit,
     "start": starting.python_and_a_command,

@@ -24,6 +24,7 @@ WITH_OWN_TEST = (
     *("run-in-ci", "use-a-private-index", "use-jupyter-and-editors"),
     *("build-an-image", "run-scripts-and-tools", "use-pre-commit"),  # In other files.
     *("pin-a-model", "run-a-service"),  # In test_model_pages.py.
+    "run-tests",  # In test_tests_page.py.
 )
 PAGES = sorted(
     path
