@@ -7,7 +7,7 @@ removed stays away, until a later pin has another version of it.
 import contextlib
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from math import inf
 from pathlib import Path
 
@@ -50,6 +50,7 @@ def fill(shell: Shell, venv: Venv, top: str, *, is_reset: bool) -> None:
         pinned_at = Path(top, shell.pin_file).stat().st_mtime if top and shell.pin_file else inf
         wanted = _wanted(versions, present, last, pinned_at)
         unwanted = [name for name, one in present.items() if one.is_from_store or name in wanted]
+        unwanted += _no_longer_pinned([*versions, *now["local"]], present, last)
     no_longer_local = set(last.get("local", ())).difference(now["local"])
     unwanted += sorted(no_longer_local & present.keys())
     state.save(venv, "shell.json", last | {"filled": [], "pending": wanted})
@@ -84,6 +85,18 @@ def _wanted(
         if is_wanted or name in last.get("pending", ()):
             wanted.append(name)
     return wanted
+
+
+def _no_longer_pinned(
+    pinned: Collection[str], present: Mapping[str, Distribution], last: state.Lists
+) -> list[str]:
+    """Those that uv has installed just as the last pin had them, and that this pin lacks."""
+    earlier = installed.pinned_versions(last)
+    return [
+        name
+        for name, one in present.items()
+        if name not in pinned and earlier.get(name) == one.version and one.is_from_index
+    ]
 
 
 def _remove(venv: Venv, unowned: list[str], packages: list[Distribution]) -> None:
