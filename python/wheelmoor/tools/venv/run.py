@@ -158,6 +158,8 @@ def _audit(planner: Planner, package: Installed, *, is_repaired: bool) -> list[F
     # A program that was left to the host's loader has had its note.
     problems = [problem for problem in inside if problem.kind != "missing-interpreter"]
     for problem in repairing.audit(planner, package, project.outside):
+        if problem.library in planner.offered_libraries():
+            continue  # As anywhere, an extension of torch finds torch's once that is imported.
         folders = package.plan.given.libraries
         holders = [folder for folder in folders if os.path.isfile(f"{folder}/{problem.library}")]
         problems.append(messages.outside(problem, holders[:1]))
