@@ -9,8 +9,9 @@ import os
 import sys
 
 HOOK = "@hook@"
-SITE = os.path.join(sys.prefix, "@site@")
-SEEN = os.path.join(sys.prefix, ".wheelmoor/seen")
+VENV = sys.prefix
+SITE = os.path.join(VENV, "@site@")
+SEEN = os.path.join(VENV, ".wheelmoor/seen")
 """It has the time that site-packages had at the last look. uv-hooks.c reads it too."""
 
 
@@ -27,7 +28,7 @@ def repair(unless_at: "int | None" = None) -> bool:
         return False
     try:
         if os.access(SITE, os.W_OK) and any(n.endswith(".dist-info") for n in os.listdir(SITE)):
-            return os.spawnv(os.P_WAIT, HOOK, [HOOK, "repair", sys.prefix]) == 0
+            return os.spawnv(os.P_WAIT, HOOK, [HOOK, "repair", VENV]) == 0
     except OSError:
         pass  # Nothing here may keep the program from running.
     return False
@@ -39,6 +40,9 @@ def isolate(tools: str) -> None:
 
     del sys.path[sys.path.index(SITE) :]
     site.addsitedir(tools)
+    # scikit-build-core has CMake look for pybind11 in the site-packages that sysconfig names.
+    sys.prefix = sys.exec_prefix = site.PREFIXES[0] = tools[: -len("/@site@")]
+    sys.modules.pop("sysconfig", None)  # It has read the prefix already if a .pth file imported it.
 
 
 def run_next_sitecustomize() -> None:
