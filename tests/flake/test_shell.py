@@ -137,6 +137,35 @@ def test_the_venv_follows_a_switch_of_branches(project):
         project.git("checkout", "--quiet", "-")
 
 
+def test_what_was_pinned_in_the_shell_follows_a_switch_of_branches(project):
+    seen = "uv pip list --format freeze"
+    project.git("commit", "--quiet", "--all", "--message=first")
+    before = project.shell(seen)
+    project.git("checkout", "--quiet", "-b", "other")
+    project.shell("unset UV_CONSTRAINT; uv add idna==3.7 six; uv remove mdurl; wheelmoor pin")
+    project.git("commit", "--quiet", "--all", "--message=other")
+    project.git("checkout", "--quiet", "-")
+    (project.folder / "uv.lock").unlink()  # git ignores it here.
+    done = project.entered(seen)
+    assert (done.stdout, ours(done)) == (before, [])
+
+
+def test_another_python_on_the_path_makes_working_venvs(project):
+    script = """
+        uv venv -q --python "$(command -v python3.12)" ../by-uv
+        python3.12 -m venv --without-pip ../plain
+        for venv in by-uv plain; do
+            ../$venv/bin/python -c 'import sys; print(sys.version_info[1])'
+        done
+    """
+    assert project.shell(script) == "12\n12\n"
+
+
+def test_a_uv_in_the_venv_does_not_hide_the_shells(project):
+    project.wheel("fork", {"fork.py": "def main(): print('other')"}, commands={"uv": "fork:main"})
+    assert project.shell("uv pip install -q fork-*.whl; hash -r; uv --version").startswith("uv ")
+
+
 def test_entering_again_keeps_what_was_done_after_the_pin(project):
     seen = "uv pip list --format freeze | grep -E '^(idna|mdurl|six)='"
     pin = "unset UV_CONSTRAINT; uv add idna==3.7 six==1.16.0; wheelmoor pin >&2; git add ."
@@ -293,12 +322,14 @@ BACK_ENDS = {
         "fast.pyx": '"WORD"',
     },
     "cmake": {
-        "pyproject.toml": '[build-system]\nrequires = ["scikit-build-core"]\n'
+        "pyproject.toml": '[build-system]\nrequires = ["scikit-build-core", "pybind11"]\n'
         'build-backend = "scikit_build_core.build"\n' + NATIVE,
         "CMakeLists.txt": """
             cmake_minimum_required(VERSION 3.20)
             project(fast C)
             find_package(Python COMPONENTS Interpreter Development.Module REQUIRED)
+            enable_language(CXX)
+            find_package(pybind11 CONFIG REQUIRED)
             Python_add_library(fast MODULE fast.c WITH_SOABI)
             install(TARGETS fast DESTINATION .)
         """,

@@ -65,8 +65,9 @@ if [[ -n ${said-} ]]; then echo "$said" >&2; fi
 printf 'export VIRTUAL_ENV=%q UV_PROJECT_ENVIRONMENT=%q\n' "$venv" "$forUv"
 printf 'export WHEELMOOR_SHELL_PROJECT=%q WHEELMOOR_SHELL_STATE=%q\n' "$top" "$state"
 printf 'export WHEELMOOR_SHELL_WORKSPACE=%q\n' "$workspace"
+# tox-uv, for one, installs a uv into the venv. That one knows nothing of the store, so ours goes first.
 # shellcheck disable=SC2016 # The shell expands it.
-printf 'export PATH=%q:$PATH\n' "$venv/bin"
+printf 'export PATH=%q:$PATH\n' "$shellUv/bin:$venv/bin"
 # For another version in that file, uv would delete the venv and make a new one.
 if [[ -f $folder/.python-version && $(<"$folder/.python-version") != "$pythonVersion" ]]; then
     printf 'export UV_PYTHON=%q\n' "$pythonVersion"

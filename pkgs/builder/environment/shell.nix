@@ -114,7 +114,7 @@ let
   # Without `src`, the pin's own folder stands for the project.
   pinFile = if local.pinInSrc != null then local.pinInSrc else if byUv == [ ] && builtins.isPath pins then baseNameOf pins else null;
   enter = script "enter-shell" {
-    inherit description installLocal;
+    inherit description installLocal shellUv;
     inherit (programs) hook;
     inherit (python) sitePackages;
     settingsAreOld = ../../wheelmoor/settings-are-old.sh;
@@ -130,13 +130,16 @@ let
   } ./enter-shell.sh;
 
   # Only the programs: as inputs of the shell, they would bring wheelmoor's own Python packages.
-  # tox and nox look for other Pythons by names such as python3.12.
   shellUv = programs.quickUvFor python;
   commands = pkgs.runCommand "wheelmoor-programs" { } ''
     mkdir -p $out/bin
     ln -s ${shellUv}/bin/* ${lib.getExe (pkgs.wheelmoor or wheelmoor)} $out/bin
-    ${lib.concatMapStringsSep "\n" (other: "ln -s ${other}/bin/${other.executable} $out/bin") (builtins.tail shellUv.pythons)}
   '';
+  # tox and nox look for other Pythons by names such as python3.12. Through a link, a Python would
+  # take the link's folder for its home, and its venvs would find no standard library.
+  otherPythons = map (
+    other: pkgs.writeShellScriptBin other.executable ''exec ${other}/bin/${other.executable} "$@"''
+  ) (builtins.tail shellUv.pythons);
   inVenv = name: words: pkgs.writeShellScriptBin name ''exec python ${words} "$@"'';
 in
 lib.makeOverridable (
@@ -147,6 +150,7 @@ lib.makeOverridable (
     packages =
       packages
       ++ shellPackages
+      ++ otherPythons
       ++ [
         commands
         tools
