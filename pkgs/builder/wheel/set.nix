@@ -106,9 +106,8 @@ let
       # A wrapper would put the bare interpreter on PATH, and hide the files beside a script.
       # The environment gives each command its own Python.
       dontWrapPythonPrograms = true;
-    }
-    // lib.optionalAttrs (!asPackages) {
-      # The environment takes one build of each package, so this test would only cost a start of Python.
+      # An environment takes one build of each package, and a release tests its whole closure.
+      # Here that test would only cost a start of Python.
       catchConflicts = false;
     }
     // lib.optionalAttrs (libraries ? ${wheel.name}) {
