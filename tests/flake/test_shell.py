@@ -18,6 +18,12 @@ from test_working_day import APP, HATCH
 PYPROJECT = APP["pyproject.toml"].replace("dependencies = []", 'dependencies = ["idna", "mdurl"]')
 PYPROJECT = PYPROJECT.replace(">=3.11", ">=3.13")
 VENV = ".wheelmoor/venv"
+FOLDER = """[project]
+name = "{}"
+version = "9"
+[build-system]
+requires = ["setuptools"]
+"""
 TAG = "py3-none-manylinux_2_28_x86_64"
 
 
@@ -148,6 +154,31 @@ def test_what_was_pinned_in_the_shell_follows_a_switch_of_branches(project):
     (project.folder / "uv.lock").unlink()  # git ignores it here.
     done = project.entered(seen)
     assert (done.stdout, ours(done)) == (before, [])
+
+
+@pytest.mark.parametrize("is_entered_between", [False, True])
+def test_another_branchs_folders_give_way_to_the_pin(project, is_entered_between):
+    seen = "uv pip list --format freeze"
+    project.git("commit", "--quiet", "--all", "--message=first")
+    before = project.shell(seen)
+    project.git("checkout", "--quiet", "-b", "other")
+    project.write({f"{name}/pyproject.toml": FOLDER.format(name) for name in ("idna", "util")})
+    project.shell("unset UV_CONSTRAINT; uv add --editable ./idna ./util; wheelmoor pin")
+    project.git("commit", "--quiet", "--all", "--message=other")
+    if is_entered_between:
+        project.entered()
+    project.git("checkout", "--quiet", "-")
+    (project.folder / "uv.lock").unlink()
+    done = project.entered(seen)
+    assert (done.stdout, ours(done)) == (before, [])
+
+
+def test_a_package_installed_by_hand_loses_no_requirement_unsaid(project):
+    project.wheel("mine", {"mine.py": "import mdurl"}, requires=["mdurl"])
+    project.shell("uv pip install mine-1-py3-none-any.whl")
+    project.write({"pyproject.toml": PYPROJECT.replace("mdurl", "six")})
+    project.nix("run", ".#pin")
+    assert "the pin no longer has mdurl, which packages that" in project.entered().stderr
 
 
 def test_another_python_on_the_path_makes_working_venvs(project):

@@ -240,8 +240,7 @@ def _pin_project(
         if Path(".wheelmoor").is_dir():
             from wheelmoor.tools.shell import repinned
 
-            records = (pin.wheels | pin.sources).values()
-            repinned.note(Path(), output.name, {(one["name"], one["version"]) for one in records})
+            repinned.note(Path(), output.name, pin)
         if not previous or previous.variant_names != pin.variant_names:
             pin_output.variants(pin, project.variants.why_default)
     elif not pin_output.compared(output, pin, previous, project.why_stale(previous, pin)):

@@ -7,6 +7,7 @@ removed stays away, until a later pin has another version of it.
 import contextlib
 import os
 import shutil
+import sys
 from collections.abc import Collection, Mapping
 from math import inf
 from pathlib import Path
@@ -43,16 +44,23 @@ def fill(shell: Shell, venv: Venv, top: str, *, is_reset: bool) -> None:
         return
 
     present = installed.in_site(venv.root / shell.site)
+    no_longer_local = sorted(present.keys() & set(last.get("local", ())).difference(now["local"]))
+    still_required: list[str] = []
     if is_reset:
         wanted = list(infos)
         unwanted = [name for name in present if name in wanted or name not in now["local"]]
     else:
         pinned_at = Path(top, shell.pin_file).stat().st_mtime if top and shell.pin_file else inf
         wanted = _wanted(versions, present, last, pinned_at)
+        wanted += [name for name in no_longer_local if name in versions and name not in wanted]
         unwanted = [name for name, one in present.items() if one.is_from_store or name in wanted]
-        unwanted += _no_longer_pinned([*versions, *now["local"]], present, last)
-    no_longer_local = set(last.get("local", ())).difference(now["local"])
-    unwanted += sorted(no_longer_local & present.keys())
+        unwanted += [
+            *no_longer_local,
+            *_no_longer_pinned([*versions, *now["local"]], present, last),
+        ]
+        by_hand = present.keys() - {*unwanted, *versions, *now["local"]}
+        dropped = set(unwanted).difference(versions, no_longer_local)
+        still_required = _required_by(by_hand, dropped, present, shell)
     state.save(venv, "shell.json", last | {"filled": [], "pending": wanted})
 
     _remove(venv, last.get("unowned", []), [present[name] for name in dict.fromkeys(unwanted)])
@@ -62,6 +70,13 @@ def fill(shell: Shell, venv: Venv, top: str, *, is_reset: bool) -> None:
     state.save(venv, "shell.json", last | {"filled": [], "pending": wanted, "unowned": unowned})
     installer.place(unowned)
     state.save(venv, "shell.json", now | {"unowned": unowned})
+    if still_required:
+        # Only the user's own tool knows which index they may come from, so they are not fetched.
+        print(
+            f"wheelmoor: the pin no longer has {', '.join(still_required)}, which packages that "
+            "you installed need. Install those packages again.",
+            file=sys.stderr,
+        )
 
 
 def _wanted(
@@ -97,6 +112,27 @@ def _no_longer_pinned(
         for name, one in present.items()
         if name not in pinned and earlier.get(name) == one.version and one.is_from_index
     ]
+
+
+def _required_by(
+    users: Collection[str],
+    dropped: Collection[str],
+    present: Mapping[str, Distribution],
+    shell: Shell,
+) -> list[str]:
+    """Those of the dropped packages that `users` need."""
+    if not (users and dropped):
+        return []
+    from importlib import metadata  # Slow to import, and seldom needed.
+
+    from wheelmoor.builder.verdict.roles import reach
+    from wheelmoor.tools.venv import graph
+
+    declared = {
+        name: metadata.Distribution.at(one.info).requires or [] for name, one in present.items()
+    }
+    requires = graph.requirements(declared, shell.markers)
+    return sorted({name for user in users for name in reach(user, requires)}.intersection(dropped))
 
 
 def _remove(venv: Venv, unowned: list[str], packages: list[Distribution]) -> None:

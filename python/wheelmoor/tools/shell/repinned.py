@@ -4,31 +4,37 @@ What the user had installed or removed, and has now pinned, is no longer a chang
 it must follow the next pin, as after a switch of branches.
 """
 
-from collections.abc import Collection
 from pathlib import Path
 
+from wheelmoor.tools.pins.file.pinfile import Pin
 from wheelmoor.tools.shell import changes, installed
 from wheelmoor.tools.venv import environment, state
 from wheelmoor.tools.venv.environment import Venv
 
 
-def note(folder: Path, pin_name: str, packages: Collection[tuple[str, str]]) -> None:
-    """`folder` is where the project was pinned. `packages` are the pin's names and versions."""
+def note(folder: Path, pin_name: str, pin: Pin) -> None:
+    """`folder` is where the project was pinned."""
     for venv in filter(None, map(environment.at, folder.glob(".wheelmoor/venv*/"))):
         with environment.holding(venv):
             shell = state.load(venv, "shell.json")
             if shell.get("pin") == [pin_name] and shell.get("filled"):
-                _adopt(venv, shell, packages)
+                _adopt(venv, shell, pin)
 
 
-def _adopt(venv: Venv, shell: state.Lists, packages: Collection[tuple[str, str]]) -> None:
+def _adopt(venv: Venv, shell: state.Lists, pin: Pin) -> None:
+    packages = {(one["name"], one["version"]) for one in (pin.wheels | pin.sources).values()}
+    folders = [one["name"] for one in pin.sources.values() if one["kind"] == "local"]
+    local = list(dict.fromkeys([*shell["local"], *folders]))
     present = {name: one for site in venv.sites for name, one in installed.in_site(site).items()}
     earlier, names = installed.pinned_versions(shell), {name for name, _ in packages}
-    versions = {name: one for name, one in earlier.items() if name in names or name in present}
+    versions = {
+        name: one for name, one in earlier.items() if name in {*names, *present}.difference(local)
+    }
     for name, one in present.items():
-        if (name, one.version) in packages and name not in shell["local"]:
+        if (name, one.version) in packages and name not in local:
             versions[name] = one.version
-    if versions != earlier:
+    if (versions, local) != (earlier, shell["local"]):
+        shell["local"] = local
         shell["versions"] = [f"{name} {version}" for name, version in versions.items()]
         shell["filled"][0] = ""  # The next entry fills it, even from the pin that it last had.
         (state.home(venv) / "entered").unlink(missing_ok=True)
