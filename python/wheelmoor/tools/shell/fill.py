@@ -96,7 +96,10 @@ def _wanted(
             is_wanted = True
         else:
             is_later_choice = one.version != version and one.info.stat().st_mtime > pinned_at
-            is_wanted = has_moved and one.is_from_index and not is_later_choice
+            is_newly_pinned = one.version == version and name in last.get("newly_pinned", ())
+            is_wanted = one.is_from_index and (
+                is_newly_pinned or (has_moved and not is_later_choice)
+            )
         if is_wanted or name in last.get("pending", ()):
             wanted.append(name)
     return wanted

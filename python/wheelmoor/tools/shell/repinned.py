@@ -35,6 +35,8 @@ def _adopt(venv: Venv, shell: state.Lists, pin: Pin) -> None:
             versions[name] = one.version
     if (versions, local) != (earlier, shell["local"]):
         shell["local"] = local
+        moved = [name for name in versions if versions[name] != earlier.get(name)]
+        shell["newly_pinned"] = [*shell.get("newly_pinned", ()), *moved]
         shell["versions"] = [f"{name} {version}" for name, version in versions.items()]
         shell["filled"][0] = ""  # The next entry fills it, even from the pin that it last had.
         (state.home(venv) / "entered").unlink(missing_ok=True)
