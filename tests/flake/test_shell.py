@@ -3,6 +3,7 @@
 import datetime
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -478,7 +479,7 @@ def entry_script(project):
     hook = project.nix("eval", "--raw", ".#devShells.x86_64-linux.default.shellHook").stdout
     project.entered()
     shutil.rmtree(project.folder / VENV)
-    return hook.partition('eval "$(')[2].partition(")")[0]
+    return re.search(r"/nix/store/\S+/bin/enter-shell", hook)[0]
 
 
 def test_several_entries_at_once_and_a_kill_at_any_time(project):

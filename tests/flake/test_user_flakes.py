@@ -126,7 +126,7 @@ def test_on_a_fresh_store_with_few_imports_of_nixpkgs(nix, scratch, monkeypatch,
         for function in called
         if re.search(r"-source/default\.nix$", function.get("file", "")) and function["line"] == 2
     )
-    assert imports <= 3
+    assert imports <= 4  # One for each system, and the stand-in for Arm imports that for x86_64.
 
 
 @pytest.mark.parametrize("template", ["nixos", "project", "uv"])

@@ -58,7 +58,7 @@ def build(nix, root, tmp_path):
 
 
 def advice(log):
-    remedies = re.split(r"To follow that advice, give .*:\n", log)[1]
+    remedies = re.split(r"To follow that advice, .*:\n", log)[1]
     return remedies.partition("\nTo make these errors warnings")[0]
 
 
