@@ -11,6 +11,6 @@ def note(venv: Venv) -> str | None:
     if "pin" not in shell:  # It is no project's venv.
         return None
     versions = installed.pinned_versions(shell)
-    present = {name: one for site in venv.sites for name, one in installed.in_site(site).items()}
+    present = installed.in_venv(venv)
     preload.note(venv, shell, present, versions)
     return differences.note(venv, shell, present, versions)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wheelmoor.tools.venv import state
+from wheelmoor.tools.venv.environment import Venv
 
 PINNED = "wheelmoor-pinned"
 """This file is in the dist-info folder of a package that a project's shell took from the store."""
@@ -43,3 +44,7 @@ def pinned_versions(shell: state.Lists) -> dict[str, str]:
 
 def in_site(site: Path) -> dict[str, Distribution]:
     return {found.name: found for found in map(Distribution, sorted(site.glob("*.dist-info")))}
+
+
+def in_venv(venv: Venv) -> dict[str, Distribution]:
+    return {name: one for site in venv.sites for name, one in in_site(site).items()}

@@ -25,11 +25,10 @@ def _adopt(venv: Venv, shell: state.Lists, pin: Pin) -> None:
     packages = {(one["name"], one["version"]) for one in (pin.wheels | pin.sources).values()}
     folders = [one["name"] for one in pin.sources.values() if one["kind"] == "local"]
     local = list(dict.fromkeys([*shell["local"], *folders]))
-    present = {name: one for site in venv.sites for name, one in installed.in_site(site).items()}
-    earlier, names = installed.pinned_versions(shell), {name for name, _ in packages}
-    versions = {
-        name: one for name, one in earlier.items() if name in {*names, *present}.difference(local)
-    }
+    present = installed.in_venv(venv)
+    earlier = installed.pinned_versions(shell)
+    pinned_or_present = {name for name, _ in packages}.union(present).difference(local)
+    versions = {name: version for name, version in earlier.items() if name in pinned_or_present}
     for name, one in present.items():
         if (name, one.version) in packages and name not in local:
             versions[name] = one.version
