@@ -25,7 +25,7 @@ def test_both_readers_agree(nix, root):
 
 
 def test_every_key_is_documented(root):
-    documented = set(re.findall(r"`(\w+)`", (root / "docs/facts.md").read_text()))
+    documented = set(re.findall(r"`(\w+)`", (root / "docs/maintainers/facts.md").read_text()))
     assert {key for case in facts.cases() for key in case} - {"edits"} <= documented
 
 

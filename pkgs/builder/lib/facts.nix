@@ -1,5 +1,5 @@
-# What the files in `directory` say about one wheel. Needs only `lib`. The keys are in docs/facts.md,
-# and python/wheelmoor/tools/facts reads them in the same way.
+# What the files in `directory` say about one wheel. Needs only `lib`. The keys are in
+# docs/maintainers/facts.md, and python/wheelmoor/tools/facts reads them in the same way.
 #
 #   factsFor { name = "torch"; version = "2.16.0"; system = "x86_64-linux"; traits = [ "cuda" ]; }
 { lib }:

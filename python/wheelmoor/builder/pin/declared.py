@@ -25,7 +25,7 @@ GROUP_FILES = (
 
 
 class Declared:
-    """`request` is a pin's: see docs/formats.md. `stdin` stands for the file "-"."""
+    """`request` is a pin's: see docs/maintainers/formats.md. `stdin` stands for the file "-"."""
 
     def __init__(self, files: Files, request: Mapping[str, Any], stdin: bytes = b"") -> None:
         self.files, self._request = files, request

@@ -17,8 +17,8 @@ class Wheel:
     name: str
     version: str
     facts: Mapping[str, Any]
-    """Those that apply to it; docs/facts.md lists the keys. `scripts` are whole paths, and `opens`
-    has no entry `from` a project that is absent."""
+    """Those that apply to it; docs/maintainers/facts.md lists the keys. `scripts` are whole
+    paths, and `opens` has no entry `from` a project that is absent."""
     tools: Mapping[str, str] = field(default_factory=dict)
     """The programs that its facts name as @cc@, @cxx@ and @ninja@."""
     is_own: bool = False

@@ -43,7 +43,7 @@ def _matches(name: str, glob: str) -> bool:
 def facts_for(
     name: str, version: str = "0", system: str = "", traits: Collection[str] = ()
 ) -> Facts:
-    """The cases that apply to one wheel, merged. docs/facts.md lists the keys."""
+    """The cases that apply to one wheel, merged. docs/maintainers/facts.md lists the keys."""
     parsed = Version(version)
     release = Version(parsed.base_version)
     names = {name, family(name)}

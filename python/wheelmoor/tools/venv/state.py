@@ -1,4 +1,7 @@
-"""The venv's `.wheelmoor` folder, as in docs/formats.md. A damaged file counts as empty."""
+"""The venv's `.wheelmoor` folder, as in docs/maintainers/formats.md.
+
+A damaged file counts as empty.
+"""
 
 import contextlib
 import json

@@ -23,7 +23,7 @@ RELEASE, EARLIER_PROJECT, PROJECT = 1, 2, layout.FORMAT
 _FORMATS = (RELEASE, EARLIER_PROJECT, PROJECT)
 
 Record = dict[str, Any]
-"""One object of the file. docs/formats.md lists the keys of each."""
+"""One object of the file. docs/maintainers/formats.md lists the keys of each."""
 ByTarget = dict[str, dict[str, Record]]
 """System, then Python version."""
 TABLES = ("targets", "tools", "parts", "builds")
