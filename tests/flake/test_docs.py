@@ -9,6 +9,7 @@ import os
 import re
 import secrets
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -180,13 +181,26 @@ def test_private_index(follow, project, tmp_path_factory):
     assert not any(password in text for text in [log, *files])
 
 
-def test_nixos_template_links_the_time_zones(nix):
+@pytest.mark.skipif(not shutil.which("systemd-tmpfiles"), reason="systemd-tmpfiles is not on PATH")
+@pytest.mark.parametrize("has_its_own", [False, True])
+def test_the_nixos_module_links_the_time_zones(nix, tmp_path, has_its_own):
+    """systemd applies the module's rules to a root folder that has its time zones as NixOS does."""
     machine = f"""(import {ROOT}/tests/bootstrap/pkgs/nixos.nix {{
       modules = [ (import {ROOT}/pkgs).nixosModules.default ];
     }}).config.systemd.tmpfiles.rules"""
-    (rule,) = json.loads(nix("eval", "--impure", "--json", "--expr", machine).stdout)
-    kind, path, *_, target = rule.split()
-    assert (kind, path, target) == ("L", "/usr/share/zoneinfo", "/etc/zoneinfo")
+    rules = json.loads(nix("eval", "--impure", "--json", "--expr", machine).stdout)
+    files = {"etc/tmpfiles.d/nixos.conf": "\n".join(rules), "etc/zoneinfo/UTC": "NixOS's"}
+    if has_its_own:
+        files["usr/share/zoneinfo/UTC"] = "the user's"
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(text)
+
+    as_root = ["unshare", "--map-root-user"]
+    subprocess.run([*as_root, "systemd-tmpfiles", "--create", f"--root={tmp_path}"], check=True)
+    read = "import os; os.chroot('.'); print(open('/usr/share/zoneinfo/UTC').read())"
+    found = subprocess.check_output([*as_root, sys.executable, "-c", read], cwd=tmp_path, text=True)
+    assert found.strip() == ("the user's" if has_its_own else "NixOS's")
 
 
 def test_links_lead_somewhere():
@@ -194,7 +208,7 @@ def test_links_lead_somewhere():
         titles = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
         return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
 
-    for page in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")):
+    for page in (ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/**/*.md")):
         for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / file if file else page
             assert target.exists() and (not anchor or anchor in anchors(target)), (
