@@ -5,9 +5,9 @@ let
   inherit (pkgs) lib buildPackages;
   inherit (pkgs.stdenv.hostPlatform) isLinux;
 
-  programsWith = withBuilder: "${buildPackages.python3.pkgs.callPackage ./program.nix { inherit withBuilder; }}/bin";
-  programs = programsWith false;
-  builderPrograms = programsWith true;
+  programsWith = arguments: "${buildPackages.python3.pkgs.callPackage ./program.nix arguments}/bin";
+  programs = programsWith { withBuilder = false; };
+  builderPrograms = programsWith { withBuilder = true; };
 
   common = pkgs.writeText "wheelmoor-common.sh" (
     lib.replaceStrings [ "@programs@" ] [ programs ] (builtins.readFile ./common.sh)
@@ -20,7 +20,7 @@ let
       substitutions = substitutions // {
         common = "${common}";
       };
-      passthru.provides.setupHook = true; # Admits it to a Python set.
+      passthru.provides.setupHook = true; # nixpkgs' Python sets accept only modules and setup hooks.
       meta = {
         inherit description;
         license = lib.licenses.mit;
@@ -62,7 +62,8 @@ rec {
       forPython python
     );
 
-  # What every wheel gets. `choose` is given the name of each hook that a Python set has too, and ours.
+  # The hooks that every pinned wheel gets. A user may have overridden two of them in the Python set, so
+  # `choose` gets the name and our build of each, and returns the one to use.
   forWheels = python: choose: [
     (choose "wheelRepairHook" wheelRepairHook)
     (choose "pythonVerifyImportsHook" (pythonVerifyImportsHook python))

@@ -1,5 +1,5 @@
-# The variables that stand for what every host has, in the processes of a check: a few programs, and
-# a file of certificates. python/wheelmoor/core/verify/children.py reads it.
+# The variables for the processes that test a package's imports. They supply what every host has: a few
+# programs, and a file of certificates. python/wheelmoor/core/verify/children.py reads this file.
 { pkgs }:
 let
   inherit (pkgs) lib;

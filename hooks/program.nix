@@ -1,4 +1,5 @@
-# The part of wheelmoor that a build runs. It is copied, not built, so only that part can change it.
+# The part of wheelmoor that a build runs. Only the folders that it needs are copied, so that a change in
+# python/wheelmoor/tools rebuilds no wheel.
 {
   lib,
   pkgs,
@@ -9,7 +10,7 @@
   packaging,
   pyelftools,
   tomli,
-  # Without it, this is the program of the three hooks alone.
+  # Whether to include what pinned wheels need. The three public hooks do without.
   withBuilder,
 }:
 let
@@ -33,7 +34,7 @@ let
     installer
     tomli
   ]
-  # It only makes unpacking faster, and nixpkgs' isa-l refuses aarch64-darwin.
+  # isal only makes unpacking faster, and nixpkgs' isa-l refuses aarch64-darwin.
   ++ lib.optional (withBuilder && pkgs.stdenv.hostPlatform.isLinux) isal;
 
   # Each program, with the module whose `main` it calls.

@@ -1,23 +1,23 @@
-# Our packages, by name: each folder here but `builder` that has a default.nix. It may also hold
+# The packages that we ship, by name: each folder here but `builder` that has a default.nix. It may also hold
 #   extension.nix  what else it changes in a Python set: { final, prev, package } -> attributes
 #   output.nix     how the flake offers it: { python ? ; systems ? ; options ? ; }
 let
   entries = builtins.readDir ./.;
-  isPackage =
-    name: name != "builder" && entries.${name} == "directory" && builtins.pathExists (./. + "/${name}/default.nix");
+  pathOf = name: file: ./. + "/${name}/${file}";
+  has = name: file: builtins.pathExists (pathOf name file);
+  isPackage = name: name != "builder" && entries.${name} == "directory" && has name "default.nix";
 
   describe =
     name:
     let
-      optional =
-        file: default: if builtins.pathExists (./. + "/${name}/${file}") then import (./. + "/${name}/${file}") else default;
+      importOr = file: default: if has name file then import (pathOf name file) else default;
     in
     {
       inherit name;
       value = {
-        recipe = import (./. + "/${name}");
-        extension = optional "extension.nix" (_: { });
-        output = optional "output.nix" { };
+        recipe = import (pathOf name "default.nix");
+        extension = importOr "extension.nix" (_: { });
+        output = importOr "output.nix" { };
       };
     };
 in

@@ -12,10 +12,19 @@ let
     "wheelmoor"
   ];
 
-  setOf = names: value: listToAttrs (map (name: { inherit name; value = value name; }) names);
+  # As nixpkgs' lib.genAttrs. No nixpkgs is at hand in this file.
+  genAttrs =
+    names: valueOf:
+    listToAttrs (
+      map (name: {
+        inherit name;
+        value = valueOf name;
+      }) names
+    );
 
-  # Adds `names` to a Python set, unless an extension of ours has already: it may have been changed
-  # since. What they need beyond those stays private to them.
+  # An extension that adds `names` to a Python set. It skips a name that another extension of ours has
+  # added, since the user may have overridden it in between. It adds no other name: with only
+  # tensordict's overlay, the pytorch-bin that tensordict needs is not in the set.
   extensionFor =
     names: final: prev:
     let
@@ -25,11 +34,14 @@ let
       # Each package's extension sees what the earlier ones have done.
       extend =
         added: name:
+        let
+          extension = catalogue.${name}.extension or (_: { });
+        in
         added
         // {
           ${name} = ours.${name};
         }
-        // catalogue.${name}.extension or (_: { }) {
+        // extension {
           inherit final;
           prev = prev // added;
           package = ours.${name};
@@ -37,7 +49,7 @@ let
     in
     builtins.foldl' extend { } new
     // {
-      wheelmoorNames = present // setOf names (_: true);
+      wheelmoorNames = present // genAttrs names (_: true);
     };
 
   # Ours go first, so that the user's extensions change our packages whatever the overlays' order.
@@ -51,11 +63,11 @@ in
 rec {
   inherit everyName;
 
-  # NixOS joins every module's list of names, but would keep only one module's predicate.
   nixosModules.default =
     { lib, ... }:
     {
       nixpkgs.overlays = [ overlays.default ];
+      # A list and not a predicate, since NixOS joins all modules' lists, but keeps only one predicate.
       nixpkgs.config.allowUnfreePackages = (import ./builder/lib/facts.nix { inherit lib; } ./facts).unfreeNames;
 
       # pyarrow's wheel looks for time zones only here, whatever TZDIR says. `L` replaces nothing.
@@ -75,7 +87,7 @@ rec {
     allowPinnedPredicate = pkg: pkg ? passthru.isWheelmoorWheel;
   };
 
-  overlays = setOf (attrNames catalogue) (name: overlayFor [ (only name) ]) // {
+  overlays = genAttrs (attrNames catalogue) (name: overlayFor [ (only name) ]) // {
     default =
       final: prev:
       overlayFor [ pythonExtension ] final prev

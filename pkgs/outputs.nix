@@ -45,6 +45,8 @@ let
     program = lib.getExe (pkgs.writeShellScriptBin name ''exec ${command} "$@"'');
     meta = { inherit description; };
   };
+  wheelmoor = lib.getExe pkgs.wheelmoor;
+  env = lib.getExe' pkgs.coreutils "env";
   pythonWith =
     name: package:
     app name "Python with ${if name == "default" then "pytorch-bin" else name}"
@@ -66,19 +68,17 @@ in
   );
 
   apps = lib.mapAttrs pythonWith shipped // {
-    init =
-      app "init" "Pin a project, and write a flake for it"
-        "${lib.getExe' pkgs.coreutils "env"} WHEELMOOR_COPY=${../.} ${lib.getExe pkgs.wheelmoor} init";
-    pin = app "pin" "Pin the project here, or a single package" "${lib.getExe pkgs.wheelmoor} pin";
-    venv = app "venv" "Repair a virtual environment" "${lib.getExe pkgs.wheelmoor} venv";
-    run = app "run" "Run a script that states its requirements" "${lib.getExe pkgs.wheelmoor} run";
-    x = app "x" "Run a package's command, as uvx does" "${lib.getExe pkgs.wheelmoor} x";
-    doctor = app "doctor" "Explain why a GPU is not found, and show a build's warnings" "${lib.getExe pkgs.wheelmoor} doctor";
+    init = app "init" "Pin a project, and write a flake for it" "${env} WHEELMOOR_COPY=${../.} ${wheelmoor} init";
+    pin = app "pin" "Pin the project here, or a single package" "${wheelmoor} pin";
+    venv = app "venv" "Repair a virtual environment" "${wheelmoor} venv";
+    run = app "run" "Run a script that states its requirements" "${wheelmoor} run";
+    x = app "x" "Run a package's command, as uvx does" "${wheelmoor} x";
+    doctor = app "doctor" "Explain why a GPU is not found, and show a build's warnings" "${wheelmoor} doctor";
     python = app "python" "Python with torch, torchvision and tensordict" everyday.interpreter;
     try = app "try" "Train for a few steps" "${withTensordict.interpreter} ${./apps/train.py}";
     gpu-check =
       app "gpu-check" "Compute on the GPU"
-        "${lib.getExe' pkgs.coreutils "env"} WHEELMOOR_PROGRAM=${lib.getExe pkgs.wheelmoor} ${torchOnly.interpreter} ${./apps/gpu_check.py}";
+        "${env} WHEELMOOR_PROGRAM=${wheelmoor} ${torchOnly.interpreter} ${./apps/gpu_check.py}";
   };
 
   devShells = {

@@ -26,7 +26,10 @@ let
     else if pinned == [ ] then
       pkgs.python3 # The pin can't be read, and buildPinnedEnv says why.
     else if python == null && lib.length pinned > 1 then
-      throw ''The pin is for Python ${lib.concatStringsSep " and " pinned}. Choose one: give projectOutputs `python = "${lib.last pinned}";`.''
+      throw (
+        "The pin is for Python ${lib.concatStringsSep " and " pinned}."
+        + " Choose one: give projectOutputs `python = \"${lib.last pinned}\";`."
+      )
     else
       pkgs.${attribute}
         or (throw "This nixpkgs has no Python ${version}. Pin for another with `nix run .#pin -- --python VERSION`.");
@@ -87,6 +90,9 @@ let
     ours // lib.mapAttrs (name: output: if ours ? ${name} then ours.${name} // output else output) theirs;
 
   bySystem = lib.mapAttrs outputsFor pythonsBySystem;
-  names = lib.unique (lib.concatMap lib.attrNames (lib.attrValues bySystem));
+  outputNames = lib.unique (lib.concatMap lib.attrNames (lib.attrValues bySystem));
 in
-lib.genAttrs names (name: lib.mapAttrs (_: outputs: outputs.${name}) (lib.filterAttrs (_: outputs: outputs ? ${name}) bySystem))
+# A flake has packages.SYSTEM, where `bySystem` has SYSTEM.packages.
+lib.genAttrs outputNames (
+  name: lib.mapAttrs (_: outputs: outputs.${name}) (lib.filterAttrs (_: outputs: outputs ? ${name}) bySystem)
+)

@@ -5,18 +5,18 @@ let
   hooks = import ../hooks { inherit (final) pkgs; };
   inherit (builder) factsFor;
 
-  # One of ours as the user left it, or a private copy if no overlay has added it to the set.
-  sibling = name: if (final.wheelmoorNames or { }) ? ${name} then final.${name} else ours.${name};
+  # A package of ours, with the user's overrides. If no overlay has added it to the set, a private copy.
+  ourPackage = name: if (final.wheelmoorNames or { }) ? ${name} then final.${name} else ours.${name};
 
-  # A project for which we have a package under another name means that package. But if the set's
-  # own name for it is one of ours too, as under replace-torch, that is the one that users override.
+  # The package for a name on PyPI, or null. "torch" means our pytorch-bin. But under replace-torch the
+  # set's own `torch` is ours, and is taken instead, since that is the one that users override.
   packageFor =
     name:
     let
       facts = factsFor { inherit name; };
       isOurs = builtins.tryEval (final.${name}.isWheelmoorWheel or false || final.${name}.refusal or null != null);
     in
-    if facts ? package && !isOurs.value then sibling facts.package else final.${name} or null;
+    if facts ? package && !isOurs.value then ourPackage facts.package else final.${name} or null;
 
   # One build of a program serves every Python set.
   ofDefaultSet = import ./python-packages.nix final.pkgs.python3.pkgs;
@@ -30,13 +30,16 @@ let
     inherit (final) pkgs;
     inherit (ofDefaultSet) programs;
     pythonPackages = final;
-    wheelmoor = sibling "wheelmoor";
-    toolsFor = import ./pytorch-bin/for-builds.nix { inherit builder lib; inherit (final) pkgs; };
-    wheelHooks = hooks.forWheels python (name: _: sibling name);
+    wheelmoor = ourPackage "wheelmoor";
+    toolsFor = import ./pytorch-bin/for-builds.nix {
+      inherit builder lib;
+      inherit (final) pkgs;
+    };
+    wheelHooks = hooks.forWheels python (name: _: ourPackage name);
   };
 
-  # callPackage fills in any argument that is named like a package, even one with a default. Ours
-  # are given here, and so are the options whose names nixpkgs has.
+  # callPackage fills in any argument that is named like a package of nixpkgs, even one with a default.
+  # So these are given explicitly: our own packages, and options such as `src` whose names nixpkgs has.
   argumentsFor =
     recipe:
     let
@@ -44,7 +47,7 @@ let
     in
     lib.genAttrs (lib.filter (name: factsFor { inherit name; } ? package) (lib.attrNames wanted)) packageFor
     // builtins.intersectAttrs wanted (
-      lib.mapAttrs (name: _: sibling name) ours
+      lib.mapAttrs (name: _: ourPackage name) ours
       // {
         inherit builder;
         overrides = _: _: { };
@@ -53,7 +56,8 @@ let
       }
     );
 
-  # Each kind of override keeps the others. nixpkgs' overridePythonAttrs would lose `override`.
+  # Lets `override`, `overrideAttrs` and `overridePythonAttrs` be chained in any order. In nixpkgs, the
+  # result of overridePythonAttrs has no `override`. `change` applies all overrides of attributes so far.
   overridable =
     called: change:
     let

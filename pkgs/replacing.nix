@@ -1,6 +1,6 @@
-# For a package of ours that takes the place of one of nixpkgs'. What built without the overlay must
-# build with it, but Python can't hold two builds of one project. So wherever ours would bring a
-# second build of something, nixpkgs' own package stays.
+# For a package of ours that takes the place of nixpkgs' package of the same name. What built without the
+# overlay must build with it, but an environment can't hold two builds of one package. Our tensordict brings
+# pytorch-bin, for example, and nixpkgs' torchrl brings nixpkgs' torch. So torchrl keeps nixpkgs' tensordict.
 {
   final,
   prev,
@@ -14,7 +14,7 @@ let
   isOurs = package: package ? refusal && package.name == final.${name}.name;
   isTheirs = package: package.pname or null == name && !package ? refusal;
 
-  # Whether one of the packages beside ours, or a requirement of theirs, can't go with ours.
+  # Whether a list has a package that can't be installed beside ours, or one that requires such a package.
   hasClash =
     clashes:
     any (
@@ -26,8 +26,8 @@ let
 in
 # Each function takes `clashes`: given a package, whether ours brings another build of it.
 {
-  # The rest of the set, in which each of nixpkgs' dependants with such a clash keeps nixpkgs' package.
-  dependants =
+  # The rest of the Python set. Each package there whose inputs clash with ours gets nixpkgs' instead.
+  overrideDependants =
     clashes:
     mapAttrs (
       _: package:
@@ -45,8 +45,9 @@ in
         package
     ) (if prev ? ${name} then removeAttrs prev [ name ] else { });
 
-  # The same for the list that `withPackages` gets. A user's own variant of ours is never exchanged.
-  exchange =
+  # The list that `withPackages` gets, with nixpkgs' package in place of ours if the list clashes with it.
+  # A package of ours that the user has overridden stays.
+  replaceInList =
     clashes: packages:
     map (
       package:

@@ -1,21 +1,24 @@
-# From a pin file to a package or an environment. It knows no project by name: what is known about
-# them is in ../facts. Each file's first argument names what it takes from this scope.
+# The builder turns a pin file into a package or an environment. What it knows about single packages is
+# in ../facts. This file joins the others in one scope: each one's first argument names what it takes from it.
+#
+# A `package` here is one entry of a pin, whether a wheel or a source, and a `wheel` is its derivation.
+# A `release` is a pin of a single package, which is that pin's `root`.
 {
   pkgs,
-  # The rest is for one Python set. The uv2nix overlay gives only `python` and `wheelHooks`.
+  # The other arguments are for one Python set. The uv2nix overlay gives only `python` and `wheelHooks`.
   pythonPackages ? null,
   python ? pythonPackages.python,
-  packageFor ? null, # The set's package for a project, or null.
+  packageFor ? null, # Given a name on PyPI, the Python set's package for it, or null.
   wheelHooks ? null, # The setup hooks that every wheel gets.
   wheelmoor ? null, # The command.
   programs ? null, # From ../wheelmoor/programs.nix.
   uv ? null,
-  toolsFor ? null, # What compiling against a source's build requirements takes, beyond a compiler.
+  toolsFor ? null, # Given a source's build requirements, further tools for its build, such as nvcc.
 }:
 let
   inherit (pkgs) lib;
 
-  # Unlike nixpkgs' newScope, it fills in no package, and adds no `override` to the results.
+  # Unlike nixpkgs' newScope, this one fills no argument from `pkgs`, and adds no `override` to a result.
   newScope =
     scope: file: args:
     import file (builtins.intersectAttrs (lib.functionArgs (import file)) scope // args);
@@ -26,7 +29,8 @@ lib.makeScope newScope (
     graphOf = ./lib/graph.nix;
     isCached = ./lib/is-cached.nix;
     names = ./lib/names.nix;
-    untested = ./lib/untested.nix;
+    recogniseLicenses = ./lib/licenses.nix;
+    skipTestsUnlessCached = ./lib/skip-tests.nix;
 
     choosePin = ./pin/choose.nix;
     localOf = ./pin/local.nix;
@@ -36,23 +40,23 @@ lib.makeScope newScope (
 
     buildSource = ./wheel/source.nix;
     explainUnfree = ./wheel/unfree.nix;
-    inSource = ./wheel/in-source.nix;
-    originOf = ./wheel/origin.nix;
     releases = ./wheel/release.nix;
+    runInSource = ./wheel/in-source.nix;
     systemLibraries = ./wheel/system-libraries.nix;
     toolchain = ./wheel/toolchain.nix;
     wheelAttrs = ./wheel/attrs.nix;
+    wheelFileOf = ./wheel/file.nix;
     wheelSetOf = ./wheel/set.nix;
     wheelSettings = ./wheel/settings.nix;
 
     environmentSteps = ./environment/steps.nix;
+    fetchModel = ./environment/model.nix;
     makeApp = ./environment/app.nix;
     makeCheck = ./environment/check.nix;
     makeImage = ./environment/image.nix;
     makeProject = ./environment/project.nix;
     makeShell = ./environment/shell.nix;
     makeVenv = ./environment/venv.nix;
-    modelWith = ./environment/model.nix;
     onDemandFor = ./environment/on-demand.nix;
     searchPathsOf = ./environment/search-paths.nix;
     shellTools = ./environment/shell-tools.nix;
@@ -70,7 +74,6 @@ lib.makeScope newScope (
       wheelHooks
       wheelmoor
       ;
-    recogniseLicenses = (self.callPackage ./lib/licenses.nix { }).recognise;
     factsFor = self.callPackage ./lib/facts.nix { } ../facts;
     hookPrograms = (import ../../hooks { inherit pkgs; }).builderPrograms;
 

@@ -1,7 +1,6 @@
 # lib.uv2nixOverlay: uv2nix still chooses and fetches each wheel. It is then installed, repaired and
-# verified as a member of a pin is.
-pkgs:
-final: prev:
+# verified as a pinned package is.
+pkgs: final: prev:
 let
   inherit (pkgs) lib;
   inherit (pkgs.stdenv) hostPlatform;
@@ -12,30 +11,39 @@ let
     wheelHooks = (import ../../hooks { inherit pkgs; }).forWheels python (_: ours: ours);
   };
 
-  # uv2nix throws for a package that has nothing for this platform, which no one may ever ask for.
+  # uv2nix throws for a package with no file for this platform, such as pywin32. That must fail only an
+  # environment that uses the package.
   isWheel = package: (builtins.tryEval (package.passthru.format or null == "wheel")).value;
-  isAnyWheel = src: lib.hasSuffix "-none-any.whl" (src.name or (baseNameOf src));
+  isPureWheel = src: lib.hasSuffix "-none-any.whl" (src.name or (baseNameOf src));
 
-  # It takes a lock's first wheel that fits. Where that is a pure one, a later one has the libraries.
-  tag = lib.replaceStrings [ "python" "." ] [ "cp" "" ] python.libPrefix;
-  platform =
+  # uv2nix takes the first wheel in the lock that fits. soundfile's first is a pure one, and only a later
+  # one bundles libsndfile. So `sourceOf` prefers a wheel for the platform to a pure one.
+  abiTag = lib.replaceStrings [ "python" "." ] [ "cp" "" ] python.libPrefix;
+  platformTag =
     if hostPlatform.isDarwin then
       "macosx_.*_(${if hostPlatform.isAarch64 then "arm64" else "x86_64"}|universal2)"
     else
       "manylinux.*_${lib.removeSuffix "-linux" hostPlatform.system}";
   minorsUpToOurs = lib.filter (minor: !python.pythonOlder "3.${minor}") (map toString (lib.range 2 30));
-  fitting = ".*-((py2[.])?py3-none|cp3(${lib.concatStringsSep "|" minorsUpToOurs})-abi3|${lib.removeSuffix "t" tag}-(none|${tag}))-${platform}[.]whl";
+  pythonTags = lib.concatStringsSep "|" [
+    "(py2[.])?py3-none"
+    "cp3(${lib.concatStringsSep "|" minorsUpToOurs})-abi3"
+    "${lib.removeSuffix "t" abiTag}-(none|${abiTag})"
+  ];
   isForPlatform =
-    wheel: wheel ? url && wheel ? hash && builtins.match fitting wheel.file'.filename != null;
+    wheel:
+    wheel ? url
+    && wheel ? hash
+    && builtins.match ".*-(${pythonTags})-${platformTag}[.]whl" wheel.file'.filename != null;
   sourceOf =
     package:
     let
-      better = lib.findFirst isForPlatform null package.passthru.package.wheels;
+      platformWheel = lib.findFirst isForPlatform null package.passthru.package.wheels;
     in
-    if isAnyWheel package.src && better != null then
+    if isPureWheel package.src && platformWheel != null then
       pkgs.fetchurl {
-        name = better.file'.filename;
-        inherit (better) url hash;
+        name = platformWheel.file'.filename;
+        inherit (platformWheel) url hash;
       }
     else
       package.src;
@@ -51,27 +59,28 @@ let
     wheels = lib.mapAttrs (name: package: {
       inherit name;
       version = package.version or "0";
-      # What is built from source offers no libraries, but its requirements may.
-      file = if isWheel package && !isAnyWheel (sourceOf package) then "" else "-none-any.whl";
-      # A lock lists only the extras that something asks for.
+      # The graph reads only whether this names a pure wheel. A package that is built from source is
+      # given as pure, so that it offers no libraries, though its requirements may.
+      file = if isWheel package && !isPureWheel (sourceOf package) then "" else "-none-any.whl";
+      # All its extras count, since a lock lists only those that some package asks for.
       requires = lib.concatMap lib.attrNames (
         [ package.passthru.dependencies or { } ] ++ lib.attrValues package.passthru.optional-dependencies or { }
       );
     }) (removeAttrs prev [ "unchecked" ]);
   };
 
-  # `direct` names the packages that can give it a library. uv2nix's packages bring none of their own
-  # inputs along, so those behind them are listed too.
+  # uv2nix's package `name`, built with our hooks. uv2nix's packages propagate no inputs, so the
+  # providers of its `providers` become its inputs too.
   withHooks =
-    name: direct: cycle:
+    name: providers: providersInCycle:
     let
       package = prev.${name};
       ours = builder.wheelSettings "uv2nix" graph.${name};
-      needed = lib.genericClosure {
-        startSet = map (key: { inherit key; }) direct;
+      allProviders = lib.genericClosure {
+        startSet = map (key: { inherit key; }) providers;
         operator = node: map (key: { inherit key; }) graph.${node.key}.providers.required;
       };
-      inputs = map (other: final.${other}) (map (node: node.key) needed ++ graph.${name}.providers.opened);
+      inputs = map (other: final.${other}) (map (node: node.key) allProviders ++ graph.${name}.providers.opened);
     in
     package.overrideAttrs (
       old:
@@ -83,11 +92,12 @@ let
         src = sourceOf package;
         buildInputs = old.buildInputs or [ ] ++ ours.buildInputs ++ inputs;
         pythonPath = inputs;
-        wheelCycleLibs = map (other: "${outsideItsCycle other}/lib") cycle;
+        wheelCycleLibs = map (other: "${buildOutsideCycle other}/lib") providersInCycle;
       }
     );
 
-  outsideItsCycle =
+  # An extra build of a wheel, without the providers that lead back to it, as in wheel/set.nix.
+  buildOutsideCycle =
     name:
     (withHooks name graph.${name}.providers.outsideCycle [ ]).overrideAttrs {
       wheelRepairAllowMissing = [ "*" ];
@@ -96,27 +106,30 @@ let
 in
 lib.mapAttrs (
   name: package:
-  if isWheel package then withHooks name graph.${name}.providers.required graph.${name}.providers.inCycle else package
+  let
+    inherit (graph.${name}) providers;
+  in
+  if isWheel package then withHooks name providers.required providers.inCycle else package
 ) prev
 // {
   mkVirtualEnv =
     name: spec:
     let
-      members = final.resolveVirtualEnv spec;
-      inGraph = lib.filter (package: graph ? ${package.pname or ""}) members;
+      resolved = final.resolveVirtualEnv spec;
+      inGraph = lib.filter (package: graph ? ${package.pname or ""}) resolved;
       nodes = map (package: graph.${package.pname}) inGraph;
-      # The workspace's own packages are among those that are no wheels. They are not imported here.
+      # The user's own packages are those that `spec` names and that are built from source.
       built = map (package: graph.${package.pname}) (lib.filter (package: !isWheel package) inGraph);
       environment = builder.onDemandFor (map (node: node.facts) nodes) // {
         route = "uv2nix";
         packages = map (package: {
           name = package.pname or package.name;
           path = "${package}";
-        }) members;
+        }) resolved;
         requires = lib.listToAttrs (map (node: lib.nameValuePair node.name node.requires) nodes);
         named = lib.attrNames spec;
         own = lib.filter (name: spec ? ${name}) (map (node: node.name) built);
-        # The user's overlay may set it, before or after ours.
+        # The user sets this in an overlay of their own, which may come before or after ours.
         unchecked = final.unchecked or [ ];
       };
       description = pkgs.writeText "environment.json" (builtins.toJSON { inherit environment; });

@@ -1,3 +1,4 @@
+# What else changes in a Python set when our paddlepaddle takes the place of nixpkgs'.
 {
   final,
   prev,
@@ -8,7 +9,7 @@ let
   builder = import ../builder { inherit (final) pkgs python; };
 
   cpu = package.override { cudaSupport = false; };
-  instead = note: lib.extendDerivation (lib.warn "`paddlepaddle` ${note}\n${package.refusal}" true);
+  withWarning = note: lib.extendDerivation (lib.warn "`paddlepaddle` ${note}\n${package.refusal}" true);
 
   replacing = import ../replacing.nix {
     inherit final prev;
@@ -16,29 +17,29 @@ let
   };
   # Where Nix would have to compile safetensors, ours brings a build of it without tests.
   isSecondSafetensors =
-    other: other.pname or null == "safetensors" && builder.untested other ? isUntested;
+    other: other.pname or null == "safetensors" && (builder.skipTestsUnlessCached other) ? isUntested;
 in
-replacing.dependants isSecondSafetensors
+replacing.overrideDependants isSecondSafetensors
 // {
   paddlepaddle =
     if !package.lacksTarget or false then
       package
-    # The overlay must not take away a package that worked, as nixpkgs' does on more targets.
+    # nixpkgs' paddlepaddle works on more targets than our pin has. The overlay must not take it away there.
     else if prev ? paddlepaddle && (builtins.tryEval prev.paddlepaddle.drvPath).success then
-      instead "is nixpkgs' own here, neither repaired nor checked by wheelmoor." {
+      withWarning "is nixpkgs' own here, neither repaired nor checked by wheelmoor." {
         inherit (package) override;
       } prev.paddlepaddle
     else if !cpu.lacksTarget or false then
-      instead "computes on the CPU only here, in spite of `cudaSupport`." { } cpu
+      withWarning "computes on the CPU only here, in spite of `cudaSupport`." { } cpu
     else
       package;
 
-  # withPackages gathers its modules through this. No file in the packages could settle these two
-  # clashes: buildEnv reports whichever it happens on first.
+  # withPackages gathers its modules through this function, so two clashes can be settled here: both
+  # Paddles at once, and two builds of safetensors. buildEnv would report only some colliding file.
   requiredPythonModules =
     drvs:
     let
-      modules = prev.requiredPythonModules (replacing.exchange (_: false) drvs);
+      modules = prev.requiredPythonModules (replacing.replaceInList (_: false) drvs);
       variants = builtins.catAttrs "paddleVariant" modules;
       # Paddle's safetensors gives way to the set's own.
       givesWay =

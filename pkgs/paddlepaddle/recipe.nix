@@ -27,14 +27,16 @@ let
   # A package that nixpkgs has removed may still be there as a name that throws.
   hasOpenssl = (builtins.tryEval openssl_1_1).success && openssl_1_1 != null;
 
-  unsupported = "PaddlePaddle 3 for GPUs is unsupported: it is only on Paddle's own index, and needs the driver to import.";
+  unsupported =
+    "PaddlePaddle 3 for GPUs is unsupported: it is only on Paddle's own index, and needs the driver to import.";
 
   # Releases for which "pin it yourself" would be bad advice.
   unavailable =
     if pins != null || !lib.isString version then
       null
     else if !cudaSupport && version == "2.5.0" then
-      "Upstream has deleted paddlepaddle 2.5.0 from PyPI. Use 2.6.2, or paddlepaddle-gpu 2.5.0, which computes on the CPU too."
+      "Upstream has deleted paddlepaddle 2.5.0 from PyPI."
+      + " Use 2.6.2, or paddlepaddle-gpu 2.5.0, which computes on the CPU too."
     else if cudaSupport && lib.versionAtLeast version "3" then
       "${unsupported} Use nixpkgs' own paddlepaddle, without wheelmoor's overlay for it."
     else
@@ -64,8 +66,8 @@ else
       provided = {
         inherit setuptools;
       }
-      # It tests with torch.
-      // lib.optionalAttrs (safetensors != null) { safetensors = builder.untested safetensors; }
+      # safetensors tests with torch.
+      // lib.optionalAttrs (safetensors != null) { safetensors = builder.skipTestsUnlessCached safetensors; }
       // requirements;
     }
     (final: {

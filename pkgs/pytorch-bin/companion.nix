@@ -13,7 +13,7 @@
 let
   localOf = version: lib.head (builtins.match "[^+]*[+]?(.*)" version);
   local = localOf torch.version;
-  # The default index has CUDA builds for Linux, and they link torch's CUDA libraries.
+  # PyPI's torchvision for Linux links torch's CUDA libraries, which a CPU build of torch lacks.
   lacksCuda = local == "cpu" && localOf pin.version != "cpu";
 
   command = lib.concatStringsSep " " (
@@ -22,11 +22,12 @@ let
     ++ lib.optional (local != "") "--index https://download.pytorch.org/whl/${local}"
     ++ [ "--output ${project}.json" ]
   );
+  subject = "${project} ${pin.version}${lib.optionalString lacksCuda ", a CUDA build,"}";
 in
 if pin.version == null || !lib.hasPrefix "2." torch.version || (fits && !lacksCuda) then
   null
 else
   ''
-    ${project} ${pin.version}${lib.optionalString lacksCuda ", a CUDA build,"} does not work with torch ${torch.version}. Pin the one that does:
+    ${subject} does not work with torch ${torch.version}. Pin the one that does:
       ${command}
     Then use `${project}-wheel.override { pins = ./${project}.json; }`.''

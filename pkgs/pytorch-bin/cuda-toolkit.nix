@@ -11,26 +11,29 @@ let
   parts = lib.filterAttrs (name: _: lib.hasPrefix "nvidia-" name) torch.wheels // torch.tools;
   nvcc = parts.nvidia-cuda-nvcc;
 
-  # For a release that the facts do not know, nvcc itself says so when this is built.
-  newest =
+  # nvcc refuses a GCC that is too new. If the facts do not know its limit, stdenv's compiler is tried,
+  # and nvcc's own error shows in this build.
+  newestGcc =
     (builder.factsFor {
       name = "nvidia-cuda-nvcc";
       inherit (nvcc) version;
     }).newestGcc or null;
-  older = "gcc${toString newest}";
-  fits = newest == null || (pkgs.stdenv.cc.isGNU && lib.versionOlder pkgs.stdenv.cc.version (toString (newest + 1)));
-  compiler = if fits then pkgs.stdenv.cc else pkgs.${older};
+  olderGcc = "gcc${toString newestGcc}";
+  stdenvFits =
+    newestGcc == null || (pkgs.stdenv.cc.isGNU && lib.versionOlder pkgs.stdenv.cc.version (toString (newestGcc + 1)));
+  compiler = if stdenvFits then pkgs.stdenv.cc else pkgs.${olderGcc};
 
   refusal =
     if !lib.elem "cuda" torch.traits then
-      "torch ${torch.version} is not a CUDA build here, so it has no cudaToolkit. C++ needs only `${attribute}.cxxdev`."
+      "torch ${torch.version} is not a CUDA build here, so it has no cudaToolkit."
+      + " C++ needs only `${attribute}.cxxdev`."
     else if !parts ? nvidia-cuda-nvcc then
       ''
         The pins of torch ${torch.version} hold no nvcc. NVIDIA publishes it as a wheel from CUDA 13 on.
         If this is a build for CUDA 13 or later, pin it again: `wheelmoor pin` now records the toolkit.
         Otherwise set CUDA_HOME to a toolkit of the same CUDA version, such as one of nixpkgs' cudaPackages.''
-    else if !fits && !pkgs ? ${older} then
-      "nvcc ${nvcc.version} needs GCC ${toString newest} or older. Give nixpkgs a `${older}`, with an overlay."
+    else if !stdenvFits && !pkgs ? ${olderGcc} then
+      "nvcc ${nvcc.version} needs GCC ${toString newestGcc} or older. Give nixpkgs a `${olderGcc}`, with an overlay."
     else
       null;
 in
@@ -48,7 +51,7 @@ else
     nvccWrapper = ./toolkit/nvcc.sh;
     toolkitHook = ./toolkit/setup-hook.sh;
     hostCompiler = compiler;
-    replacesCompiler = !fits;
+    replacesCompiler = !stdenvFits;
     torchPython = python.interpreter;
     buildCommand = "source ${./toolkit/build.sh}";
 

@@ -12,7 +12,12 @@
 }:
 let
   toolkit = import ./cuda-toolkit.nix {
-    inherit builder lib pkgs python;
+    inherit
+      builder
+      lib
+      pkgs
+      python
+      ;
     attribute = "torch";
     torch = {
       inherit tools wheels;

@@ -1,7 +1,8 @@
-# What packages that build on torch expect of it, under overlays.replace-torch too.
+# The arguments and attributes of nixpkgs' torch that its dependants use. pytorch-bin must have them too,
+# to stand in for it.
 { lib, pkgs }:
 {
-  # Those of its arguments that they may pass to `override`. Most choose how to compile torch.
+  # Dependants may pass these to `torch.override`. Most choose how to compile torch, and are ignored.
   arguments = [
     "MPISupport"
     "_tritonEffective"

@@ -19,7 +19,7 @@ variant:
   rocmSupport ? false,
   vulkanSupport ? false,
 
-  # The rest are not named, or callPackage would fill them in: see for-dependants.nix.
+  # for-dependants.nix lists further arguments. If they were named here, callPackage would fill them in.
   ...
 }@args:
 let
@@ -32,7 +32,7 @@ let
   problem =
     pin:
     let
-      nvidia = lib.filter (lib.hasPrefix "nvidia-") (lib.attrNames pin.wheels);
+      nvidia = lib.filter (lib.hasPrefix "nvidia-") (lib.attrNames pin.packages);
     in
     if unknown != [ ] then
       "${attribute}.override has no option `${lib.head unknown}`. docs/packages.md lists them."

@@ -3,8 +3,8 @@ final: prev:
 let
   inherit (final.pkgs) config;
 
-  # Some packages require these beside torch, and two builds of one cannot share an environment.
-  # nixpkgs makes variants of its triton with `override`; a wheel has none.
+  # torch brings its own triton, and an environment can't hold two. So the set's triton becomes torch's.
+  # nixpkgs calls `triton.override` to make variants. A wheel has none, so there it changes nothing.
   fromTorch =
     name:
     let

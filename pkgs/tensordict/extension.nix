@@ -1,3 +1,4 @@
+# What else changes in a Python set when our tensordict takes the place of nixpkgs'.
 { final, prev, ... }:
 let
   builder = import ../builder { inherit (final) pkgs python; };
@@ -5,13 +6,12 @@ let
     inherit final prev;
     name = "tensordict";
   };
-  # Ours brings pytorch-bin. Under replace-torch, that is the set's torch too.
+  # Our tensordict brings pytorch-bin, so it clashes with nixpkgs' torch. Only ours has a `refusal`.
   isNixpkgsTorch = package: package.pname or null == "torch" && !package ? refusal;
 in
-replacing.dependants isNixpkgsTorch
+replacing.overrideDependants isNixpkgsTorch
 // {
-  requiredPythonModules = drvs: prev.requiredPythonModules (replacing.exchange isNixpkgsTorch drvs);
-
-  # It tests with jax. Only tensordict and its dependants use it, and they must share one.
-  ${if prev ? pyvers then "pyvers" else null} = builder.untested prev.pyvers;
+  requiredPythonModules = drvs: prev.requiredPythonModules (replacing.replaceInList isNixpkgsTorch drvs);
 }
+# pyvers tests with jax. It is changed for the whole set, since tensordict and its dependants must share one build.
+// (if prev ? pyvers then { pyvers = builder.skipTestsUnlessCached prev.pyvers; } else { })

@@ -42,7 +42,7 @@ let
         pkgs.cmake
         pkgs.ninja
       ];
-      # The extra only adds a second copy of pybind11's CMake files, and nixpkgs does not have it.
+      # The extra `global` only adds a second copy of pybind11's CMake files, and nixpkgs does not have it.
       postPatch = ''
         substituteInPlace pyproject.toml --replace-fail 'pybind11[global]' pybind11
       '';

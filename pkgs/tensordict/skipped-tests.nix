@@ -34,7 +34,7 @@ in
       "test_save_load_memmap" # Fails: it reads back other metadata than it expects.
     ]
     ++ multiprocessing
-    # These were seen with torch 2.16. nixpkgs runs them with 2.12.
+    # These fail with torch 2.16, and nixpkgs runs them with 2.12.
     ++ lib.optionals (lib.versionAtLeast torchVersion "2.13") [
       "test_squeeze_with_none" # torch refuses dim=None. The name covers the _legacy twin.
       "TestLikeConstructors" # Ends in errors.

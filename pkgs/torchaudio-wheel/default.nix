@@ -8,7 +8,7 @@
 }:
 let
   series = lib.versions.majorMinor;
-  # From 2.11 on it works with later releases of torch too.
+  # torchaudio 2.N is for torch 2.N. From 2.11 on, it works with later releases of torch too.
   isStable = version: lib.versionAtLeast version "2.11";
 
   problem =

@@ -13,7 +13,7 @@ let
     pin:
     import ../pytorch-bin/companion.nix { inherit lib pin torch; } {
       project = "torchvision";
-      # From 0.29 on it works with later releases of torch too.
+      # torchvision 0.(N+15) is for torch 2.N. From 0.29 on, it works with later releases of torch too.
       fits = minor pin.version == minor torch.version + 15 || (minor pin.version >= 29 && minor torch.version >= 14);
       series = if minor torch.version >= 14 then null else "0.${toString (minor torch.version + 15)}";
     };

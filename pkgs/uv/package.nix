@@ -5,7 +5,7 @@ let
   pin = builtins.head (builtins.attrNames (builtins.readDir ./pins));
   wheel = buildPinnedWheel { pins = ./pins + "/${pin}"; };
 in
-# Only the programs: as an input, the package would bring its Python along, and set PYTHONPATH.
+# This links only the programs. As an input, the wheel itself would bring its Python, and set PYTHONPATH.
 pkgs.runCommand "uv-${wheel.version}"
   {
     inherit (wheel) version;

@@ -16,7 +16,8 @@
   uv, # pkgs/uv/package.nix
   # What `wheelmoor venv` knows of the store: see python/wheelmoor/tools/venv/settings.py.
   venvSettings,
-  # For `run` and `x`: uv.nix on this Python. It is null in the build that uv.nix itself starts.
+  # The uv of uv.nix, which `wheelmoor run` and `wheelmoor x` start. It is null in the build that this uv
+  # itself calls to repair a venv.
   plainUv,
 }:
 let

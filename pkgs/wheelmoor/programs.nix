@@ -1,9 +1,9 @@
-# The wheelmoor command, and the uv and the Pythons whose venvs need no command, for one Python set.
+# For one Python set: the wheelmoor command, and the uv and the Pythons whose venvs repair themselves.
 {
   pythonPackages,
   builder,
   driverLink,
-  uv, # The real one.
+  uv, # Upstream's uv, from ../uv/package.nix.
 }:
 let
   inherit (pythonPackages) callPackage lib pkgs;
@@ -16,6 +16,7 @@ let
     };
 in
 rec {
+  # The program that repairs a venv. The full command needs uv, which needs this, so it is built without.
   hook = "${commandWith null}/libexec/wheelmoor-venv-hook";
   pythonWith = import ./python.nix { inherit hook pkgs; };
   repairingPython = pythonWith { withTkinter = true; };
@@ -25,13 +26,14 @@ rec {
   };
   pythonsBesides = python: lib.filter (other: other.libPrefix != python.libPrefix) (import ./pythons.nix pkgs);
 
-  # It prefers this Python, and has nixpkgs' others.
+  # A uv that prefers `python`, and can use nixpkgs' other Pythons too.
   uvFor =
     python: arguments:
     uvWith (arguments // { pythons = map repairingPython ([ python ] ++ pythonsBesides python); });
 
-  # For a project's shell, which Nix evaluates after each edit. tkinter would add a Python set for each.
-  quickUvFor =
+  # The same for a project's shell, which Nix evaluates again after each edit. The other Pythons lack
+  # tkinter there, since Nix would have to evaluate a package set for each.
+  shellUvFor =
     python:
     uvWith {
       pythons = [ (repairingPython python) ] ++ map (pythonWith { withTkinter = false; }) (pythonsBesides python);

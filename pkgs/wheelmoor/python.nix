@@ -2,7 +2,7 @@
 #
 # Python takes the folder above its own file for its prefix, if the standard library is there. So this
 # prefix has a copy of that file, links to all the rest, and a sitecustomize module among the standard
-# library's. Every venv imports that, as it does not import one in the base's site-packages.
+# library's. Every venv imports that module, whereas it would not see one in the base's site-packages.
 { pkgs, hook }:
 { withTkinter }:
 given: # An interpreter, or an environment from withPackages.
@@ -37,7 +37,7 @@ else
 
         cd $out/${library}
       ''
-      # nixpkgs has this part of the standard library apart.
+      # nixpkgs splits tkinter off the standard library, into a package of its own.
       + lib.optionalString (withTkinter && isCached && python.pkgs.tkinter != null) ''
         ln -s ${python.pkgs.tkinter}/${python.sitePackages}/*tkinter* .
       ''

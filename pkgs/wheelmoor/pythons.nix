@@ -1,7 +1,8 @@
 # The Pythons of a nixpkgs that uv may choose from, the newest first.
 pkgs:
 let
-  isPresent = name: (builtins.tryEval (pkgs.${name}.version or null != null)).value; # A removed one throws.
+  # A Python that nixpkgs has removed is still an attribute, which throws.
+  isPresent = name: (builtins.tryEval (pkgs.${name}.version or null != null)).value;
 in
 map (name: pkgs.${name}) (
   builtins.filter isPresent [

@@ -21,7 +21,7 @@ pkgs.mkShell {
   ]
   ++ packages;
 
-  # stdenv would give the linker a folder below the current one, and split its name at a space.
+  # stdenv would add $PWD/outputs/out/lib to the linker's flags, which breaks if $PWD has a space.
   NIX_NO_SELF_RPATH = true;
   WHEELMOOR_LIBS = pkgs.lib.makeLibraryPath libraries;
   WHEELMOOR_ALLOW_MISSING = pkgs.lib.concatStringsSep ":" allowMissing;

@@ -11,7 +11,7 @@
 let
   inherit (pkgs) lib;
   inherit (pkgs.stdenv.hostPlatform) isLinux;
-  list = lib.concatMapStringsSep ", ";
+  versions = lib.concatMapStringsSep ", " (python: python.version) pythons;
 
   hooks =
     pkgs.runCommandCC "uv-hooks.so"
@@ -20,9 +20,9 @@ let
           lib.mapAttrsToList (name: text: "#define ${name} ${builtins.toJSON text}") {
             HOOK = hook;
             STORE = "${builtins.storeDir}/";
-            PYTHONS_NOTE = "wheelmoor: this uv downloads no Python. It has ${
-              list (python: python.version) pythons
-            } from Nix. Ask for one of those, as with `uv python pin`.";
+            PYTHONS_NOTE =
+              "wheelmoor: this uv downloads no Python. It has ${versions} from Nix."
+              + " Ask for one of those, as with `uv python pin`.";
           }
         );
       }
@@ -31,7 +31,8 @@ let
         $CC -O2 -s -shared -fPIC -pthread -include definitions.h ${./uv-hooks.c} -ldl -o $out
       '';
 
-  start = words: ''
+  # The script that stands for uv. It gives uv `subcommand` before the user's arguments.
+  wrapper = subcommand: ''
     #!${pkgs.runtimeShell}
     wheelmoorPythons=${lib.makeBinPath pythons}
     wheelmoorCompilers=${pkgs.stdenv.cc}/bin
@@ -42,16 +43,16 @@ let
       wheelmoorRealUv=${lib.getExe' uv "uv"}
       source ${./settings-are-old.sh}
       source ${./uv-in-a-shell.sh}
-      settingsFor ${words} "$@"
+      settingsFor ${subcommand} "$@"
     fi
     source ${./uv.sh}
-    exec ${lib.getExe' uv "uv"} ${words} "$@"
+    exec ${lib.getExe' uv "uv"} ${subcommand} "$@"
   '';
 in
 pkgs.runCommand "wheelmoor-uv-${uv.version or "0"}"
   {
-    uvScript = start "";
-    uvxScript = start "tool uvx"; # As uvx itself does, but that would start the real uv.
+    uvScript = wrapper "";
+    uvxScript = wrapper "tool uvx"; # Upstream's uvx does the same, but would bypass the wrapper.
     passthru = { inherit pythons; };
     meta = {
       description = "uv on Pythons from Nix, with venvs that work there";

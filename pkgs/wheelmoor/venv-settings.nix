@@ -8,7 +8,7 @@ in
   inherit (builder) toolchain;
   store = builtins.storeDir;
   libraries = systemLibraries.basic;
-  usual = systemLibraries.usual ++ systemLibraries.named (factsFor.every "libraries");
+  usual = systemLibraries.usual ++ systemLibraries.named (factsFor.allValuesOf "libraries");
   edited = factsFor.editedInVenvs;
   driver = "${driverLink}/lib";
   shell = pkgs.runtimeShell;

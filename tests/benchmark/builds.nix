@@ -16,9 +16,10 @@ let
 
   ps = pkgs.${python}.pkgs;
   withWheels = root: [ root ] ++ lib.attrValues root.wheels;
-  # In f0cf5dd, an environment's description refers to its wheels, and must be deleted with them.
+  # For `--against f0cf5dd`. There an environment's description refers to its wheels, and is deleted with them.
   withDescription = root: [ root ] ++ lib.optional (root ? descriptionFile) root.descriptionFile;
-  select = set: if package == "project" then set.buildPinnedEnv { pins = ../nix/project/wheels.json; } else set.${package};
+  select =
+    set: if package == "project" then set.buildPinnedEnv { pins = ../nix/project/wheels.json; } else set.${package};
   ours = lib.filter (drv: drv ? src) (withWheels (select ps));
 
   salted = pkgs.${python}.override {

@@ -8,7 +8,8 @@ let
   };
   inherit (pkgs) lib;
   inherit (import ./support.nix { inherit pkgs; }) sandboxed;
-  names = map (lib.removeSuffix ".json") (lib.filter (lib.hasSuffix ".json") (lib.attrNames (builtins.readDir ../alone)));
+  pinFiles = lib.filter (lib.hasSuffix ".json") (lib.attrNames (builtins.readDir ../alone));
+  names = map (lib.removeSuffix ".json") pinFiles;
   host = [
     pkgs.coreutils
     pkgs.stdenv.cc.libc

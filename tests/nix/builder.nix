@@ -34,11 +34,16 @@ let
     to = "new";
   };
 
-  # In withPackages, and from a plain PYTHONPATH.
-  prints = text: code: package: ''
-    [[ $(bare ${envWith [ package ]} -c ${lib.escapeShellArg code}) == ${text} ]]
-    [[ $(bare PYTHONPATH=${ps.makePythonPath [ package ]} ${ps.python.interpreter} -c ${lib.escapeShellArg code}) == ${text} ]]
-  '';
+  # Shell code that tests that `code` prints `text`, both in withPackages and from a plain PYTHONPATH.
+  prints =
+    text: code: package:
+    let
+      quoted = lib.escapeShellArg code;
+    in
+    ''
+      [[ $(bare ${envWith [ package ]} -c ${quoted}) == ${text} ]]
+      [[ $(bare PYTHONPATH=${ps.makePythonPath [ package ]} ${ps.python.interpreter} -c ${quoted}) == ${text} ]]
+    '';
   isNew = prints "new" "import demo; print(demo.word)";
 
   answer = pkgs.runCommandCC "answer" { } ''
@@ -176,7 +181,9 @@ in
     sandboxed "fails-without-repair" ''
       ls ${needy { }} ${stack { }}
       cat ${failsWith "unrepaired" "cannot open shared object file" (needy { dontWheelRepair = true; })}
-      cat ${failsWith "executable-stack" "cannot enable executable stack" (stack { wheelRepairKeepExecStack = [ "*.so" ]; })}
+      cat ${
+        failsWith "executable-stack" "cannot enable executable stack" (stack { wheelRepairKeepExecStack = [ "*.so" ]; })
+      }
     '';
 
   only-used-libraries-stay = aboutClosure "only-used-libraries" (demoWith {
@@ -196,7 +203,7 @@ in
   '';
 
   # `asker` links a library of `holder`, whichever way the pin connects them.
-  libraries-are-found-between-members =
+  libraries-are-found-between-packages =
     let
       wheels = {
         asker = madeUp.wheel "asker" ''
@@ -219,7 +226,7 @@ in
         record.libraries = true;
       };
     in
-    sandboxed "libraries-between-members" ''
+    sandboxed "libraries-between-packages" ''
       ${answers {
         asker = has [ "holder" ];
         holder = has [ "asker" ];
@@ -287,7 +294,7 @@ in
       [[ $(bare PATH=${environment}/bin run | xargs) == "beside top" ]]
     '';
 
-  a-member-brings-what-it-requires =
+  a-pinned-package-brings-what-it-requires =
     let
       inherit ((ringWith (_: _: { })).wheels) front;
       application = ps.buildPythonApplication {
@@ -303,12 +310,12 @@ in
         '';
       };
     in
-    sandboxed "member-brings-requirements" ''
+    sandboxed "package-brings-requirements" ''
       [[ $(bare ${application}/bin/run) == "42 old" ]]
       bare ${envWith [ front ]} -c 'import front'
     '';
 
-  a-broken-member-fails-the-environment = failsWith "broken-member" "No module named 'absent'" (
+  a-broken-package-fails-the-environment = failsWith "broken-package" "No module named 'absent'" (
     ringWith (madeUp.sources { between = madeUp.wheel "between" "echo 'import absent' >between.py"; })
   );
 }

@@ -50,7 +50,7 @@ let
       nodes = drvs: map (input: { key = input.drvPath; inherit input; }) (lib.filter lib.isDerivation drvs);
       inputs = lib.genericClosure {
         startSet = nodes [ drv ];
-        operator = { input, ... }: nodes (lib.concatMap (key: input.${key} or [ ]) [ "nativeBuildInputs" "propagatedBuildInputs" ]);
+        operator = { input, ... }: nodes (input.nativeBuildInputs or [ ] ++ input.propagatedBuildInputs or [ ]);
       };
     in
     lib.any ({ input, ... }: lib.hasSuffix "-jax-0" input.name || lib.hasSuffix "-torch-0" input.name) inputs;
@@ -83,7 +83,9 @@ in
     );
     "and no other" = same (setOf [ self.overlays.pytorch-bin ]).tensordict plain.tensordict;
     "the bare extension" = evaluates (
-      (plain.pkgs.python313.override { packageOverrides = self.lib.pythonExtension; }).withPackages (set: [ set.tensordict ])
+      (plain.pkgs.python313.override { packageOverrides = self.lib.pythonExtension; }).withPackages (set: [
+        set.tensordict
+      ])
     );
     "an overridden pytorch-bin is the one torch, in any order" = inAnyOrder {
       inherit default replace-torch;
@@ -123,7 +125,8 @@ in
     in
     allHold "dependants" {
       "torchrl is nixpkgs' own, under the NixOS module" = same module.torchrl plain.torchrl;
-      "and where our unfree wheels are not allowed" = same (setWith { allowUnfreePredicate = _: false; } [ default ]).torchrl plain.torchrl;
+      "and where our unfree wheels are not allowed" =
+        same (setWith { allowUnfreePredicate = _: false; } [ default ]).torchrl plain.torchrl;
       "so is an environment that lists tensordict beside it" = sameEnvironment (set: [ set.tensordict set.torchrl ]);
       "or beside nixpkgs' torch" = sameEnvironment (set: [ set.torch set.tensordict ]);
       "beside pytorch-bin, tensordict is ours" = hasOnly ps.tensordict [ ps.pytorch-bin ps.tensordict ];
@@ -177,7 +180,9 @@ in
     "nor is one built on a set that the cache lacks" =
       with pkgs.python312.pkgs;
       !buildsFrameworks paddlepaddle && !buildsFrameworks tensordict;
-    "Paddle then goes with the set's safetensors" = with pkgs.python312.pkgs; hasOnly safetensors [ paddlepaddle safetensors ];
+    "Paddle then goes with the set's safetensors" =
+      with pkgs.python312.pkgs;
+      hasOnly safetensors [ paddlepaddle safetensors ];
   };
 
   evaluate-unfree = allHold "unfree" {

@@ -6,12 +6,12 @@ let
 in
 import ./checks.nix { inherit self pkgs; }
 // {
-  # These are not among the flake's checks. They import the package set many times,
+  # The groups below are not among the flake's checks. This one imports the package set many times.
   configurations = import ./configurations.nix { inherit self nixpkgs pkgs; };
-  # need namespaces inside the sandbox,
+  # This one needs namespaces inside the sandbox.
   layouts = import ./driver-layouts.nix { inherit self pkgs; };
-  # are compared with a venv,
+  # tests/flake/test_routes.py compares these builds with a venv.
   routes = import ./routes.nix { inherit self pkgs; };
-  # or need what only the stand-in has, such as Python 3.10.
+  # This one needs what only the stand-in has, such as Python 3.10.
   releases = import ./releases.nix { inherit pkgs; };
 }

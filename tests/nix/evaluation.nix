@@ -35,7 +35,7 @@ in
         && !lib.elem lib.licenses.issl arm.pytorch-bin.meta.license;
       "CUDA's licence is stated" = lib.elem lib.licenses.nvidiaCudaRedist torch.meta.license;
       "the flake's GPU Paddle takes nothing else of the Python 3.12 set" = lib.all (
-        module: module ? pinMember || module.pname == "python3"
+        module: module ? isFromPin || module.pname == "python3"
       ) self.packages.x86_64-linux.paddlepaddle-gpu.requiredPythonModules;
       "Paddle's LAPACK is tried where it needs no Homebrew" =
         let

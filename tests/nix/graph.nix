@@ -67,12 +67,15 @@ in
     } { inCycle = [ "z" ]; };
 
     "a release keeps its edges in a cycle" = {
-      expr = lib.mapAttrs (_: wheel: wheel.pinned) (graphOf "a" { a.requires = [ "z" ]; z.requires = [ "a" ]; });
+      expr = lib.mapAttrs (_: wheel: wheel.requiresFromPin) (graphOf "a" {
+        a.requires = [ "z" ];
+        z.requires = [ "a" ];
+      });
       expected = { a = [ "z" ]; z = [ ]; };
     };
 
     "what the pin lacks comes from the set" = {
-      expr = (graphOf null { a.requires = [ "b" "c" ]; b = { }; }).a.fromSet;
+      expr = (graphOf null { a.requires = [ "b" "c" ]; b = { }; }).a.requiresFromSet;
       expected = [ "c" ];
     };
   };

@@ -62,6 +62,6 @@ rec {
 
   nativeWheel = name: script: (wheel name script).overrideAttrs { name = "${stem name}-py3-none-linux_x86_64.whl"; };
 
-  # `overrides` that give these members their wheels.
+  # `overrides` that give each named package its wheel.
   sources = wheels: _: prev: lib.mapAttrs (name: src: prev.${name}.overridePythonAttrs { inherit src; }) wheels;
 }

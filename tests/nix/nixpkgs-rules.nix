@@ -55,7 +55,8 @@ in
       (plain.overrideAttrs { mark = "1"; })
     ];
     "it compiles no tkinter that it has no use for" = (uncached "plain").environment.tkinter == null;
-    "and runs none of Tk's tests for matplotlib" = !lib.elem (uncached "matplotlib").environment.tkinter.doInstallCheck [ true "1" ];
+    "and runs none of Tk's tests for matplotlib" =
+      !lib.elem (uncached "matplotlib").environment.tkinter.doInstallCheck [ true "1" ];
     "with 1,000 packages, no variable is too long for Linux" =
       let
         names = map (number: "package-number-${toString number}") (lib.range 1 1000);
@@ -65,7 +66,9 @@ in
     "torchcodec gets an FFmpeg that its release has a library for" =
       lib.all (name: lib.elem "${lib.getLib pkgs.${name}}/lib" (torchcodec ffmpegs.${name}).wheelRepairFallbackLibs)
         (lib.attrNames ffmpegs);
-    "our uv is there for each system" = lib.all (packages: evaluates packages.wheelmoor.uv) (lib.attrValues self.packages);
+    "our uv is there for each system" = lib.all (packages: evaluates packages.wheelmoor.uv) (
+      lib.attrValues self.packages
+    );
   };
 
   environment-keeps-log =
@@ -83,7 +86,8 @@ in
   record-follows-patched-shebangs =
     let
       environment = environmentOf {
-        scripted = "mkdir scripted; touch scripted/__init__.py; echo '#!/bin/bash' >scripted/run; chmod +x scripted/run";
+        scripted =
+          "mkdir scripted; touch scripted/__init__.py; echo '#!/bin/bash' >scripted/run; chmod +x scripted/run";
       };
     in
     sandboxed "record-follows-patched-shebangs" ''
@@ -103,7 +107,8 @@ in
   pinning-runs-wheels-on-nix-python = sandboxed "pinning-runs-wheels-on-nix-python" ''
     cp -r --no-preserve=mode ${./nixpkgs-rules/computed} project && cd project
     mkdir wheels && cp ${foreignWheel} wheels/${foreignWheel.name}
-    bare PATH=${pkgs.coreutils}/bin ${lib.getExe pkgs.wheelmoor} pin -r pyproject.toml --system x86_64-linux --python 3.13
+    bare PATH=${pkgs.coreutils}/bin ${lib.getExe pkgs.wheelmoor} \
+      pin -r pyproject.toml --system x86_64-linux --python 3.13
     grep '"version": "4.2.1"' wheels.json
   '';
 

@@ -36,7 +36,7 @@ in
         changed = torch.overrideAttrs { mark = "1"; };
       in
       same (lib.head changed.cxxdev.propagatedBuildInputs) changed && differs changed.cudaToolkit torch.cudaToolkit;
-    "a member's dependants follow it" =
+    "a pinned package's dependants follow it" =
       let
         changed = torch.override { overrides = _: prev: { nvidia-nvjitlink = marked prev.nvidia-nvjitlink; }; };
       in
@@ -52,7 +52,7 @@ in
         };
       })
     );
-    "a misspelt member" = refusedWith [ "Triton" "lower case" ] (
+    "a misspelt package" = refusedWith [ "Triton" "lower case" ] (
       torch.override { overrides = _: _: { Triton = null; }; }
     );
     "cudaSupport selects GPU Paddle" =
@@ -152,12 +152,14 @@ in
       "Elastic-2.0"
       "MIT AND LicenseRef-Secret"
     ];
-    "a project is no release" = refusedWith [ "buildPinnedEnv" ] (ps.buildPinnedWheel { pins = ./project/wheels.json; });
+    "a project is no release" = refusedWith [ "buildPinnedEnv" ] (
+      ps.buildPinnedWheel { pins = ./project/wheels.json; }
+    );
     "a project shares NVIDIA's wheels with pytorch-bin" = {
-      expr = lib.filter (name: lib.hasPrefix "nvidia-" name && project.wheels.${name}.drvPath != torch.wheels.${name}.drvPath) (
-        lib.attrNames torch.wheels
-      );
-      # It requires a wheel of headers, which only a release's member depends on.
+      expr = lib.filter (
+        name: lib.hasPrefix "nvidia-" name && project.wheels.${name}.drvPath != torch.wheels.${name}.drvPath
+      ) (lib.attrNames torch.wheels);
+      # NVSHMEM requires a wheel that has only headers. That is an input in a release, but not in a project.
       expected = [ "nvidia-nvshmem-cu13" ];
     };
     "a change to wheels with no library for others rebuilds no other" = rec {

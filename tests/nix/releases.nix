@@ -59,9 +59,20 @@ in
     bare ${envWith [ newest.tensordict ]} ${../../pkgs/apps/train.py}
     bare ${envWith [ newest.torchvision-wheel newest.pillow newest.scipy ]} ${workload "beside_others.py"} torchvision
   '';
-  torch-python314-hooks = sandboxed "hooks-on-python-3.14" ''
-    ls -d ${toString (lib.concatMap (file: lib.attrValues (import file { inherit (newest) pkgs; ps = newest; })) [ ./python-hooks.nix ./repair-hook.nix ])}
-  '';
+  torch-python314-hooks =
+    let
+      checksIn =
+        file:
+        lib.attrValues (
+          import file {
+            inherit (newest) pkgs;
+            ps = newest;
+          }
+        );
+    in
+    sandboxed "hooks-on-python-3.14" ''
+      ls -d ${toString (checksIn ./python-hooks.nix ++ checksIn ./repair-hook.nix)}
+    '';
 
   torch-cpu-cmake = import ./cmake-program.nix { inherit pkgs; } cpu;
   torch-cpu = firstUse cpu "";

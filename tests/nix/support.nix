@@ -66,26 +66,28 @@ rec {
         touch $out
       '';
 
-  # `facts` are named by what they claim. Each is a boolean, or { expr; expected; }.
+  # Each of `tests` is named by what it claims, and is a boolean or { expr; expected; }.
   allHold =
-    name: facts:
+    name: tests:
     let
-      fault =
-        claim: fact:
-        if builtins.isBool fact then
-          lib.optional (!fact) claim
+      failuresOf =
+        claim: test:
+        if builtins.isBool test then
+          lib.optional (!test) claim
+        else if test.expr != test.expected then
+          [ "${claim}: expected ${builtins.toJSON test.expected}, got ${builtins.toJSON test.expr}" ]
         else
-          lib.optional (fact.expr != fact.expected) "${claim}: expected ${builtins.toJSON fact.expected}, got ${builtins.toJSON fact.expr}";
-      broken = lib.concatLists (lib.mapAttrsToList fault facts);
+          [ ];
+      broken = lib.concatLists (lib.mapAttrsToList failuresOf tests);
     in
-    # Inside the script, so that listing the checks evaluates no fact.
+    # The assertion is inside the script, so that listing the checks evaluates no test.
     sandboxed name (
       assert lib.assertMsg (broken == [ ]) (lib.concatStringsSep "\n  " ([ "${name}: not true:" ] ++ broken));
-      "echo ${toString (lib.length (lib.attrNames facts))} facts hold"
+      "echo ${toString (lib.length (lib.attrNames tests))} facts hold"
     );
 
   evaluates = drv: (builtins.tryEval drv.drvPath).success;
-  # For the helpers below, so that they say why they are false.
+  # Returns `holds`. If that is false, it first prints what was expected and what was found.
   orSay = holds: expected: got: holds || builtins.trace "expected ${toString expected}, got ${toString got}" false;
   same = a: b: orSay (a.drvPath == b.drvPath) b.drvPath a.drvPath;
   differs = a: b: a.drvPath != b.drvPath;

@@ -25,7 +25,8 @@ in
   beside-numpy-scipy-and-pillow =
     let
       ps = pkgs.python313.pkgs;
-      beside = module: package: "bare ${envWith [ package ps.scipy ps.pillow ]} ${workload "beside_others.py"} ${module}";
+      beside =
+        module: package: "bare ${envWith [ package ps.scipy ps.pillow ]} ${workload "beside_others.py"} ${module}";
     in
     sandboxed "beside-others" ''
       ${beside "paddle" ps.paddlepaddle}

@@ -43,6 +43,7 @@ in
 
   torch-closure = aboutClosure "torch-closure" torch ''
     holds -nvidia-cudnn
-    lacks '\.whl$|-dist$|wheelmoor|patchelf|pyelftools|installer|(wheel-repair|verify-imports)-hook$|nvidia-x11|nvcc|nvvm'
+    lacks '\.whl$|-dist$|wheelmoor|patchelf|pyelftools|installer|(wheel-repair|verify-imports)-hook$'
+    lacks 'nvidia-x11|nvcc|nvvm'
   '';
 }

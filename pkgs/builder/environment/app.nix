@@ -1,9 +1,10 @@
-# The flake app of a project. Only the built wheel knows the project's commands.
+# The flake app of a project. Nix can't know the project's commands before its wheel is built, so the app
+# is a script that looks for them when it runs.
 { lib, pythonPackages }:
 {
   environment,
   command, # The user's choice: a program, a list of a program and its arguments, or null.
-  wheels, # Those of the project itself.
+  projectWheels, # The wheels of the project itself, without its dependencies.
 }:
 let
   words = lib.toList command;
@@ -19,7 +20,7 @@ let
 
   onlyCommandOrPython = ''
     shopt -s nullglob
-    commands=(${lib.concatMapStringsSep " " (wheel: "${wheel}/bin/*") wheels})
+    commands=(${lib.concatMapStringsSep " " (wheel: "${wheel}/bin/*") projectWheels})
     ((''${#commands[@]} == 1)) || commands=(${pythonPackages.python.executable})
     exec "${environment}/bin/''${commands[0]##*/}" "$@"
   '';
@@ -27,9 +28,10 @@ let
   # A name is looked up in the environment alone, so that a typo starts no program of the host.
   program = "${lib.head words}";
   path = if lib.hasInfix "/" program then program else "${environment}/bin/${program}";
-  chosen = lib.throwIf (problem != null) problem ''
+  notFound = "error: `command` names ${program}, which is no command of the project or of its packages. They have:";
+  chosenCommand = lib.throwIf (problem != null) problem ''
     if [[ ! -x ${lib.escapeShellArg path} ]]; then
-      echo ${lib.escapeShellArg "error: `command` names ${program}, which is no command of the project or of its packages. They have:"} >&2
+      echo ${lib.escapeShellArg notFound} >&2
       cd ${environment}/bin && echo * >&2
       exit 127
     fi
@@ -43,7 +45,7 @@ in
     pythonPackages.pkgs.writeShellScriptBin "run" ''
       # As under `uv run`, the commands of all its packages are found by name.
       export PATH=${environment}/bin''${PATH:+:$PATH}
-      ${if command == null then onlyCommandOrPython else chosen}
+      ${if command == null then onlyCommandOrPython else chosenCommand}
     ''
   );
 }

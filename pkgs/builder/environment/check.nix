@@ -3,15 +3,15 @@
   lib,
   pythonPackages,
   hookPrograms,
-  inSource,
+  runInSource,
 }:
 {
   pin,
   src,
   local,
-  scope,
-  folders, # The members that are built from a folder of `src`.
-  environment, # It has pytest.
+  wheelSet,
+  folderPackages, # The packages that are built from a folder of `src`.
+  environment, # The project's environment, with pytest added.
   tests, # buildPinnedEnv's argument.
 }:
 let
@@ -45,35 +45,40 @@ let
     else
       null;
 
-  # Tests take the last three for granted, and stdenv lacks them.
-  path = lib.makeBinPath ([ environment ] ++ programs ++ [ pkgs.gitMinimal pkgs.less pkgs.which ]);
+  # Tests take these for granted, and stdenv lacks them.
+  usualPrograms = [
+    pkgs.gitMinimal
+    pkgs.less
+    pkgs.which
+  ];
+  path = lib.makeBinPath ([ environment ] ++ programs ++ usualPrograms);
 
-  # toString would name a path without copying it into the store.
+  # Only a number goes through toString, which would name a path without copying it into the store.
   assignment = name: value: "${name}=${if builtins.isInt value then toString value else value}";
 
-  unshadow = member: ''
-    unshadow ${hookPrograms}/wheelmoor-unshadow ${lib.escapeShellArg (local.folderOf member)} \
-      ${scope.wheels.${member.name}}/${python.sitePackages}
+  unshadow = package: ''
+    unshadow ${hookPrograms}/wheelmoor-unshadow ${lib.escapeShellArg (local.folderOf package)} \
+      ${wheelSet.wheels.${package.name}}/${python.sitePackages}
   '';
 
   settings = pkgs.writeText "tests.json" (
     builtins.toJSON {
       inherit command;
       bash = pkgs.runtimeShell;
-      pins_pytest = scope.graph ? pytest;
+      pins_pytest = wheelSet.graph ? pytest;
       had_tests = pin.hasTests;
     }
   );
 in
-lib.throwIf (problem != null) problem (inSource {
+lib.throwIf (problem != null) problem (runInSource {
   name = "project-tests";
-  src = local.tree;
+  src = local.cleanSrc;
 
   preConfigurePhases = [ "replaceSourcePhase" ];
   replaceSourcePhase = ''
     source ${./run-tests.sh}
     projectFolder=${lib.escapeShellArg (local.projectFolder pin)}
-    ${lib.concatMapStrings unshadow folders}
+    ${lib.concatMapStrings unshadow folderPackages}
   '';
 
   dontBuild = true;

@@ -10,10 +10,13 @@ let
   user = "1000";
   home = "/home/app";
 in
-lib.throwIf (!pkgs.stdenv.hostPlatform.isLinux)
-  "An image holds Linux programs. Build it for a Linux system of the pin, as in `nix build .#packages.x86_64-linux.image`."
-  pkgs.dockerTools.buildLayeredImage
-  {
+if !pkgs.stdenv.hostPlatform.isLinux then
+  throw (
+    "An image holds Linux programs."
+    + " Build it for a Linux system of the pin, as in `nix build .#packages.x86_64-linux.image`."
+  )
+else
+  pkgs.dockerTools.buildLayeredImage {
     inherit name;
     tag = "latest";
     contents = [

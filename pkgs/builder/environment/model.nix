@@ -7,18 +7,22 @@ fetchArgs: name: record:
 let
   inherit (lib.strings) sanitizeDerivationName;
 
+  noToken =
+    "error: the model ${name} is gated or private. Set HF_TOKEN."
+    + " If Nix has a daemon, set it in the daemon's environment.";
+
   # curl reads the token from its environment, so it is in no file and on no command line.
   # fetchurl verifies the server's certificate only if it has a `netrcPhase`.
-  withToken = given: {
-    netrcImpureEnvVars = given.netrcImpureEnvVars or [ ] ++ [ "HF_TOKEN" ];
+  withToken = usersArgs: {
+    netrcImpureEnvVars = usersArgs.netrcImpureEnvVars or [ ] ++ [ "HF_TOKEN" ];
     netrcPhase = ''
       if [[ -z ''${HF_TOKEN-} ]]; then
-        echo ${lib.escapeShellArg "error: the model ${name} is gated or private. Set HF_TOKEN. If Nix has a daemon, set it in the daemon's environment."} >&2
+        echo ${lib.escapeShellArg noToken} >&2
         exit 1
       fi
       touch netrc
     '';
-    curlOptsList = given.curlOptsList or [ ] ++ [
+    curlOptsList = usersArgs.curlOptsList or [ ] ++ [
       "--variable"
       "%HF_TOKEN"
       "--expand-oauth2-bearer"
@@ -29,7 +33,7 @@ let
   fetch =
     path: file:
     let
-      given = lib.toFunction fetchArgs {
+      usersArgs = lib.toFunction fetchArgs {
         inherit name;
         inherit (file) url;
       };
@@ -39,8 +43,8 @@ let
         name = sanitizeDerivationName "model-${baseNameOf path}";
         inherit (file) url sha256;
       }
-      // given
-      // lib.optionalAttrs (record.needs_token or false) (withToken given)
+      // usersArgs
+      // lib.optionalAttrs (record.needs_token or false) (withToken usersArgs)
     );
 
   # transformers reads a model's commit from this part of its files' paths.

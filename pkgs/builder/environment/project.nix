@@ -1,15 +1,16 @@
-# buildPinnedEnv: an interpreter with a pin's members. docs/builder.md describes the arguments.
+# buildPinnedEnv: a venv with a pin's packages, and the project's shell, check, app and image.
+# docs/builder.md describes the arguments.
 {
   lib,
   pythonPackages,
   explainUnfree,
+  fetchModel,
   localOf,
   makeApp,
   makeCheck,
   makeImage,
   makeShell,
   makeVenv,
-  modelWith,
   onDemandFor,
   readPin,
   searchPathsOf,
@@ -35,9 +36,6 @@
   shellPackages ? [ ],
 }:
 let
-  # It stops at the first, as the later ones may not evaluate then.
-  firstProblem = lib.foldl' (found: problem: if found != null then found else problem) null;
-
   pin = readPin {
     inherit variant;
     file = pins;
@@ -49,11 +47,11 @@ let
       local
       pin
       pins
-      scope
       src
+      wheelSet
       ;
   };
-  scope = wheelSetOf {
+  wheelSet = wheelSetOf {
     inherit
       fetchArgs
       libraries
@@ -62,140 +60,174 @@ let
       pin
       withCompiler
       ;
-    asPackages = false;
+    propagateAll = false;
   };
+  inherit (wheelSet) graph;
   selection = selectFrom pin { inherit extras groups; };
 
-  localMembers = lib.filter (member: member.isLocal) (map (name: scope.graph.${name}) selection.names);
-  namesOf = map (member: member.name);
-  # Without `src` the project itself is plainly absent, so only other local packages get a warning.
-  leftOut = namesOf (lib.filter (member: !member.source.project or false) localMembers);
+  packagesNamed = map (name: graph.${name});
+  namesOf = map (package: package.name);
+  isProjectItself = package: package.source.project or false;
+
+  localPackages = lib.filter (package: package.isLocal) (packagesNamed selection.names);
+  folderPackages = lib.optionals (src != null) (lib.filter local.isFolder localPackages);
+
+  # The names of the packages in the environment. Without `src`, local ones are left out. That is to be
+  # expected for the project itself, so only the others get a warning.
   names =
+    let
+      leftOut = namesOf (lib.filter (package: !isProjectItself package) localPackages);
+    in
     if src != null then
       selection.names
     else
       lib.warnIf (leftOut != [ ]) "buildPinnedEnv has no `src`, so it leaves out ${toString leftOut}." (
-        lib.subtractLists (namesOf localMembers) selection.names
+        lib.subtractLists (namesOf localPackages) selection.names
       );
 
-  # A package that is built from a folder is the user's own. Its build sees the pin, as its code will.
-  withMembers =
-    names: package:
-    if package ? overridePythonAttrs && !lib.isDerivation package.src or package then
-      package.overridePythonAttrs (old: {
-        buildInputs = old.buildInputs or [ ] ++ scope.take names;
+  # One of `extraPackages` whose `src` is a path, and not a download, is the user's own code. Its build
+  # gets the pinned packages, since it will run with them.
+  withPinnedInputs =
+    names: drv:
+    if drv ? overridePythonAttrs && drv ? src && !lib.isDerivation drv.src then
+      drv.overridePythonAttrs (old: {
+        buildInputs = old.buildInputs or [ ] ++ wheelSet.derivationsOf names;
       })
     else
-      package;
-
-  # Those of `names` that require no local member beyond them.
-  importable =
-    names:
-    let
-      absent = lib.subtractLists names (namesOf localMembers);
-    in
-    lib.filter (name: !lib.any (other: lib.elem other scope.graph.${name}.closure) absent) names;
-
-  # The packages that need none of the user's code are imported once, in an environment of their
-  # own. An edit of the code or of a requirements file leaves that alone, and the others build on it.
-  dependencies = lib.subtractLists (namesOf editable) names;
-  dependenciesOnly = verifiedVenv dependencies [ ] { } { isLarger = false; };
+      drv;
 
   searchPaths = searchPathsOf {
     inherit libraries programs;
-    members = map (name: scope.graph.${name}) names;
+    packages = packagesNamed names;
   };
 
-  own = namesOf (lib.filter (member: member.isBuilt) localMembers);
-
-  # `arguments` are further ones for makeVenv.
-  venvWith =
-    names: packages: arguments:
-    makeVenv (
-      arguments
-      // {
-        inherit names own scope;
-        extraPackages = map (withMembers names) (lib.toFunction extraPackages pythonPackages) ++ packages;
-        description =
-          onDemandFor (map (name: scope.graph.${name}.facts) names)
-          // {
-            requires = lib.genAttrs selection.names (name: scope.graph.${name}.requires);
-            search_paths = searchPaths;
-          }
-          // arguments.description;
-      }
-    );
-
-  environmentWith =
-    names: packages: models:
-    verifiedVenv names packages models {
-      isLarger = names != dependencies || packages != [ ] || models != { } || stale.report != null;
+  # makeVenv, with what every venv of this project has.
+  makeProjectVenv =
+    {
+      names,
+      steps,
+      description,
+      testPackages ? [ ],
+      pinReport ? null,
+    }:
+    makeVenv {
+      inherit
+        names
+        pinReport
+        steps
+        wheelSet
+        ;
+      own = namesOf (lib.filter (package: package.isBuilt) localPackages);
+      extraPackages = map (withPinnedInputs names) (lib.toFunction extraPackages pythonPackages) ++ testPackages;
+      description =
+        onDemandFor (map (package: package.facts) (packagesNamed names))
+        // {
+          requires = lib.genAttrs selection.names (name: graph.${name}.requires);
+          search_paths = searchPaths;
+        }
+        // description;
     };
 
-  verifiedVenv =
-    names: packages: models:
-    { isLarger }:
-    venvWith names packages {
+  # Those of `names` that can be imported in a venv of `names`: they require no local package outside it.
+  importable =
+    names:
+    let
+      absent = lib.subtractLists names (namesOf localPackages);
+    in
+    lib.filter (name: !lib.any (other: lib.elem other graph.${name}.closure) absent) names;
+
+  # A venv whose build imports its packages. If it has a `base`, it leaves out the imports made there.
+  makeVerifiedVenv =
+    {
+      names,
+      base ? null,
+      models ? { },
+      testPackages ? [ ],
+      pinReport ? null,
+    }:
+    let
+      namesInBase = lib.optionals (base != null) baseNames;
+    in
+    makeProjectVenv {
+      inherit names pinReport testPackages;
       steps = [
         "link"
         "verify"
       ];
       description = {
-        inherit unchecked;
-        models = lib.mapAttrs (modelWith fetchArgs) models;
-        named = lib.filter (name: scope.graph.${name}.isAsked) selection.names;
-        not_imported = lib.subtractLists (importable names) names ++ lib.optionals isLarger (importable dependencies);
-        base = if isLarger then dependenciesOnly else null;
-        in_base = lib.optionals isLarger dependencies;
+        inherit base unchecked;
+        models = lib.mapAttrs (fetchModel fetchArgs) models;
+        named = lib.filter (name: graph.${name}.isDirect) selection.names;
+        not_imported = lib.subtractLists (importable names) names ++ importable namesInBase;
+        in_base = namesInBase;
       };
-      pinReport = if isLarger then stale.report else null;
     };
 
-  environment = environmentWith names [ ] (lib.filterAttrs (_: model: !model.request.tests-only or false) pin.models);
+  # The base venv has all but the editable packages. So an edit of the user's code, or of a requirements
+  # file, does not import torch and the other dependencies again.
+  baseNames = lib.subtractLists (namesOf (lib.filter (package: package.isEditable) folderPackages)) names;
+  baseVenv = makeVerifiedVenv { names = baseNames; };
 
-  # A member's derivation holds only its native requirements. Given to another package, it must
-  # bring them all: mkDerivation takes an input's `dev`, and withPackages `requiredPythonModules`.
-  withRequirements =
+  makeEnvironment =
+    {
+      models,
+      testPackages ? [ ],
+    }:
+    let
+      addsNothing = names == baseNames && testPackages == [ ] && models == { } && stale.report == null;
+    in
+    makeVerifiedVenv {
+      inherit models names testPackages;
+      # The condition stays inside the derivation, so that `refusal` can be read even if the pin can't.
+      base = if addsNothing then null else baseVenv;
+      pinReport = stale.report;
+    };
+
+  environment = makeEnvironment {
+    models = lib.filterAttrs (_: model: !(model.request.tests-only or false)) pin.models;
+  };
+
+  # A wheel's derivation depends only on its providers of libraries. But as `wheels.NAME` it must bring
+  # all that it requires: mkDerivation takes an input's `dev`, and withPackages its `requiredPythonModules`.
+  wheelWithRequirements =
     name:
     let
-      inherit (scope.graph.${name}) closure;
-      whole = pythonPackages.buildPythonPackage {
+      inherit (graph.${name}) closure;
+      wheel = wheelSet.wheels.${name};
+      withRequirements = pythonPackages.buildPythonPackage {
         pname = "${name}-with-requirements";
         version = "0";
         pyproject = false;
         dontUnpack = true;
         installPhase = "mkdir $out";
-        dependencies = scope.take closure ++ scope.fromOutside closure;
+        dependencies = wheelSet.derivationsOf closure ++ wheelSet.dependenciesFromSet closure;
       };
     in
-    if scope.wheels.${name} ? pinMember then
-      scope.wheels.${name}
+    if wheel ? isFromPin then
+      wheel
       // {
-        dev = whole;
-        inherit (whole) requiredPythonModules;
+        dev = withRequirements;
+        inherit (withRequirements) requiredPythonModules;
       }
     else
-      scope.wheels.${name};
+      wheel;
 
-  folders = lib.optionals (src != null) (lib.filter local.isFolder localMembers);
-  editable = lib.filter (member: member.isEditable) folders;
-
-  # No verdict keeps anyone out of the shell, so its environment imports nothing.
   shell = makeShell {
     inherit
       libraries
       local
       pin
       pins
-      scope
       shellPackages
       stale
+      wheelSet
       ;
-    selected = map (name: scope.graph.${name}) names;
-    venvWith =
+    selected = packagesNamed names;
+    # This venv has no "verify" step, so that a failed import keeps nobody out of the shell.
+    makeShellVenv =
       names: description:
-      venvWith names [ ] {
-        inherit description;
+      makeProjectVenv {
+        inherit description names;
         steps = [
           "link"
           "list_placed"
@@ -205,68 +237,72 @@ let
 
   check = makeCheck {
     inherit
-      folders
+      folderPackages
       local
       pin
-      scope
       src
       tests
+      wheelSet
       ;
-    environment = environmentWith names (lib.optional (!lib.elem "pytest" names) pythonPackages.pytest) pin.models;
+    environment = makeEnvironment {
+      inherit (pin) models;
+      testPackages = lib.optional (!lib.elem "pytest" names) pythonPackages.pytest;
+    };
   };
 
-  ownNames = namesOf (lib.filter (member: local.folderOf member == "." || member.source.project or false) folders);
+  projectNames = namesOf (
+    lib.filter (package: local.folderOf package == "." || isProjectItself package) folderPackages
+  );
   app = makeApp {
     inherit command environment;
-    wheels = scope.take ownNames;
+    projectWheels = wheelSet.derivationsOf projectNames;
   };
 
   image = makeImage {
     inherit app environment;
-    name = lib.head (ownNames ++ [ "python" ]);
-    usesGpu = lib.any (member: member.facts.usesGpu or false || lib.elem "cuda" member.traits) (
-      map (name: scope.graph.${name}) names
-    );
+    name = if projectNames == [ ] then "python" else lib.head projectNames;
+    usesGpu = lib.any (package: package.facts.usesGpu or false || lib.elem "cuda" package.traits) (packagesNamed names);
   };
 
-  unknownUnchecked = lib.filter (name: !lib.elem name pin.mentions) unchecked;
+  # It evaluates no problem after the first, since a later one may rely on there being none before it.
+  firstProblem = lib.foldl' (found: problem: if found != null then found else problem) null;
+
+  unknownUnchecked = lib.filter (name: !lib.elem name pin.allNames) unchecked;
   uncheckedProblem =
     if !lib.isList unchecked || !lib.all lib.isString unchecked then
       ''`unchecked` must be a list of names, such as [ "pynput" ].''
     else if unknownUnchecked != [ ] then
-      "`unchecked` names ${toString unknownUnchecked}, which the pin does not hold. Names are in lower case, with hyphens."
+      "`unchecked` names ${toString unknownUnchecked}, which the pin does not hold."
+      + " Names are in lower case, with hyphens."
     else
       null;
 
-  unreadable = firstProblem [
+  # Each of these three includes the one before it. The first refuses `wheels`, the second the shell too,
+  # and the third everything.
+  pinProblem = firstProblem [
     pin.problem
     selection.problem
   ];
-  # These keep the shell from being built too. A local package is never unfree.
-  unbuildable = firstProblem [
-    unreadable
-    scope.problem
+  dependencyProblem = firstProblem [
+    pinProblem
+    wheelSet.problem
     uncheckedProblem
-    (explainUnfree pin.label (scope.take (lib.subtractLists (namesOf localMembers) names)))
+    (explainUnfree pin.label (wheelSet.derivationsOf (lib.subtractLists (namesOf localPackages) names)))
   ];
   refusal = firstProblem [
-    unreadable
-    unbuildable
-    (firstProblem (lib.optionals (src != null) (map local.problemOf localMembers)))
-    (firstProblem (lib.optionals (src != null) (map (local.submoduleProblemOf pin) localMembers)))
+    dependencyProblem
+    (firstProblem (lib.optionals (src != null) (map local.problemOf localPackages)))
+    (firstProblem (lib.optionals (src != null) (map (local.submoduleProblemOf pin) localPackages)))
   ];
-  unless = problem: lib.throwIf (problem != null) problem;
-  checked = unless refusal;
+  refuseIf = problem: lib.throwIf (problem != null) problem;
 in
-lib.extendDerivation (checked true) (
-  lib.mapAttrs (_: checked) {
-    inherit app check image;
-    inherit (environment) interpreter;
-  }
-  // {
-    inherit refusal;
-    inherit (pin) variants;
-    shell = unless unbuildable shell;
-    wheels = unless unreadable (lib.genAttrs names withRequirements);
-  }
-) environment
+lib.extendDerivation (refuseIf refusal true) {
+  inherit refusal;
+  inherit (pin) variants;
+  app = refuseIf refusal app;
+  check = refuseIf refusal check;
+  image = refuseIf refusal image;
+  interpreter = refuseIf refusal environment.interpreter;
+  shell = refuseIf dependencyProblem shell;
+  wheels = refuseIf pinProblem (lib.genAttrs names wheelWithRequirements);
+} environment

@@ -1,37 +1,38 @@
-# The variables that an environment's Python gets, each with the folders that go first if they exist.
+# Search paths for an environment's Python: variables such as PATH, each with the folders to put first.
 { lib }:
 {
-  members,
+  packages, # The pinned packages in the environment.
   libraries,
   programs,
 }:
 let
   withPropagated =
-    packages:
+    drvs:
     let
-      item = package: {
-        inherit package;
-        key = builtins.unsafeDiscardStringContext package.drvPath;
+      item = drv: {
+        inherit drv;
+        key = builtins.unsafeDiscardStringContext drv.drvPath;
       };
     in
-    map ({ package, ... }: package) (
+    map ({ drv, ... }: drv) (
       builtins.genericClosure {
-        startSet = map item packages;
-        operator = { package, ... }: map item (lib.filter lib.isDerivation package.propagatedBuildInputs or [ ]);
+        startSet = map item drvs;
+        operator = { drv, ... }: map item (lib.filter lib.isDerivation drv.propagatedBuildInputs or [ ]);
       }
     );
 
-  # A propagated input is a `dev` output, which lib.getLib would return as it is.
-  runtimeOutputs = package: lib.optional (package ? lib) package.lib ++ [ package.out or package ];
+  # lib.getLib won't do here. A propagated input is a `dev` output, and it would return that unchanged.
+  runtimeOutputs = drv: lib.optional (drv ? lib) drv.lib ++ [ drv.out or drv ];
 
-  # A fact may say that a project finds some of its `libraries`' files through a variable.
-  ofMember =
-    member:
-    lib.mapAttrs (
-      _: folder:
-      map (output: "${output}/${folder}") (lib.concatMap runtimeOutputs (withPropagated libraries.${member.name} or [ ]))
-    ) member.facts.searchPaths or { };
+  # PyGObject finds the typelibs of the user's `libraries.pygobject` through GI_TYPELIB_PATH. The fact
+  # `searchPaths` names such variables, each with its subfolder.
+  searchPathsOf =
+    package:
+    let
+      outputs = lib.concatMap runtimeOutputs (withPropagated libraries.${package.name} or [ ]);
+    in
+    lib.mapAttrs (_: folder: map (output: "${output}/${folder}") outputs) package.facts.searchPaths or { };
 in
 builtins.zipAttrsWith (_: lib.concatLists) (
-  [ { PATH = map (package: "${lib.getBin package}/bin") programs; } ] ++ map ofMember members
+  [ { PATH = map (drv: "${lib.getBin drv}/bin") programs; } ] ++ map searchPathsOf packages
 )

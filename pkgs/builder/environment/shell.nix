@@ -15,29 +15,32 @@
   pins,
   stale,
   local,
-  scope,
+  wheelSet,
   selected, # The pin's packages that the shell is to have, as in lib/graph.nix.
   libraries,
   shellPackages,
-  venvWith, # Given some names and a description, an environment with those packages.
+  makeShellVenv, # Given some names and a description, an environment with those packages.
 }:
 let
   inherit (lib) filter;
   namesOf = map (package: package.name);
 
   # uv installs and rebuilds a local folder, so that no edit there changes the shell.
-  isByUv = package: package.isLocal && (local.isFolder package || local.problemOf package != null);
-  needsCargo = package: lib.any (name: (factsFor { inherit name; }).buildsRust or false) (lib.attrNames package.buildWheels);
-  byUv = filter isByUv selected;
-  leftToUv = filter (package: !isByUv package && needsCargo package) selected;
-  fromStore = filter (package: !isByUv package && !needsCargo package) selected;
+  isInstalledByUv = package: package.isLocal && (local.isFolder package || local.problemOf package != null);
+  # Nix can't build a source that needs cargo, as maturin's do. It is left to the user's own `uv sync`.
+  buildsRust = name: (factsFor { inherit name; }).buildsRust or false;
+  needsCargo = package: lib.any buildsRust (lib.attrNames package.buildRequirements);
+  installedByUv = filter isInstalledByUv selected;
+  leftToUv = filter (package: !isInstalledByUv package && needsCargo package) selected;
+  fromStore = filter (package: !isInstalledByUv package && !needsCargo package) selected;
 
-  inputs = map scope.inputsFor (filter (package: package.isBuilt) byUv);
-  tools = shellTools { buildVenvs = map (input: input.python) inputs; };
+  buildEnvironments = map wheelSet.buildEnvironmentOf (filter (package: package.isBuilt) installedByUv);
+  tools = shellTools { buildVenvs = map (build: build.python) buildEnvironments; };
+  libraryFolders = map (drv: "${lib.getLib drv}/lib");
   basePython = programs.repairingPython python;
 
-  environment = venvWith (namesOf fromStore) {
-    folders = map (package: "${lib.getLib package}/lib") (lib.concatMap (name: libraries.${name} or [ ]) (namesOf byUv));
+  environment = makeShellVenv (namesOf fromStore) {
+    folders = libraryFolders (lib.concatMap (name: libraries.${name} or [ ]) (namesOf installedByUv));
     shell = {
       inherit (programs) hook;
       store = builtins.storeDir;
@@ -46,7 +49,7 @@ let
     };
   };
 
-  # As an installer records it. By that, uv sees that the lock's package is there.
+  # A package's direct_url.json, as PEP 610 has it. Without that, uv would install a git dependency again.
   directUrlOf =
     package:
     let
@@ -87,32 +90,42 @@ let
       pin = if pins ? format then "the pin" else baseNameOf pins;
       pin_file = pinFile;
       pinned = lib.genAttrs (namesOf fromStore) (name: {
-        path = scope.wheels.${name};
-        direct_url = directUrlOf scope.graph.${name};
+        path = wheelSet.wheels.${name};
+        direct_url = directUrlOf wheelSet.graph.${name};
       });
       local = map (package: {
         inherit (package) name;
         location = local.folderOf package;
         is_editable = package.isEditable;
-        build_tools = if package.isBuilt then (scope.inputsFor package).python else null;
-      }) byUv;
+        build_tools = if package.isBuilt then (wheelSet.buildEnvironmentOf package).python else null;
+      }) installedByUv;
       install_local = installLocal;
       left_to_uv = namesOf (leftToUv ++ filter (package: package.isLocal) fromStore);
-      libraries = map (package: "${lib.getLib package}/lib") (lib.concatLists (lib.attrValues libraries));
+      libraries = libraryFolders (lib.concatLists (lib.attrValues libraries));
     }
   );
 
+  # A program that sets `variables`, and then runs the shell script `file`.
   script =
     name: variables: file:
+    let
+      assignment = variable: value: "${variable}=${lib.escapeShellArg "${value}"}";
+    in
     lib.getExe (
       pkgs.writeShellScriptBin name ''
-        ${lib.concatStringsSep "\n" (lib.mapAttrsToList (name: value: "${name}=${lib.escapeShellArg "${value}"}") variables)}
+        ${lib.concatStringsSep "\n" (lib.mapAttrsToList assignment variables)}
         source ${file}
       ''
     );
 
-  # Without `src`, the pin's own folder stands for the project.
-  pinFile = if local.pinInSrc != null then local.pinInSrc else if byUv == [ ] && builtins.isPath pins then baseNameOf pins else null;
+  # The pin's path in the project, by which the shell finds the project's folder.
+  pinFile =
+    if local.pinInSrc != null then
+      local.pinInSrc
+    else if installedByUv == [ ] && builtins.isPath pins then
+      baseNameOf pins # Without `src`, the pin's own folder stands for the project.
+    else
+      null;
   enter = script "enter-shell" {
     inherit description installLocal shellUv;
     inherit (programs) hook;
@@ -123,14 +136,14 @@ let
     staleReport = toString stale.shellReport;
     pin = toString pinFile;
     pinHash = lib.optionalString (pinFile != null) (builtins.hashFile "sha256" pins);
-    firstLocal = lib.optionalString (byUv != [ ]) (local.folderOf (lib.head byUv));
+    firstLocal = lib.optionalString (installedByUv != [ ]) (local.folderOf (lib.head installedByUv));
     projectFolder = local.projectFolder pin;
     venvName = "venv" + lib.optionalString (pin.otherVariant != null) "-${pin.otherVariant}";
     pythonVersion = lib.removePrefix "python" python.libPrefix;
   } ./enter-shell.sh;
 
-  # Only the programs: as inputs of the shell, they would bring wheelmoor's own Python packages.
-  shellUv = programs.quickUvFor python;
+  shellUv = programs.shellUvFor python;
+  # Links to uv and wheelmoor. As an input of the shell, wheelmoor itself would bring its Python packages.
   commands = pkgs.runCommand "wheelmoor-programs" { } ''
     mkdir -p $out/bin
     ln -s ${shellUv}/bin/* ${lib.getExe (pkgs.wheelmoor or wheelmoor)} $out/bin
@@ -140,7 +153,8 @@ let
   otherPythons = map (
     other: pkgs.writeShellScriptBin other.executable ''exec ${other}/bin/${other.executable} "$@"''
   ) (builtins.tail shellUv.pythons);
-  inVenv = name: words: pkgs.writeShellScriptBin name ''exec python ${words} "$@"'';
+  # A command that runs the `python` on PATH, which is the venv's.
+  pythonCommand = name: arguments: pkgs.writeShellScriptBin name ''exec python ${arguments} "$@"'';
 in
 lib.makeOverridable (
   {
@@ -154,16 +168,16 @@ lib.makeOverridable (
       ++ [
         commands
         tools
-        (inVenv "pip" "-m pip")
+        (pythonCommand "pip" "-m pip")
       ]
-      ++ lib.optional (scope.graph ? torch) (inVenv "gpu-check" "${../../apps/gpu_check.py}");
-    buildInputs = lib.concatMap (input: input.buildInputs) inputs;
+      ++ lib.optional (wheelSet.graph ? torch) (pythonCommand "gpu-check" "${../../apps/gpu_check.py}");
+    buildInputs = lib.concatMap (build: build.buildInputs) buildEnvironments;
     passthru = { inherit environment; };
 
-    # Where another tool or Nix has chosen packages, uv must not choose again.
+    # If Poetry, a requirements file or `--without` has chosen the packages, `uv run` must not replace them.
     UV_NO_SYNC = lib.optionalString (!pin.isForUv || pin.without != [ ]) "1";
     UV_PYTHON_DOWNLOADS = "never";
-    # stdenv would give the linker a folder below the current one, and split its name at a space.
+    # stdenv would add $PWD/outputs/out/lib to the linker's flags, which breaks if $PWD has a space.
     NIX_NO_SELF_RPATH = true;
 
     shellHook = ''

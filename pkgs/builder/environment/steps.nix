@@ -1,4 +1,5 @@
-# Shell code that takes steps of EnvironmentSteps, in python/wheelmoor/builder/hook.py, on the venv at $out.
+# Shell code that runs `steps` on the venv at $out. Each step is a method of EnvironmentSteps, in
+# python/wheelmoor/builder/hook.py.
 {
   lib,
   pkgs,

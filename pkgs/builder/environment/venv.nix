@@ -8,47 +8,50 @@
   environmentSteps,
 }:
 let
-  inherit (names) projectOf;
+  inherit (names) nameOf;
 in
 {
-  scope, # From wheel/set.nix.
-  names ? lib.attrNames scope.wheels,
+  wheelSet, # From wheel/set.nix.
+  names ? lib.attrNames wheelSet.wheels,
   own ? [ ], # The user's own packages, whether or not they are among `names`.
   extraPackages ? [ ],
-  steps ? [ ], # Those of steps.nix to take after the merge.
-  description ? { }, # What they need to know.
+  steps ? [ ], # The steps to run after the merge: see steps.nix.
+  description ? { }, # What those steps need to know.
   pinReport ? null, # From pin/stale.nix.
 }:
 let
-  # Of two files at one path, the first package's wins. A package requires more than any of those
-  # that it requires, so the dependant comes first.
-  size = name: lib.length scope.graph.${name}.closure;
-  dependantsFirst = lib.sort (a: b: size a > size b);
-  pinned = lib.filter (name: scope.wheels.${name} != null) (
+  # Of two files at one path, the first package's wins. The user's own packages come first, and a dependant
+  # before what it requires. Its closure is the larger one, so sorting by that size gives this order.
+  closureSize = name: lib.length wheelSet.graph.${name}.closure;
+  dependantsFirst = lib.sort (a: b: closureSize a > closureSize b);
+  pinned = lib.filter (name: wheelSet.wheels.${name} != null) (
     dependantsFirst (lib.filter (name: isPinned ? ${name}) own) ++ dependantsFirst (lib.subtractLists own names)
   );
   isPinned = lib.genAttrs names (_: true);
 
-  # What the pin holds comes from the pin, also where a package of the set would bring its own.
-  fromPythonSet = lib.filter (package: !package ? pinMember) (scope.take names) ++ scope.fromOutside names;
-  others = lib.filter (module: module ? pythonModule && !isPinned ? ${projectOf module}) (
+  # A pinned name comes from the Python set too if `overrides` has replaced its wheel.
+  fromPythonSet =
+    lib.filter (drv: !drv ? isFromPin) (wheelSet.derivationsOf names) ++ wheelSet.dependenciesFromSet names;
+  # Those and their requirements. If one requires a package that the pin has, it gets the pinned one.
+  others = lib.filter (module: module ? pythonModule && !isPinned ? ${nameOf module}) (
     pythonPackages.requiredPythonModules (fromPythonSet ++ extraPackages)
   );
 
-  entry = name: package: {
+  entry = name: drv: {
     inherit name;
-    path = "${package}";
+    path = "${drv}";
   };
 in
 pkgs.stdenv.mkDerivation (final: {
   name = "${python.name}-env";
 
-  # As JSON, since Linux allows a variable only 128 KiB.
+  # This passes `environment` in a JSON file, since Linux allows a variable only 128 KiB.
   __structuredAttrs = true;
   environment = description // {
     inherit own;
-    packages = map (name: entry name scope.wheels.${name}) pinned ++ map (module: entry (projectOf module) module) others;
-    from_python_set = map projectOf fromPythonSet;
+    packages =
+      map (name: entry name wheelSet.wheels.${name}) pinned ++ map (module: entry (nameOf module) module) others;
+    from_python_set = map nameOf fromPythonSet;
     base_python = python.interpreter;
   };
 

@@ -1,13 +1,47 @@
-# Adds to each wheel of a pin its facts and its place among the others. Needs only `lib`.
-# tests/nix/graph.nix has examples.
 { lib }:
+/**
+  Adds to each package of a pin its facts and its dependencies on the others. The end of this file
+  describes the added fields, and tests/nix/graph.nix has more examples.
+
+  A provider of a package is another package whose shared libraries it may link or open.
+
+  # Type
+
+  ```
+  graphOf :: {
+    wheels :: { ${name} :: { name, version, file, requires, libraries?, optional?, ... } },
+    root :: String | Null,
+    factsFor :: { name, version, system, traits } -> Facts,
+    system :: String,
+    traits :: [String],
+  } -> { ${name} :: { facts, traits, isPure, closure, providers, ... } }
+  ```
+
+  # Example
+
+  timm is pure Python, so its dependant looks through it, and finds torch's libraries:
+
+  ```nix
+  (graphOf {
+    wheels = {
+      app = { name = "app"; version = "1"; file = "app-cp313.whl"; requires = [ "timm" ]; };
+      timm = { name = "timm"; version = "1"; file = "timm-none-any.whl"; requires = [ "torch" ]; };
+      torch = { name = "torch"; version = "2.16.0"; file = "torch-cp313.whl"; requires = [ ]; };
+    };
+    root = null;
+    inherit factsFor;
+    system = "x86_64-linux";
+    traits = [ ];
+  }).app.providers.required
+  => [ "torch" ]
+  ```
+*/
 {
-  # By name: { name, version, file, requires, libraries ? null, optional ? [ ] }, as in pin/read.nix.
-  wheels,
-  root, # The release's own project, or null.
+  wheels, # The pin's packages, as pin/read.nix describes them.
+  root, # The name of the package that a release's pin is for, or null.
   factsFor,
   system,
-  traits, # Those that every wheel has.
+  traits, # The traits that every package has.
 }:
 let
   inherit (import ./names.nix { inherit lib; }) matchesAny ofFamily;
@@ -15,13 +49,30 @@ let
   names = lib.attrNames wheels;
   isPinned = name: wheels ? ${name};
   isPure = name: wheels.${name}.isBuilt or false || lib.hasSuffix "-none-any.whl" wheels.${name}.file;
-  # Where the pin does not say, any wheel with native code may.
-  hasLibraries =
-    name:
-    !plainFacts.${name}.private or false
-    && (if wheels.${name}.libraries or null == null then !isPure name else wheels.${name}.libraries);
-  sorted = list: lib.sort builtins.lessThan (lib.unique list);
+  sortedUnique = list: lib.sort builtins.lessThan (lib.unique list);
 
+  factsWith =
+    traits: package:
+    factsFor {
+      inherit (package) name version;
+      inherit system traits;
+    };
+  # A package's traits come from the graph, so the graph is made from the facts that need no trait.
+  baseFacts = lib.mapAttrs (_: factsWith [ ]) wheels;
+
+  offersLibraries =
+    name:
+    let
+      recorded = wheels.${name}.libraries or null;
+    in
+    if baseFacts.${name}.private or false then
+      false
+    else if recorded == null then
+      !isPure name # The pin does not say, so any wheel with native code may.
+    else
+      recorded;
+
+  # The names in `start`, and all that `next` leads to from them.
   walk =
     start: next:
     map (node: node.key) (
@@ -30,77 +81,81 @@ let
         operator = node: map (key: { inherit key; }) (next node.key);
       }
     );
-  # For each name, the set of itself and all that the edges lead to.
-  reachOf = edges: lib.mapAttrs (name: _: lib.genAttrs (walk [ name ] (key: edges.${key})) (_: true)) edges;
+  # For each name, a set that has itself and all that `edges` lead to from it.
+  closuresOf = edges: lib.mapAttrs (name: _: lib.genAttrs (walk [ name ] (key: edges.${key})) (_: true)) edges;
 
-  # Wheels may require each other; derivations cannot. Within a cycle the release itself keeps its
-  # edges, and any other wheel keeps those to names that sort before its own.
-  isKept = reach: from: to: from == root || (to != root && (to < from || !reach.${to} ? ${from}));
+  # Wheels may require each other, but derivations can't. So in a cycle the root keeps its edges, and
+  # any other package keeps only those to names that sort before its own.
+  keepsEdge =
+    closures: from: to:
+    let
+      isInCycle = closures.${to} ? ${from};
+    in
+    from == root || (to != root && (to < from || !isInCycle));
 
-  factsWith =
-    traits: wheel:
-    factsFor {
-      inherit (wheel) name version;
-      inherit system traits;
-    };
-  plainFacts = lib.mapAttrs (_: factsWith [ ]) wheels;
+  requires = lib.mapAttrs (name: package: sortedUnique (package.requires ++ baseFacts.${name}.requires)) wheels;
+  pinnedRequires = lib.mapAttrs (_: lib.filter isPinned) requires;
+  closures = closuresOf pinnedRequires;
 
-  requires = lib.mapAttrs (name: wheel: sorted (wheel.requires ++ plainFacts.${name}.requires)) wheels;
-  pinned = lib.mapAttrs (_: lib.filter isPinned) requires;
-  reach = reachOf pinned;
-
-  # The nearest wheels with libraries that `start` leads to. Each of them brings those behind it.
-  nearest =
+  # The first packages with libraries on each path from `start`. Each brings its own providers along.
+  nearestProviders =
     name: start:
-    sorted (
-      lib.remove name (lib.filter hasLibraries (walk start (key: lib.optionals (key == name || !hasLibraries key) pinned.${key})))
-    );
-  required = lib.mapAttrs nearest pinned;
-  providers = lib.mapAttrs (name: wheel: nearest name (pinned.${name} ++ lib.filter isPinned wheel.optional or [ ])) wheels;
-  providerReach = reachOf providers;
+    let
+      next = other: if other == name || !offersLibraries other then pinnedRequires.${other} else [ ];
+    in
+    sortedUnique (lib.remove name (lib.filter offersLibraries (walk start next)));
+  requiredProviders = lib.mapAttrs nearestProviders pinnedRequires;
+  allProviders = lib.mapAttrs (
+    name: package: nearestProviders name (pinnedRequires.${name} ++ lib.filter isPinned package.optional or [ ])
+  ) wheels;
+  providerClosures = closuresOf allProviders;
 in
 lib.mapAttrs (
-  name: wheel:
+  name: package:
   let
-    own = traits ++ lib.concatMap (other: plainFacts.${other}.gives) (lib.attrNames reach.${name});
-    facts = factsWith own wheel;
-    holders = edge: if edge ? from then ofFamily names name edge.from else [ ];
+    closure = lib.attrNames closures.${name};
+    notRequired = lib.filter (other: !closures.${name} ? ${other}) names;
+    ownTraits = traits ++ lib.concatMap (other: baseFacts.${other}.gives) closure;
+    facts = factsWith ownTraits package;
+
+    # The pinned packages that an entry of the fact `opens` refers to.
+    targetsOf = entry: if entry ? from then ofFamily names name entry.from else [ ];
     librariesOnly = lib.optionals (facts.librariesOnly != [ ]) (
-      lib.filter (other: matchesAny facts.librariesOnly other && !reach.${name} ? ${other}) names
+      lib.filter (matchesAny facts.librariesOnly) notRequired
     );
-    kept = lib.filter (isKept providerReach name) providers.${name};
+    acyclicProviders = lib.filter (keepsEdge providerClosures name) allProviders.${name};
   in
-  wheel
+  package
   // {
-    traits = own;
-    # What it opens from a wheel that is not in the pin stays absent.
+    traits = ownTraits;
     facts = facts // {
-      opens = lib.filter (edge: !edge ? from || holders edge != [ ]) facts.opens;
+      # An entry is dropped if the pin lacks the package that it opens libraries from.
+      opens = lib.filter (entry: !entry ? from || targetsOf entry != [ ]) facts.opens;
     };
     isPure = isPure name;
 
-    # Itself, and every member that it requires, however indirectly.
-    closure = lib.attrNames reach.${name};
-    # The members that it requires directly, with no cycle.
-    pinned = lib.filter (isKept reach name) pinned.${name};
-    # What it requires of the Python set.
-    fromSet = lib.filter (other: !isPinned other) requires.${name};
-    # The members that only --with has brought, and which a release must bring along.
-    added = lib.filter (other: !reach.${name} ? ${other} && !lib.elem other librariesOnly) names;
+    # The package itself, and every pinned package that it requires, however indirectly.
+    inherit closure;
+    # Its direct requirements that the pin has, less those that would close a cycle.
+    requiresFromPin = lib.filter (keepsEdge closures name) pinnedRequires.${name};
+    # Its direct requirements that must come from the Python set.
+    requiresFromSet = lib.filter (other: !isPinned other) requires.${name};
+    # The pin's packages that it does not require. For the root, `wheelmoor pin --with` added these.
+    notRequired = lib.subtractLists librariesOnly notRequired;
 
-    # The members that can give it a library.
     providers = {
-      # It requires these.
-      required = lib.filter (other: lib.elem other required.${name}) kept;
-      # Only an extra that nobody asked for does, but they are there.
-      optional = lib.subtractLists required.${name} kept;
-      # Its facts say that it opens their libraries by name.
-      opened = lib.unique (lib.concatMap holders facts.opens ++ librariesOnly);
-      # Derivations can't depend on each other in a cycle. These lead back to it, so it links against
-      # an extra build of each.
-      inCycle = lib.remove root (lib.subtractLists kept providers.${name});
-      # What such an extra build of it is made with: its providers that do not lead back to it.
-      outsideCycle = lib.filter (other: !providerReach.${other} ? ${name}) providers.${name};
+      # The providers that it requires, as torchvision does torch.
+      required = lib.filter (other: lib.elem other requiredProviders.${name}) acyclicProviders;
+      # The providers that only one of its extras requires. Nobody asked for that extra, but the pin
+      # has them for another reason.
+      optional = lib.subtractLists requiredProviders.${name} acyclicProviders;
+      # The providers whose libraries it opens with dlopen, by its facts. cuDNN opens NVRTC's.
+      opened = lib.unique (lib.concatMap targetsOf facts.opens ++ librariesOnly);
+      # The providers that lead back to it, and so can't be inputs of its derivation. It links against
+      # an extra build of each instead.
+      inCycle = lib.remove root (lib.subtractLists acyclicProviders allProviders.${name});
+      # The providers that do not lead back to it. An extra build of it has only these as inputs.
+      outsideCycle = lib.filter (other: !providerClosures.${other} ? ${name}) allProviders.${name};
     };
   }
 ) wheels

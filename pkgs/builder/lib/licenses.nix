@@ -1,15 +1,11 @@
-# nixpkgs' licences for what a wheel declares. Needs only `lib`.
-#
-#   recognise { license = "Apache-2.0 AND MIT"; license_hints = [ ]; } == [ licenses.asl20 licenses.mit ]
-#
-# The result is empty if any part is unknown: a licence is never guessed to be free.
+# Translates the licence that a wheel declares into nixpkgs' licences.
 { lib }:
 let
   inherit (lib) licenses;
 
   split = pattern: text: lib.filter (part: lib.isString part && part != "") (builtins.split pattern text);
 
-  # Spellings from the days before SPDX, less their punctuation and words such as "licence".
+  # Spellings from the days before SPDX, as `simplify` leaves them, by name in lib.licenses.
   spellings = {
     asl20 = "apache apache2 apache20";
     boost = "boost10 boost10bsl10";
@@ -25,72 +21,95 @@ let
     publicDomain = "publicdomain";
     unlicense = "unlicenseunlicense";
   };
-  bySpelling = lib.listToAttrs (
-    lib.concatLists (
-      lib.mapAttrsToList (name: words: map (word: lib.nameValuePair word name) (split " " words)) spellings
-    )
+  nameBySpelling = lib.mergeAttrsList (
+    lib.mapAttrsToList (name: words: lib.genAttrs (split " " words) (_: name)) spellings
   );
-  spelling =
-    text:
-    lib.concatStringsSep "" (
-      lib.subtractLists (split " " "dual gnu licence license licensed software the v version") (
-        lib.concatMap (word: if builtins.match "(l?gpl)?v[0-9]" word != null then split "v" word else [ word ]) (
-          split "[^a-z0-9]+" (lib.toLower text)
-        )
-      )
-    );
 
-  freeCalled = name: licenses.free // { fullName = name; };
-
-  term =
+  # Drops punctuation and filler words: "Apache Software License 2.0" -> "apache20", "GPLv3" -> "gpl3".
+  simplify =
     text:
     let
-      # An exception only grants more.
+      fillers = split " " "dual gnu licence license licensed software the v version";
+      splitAtV = word: if builtins.match "(l?gpl)?v[0-9]" word != null then split "v" word else [ word ];
+      words = lib.concatMap splitAtV (split "[^a-z0-9]+" (lib.toLower text));
+    in
+    lib.concatStringsSep "" (lib.subtractLists fillers words);
+
+  freeLicenseCalled = name: licenses.free // { fullName = name; };
+
+  # The licence of one name, such as "MIT", or null.
+  parseName =
+    text:
+    let
+      # An exception, as in "Apache-2.0 WITH LLVM-exception", only grants more rights.
       bare = lib.head (split " WITH [A-Za-z0-9.-]*[Ee]xception[A-Za-z0-9.-]*$" text ++ [ "" ]);
-      name = bySpelling.${spelling bare} or null;
+      name = nameBySpelling.${simplify bare} or null;
       isGnu = builtins.match "GNU (Lesser |Affero |Library or Lesser )?General Public License.*" bare != null;
     in
     if name == "free" || isGnu then
-      freeCalled bare
+      freeLicenseCalled bare
     else if name != null then
       licenses.${name}
     else
       lib.getLicenseFromSpdxIdOr bare null;
 
-  expression =
+  # The licences of an expression, such as "Apache-2.0 AND MIT".
+  parseExpression =
     text:
     let
-      terms = map term (
-        split "[()]* (AND|OR|and|or) [(]*|, | ?/ ?|^[(]+|[)]+$" (lib.replaceStrings [ ", Version" ] [ "" ] text)
-      );
+      separators = "[()]* (AND|OR|and|or) [(]*|, | ?/ ?|^[(]+|[)]+$";
+      terms = map parseName (split separators (lib.replaceStrings [ ", Version" ] [ "" ] text));
       known = lib.remove null terms;
       free = lib.filter (license: license.free) known;
       isChoice = lib.hasInfix " or " (lib.toLower text) && !lib.hasInfix " and " (lib.toLower text);
     in
-    if term text != null then
-      [ (term text) ]
+    if parseName text != null then
+      [ (parseName text) ]
     else if isChoice && free != [ ] then
       free
     else
       lib.optionals (known == terms) known;
 
-  # Trove classifiers, and the title of a licence given in full.
-  hint =
+  # The licences of a hint: a Trove classifier, or the title of a licence that is given in full.
+  parseHint =
     text:
     let
       name = lib.last (split " :: " text);
-      approved = lib.optional (lib.hasInfix "OSI Approved" text) (freeCalled name);
     in
-    if term name != null then [ (term name) ] else approved;
+    if parseName name != null then
+      [ (parseName name) ]
+    else
+      lib.optional (lib.hasInfix "OSI Approved" text) (freeLicenseCalled name);
 
-  restricts = text: builtins.match ".*(proprietary|commercial|commons.clause|licenseref).*" (lib.toLower text) != null;
+  isRestrictive =
+    text: builtins.match ".*(proprietary|commercial|commons.clause|licenseref).*" (lib.toLower text) != null;
 in
-{
-  recognise =
-    wheel:
-    let
-      declared = lib.optionals (wheel.license != null) (expression wheel.license);
-      texts = wheel.license_hints ++ lib.optional (wheel.license != null) wheel.license;
-    in
-    if declared != [ ] || lib.any restricts texts then declared else lib.concatMap hint wheel.license_hints;
-}
+/**
+  nixpkgs' licences for a pinned package. Its hints count only if its `license` is not recognised. The
+  result is empty if a term that must be accepted is unknown: a licence is never guessed to be free.
+
+  # Type
+
+  ```
+  recogniseLicenses :: { license :: String | Null, license_hints :: [String], ... } -> [License]
+  ```
+
+  # Example
+
+  ```nix
+  recogniseLicenses { license = "Apache-2.0 AND MIT"; license_hints = [ ]; }
+  => [ lib.licenses.asl20 lib.licenses.mit ]
+
+  recogniseLicenses { license = null; license_hints = [ "License :: OSI Approved :: MIT License" ]; }
+  => [ lib.licenses.mit ]
+
+  recogniseLicenses { license = "MIT AND LicenseRef-NVIDIA-Proprietary"; license_hints = [ ]; }
+  => [ ]
+  ```
+*/
+package:
+let
+  declared = lib.optionals (package.license != null) (parseExpression package.license);
+  texts = package.license_hints ++ lib.optional (package.license != null) package.license;
+in
+if declared != [ ] || lib.any isRestrictive texts then declared else lib.concatMap parseHint package.license_hints

@@ -1,16 +1,17 @@
-# Where in the user's `src` a pin's local members are. Needs only `lib`.
+# Where in the user's `src` a pin's local packages are.
 { lib }:
 {
   src,
-  pins, # A pin gives each location from its own folder.
+  pins, # The locations in a pin are relative to the pin's own folder.
 }:
 let
   top = toString src;
   pinPath = if pins ? format then "" else toString pins;
+  # The pin's path relative to `src`, or null if it lies elsewhere.
   pinInSrc = if lib.hasPrefix "${top}/" pinPath then lib.removePrefix "${top}/" pinPath else null;
 
-  # "a/../b" -> "b". A path that leads out keeps its `..` in front.
-  normalise =
+  # "a/../b" -> "b", and "a/../../b" -> "../b"
+  normalisePath =
     path:
     let
       step =
@@ -24,10 +25,12 @@ let
     in
     lib.foldl' step "." (builtins.split "/" path);
 
-  fromPin = location: normalise "${if pinInSrc == null then "." else dirOf pinInSrc}/${location}";
-  folderOf = member: fromPin member.source.location;
+  pinFolder = if pinInSrc == null then "." else dirOf pinInSrc;
+  relativeToSrc = location: normalisePath "${pinFolder}/${location}";
+  folderOf = package: relativeToSrc package.source.location;
 
-  # A flake's source lacks its submodules unless they are asked for.
+  # A flake's source lacks its git submodules unless the flake asks for them. A package that is built
+  # without one may silently lack files, so that is refused.
   gitmodules = "${top}/.gitmodules";
   submodules = lib.optionals (!lib.isDerivation src && builtins.pathExists gitmodules) (
     map lib.head (
@@ -41,7 +44,7 @@ let
     path: type:
     lib.elem (baseNameOf path) [ ".direnv" ".git" ".venv" ".wheelmoor" "__pycache__" ]
     || (type == "symlink" && builtins.match "result(-.*)?" (baseNameOf path) != null);
-  tree =
+  cleanSrc =
     if builtins.isPath src then
       builtins.path {
         name = "source";
@@ -52,54 +55,55 @@ let
       src;
 in
 {
-  inherit folderOf pinInSrc tree;
+  inherit cleanSrc folderOf pinInSrc;
 
   # Where in `src` the pin was made, and so where the tests start.
   projectFolder =
     pin:
     let
-      folder = fromPin pin.folder;
+      folder = relativeToSrc pin.folder;
     in
     if pin.folder == null || lib.hasPrefix ".." folder then "." else folder;
 
   submoduleProblemOf =
-    pin: member:
+    pin: package:
     let
-      prefix = lib.removePrefix "./" "${folderOf member}/";
-      isPartOfIt = path: lib.hasPrefix prefix "${path}/" && !isNeverInstalled (lib.removePrefix prefix path);
-      missing = lib.filter (path: isPartOfIt path && isEmpty path) (lib.subtractLists pin.removedSubmodules submodules);
+      prefix = lib.removePrefix "./" "${folderOf package}/";
+      isInPackage = path: lib.hasPrefix prefix "${path}/" && !isNeverInstalled (lib.removePrefix prefix path);
+      current = lib.subtractLists pin.removedSubmodules submodules;
+      missing = lib.filter (path: isInPackage path && isEmpty path) current;
     in
     if missing == [ ] then
       null
     else
       ''
-        ${member.name} has the git submodule ${lib.head missing}, which is empty in `src`.
+        ${package.name} has the git submodule ${lib.head missing}, which is empty in `src`.
         Run `git submodule update --init`. Then add `inputs.self.submodules = true;` to flake.nix
         (Nix 2.27 or later), or name the flake as in `nix build '.?submodules=1'`.
         If the submodule has been removed, run `wheelmoor pin`.'';
 
-  # A wheel or an archive goes into the store alone, so that no edit beside it rebuilds it.
+  # A local wheel or archive is copied into the store by itself, so that no other edit in `src` rebuilds it.
   fileOf =
-    member:
+    package:
     if lib.isDerivation src then
-      "${src}/${folderOf member}"
+      "${src}/${folderOf package}"
     else
       builtins.path {
-        name = lib.strings.sanitizeDerivationName member.file;
-        path = "${top}/${folderOf member}";
+        name = lib.strings.sanitizeDerivationName package.file;
+        path = "${top}/${folderOf package}";
       };
 
-  isFolder = member: builtins.match ".*[.](whl|zip|tgz|tar([.][a-z0-9]+)?)" member.file == null;
+  isFolder = package: builtins.match ".*[.](whl|zip|tgz|tar([.][a-z0-9]+)?)" package.file == null;
 
   problemOf =
-    member:
+    package:
     let
-      folder = folderOf member;
+      folder = folderOf package;
     in
     if lib.hasPrefix "../" "${folder}/" then
-      "${member.name} is at ${folder}, outside `src`. Give as `src` a folder that holds both it and the pin."
+      "${package.name} is at ${folder}, outside `src`. Give as `src` a folder that holds both it and the pin."
     else if !lib.isDerivation src && !builtins.pathExists "${top}/${folder}" then
-      "${member.name} is pinned at ${folder}, which `src` does not have. In a flake, `git add` it."
+      "${package.name} is pinned at ${folder}, which `src` does not have. In a flake, `git add` it."
     else
       null;
 }

@@ -1,15 +1,10 @@
-# Reads a pin file and picks the wheels for one system and interpreter.
-#
-# The result has `problem`: null, or why there is nothing to build. `name` and `version` are null for
-# a whole project's pin. `wheels` has each member's file and requirements, and `tools` the same for
-# the wheels that only compiling against them takes. A member that is built has a `source`, and
-# `buildWheels`: what building it requires. `asked` has the extras and groups that were pinned, and
-# `parts` the members that the base and each of those need.
+# Reads a pin file, and picks its packages for one target: a system and a Python. docs/maintainers/formats.md
+# describes the file, and the end of this one describes the result.
 {
   lib,
   pkgs,
   python,
-}@given:
+}:
 {
   file, # A path, or what importJSON makes of one.
   variant ? null, # One of a project's conflicting extras, or null for the default one.
@@ -19,9 +14,9 @@
 let
   inherit (pkgs.stdenv) hostPlatform;
   system = hostPlatform.system + lib.optionalString (hostPlatform.isMusl or false) " with musl";
-  python = lib.removePrefix "python" given.python.libPrefix; # "3.13", or "3.14t" if it is free-threaded.
+  pythonVersion = lib.removePrefix "python" python.libPrefix; # "3.13", or "3.14t" if it is free-threaded.
 
-  list = lib.concatStringsSep ", ";
+  commaSeparated = lib.concatStringsSep ", ";
   isParsed = file ? format;
   data = if isParsed then file else lib.importJSON file;
   label = if isParsed then "The pin" else toString file;
@@ -31,10 +26,13 @@ let
   tables = if variant == null || variant == defaultVariant then data else data.variants.${variant};
   variants =
     lib.optional (defaultVariant != null) defaultVariant
-    ++ lib.attrNames (lib.filterAttrs (_: other: other.targets ? ${system}.${python}) data.variants or { });
+    ++ lib.attrNames (lib.filterAttrs (_: hasTarget) data.variants or { });
+  hasTarget = tables: tables.targets ? ${system}.${pythonVersion};
 
-  # In format 3, each entry says who needs it: see python/wheelmoor/builder/pin/layout.py.
-  entries = tables.targets.${system}.${python};
+  # So that git can merge two pins, format 3 has no list of what a local package or a group requires. Each
+  # entry has `required_by` and `only_for` instead, from which `target` and `parts` restore those lists.
+  # python/wheelmoor/builder/pin/layout.py does the same.
+  entries = tables.targets.${system}.${pythonVersion};
   namesWhere = isWanted: lib.attrNames (lib.filterAttrs (_: isWanted) entries);
   target = lib.mapAttrs (
     name: entry:
@@ -43,22 +41,21 @@ let
     else
       entry
   ) entries;
-  asked = lib.genAttrs [ "extras" "groups" ] (kind: lib.optionals readable data.request.${kind} or [ ]);
+  requested = lib.genAttrs [ "extras" "groups" ] (kind: lib.optionals isReadable data.request.${kind} or [ ]);
+  namesOnlyFor = kind: name: namesWhere (entry: lib.elem "${kind}.${name}" entry.only_for or [ ]);
   parts =
     if data.format == 3 then
-      lib.mapAttrs (
-        kind: names: lib.genAttrs names (name: namesWhere (entry: lib.elem "${kind}.${name}" entry.only_for or [ ]))
-      ) asked
+      lib.mapAttrs (kind: names: lib.genAttrs names (namesOnlyFor kind)) requested
       // {
         base = namesWhere (entry: !entry ? only_for);
       }
     else
-      tables.parts.${system}.${python} or null;
+      tables.parts.${system}.${pythonVersion} or null;
 
-  tools = tables.tools.${system}.${python} or { };
+  tools = tables.tools.${system}.${pythonVersion} or { };
   isRelease = data.format == 1;
 
-  damaged = fault: "${label} ${fault}. Restore it, or write it again with `${command}`.";
+  damaged = damage: "${label} ${damage}. Restore it, or write it again with `${command}`.";
 
   fileProblem =
     if !(isParsed || builtins.isPath file || lib.isString file || lib.isDerivation file) then
@@ -81,16 +78,18 @@ let
       null;
 
   # The record of an entry's wheel or source.
-  recordOf = entry: if entry ? source then data.sources.${entry.source} or null else data.wheels.${entry.wheel or ""} or null;
-  buildOf = entry: if entry ? source then tables.builds.${system}.${python}.${entry.source} or null else null;
+  recordOf =
+    entry: if entry ? source then data.sources.${entry.source} or null else data.wheels.${entry.wheel or ""} or null;
+  # The entries of a source's build requirements, or null if there is nothing to build.
+  buildOf = entry: if entry ? source then tables.builds.${system}.${pythonVersion}.${entry.source} or null else null;
 
-  entryFault =
+  damageInEntry =
     name: entry:
     let
       record = recordOf entry;
       key = entry.source or entry.wheel;
       isFetched = record.kind or "sdist" == "sdist";
-      inFileName = lib.elemAt (builtins.split "-" entry.wheel) 2;
+      versionInFileName = lib.elemAt (builtins.split "-" entry.wheel) 2;
     in
     if record == null || !entry ? requires then
       "names a wheel for ${name} that it does not describe"
@@ -100,16 +99,16 @@ let
       "lacks the `version`, or the `path` or `url`, of ${key}"
     else if entry ? source && buildOf entry == null && !lib.hasSuffix ".whl" record.location or "" then
       "lacks what building ${name} requires"
-    else if isRelease && name == data.name && entry ? wheel && !sameVersion inFileName then
+    else if isRelease && name == data.name && entry ? wheel && !sameVersion versionInFileName then
       "says version ${data.version}, but pins ${entry.wheel}. Editing the version changes no wheel"
     else
       null;
   # A file's name may spell its version otherwise: 2024.01 for 2024.1.
   sameVersion = other: builtins.compareVersions other data.version == 0;
 
-  faults =
+  damages =
     lib.optional (isRelease && !target ? ${data.name}) "has no wheel of ${data.name} itself"
-    ++ lib.remove null (lib.mapAttrsToList entryFault target ++ lib.mapAttrsToList entryFault tools)
+    ++ lib.remove null (lib.mapAttrsToList damageInEntry target ++ lib.mapAttrsToList damageInEntry tools)
     ++ map (name: "lacks the `commit` of the model ${name}, or the `url` or `sha256` of one of its files") (
       lib.attrNames (lib.filterAttrs (_: model: !isWholeModel model) data.models or { })
     );
@@ -118,29 +117,32 @@ let
 
   pythonsOn = system: lib.sort lib.versionOlder (lib.attrNames data.targets.${system});
 
-  options = name: wanted: present: lib.concatMapStringsSep " " (value: "--${name} ${value}") (lib.unique (present ++ [ wanted ]));
+  targetProblem =
+    let
+      subject = if isRelease then "${data.name} ${data.version}" else label;
+      systems = lib.attrNames data.targets;
+      pythons = lib.concatMap pythonsOn systems;
+      repeated = option: values: lib.concatMapStringsSep " " (value: "${option} ${value}") (lib.unique values);
+      systemOptions = repeated "--system" (systems ++ [ system ]);
+      pythonOptions = repeated "--python" (pythons ++ [ pythonVersion ]);
+      remedy =
+        if !isRelease then
+          [ "To add it, run: wheelmoor pin ${systemOptions} ${pythonOptions}" ]
+        else if data.request ? systems || data.request ? pythons then
+          [ "To add a target, run `wheelmoor pin` again with --system and --python for each that you want." ]
+        else
+          [ ]; # The pin was made for all targets, so pinning again would add none.
+      isOld = lib.all (version: lib.versionOlder version "3.11") pythons;
+    in
+    lib.concatStringsSep "\n" (
+      [ "${subject} has no wheel for Python ${pythonVersion} on ${system}. It has wheels for:" ]
+      ++ map (system: "  ${system}: Python ${commaSeparated (pythonsOn system)}") systems
+      ++ remedy
+      ++ lib.optional isOld "Current nixpkgs has no Python 3.10 or older, so you must supply one: see docs/packages.md."
+    );
 
-  noTarget = lib.concatStringsSep "\n" (
-    [
-      "${
-        if isRelease then "${data.name} ${data.version}" else label
-      } has no wheel for Python ${python} on ${system}. It has wheels for:"
-    ]
-    ++ map (system: "  ${system}: Python ${list (pythonsOn system)}") (lib.attrNames data.targets)
-    ++ lib.optional (!isRelease || data.request ? systems || data.request ? pythons) (
-      if isRelease then
-        "To add a target, run `wheelmoor pin` again with --system and --python for each that you want."
-      else
-        "To add it, run: wheelmoor pin ${options "system" system (lib.attrNames data.targets)} ${
-          options "python" python (lib.concatMap pythonsOn (lib.attrNames data.targets))
-        }"
-    )
-    ++ lib.optional (lib.all (v: lib.versionOlder v "3.11") (
-      lib.concatMap pythonsOn (lib.attrNames data.targets)
-    )) "Current nixpkgs has no Python 3.10 or older, so you must supply one: see docs/packages.md."
-  );
-
-  describe =
+  # A pinned package, as the rest of the builder knows it.
+  packageOf =
     name: entry:
     let
       record = recordOf entry;
@@ -151,26 +153,27 @@ let
       inherit (entry) requires;
       inherit (record) sha256;
       version = record.version or "0";
-      key = entry.source or entry.wheel;
+      key = entry.source or entry.wheel; # Equal for two packages only if they come from the same file.
       file = entry.wheel or record.file or (baseNameOf record.location or name);
       license = record.license or null;
       license_hints = record.license_hints or [ ];
       # nixpkgs' PyPI mirrors end in packages/source/, and curl folds the `..`.
       url = record.url or "mirror://pypi/../${record.path}";
-      source = if entry ? source then record else null;
-      # Whether it holds libraries that others can link. What is built from source offers none, so
-      # that changing it rebuilds no other. An older pin does not say.
+      source = if entry ? source then record else null; # Null for a wheel from an index.
+      # Whether it has libraries that others can link, or null if the pin does not say. A package that is
+      # built from source counts as having none, so that an edit of it rebuilds no other.
       libraries = if isBuilt then false else record.libraries or null;
-      optional = record.optional or [ ];
+      optional = record.optional or [ ]; # The packages that only its extras require.
       isLocal = record ? location;
       isEditable = record.editable or false || record.project or false;
       isDirectUrl = record ? url && !record ? index;
-      # Whether only its back end can tell what it requires. A pin of format 2 does not say.
+      # Whether only its build back end can tell what it requires. Format 2 does not say, so there any may.
       isDynamic = isBuilt && record ? location && record.dynamic or (data.format == 2);
-      isAsked = entry.asked or false;
-      buildWheels = lib.optionalAttrs isBuilt (lib.mapAttrs describe (buildOf entry));
+      isDirect = entry.asked or false; # Whether the project's own requirements name it.
+      buildRequirements = lib.optionalAttrs isBuilt (lib.mapAttrs packageOf (buildOf entry));
     };
 
+  # The files that state a local package's requirements. Format 2 does not list them among its inputs.
   filesOfLocal =
     source:
     lib.optionals (source ? location) (
@@ -180,74 +183,81 @@ let
         map (file: "${source.location}/${file}") [ "pyproject.toml" "setup.py" ]
     );
 
-  readable = fileProblem == null;
-  lacksTarget = readable && !data.targets ? ${system}.${python};
+  isReadable = fileProblem == null;
+  lacksTarget = isReadable && !hasTarget data;
   problem =
-    if !readable then
+    if !isReadable then
       fileProblem
     else if lacksTarget then
-      noTarget
+      targetProblem
     else if variant != null && !lib.elem variant variants then
-      "`variant` is ${builtins.toJSON variant}, but for Python ${python} on ${system}, ${label} has ${
-        if variants == [ ] then "no variants" else "only ${list variants}"
+      "`variant` is ${builtins.toJSON variant}, but for Python ${pythonVersion} on ${system}, ${label} has ${
+        if variants == [ ] then "no variants" else "only ${commaSeparated variants}"
       }."
-    else if faults != [ ] then
-      damaged (lib.head faults)
+    else if damages != [ ] then
+      damaged (lib.head damages)
     else
       null;
 in
 {
   inherit
-    asked
-    data
-    label
+    data # The whole file.
+    label # What messages call the pin.
     lacksTarget
-    parts
-    problem
-    readable
+    parts # The names that the project needs: always in `base`, and for each of its `extras` and `groups`.
+    problem # Why there is nothing to build, or null.
+    requested # The names of the `extras` and `groups` that were pinned.
     ;
-  name = if readable && isRelease then data.name else null;
-  version = if readable && isRelease then data.version else null;
-  index = if readable then data.request.index or null else null;
+  # The root's name and version. Both are null for a project's pin.
+  name = if isReadable && isRelease then data.name else null;
+  version = if isReadable && isRelease then data.version else null;
+  index = if isReadable then data.request.index or null else null;
   # The variants that this system and Python have.
-  variants = lib.optionals (readable && !lacksTarget) variants;
+  variants = lib.optionals (isReadable && !lacksTarget) variants;
+  # The chosen variant, or null if it is the default one.
   otherVariant = if variant == defaultVariant then null else variant;
   # The Hugging Face models, each with its commit and files.
-  models = lib.optionalAttrs readable data.models or { };
-  hasTests = readable && data.has_tests or false;
-  # The files that a project's pin was made from, and those that would matter if they appeared.
-  madeFrom = lib.optionals readable (
+  models = lib.optionalAttrs isReadable data.models or { };
+  hasTests = isReadable && data.has_tests or false;
+  # The files that a project's pin was made from.
+  madeFrom = lib.optionals isReadable (
     if data.format == 3 then
       lib.attrNames data.made_from.files or { }
     else
       lib.attrNames (lib.filterAttrs (_: input: input.kind != "absent") data.inputs or { })
       ++ lib.concatMap filesOfLocal (lib.attrValues data.sources or { })
   );
-  watched = lib.optionals readable (
+  # The files that would make the pin stale if they appeared or changed, such as uv.toml.
+  watched = lib.optionals isReadable (
     data.made_from.watched or (lib.attrNames data.inputs or { } ++ [ "pyproject.toml" "uv.toml" ])
   );
-  # Paths that .gitmodules still names. In a flake's source, they look like those that were left out.
-  removedSubmodules = lib.optionals readable data.made_from.removed_submodules or [ ];
+  # Submodules that .gitmodules still names, but git no longer has. Nix can't tell them from ones that the
+  # flake's source has left out.
+  removedSubmodules = lib.optionals isReadable data.made_from.removed_submodules or [ ];
   # Whether uv manages the project, and not Poetry, PDM or a requirements file.
   isForUv =
-    readable
+    isReadable
     && lib.all (file: lib.elem (baseNameOf file) [ "pyproject.toml" "uv.lock" ]) (
       data.request.files or [ "" ]
       ++ lib.optional (data ? request.lock) data.request.lock
       ++ lib.concatLists (lib.attrValues data.request.group_files or { })
     );
   # The folder that uv ran in.
-  folder = if readable && data ? request.files then data.request.folder or "." else null;
-  # What the user left to the Python set.
-  without = lib.optionals readable data.request.without or [ ];
-  systems = lib.optionals readable (lib.attrNames data.targets);
-  wheels = lib.optionalAttrs (problem == null) (lib.mapAttrs describe target);
-  tools = lib.optionalAttrs (problem == null) (lib.mapAttrs describe tools);
+  folder = if isReadable && data ? request.files then data.request.folder or "." else null;
+  # The names that `wheelmoor pin --without` left to the Python set.
+  without = lib.optionals isReadable data.request.without or [ ];
+  systems = lib.optionals isReadable (lib.attrNames data.targets);
+  # The target's packages, by name.
+  packages = lib.optionalAttrs (problem == null) (lib.mapAttrs packageOf target);
+  # Further packages that are needed only to compile against those, such as nvcc for torch.
+  tools = lib.optionalAttrs (problem == null) (lib.mapAttrs packageOf tools);
 
-  # Every project that is pinned or required, on any target.
-  mentions = lib.concatMap (
-    target: lib.attrNames target ++ lib.concatMap (entry: entry.requires or [ ]) (lib.attrValues target)
-  ) (lib.concatMap (tables: lib.concatMap lib.attrValues (lib.attrValues tables.targets)) (
-    [ data ] ++ lib.attrValues data.variants or { }
-  ));
+  # Every name that is pinned or required, on any target of any variant.
+  allNames =
+    let
+      allTables = [ data ] ++ lib.attrValues data.variants or { };
+      targetsIn = tables: lib.concatMap lib.attrValues (lib.attrValues tables.targets);
+      namesIn = target: lib.attrNames target ++ lib.concatMap (entry: entry.requires or [ ]) (lib.attrValues target);
+    in
+    lib.concatMap namesIn (lib.concatMap targetsIn allTables);
 }

@@ -1,5 +1,5 @@
-# Whether a project's pin still satisfies the project. Nix only copies the files that the pin names.
-# python/wheelmoor/builder/pin/stale.py reads them, so that no typo in one stops an evaluation.
+# Checks that a project's pin still satisfies the project. Nix only copies the files that the pin names.
+# python/wheelmoor/builder/pin/stale.py reads them in a build, so that no typo in one stops an evaluation.
 {
   lib,
   pkgs,
@@ -10,83 +10,97 @@
   pins,
   src,
   local, # From local.nix.
-  scope,
+  wheelSet, # From wheel/set.nix.
 }:
 let
-  partsOf = path: lib.filter (part: lib.isString part && part != "" && part != ".") (builtins.split "/" path);
+  # "a/./b" -> [ "a" "b" ]
+  splitPath = path: lib.filter (part: lib.isString part && part != "" && part != ".") (builtins.split "/" path);
   name = if pins ? format then "The pin" else baseNameOf pin.label;
 
-  # The project's files are beside the pin, or else at the top of `src`. To look into a derivation
-  # would build it during evaluation, so those are not looked into.
-  isReadable = place: place != null && !place ? format && !lib.isDerivation place;
-  folders = lib.optional (isReadable pins) (dirOf (toString pins)) ++ lib.optional (isReadable src) (toString src);
+  # The project's files are beside the pin, or else at the top of `src`. A derivation is not searched,
+  # since that would build it during evaluation.
+  isSearchable = place: place != null && !place ? format && !lib.isDerivation place;
+  candidates =
+    lib.optional (isSearchable pins) (dirOf (toString pins)) ++ lib.optional (isSearchable src) (toString src);
 
-  # If none of the pin's files is there, it may have been copied away from its project, and nothing
-  # is compared. But a pin that lies in `src` is that project's, whose files are then gone.
+  # If no candidate has a file that the pin was made from, the pin may have been copied away from its
+  # project, and nothing is compared. But a pin inside `src` is that project's, so its files were deleted.
   hasFiles = folder: lib.any (file: builtins.pathExists "${folder}/${file}") pin.madeFrom;
-  isInSrc = isReadable pins && isReadable src && local.pinInSrc != null && pin.madeFrom != [ ];
-  folder = lib.findFirst hasFiles (if isInSrc then lib.head folders else null) folders;
+  isInSrc = isSearchable pins && isSearchable src && local.pinInSrc != null && pin.madeFrom != [ ];
+  pinFolder = lib.findFirst hasFiles (if isInSrc then lib.head candidates else null) candidates;
 
-  # The copy starts as far above the pin as its files lie, but within the flake.
-  levelsOf = file: lib.length (lib.filter (part: part == "..") (partsOf file));
-  levels = lib.foldl' (most: file: if levelsOf file > most then levelsOf file else most) 0 (pin.madeFrom ++ pin.watched);
-  above =
-    count: folder:
-    if count == 0 || lib.elem (dirOf folder) [ builtins.storeDir "/" ] then folder else above (count - 1) (dirOf folder);
-  top = above levels folder;
-  fromTop = path: partsOf (lib.removePrefix top path);
-
-  # Each is a list of the parts of a path from `top`, where `*` stands for any text.
-  wanted = map (
-    file:
+  # A pin may name a file such as ../requirements.txt. So the copy starts at `top`, which is far enough
+  # above the pin to hold every such file, but never outside the flake.
+  namedFiles = pin.madeFrom ++ pin.watched;
+  levelsUp = file: lib.length (lib.filter (part: part == "..") (splitPath file));
+  mostLevelsUp = lib.foldl' (most: levels: if levels > most then levels else most) 0 (map levelsUp namedFiles);
+  ancestor =
+    levels: folder:
     let
-      kept = lib.length (fromTop folder) - levelsOf file;
+      parent = dirOf folder;
     in
-    builtins.genList (lib.elemAt (fromTop folder)) kept ++ lib.remove ".." (partsOf file)
-  ) (lib.filter (file: levelsOf file <= lib.length (fromTop folder)) (pin.madeFrom ++ pin.watched));
+    if levels == 0 || parent == builtins.storeDir || parent == "/" then folder else ancestor (levels - 1) parent;
+  top = ancestor mostLevelsUp pinFolder;
+  partsFromTop = path: splitPath (lib.removePrefix top path);
 
-  matches =
-    pattern: part:
-    pattern == part
+  take = count: list: builtins.genList (lib.elemAt list) count;
+  drop = count: list: builtins.genList (index: lib.elemAt list (count + index)) (lib.length list - count);
+
+  # The files to copy. Each is the list of its path's parts from `top`, where `*` stands for any text.
+  patterns =
+    let
+      pinParts = partsFromTop pinFolder;
+      depth = lib.length pinParts;
+      patternOf = file: take (depth - levelsUp file) pinParts ++ lib.remove ".." (splitPath file);
+    in
+    map patternOf (lib.filter (file: levelsUp file <= depth) namedFiles);
+
+  matchesPart =
+    glob: part:
+    glob == part
     || (
-      builtins.match "[[:alnum:]_.*-]*" pattern != null
-      && builtins.match (builtins.replaceStrings [ "." "*" ] [ "[.]" ".*" ] pattern) part != null
+      builtins.match "[[:alnum:]_.*-]*" glob != null
+      && builtins.match (builtins.replaceStrings [ "." "*" ] [ "[.]" ".*" ] glob) part != null
     );
-  isWanted =
+
+  # Whether `path` is a file that a pattern matches, or a folder on the way to one.
+  isCopied =
     path: type:
     let
-      parts = fromTop path;
-      count = lib.length parts;
-      isOnTheWay = pattern: builtins.genList (index: matches (lib.elemAt pattern index) (lib.elemAt parts index)) count;
-      # An empty folder would count as a change, so a pattern enters only one that has its file.
-      hasRest =
+      parts = partsFromTop path;
+      depth = lib.length parts;
+      startsWithPath =
+        pattern:
+        lib.all (index: matchesPart (lib.elemAt pattern index) (lib.elemAt parts index)) (lib.range 0 (depth - 1));
+      # A new empty folder would change the copy's hash, so a folder is entered only if it may have the file.
+      mayHaveFile =
         pattern:
         let
-          rest = builtins.genList (index: lib.elemAt pattern (count + index)) (lib.length pattern - count);
-          way = lib.concatStringsSep "/" rest;
+          rest = lib.concatStringsSep "/" (drop depth pattern);
         in
-        builtins.match ".*[*].*" way != null || builtins.pathExists "${path}/${way}";
+        lib.hasInfix "*" rest || builtins.pathExists "${path}/${rest}";
     in
     lib.any (
       pattern:
-      count <= lib.length pattern
-      && lib.all lib.id (isOnTheWay pattern)
-      && (count == lib.length pattern || (type != "regular" && hasRest pattern))
-    ) wanted;
+      depth <= lib.length pattern
+      && startsWithPath pattern
+      && (depth == lib.length pattern || (type != "regular" && mayHaveFile pattern))
+    ) patterns;
 
   files = builtins.path {
     name = "requirements";
     path = top;
-    filter = isWanted;
+    filter = isCopied;
   };
 
-  # Only the wheel that its back end builds says what such a package requires.
-  isComputed = member: member.isDynamic && local.problemOf member == null && scope.wheels.${member.name} ? src;
-  computed = lib.optionalAttrs (src != null) (lib.filterAttrs (_: isComputed) pin.wheels);
+  # A package with dynamic requirements, as in a setup.py, states them only in the wheel that it builds.
+  hasDynamicWheel =
+    package: package.isDynamic && local.problemOf package == null && wheelSet.wheels.${package.name} ? src;
+  dynamicPackages = lib.optionalAttrs (src != null) (lib.filterAttrs (_: hasDynamicWheel) pin.packages);
 
   reportWith =
     wheels:
-    if folder == null then
+    if pinFolder == null then
       null
     else
       pkgs.runCommand "pin-report"
@@ -96,10 +110,13 @@ let
           job = builtins.toJSON {
             inherit name wheels;
             top = files;
-            folder = lib.concatStringsSep "/" (fromTop folder);
+            folder = lib.concatStringsSep "/" (partsFromTop pinFolder);
           };
           pin = builtins.toJSON pin.data;
-          passAsFile = [ "job" "pin" ];
+          passAsFile = [
+            "job"
+            "pin"
+          ];
         }
         ''
           ${hookPrograms}/wheelmoor-stale "$jobPath" "$pinPath" >$out ||
@@ -107,9 +124,9 @@ let
         '';
 in
 {
-  # Null, or a file that says what is wrong, and is empty if nothing is.
-  report = reportWith (lib.mapAttrs (name: _: "${scope.wheels.${name}.src}") computed);
+  # A file that says why the pin is stale, and is empty if it is not. Null if nothing can be compared.
+  report = reportWith (lib.mapAttrs (name: _: "${wheelSet.wheels.${name}.src}") dynamicPackages);
 
-  # The same for the shell, which builds none of the user's code.
+  # The shell's report. It passes over dynamic requirements, since the shell builds none of the user's code.
   shellReport = reportWith { };
 }

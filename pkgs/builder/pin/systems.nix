@@ -1,11 +1,12 @@
 # The systems that a pin file has packages for. It needs no nixpkgs.
 #
-# JSON with git's conflict markers would end the evaluation, and `nix run .#pin`, which repairs such
-# a file, with it. So that gives every system, and each other output then says what is wrong.
+# A pin with git's conflict markers is not JSON. To parse it would end the flake's evaluation, and so
+# break `nix run .#pin`, which repairs it. Such a pin therefore counts as having every system, and the
+# flake's other outputs say what is wrong with it.
 rec {
   hasConflicts = file: builtins.length (builtins.split "\n<<<<<<< " (builtins.readFile file)) > 1;
 
-  # By system, the Python versions that it has packages for.
+  # By system, the Python versions that the pin has packages for.
   pinnedPythons =
     file:
     if hasConflicts file then

@@ -1,57 +1,74 @@
-# buildPythonPackage's attributes for one wheel of graph.nix, less its dependencies.
-#
-# `pyproject = false` turns the stock wheel hooks off. They copy the wheel into a second output,
-# and compile bytecode twice on one core.
+# buildPythonPackage's attributes for one package of lib/graph.nix, apart from its dependencies.
 {
   lib,
   recogniseLicenses,
   wheelSettings,
 }:
 let
-  named = map (name: lib.licenses.${name});
+  licensesNamed = map (name: lib.licenses.${name});
 
-  # What the facts say of a release for `meta`, its licences aside.
-  described =
-    facts: version:
-    lib.mapAttrs (_: lib.replaceStrings [ "@version@" ] [ (lib.head (builtins.split "[+]" version)) ]) (
-      lib.filterAttrs (key: _: lib.elem key [ "changelog" "description" "homepage" "mainProgram" ]) facts
+  licensesOf =
+    package:
+    let
+      inherit (package) facts;
+      declared = recogniseLicenses package;
+      # A wheel may say just "BSD". The facts then know which one it is.
+      isVague = lib.any (license: !license ? spdxId) declared;
+      main = if declared == [ ] || (isVague && facts.license != [ ]) then licensesNamed facts.license else declared;
+      # A licence that we can't recognise counts as unfree. A wheel that states none gets no `meta.license`.
+      isUnknown = main == [ ] && (package.license != null || package.license_hints != [ ]);
+    in
+    if package.isLocal then
+      [ ] # So that nixpkgs never refuses the user's own code as unfree.
+    else
+      lib.unique (main ++ lib.optional isUnknown lib.licenses.unfree ++ licensesNamed facts.alsoLicenses);
+
+  metaFromFacts =
+    package:
+    let
+      keys = [
+        "changelog"
+        "description"
+        "homepage"
+        "mainProgram"
+      ];
+      publicVersion = lib.head (builtins.split "[+]" package.version);
+    in
+    lib.mapAttrs (_: lib.replaceStrings [ "@version@" ] [ publicVersion ]) (
+      lib.filterAttrs (key: _: lib.elem key keys) package.facts
     );
 in
-systems: route: src: wheel:
+systems: route: src: package:
 let
-  inherit (wheel) facts;
-  declared = recogniseLicenses wheel;
-  # "BSD" says less than the facts do.
-  isVague = lib.any (license: !license ? spdxId) declared;
-  main = if declared == [ ] || (isVague && facts.license != [ ]) then named facts.license else declared;
-  # Terms that we do not know count as unfree. Silence does not: it is passed on as silence.
-  isUnknown = main == [ ] && (wheel.license != null || wheel.license_hints != [ ]);
-  # Packages in the user's own folder are exempt from the unfree-licence check.
-  licenses = lib.optionals (!wheel.isLocal) (
-    lib.unique (main ++ lib.optional isUnknown lib.licenses.unfree ++ named facts.alsoLicenses)
-  );
+  inherit (package) facts name;
+  licenses = licensesOf package;
 in
-wheelSettings route wheel
+wheelSettings route package
 // {
-  pname = wheel.name;
+  pname = name;
   inherit src;
-  inherit (wheel) version;
+  inherit (package) version;
+  # This turns nixpkgs' wheel hooks off. They copy the wheel into a second output, and compile bytecode
+  # twice on one core.
   pyproject = false;
-  __structuredAttrs = true; # `edits` and `addFiles` are no strings.
+  __structuredAttrs = true; # `edits` and `addFiles` hold attribute sets.
   edits = [ ];
 
   passthru = {
     inherit facts;
-    # lib.allowUnfreePredicate allows it if the facts, and so the docs, state its licence.
+    # Every pinned wheel has this attribute. It is true if the facts, and so our docs, state the wheel's
+    # licence. lib.allowUnfreePredicate allows only those wheels.
     isWheelmoorWheel = facts.license != [ ];
-    declaredLicense = if wheel.license != null then wheel.license else toString wheel.license_hints;
+    declaredLicense = if package.license != null then package.license else toString package.license_hints;
   };
 
   meta = {
-    description = if wheel.isBuilt then "${wheel.name}, built from its source" else "Upstream's ${wheel.name} wheel";
-    ${if licenses == [ ] then null else "license"} = if lib.length licenses == 1 then lib.head licenses else licenses;
+    description = if package.isBuilt then "${name}, built from its source" else "Upstream's ${name} wheel";
     platforms = systems;
-    sourceProvenance = [ lib.sourceTypes.${if wheel.isPure then "fromSource" else "binaryNativeCode"} ];
+    sourceProvenance = [ (if package.isPure then lib.sourceTypes.fromSource else lib.sourceTypes.binaryNativeCode) ];
   }
-  // described facts wheel.version;
+  // lib.optionalAttrs (licenses != [ ]) {
+    license = if lib.length licenses == 1 then lib.head licenses else licenses;
+  }
+  // metaFromFacts package;
 }

@@ -1,5 +1,5 @@
 # mkDerivation for running a project's own code in its source: its build, or its tests.
-# That code expects three things of any machine that stdenv does not give it.
+# It adds three things that such code takes for granted: certificates, dates after 1980, and /usr/bin/env.
 { pkgs, hookPrograms }:
 attrs:
 let
@@ -24,7 +24,8 @@ pkgs.stdenv.mkDerivation (
       find "$sourceRoot" ! -newermt 1980-01-02 -exec touch --no-dereference --date=1980-01-02 {} +
     '';
 
-    # Its scripts may begin with #!/usr/bin/env. This comes after the user's patches.
+    # The sandbox has no /usr/bin/env or /bin/bash, so scripts' first lines are pointed at `usualPrograms`.
+    # That is done in this phase so that the user's patches still apply.
     inherit usualPrograms;
     configurePhase = ''
       runHook preConfigure

@@ -1,4 +1,4 @@
-# A pin's release as a package: buildPinnedWheel, and what our own packages add to it.
+# Builds a release, which is the pin of a single package. It serves buildPinnedWheel and the packages we ship.
 #
 # The attributes are made in three layers. The caller's add to the pin's; overridePythonAttrs
 # replaces any of those, `pins` and `overrides` included; overrideAttrs changes the derivation.
@@ -13,15 +13,17 @@
   wheelmoor,
 }:
 let
-  inherit (names) projectOf;
+  inherit (names) nameOf;
 
-  options = {
+  # Attributes that this file reads, and does not pass on to buildPythonPackage.
+  defaultOptions = {
     pins = null;
     overrides = _: _: { };
     withCompiler = true;
     fetchArgs = { };
   };
 
+  # The caller's lists, `meta` and `passthru` add to ours. Their other values replace ours.
   merge =
     ours: theirs:
     ours
@@ -37,7 +39,7 @@ let
         value
     ) theirs;
 
-  # The error is raised only when the package is built or used, so an override can still fix it.
+  # A package that throws `message`, but only when it is built or used, so that an override can still fix it.
   refuse =
     { pname, version }:
     message:
@@ -49,6 +51,8 @@ let
       meta.description = "${pname}, which cannot be built in this configuration";
     };
 
+  # `changePython` is all calls of overridePythonAttrs so far as one function, and `changeDerivation`
+  # those of overrideAttrs.
   build =
     recipe: args: changePython: changeDerivation:
     let
@@ -56,25 +60,26 @@ let
       attrs = changePython (merge ours given);
 
       pin = choosePin ({ version = given.version or null; } // recipe) attrs.pins;
-      scopeFor =
+      wheelSetFor =
         pin:
         wheelSetOf {
           inherit pin;
           inherit (attrs) fetchArgs overrides withCompiler;
           provided =
-            lib.listToAttrs (map (package: lib.nameValuePair (projectOf package) package) given.dependencies or [ ])
+            lib.listToAttrs (map (drv: lib.nameValuePair (nameOf drv) drv) given.dependencies or [ ])
             // recipe.provided or { };
           removed = attrs.pythonRemoveDeps or [ ];
-          asPackages = true;
+          propagateAll = true;
         };
-      scope = scopeFor pin;
-      wheel = scope.graph.${pin.name};
-      members = scope.take (lib.attrNames scope.wheels);
+      wheelSet = wheelSetFor pin;
+      wheelSetWithTools = wheelSetFor (pin // { packages = pin.packages // pin.tools; });
+      root = wheelSet.graph.${pin.name};
+      otherWheels = wheelSet.derivationsOf (lib.attrNames wheelSet.wheels);
       ownPython = "${builtins.placeholder "out"}/libexec/wheelmoor/${pin.name}";
 
-      ours = merge (options // scope.attrsFor "release" wheel) {
-        dependencies = scope.take wheel.added;
-        wheelMembers = members;
+      ours = merge (defaultOptions // wheelSet.attrsFor "release" root) {
+        dependencies = wheelSet.derivationsOf root.notRequired;
+        wheelMembers = otherWheels;
         # See python/wheelmoor/builder/wheel/own_python.py.
         wheelOwnPython = ownPython;
         makeWrapperArgs = [
@@ -83,9 +88,9 @@ let
           "${ownPython}/bin/python"
         ];
         passthru = {
-          inherit (scope) wheels;
-          inherit (wheel) traits;
-          tools = builtins.intersectAttrs pin.tools (scopeFor (pin // { wheels = pin.wheels // pin.tools; })).wheels;
+          inherit (wheelSet) wheels;
+          inherit (root) traits;
+          tools = builtins.intersectAttrs pin.tools wheelSetWithTools.wheels;
           updateScript = [
             (lib.getExe wheelmoor)
             "pin"
@@ -98,7 +103,7 @@ let
         };
       };
 
-      package = changeDerivation (pythonPackages.buildPythonPackage (removeAttrs attrs (lib.attrNames options)));
+      drv = changeDerivation (pythonPackages.buildPythonPackage (removeAttrs attrs (lib.attrNames defaultOptions)));
 
       problems = lib.remove null [
         pin.problem
@@ -110,20 +115,20 @@ let
         else if pin.name == null then
           "${pin.label} pins a whole project, not a single package. Give it to buildPinnedEnv."
         else
-          scope.problem;
+          wheelSet.problem;
 
-      # What can be seen only in the finished derivation.
-      ignored = lib.filter (key: package.drvAttrs ? ${key}) ([ "wheels" ] ++ lib.attrNames options);
-      unfree = explainUnfree (recipe.attribute or pin.name) ([ package ] ++ members);
+      # These problems show only in the finished derivation, after overrideAttrs.
+      ignored = lib.filter (key: drv.drvAttrs ? ${key}) ([ "wheels" ] ++ lib.attrNames defaultOptions);
+      unfree = explainUnfree (recipe.attribute or pin.name) ([ drv ] ++ otherWheels);
       lateProblem =
-        # It comes first, as comparing the wheels would raise nixpkgs' own refusal.
+        # This comes first, since comparing unfree wheels would raise nixpkgs' own, less helpful error.
         if unfree != null then
           unfree
-        else if ignored != [ ] || package.wheels != scope.wheels then
-          ''
-            Setting `${lib.head (ignored ++ [ "wheels" ])}` there would change nothing in ${pin.name}.
-            `pins`, `overrides`, `withCompiler` and `fetchArgs` can be given to overridePythonAttrs. To change or swap a wheel:
-              overridePythonAttrs { overrides = final: prev: { NAME = …; }; }''
+        else if ignored != [ ] || drv.wheels != wheelSet.wheels then
+          "Setting `${lib.head (ignored ++ [ "wheels" ])}` there would change nothing in ${pin.name}.\n"
+          + "`pins`, `overrides`, `withCompiler` and `fetchArgs` can be given to overridePythonAttrs."
+          + " To change or swap a wheel:\n"
+          + "  overridePythonAttrs { overrides = final: prev: { NAME = …; }; }"
         else
           null;
 
@@ -131,13 +136,13 @@ let
         if problem == null then
           lib.extendDerivation (lib.throwIf (lateProblem != null) lateProblem true) {
             refusal = lateProblem;
-            # withPackages reads this before it reads the package's own path.
-            requiredPythonModules = lib.throwIf (unfree != null) unfree package.requiredPythonModules;
-          } package
+            # withPackages reads this before the package's own path, so it must give our message too.
+            requiredPythonModules = lib.throwIf (unfree != null) unfree drv.requiredPythonModules;
+          } drv
         else
           refuse {
             pname = if pin.name != null then pin.name else lib.head (recipe.projects or [ "pinned-wheel" ]);
-            version = if pin.version != null then pin.version else pin.wanted;
+            version = if pin.version != null then pin.version else pin.wantedVersion;
           } problem
           // {
             inherit (pin) lacksTarget;
@@ -155,17 +160,17 @@ in
 {
   inherit refuse;
 
-  # `recipe` is empty for a user's package. Ours have pin/choose.nix's keys, and may have:
-  #   provided   packages to take in place of the set's, by project
+  # `recipe` is empty for a user's package. For one that we ship it has pin/choose.nix's keys, and may have:
+  #   provided   derivations to take in place of the Python set's, by name
   #   problem    given the pin, a further reason to refuse, or null
   buildRelease = recipe: args: build recipe args lib.id lib.id;
 
-  # A pin's wheels as packages that can each be used alone, by project.
+  # A pin's wheels as packages that can each be used alone, by name.
   wheelsOf =
     file:
     (wheelSetOf {
-      inherit (options) overrides withCompiler;
+      inherit (defaultOptions) overrides withCompiler;
       pin = readPin { inherit file; };
-      asPackages = true;
+      propagateAll = true;
     }).wheels;
 }

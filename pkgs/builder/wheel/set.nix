@@ -1,198 +1,244 @@
-# A pin's members as derivations, in a fixed point with what they require of the Python set.
+# A wheel set: a derivation for each package of a pin, together with what those require of the Python
+# set. The user's `overrides` apply to both kinds, as an overlay does.
+#
+# Here `package` is a pinned package as lib/graph.nix describes it, and `wheels` are the derivations.
 {
   lib,
   pkgs,
   pythonPackages,
   factsFor,
   graphOf,
-  names,
-  packageFor, # The set's package for a project, or null.
-  wheelAttrs,
-  originOf,
   makeVenv,
-  wheelSetOf, # This function, for what building a source requires.
-  toolsFor, # What compiling against some members takes.
+  names,
+  packageFor,
+  toolsFor,
+  wheelAttrs,
+  wheelFileOf,
+  wheelSetOf, # This very function. A source's build requirements are a wheel set too.
 }:
 {
   pin,
   overrides,
   withCompiler,
-  # Further arguments for fetchurl, or a function from a member's `name` and `url` to those.
+  # Further arguments for fetchurl, or a function from a package's `name` and `url` to those.
   fetchArgs ? { },
-  # Where the local members are, from pin/local.nix.
+  # Where the local packages are, from pin/local.nix.
   local ? null,
-  # Packages of nixpkgs, by the member that uses them.
+  # Packages of nixpkgs, by the name of the pinned package that needs their libraries.
   libraries ? { },
-  # Members that another scope has made already.
+  # Derivations that another wheel set has made already, by name.
   shared ? { },
-  # Packages to take in place of the set's, by project.
+  # Derivations to take in place of the Python set's, by name.
   provided ? { },
-  # Requirements that the release does without.
+  # The root's `pythonRemoveDeps`: globs of requirements to drop, or true for all.
   removed ? [ ],
-  # Whether each member depends on all that it requires, as a package of a Python set does. If not,
-  # it depends only on what can give it a library, so that a new version of any other leaves it alone.
-  asPackages,
+  # If true, each wheel depends on all that it requires, as a package of a Python set does. If false, it
+  # depends only on its providers of libraries, so that upgrading markupsafe does not rebuild torch.
+  propagateAll,
 }:
 let
   inherit (names) matchesAny normalise;
-  list = lib.concatStringsSep ", ";
-  root = if asPackages then pin.name else null;
+  commaSeparated = lib.concatStringsSep ", ";
+
+  # The package that a release's pin is for. release.nix builds it, so it is not among `wheels`.
+  root = if propagateAll then pin.name else null;
 
   graph = graphOf {
-    inherit (pin) wheels;
     inherit factsFor root;
     inherit (pythonPackages.stdenv.hostPlatform) system;
+    wheels = pin.packages;
     traits = [ "store" ] ++ lib.optional withCompiler "compiler";
   };
-  members = removeAttrs graph (lib.optional (root != null) root);
+  graphWithoutRoot = if root == null then graph else removeAttrs graph [ root ];
 
   isRemoved = if removed == true then _: true else matchesAny (map normalise removed);
-  kept = wheel: lib.filter (name: !(wheel.name == root && isRemoved name));
-  # What was left to the Python set belongs to a project even if no wheel requires it.
+  withoutRemoved =
+    package: requirements:
+    if package.name == root then lib.filter (name: !isRemoved name) requirements else requirements;
+
+  # What `wheelmoor pin --without` left to the Python set. A project gets it even if no wheel requires it.
   leftToSet = lib.filter (name: !graph ? ${name} && pythonPackages ? ${name}) pin.without;
-  ordinary = lib.genAttrs (lib.concatMap (wheel: kept wheel wheel.fromSet) (lib.attrValues graph) ++ leftToSet);
+  namesFromSet =
+    lib.concatMap (package: withoutRemoved package package.requiresFromSet) (lib.attrValues graph) ++ leftToSet;
 
-  # A package of ours brings its own wheels, and no second build of one can stand beside it.
-  broughtByOurs = lib.mergeAttrsList (
-    map (name: scope.${name}.wheels or { }) (
-      lib.filter (name: factsFor { inherit name; } ? package) (lib.optionals (root != null) graph.${root}.fromSet)
-    )
-  );
-  outside =
+  # A package that we ship brings its own wheels, as pytorch-bin brings NVIDIA's. If the root requires
+  # such a package, those wheels are reused, since an environment can't hold two builds of one.
+  isShipped = name: factsFor { inherit name; } ? package;
+  shippedRequirements = lib.optionals (root != null) (lib.filter isShipped graph.${root}.requiresFromSet);
+  wheelsOfShipped = lib.mergeAttrsList (map (name: final.${name}.wheels or { }) shippedRequirements);
+
+  fromSet =
     name:
-    if provided ? ${name} || factsFor { inherit name; } ? package then
-      provided.${name} or (packageFor name)
+    if provided ? ${name} then
+      provided.${name}
+    else if isShipped name then
+      packageFor name
     else
-      broughtByOurs.${name} or (packageFor name);
+      wheelsOfShipped.${name} or (packageFor name);
 
-  take = names: lib.remove null (map (name: scope.${name}) names);
+  # An override may set a name to null, to leave that package out.
+  derivationsOf = names: lib.remove null (map (name: final.${name}) names);
 
+  # buildPythonPackage's attributes for a package. `route` is one of those in builder/hook.py.
   attrsFor =
-    route: wheel:
+    route: package:
     let
-      attrs = wheelAttrs pin.systems route (origin wheel) wheel;
-      inherit (wheel) providers;
-      # What only the facts require gives it no library.
-      declared = lib.filter (name: lib.elem name wheel.requires) wheel.fromSet;
+      inherit (package) providers;
+      file = wheelFileOf { inherit buildEnvironmentOf fetchArgs local; } package;
+      attrs = wheelAttrs pin.systems route file package;
+      # The pin can't say which packages of the Python set offer libraries, so each that the wheel declares
+      # counts as a provider. One that only the facts add does not: torch imports numpy, but does not link it.
+      declaredFromSet = lib.filter (name: lib.elem name package.requires) package.requiresFromSet;
+      dependencies =
+        if propagateAll then
+          package.requiresFromPin ++ package.requiresFromSet
+        else
+          providers.required ++ declaredFromSet;
+      otherProviders = providers.opened ++ lib.optionals (!propagateAll) providers.optional;
     in
     attrs
     // {
-      dependencies = take (kept wheel (if asPackages then wheel.pinned ++ wheel.fromSet else providers.required ++ declared));
-      buildInputs = attrs.buildInputs ++ take (providers.opened ++ lib.optionals (!asPackages) providers.optional);
-      wheelCycleLibs = map (name: "${outsideItsCycle name}/lib") providers.inCycle;
+      dependencies = derivationsOf (withoutRemoved package dependencies);
+      buildInputs = attrs.buildInputs ++ derivationsOf otherProviders;
+      wheelCycleLibs = map (name: "${buildOutsideCycle name}/lib") providers.inCycle;
     };
 
-  outsideItsCycle =
+  # An extra build of a wheel, without the providers that lead back to it. Those link against this one.
+  buildOutsideCycle =
     name:
-    scope.${name}.overridePythonAttrs {
-      dependencies = take graph.${name}.providers.outsideCycle;
-      buildInputs = libraries.${name} or [ ] ++ take graph.${name}.providers.opened;
+    final.${name}.overridePythonAttrs {
+      dependencies = derivationsOf graph.${name}.providers.outsideCycle;
+      buildInputs = libraries.${name} or [ ] ++ derivationsOf graph.${name}.providers.opened;
       wheelCycleLibs = [ ];
       wheelRepairAllowMissing = [ "*" ];
       dontPythonVerifyImports = true;
     };
 
-  memberAttrs =
-    wheel:
+  buildWheel =
+    package:
     let
-      attrs = attrsFor "member" wheel;
-      given = libraries.${wheel.name};
+      attrs = attrsFor "member" package;
+      usersLibraries = libraries.${package.name};
     in
-    attrs
-    // {
-      passthru = attrs.passthru // {
-        pinMember = wheel.name;
-      };
-      # A wrapper would put the bare interpreter on PATH, and hide the files beside a script.
-      # The environment gives each command its own Python.
-      dontWrapPythonPrograms = true;
-      # An environment takes one build of each package, and a release tests its whole closure.
-      # Here that test would only cost a start of Python.
-      catchConflicts = false;
-    }
-    // lib.optionalAttrs (libraries ? ${wheel.name}) {
-      buildInputs = attrs.buildInputs ++ given;
-      wheelRepairAppendRpaths = [ (lib.makeLibraryPath given) ]; # For those that are opened by name.
-    };
+    pythonPackages.buildPythonPackage (
+      attrs
+      // {
+        passthru = attrs.passthru // {
+          isFromPin = true;
+        };
+        # A wrapper would put the bare interpreter on PATH, and hide the files beside a script.
+        # The environment gives each command its own Python.
+        dontWrapPythonPrograms = true;
+        # That check would only cost a start of Python here. An environment takes one build of each
+        # package, and a release's root checks its whole closure.
+        catchConflicts = false;
+      }
+      // lib.optionalAttrs (libraries ? ${package.name}) {
+        buildInputs = attrs.buildInputs ++ usersLibraries;
+        wheelRepairAppendRpaths = [ (lib.makeLibraryPath usersLibraries) ]; # For dlopen.
+      }
+    );
 
-  origin = originOf { inherit fetchArgs inputsFor local; };
-
-  # A source's build requirements are a pin of their own. Equal ones give equal derivations.
-  inputsFor =
-    wheel:
+  # What source.nix needs to build a package from its source. Its build requirements are a pin of their
+  # own, so two sources with the same ones share those derivations.
+  buildEnvironmentOf =
+    package:
     let
-      scopeWith =
-        wheels:
+      finalOf = lib.mapAttrs (name: _: final.${name});
+      isPinnedAlike = name: requirement: graphWithoutRoot.${name}.key or null == requirement.key;
+      wheelSetWith =
+        packages:
         wheelSetOf {
-          inherit fetchArgs libraries local withCompiler;
-          pin = pin // { inherit wheels; without = [ ]; };
+          inherit
+            fetchArgs
+            libraries
+            local
+            withCompiler
+            ;
+          pin = pin // {
+            inherit packages;
+            without = [ ];
+          };
           overrides = _: _: { };
           # An extension must be compiled against the very torch that it will run with.
-          shared = lib.optionalAttrs (!asPackages) (
-            lib.mapAttrs (name: _: scope.${name}) (lib.filterAttrs (name: tool: members.${name}.key or null == tool.key) wheels)
-          );
-          provided = lib.mapAttrs (name: _: scope.${name}) (lib.filterAttrs (_: member: member.source == null) members);
-          asPackages = false;
+          shared = lib.optionalAttrs (!propagateAll) (finalOf (lib.filterAttrs isPinnedAlike packages));
+          provided = finalOf (lib.filterAttrs (_: other: other.source == null) graphWithoutRoot);
+          propagateAll = false;
         };
-      python = makeVenv { scope = scopeWith wheel.buildWheels; };
+      requirements = wheelSetWith package.buildRequirements;
+      python = makeVenv { wheelSet = requirements; };
     in
     {
       inherit python;
-      # Elsewhere zlib's headers come with Python's, as in Debian's python3-dev, so no source asks for them.
-      buildInputs = libraries.${wheel.name} or [ ] ++ [ pkgs.zlib ];
+      # Sources take zlib's headers for granted, since Debian's python3-dev brings them.
+      buildInputs = libraries.${package.name} or [ ] ++ [ pkgs.zlib ];
       nativeBuildInputs = toolsFor {
         inherit python;
-        inherit (scopeWith wheel.buildWheels) graph wheels;
-        tools = builtins.intersectAttrs pin.tools (scopeWith (wheel.buildWheels // pin.tools)).wheels;
+        inherit (requirements) graph wheels;
+        tools = builtins.intersectAttrs pin.tools (wheelSetWith (package.buildRequirements // pin.tools)).wheels;
       };
     };
 
-  base =
-    ordinary outside
-    // lib.mapAttrs (
-      name: wheel:
-      shared.${name} or broughtByOurs.${name} or (pythonPackages.buildPythonPackage (memberAttrs wheel))
-    ) members;
-  changes = overrides scope base;
-  scope = base // changes;
+  prev =
+    lib.genAttrs namesFromSet fromSet
+    // lib.mapAttrs (name: package: shared.${name} or wheelsOfShipped.${name} or (buildWheel package)) graphWithoutRoot;
+  overridden = overrides final prev;
+  final = prev // overridden;
 
-  unknownOverrides = lib.filter (name: !base ? ${name} && !pin.tools ? ${name} && !lib.elem name pin.mentions) (lib.attrNames changes);
-  # Asked of the set's names first, so that no package of it is evaluated.
-  missing = lib.filter (
-    name: !(pythonPackages ? ${name} || changes ? ${name}) && base.${name} == null
-  ) (lib.attrNames (ordinary lib.id));
-  askers = name: lib.attrNames (lib.filterAttrs (_: wheel: lib.elem name wheel.fromSet) graph);
+  # A setting may name a package that the pin has only for another system or Python.
+  isInAnyTarget = name: lib.elem name pin.allNames;
+  isOverridable = name: prev ? ${name} || pin.tools ? ${name} || isInAnyTarget name;
+  unknownOverrides = lib.filter (name: !isOverridable name) (lib.attrNames overridden);
+  unknownLibraries = lib.filter (name: !graph ? ${name}) (lib.attrNames libraries);
+
+  # The names are tested first, so that no package of the Python set is evaluated for this.
+  isMissing = name: !(pythonPackages ? ${name} || overridden ? ${name}) && prev.${name} == null;
+  missing = lib.sort builtins.lessThan (lib.unique (lib.filter isMissing namesFromSet));
+  missingProblem =
+    let
+      dependantsOf = name: lib.attrNames (lib.filterAttrs (_: package: lib.elem name package.requiresFromSet) graph);
+      dependants = lib.unique (lib.concatMap dependantsOf missing);
+      options = map (name: "--with ${name}") missing ++ lib.optional (pin.index != null) "--index ${pin.index}";
+      command = "wheelmoor pin ${pin.name}==${pin.version} ${toString options} --output FILE";
+      remedy =
+        if pin.name == null then
+          "Add it to the project's requirements, and pin them again."
+        else
+          "Pin it too: ${command}, with FILE as `pins`.";
+    in
+    ''
+      This Python set has no ${commaSeparated missing}, which ${commaSeparated dependants} requires.
+      ${remedy}
+      Or supply it: overrides = final: prev: { ${lib.head missing} = …; };'';
 in
 {
-  inherit attrsFor graph inputsFor take;
-  wheels = lib.mapAttrs (name: _: scope.${name}) members;
-  fromOutside = names: take (lib.unique (lib.concatMap (name: graph.${name}.fromSet) names ++ leftToSet));
+  inherit
+    attrsFor
+    buildEnvironmentOf
+    derivationsOf
+    graph
+    ;
+  wheels = lib.mapAttrs (name: _: final.${name}) graphWithoutRoot;
+
+  # The derivations that the named packages take from the Python set.
+  dependenciesFromSet =
+    names: derivationsOf (lib.unique (lib.concatMap (name: graph.${name}.requiresFromSet) names ++ leftToSet));
 
   problem =
-    if !lib.isFunction overrides || !lib.isFunction (overrides scope) then
+    if !lib.isFunction overrides || !lib.isFunction (overrides final) then
       "`overrides` must be a function of two arguments: final: prev: { … }."
-    else if root != null && changes ? ${root} then
+    else if root != null && overridden ? ${root} then
       "`overrides` is for the other wheels of the pin. Give ${root}'s own attributes to the package itself."
     else if unknownOverrides != [ ] then
       ''
-        `overrides` names ${list unknownOverrides}, which the pin neither holds nor requires.
-        Names are in lower case, with hyphens. These can be overridden: ${list (lib.attrNames base)}.''
-    else if lib.any (name: !graph ? ${name} && !lib.elem name pin.mentions) (lib.attrNames libraries) then
+        `overrides` names ${commaSeparated unknownOverrides}, which the pin neither holds nor requires.
+        Names are in lower case, with hyphens. These can be overridden: ${commaSeparated (lib.attrNames prev)}.''
+    else if !lib.all isInAnyTarget unknownLibraries then
       ''
-        `libraries` names ${list (lib.filter (name: !graph ? ${name}) (lib.attrNames libraries))}, which the pin does not hold.
-        Names are in lower case, with hyphens. It holds: ${list (lib.attrNames graph)}.''
+        `libraries` names ${commaSeparated unknownLibraries}, which the pin does not hold.
+        Names are in lower case, with hyphens. It holds: ${commaSeparated (lib.attrNames graph)}.''
     else if missing != [ ] then
-      ''
-        This Python set has no ${list missing}, which ${list (lib.unique (lib.concatMap askers missing))} requires.
-        ${
-          if pin.name == null then
-            "Add it to the project's requirements, and pin them again."
-          else
-            "Pin it too: wheelmoor pin ${pin.name}==${pin.version} ${
-              lib.concatMapStrings (name: "--with ${name} ") missing
-            }${lib.optionalString (pin.index != null) "--index ${pin.index} "}--output FILE, with FILE as `pins`."
-        }
-        Or supply it: overrides = final: prev: { ${lib.head missing} = …; };''
+      missingProblem
     else
       null;
 }

@@ -1,5 +1,6 @@
-# The plan of one wheel of graph.nix, and the attributes that make our hooks carry it out, whichever
-# builder they are given to. Nix only selects facts and inputs: python/wheelmoor/builder acts on them.
+# The plan for one package of lib/graph.nix, and the attributes that make our hooks carry it out. They work
+# in buildPythonPackage and in uv2nix's builder. Nix only selects facts and inputs, and
+# python/wheelmoor/builder acts on them.
 {
   lib,
   pkgs,
@@ -10,7 +11,7 @@
 let
   inherit (pkgs.stdenv.hostPlatform) isLinux;
 
-  # These decide nothing in a build, so changing one rebuilds nothing.
+  # These facts are left out of the plan, since no build reads them. So a change of one rebuilds nothing.
   forNixAlone = [
     "alsoLicenses"
     "buildsRust"
@@ -34,28 +35,28 @@ let
   ];
 
   planFor =
-    route: wheel:
+    route: package:
     let
-      facts = removeAttrs wheel.facts forNixAlone // {
-        scripts = map (script: "${../../facts + "/${script}"}") wheel.facts.scripts;
+      facts = removeAttrs package.facts forNixAlone // {
+        scripts = map (script: "${../../facts + "/${script}"}") package.facts.scripts;
       };
     in
     {
       inherit facts route;
-      inherit (wheel) name version;
-      is_own = wheel.isLocal or false && wheel.isBuilt;
-      # Only a wheel whose facts mention a tool comes to depend on it.
+      inherit (package) name version;
+      is_own = package.isLocal or false && package.isBuilt;
+      # A wheel gets a compiler only if its facts name it, as torch's edits do with @cxx@.
       tools = lib.filterAttrs (tool: _: lib.hasInfix "@${tool}@" (builtins.toJSON facts)) toolchain;
     };
 in
 # `route` is one of those in python/wheelmoor/builder/hook.py.
-route: wheel:
+route: package:
 {
-  wheelPlan = builtins.toJSON (planFor route wheel);
+  wheelPlan = builtins.toJSON (planFor route package);
   wheelRepairFallbackLibs =
-    systemLibraries.named (wheel.facts.libraries ++ wheel.facts.largeLibraries)
+    systemLibraries.named (package.facts.libraries ++ package.facts.largeLibraries)
     ++ systemLibraries.basic
-    ++ lib.optionals (!wheel.facts.headless or false) systemLibraries.usual;
+    ++ lib.optionals (!package.facts.headless or false) systemLibraries.usual;
   pythonVerifyStoreOnly = isLinux;
 
   nativeBuildInputs = wheelHooks;
@@ -63,7 +64,7 @@ route: wheel:
   buildInputs = [ (pkgs.runtimeShellPackage or pkgs.bash) ];
 
   dontUnpack = true;
-  dontPatch = true; # wheelInstallPhase does it, in site-packages.
+  dontPatch = true; # wheelInstallPhase applies the patches, in site-packages.
   dontConfigure = true;
   dontBuild = true;
   installPhase = "wheelInstallPhase";
@@ -73,10 +74,10 @@ route: wheel:
   ];
 
   dontStrip = true; # On macOS too, where nothing is repaired.
-  noAuditTmpdir = true; # It reads every file again, and repair has audited them.
+  noAuditTmpdir = true; # That audit would read every file again, after repair has audited them.
   dontUsePythonImportsCheck = true;
 }
-# So that an override can add to them.
+# These are empty lists, so that an override can write `old.exclude ++ [ … ]`.
 // lib.genAttrs [
   "exclude"
   "pythonImportsCheck"

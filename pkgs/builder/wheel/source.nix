@@ -1,37 +1,43 @@
-# The wheel of a member that is a source: its own PEP 517 back end builds it, in the sandbox.
+# The .whl file of a package that is pinned as a source. Its own PEP 517 back end builds it, in the sandbox.
 {
   hookPrograms,
-  inSource,
   pkgs,
   python,
+  runInSource,
   uv,
-}@given:
+}:
+let
+  basePython = python;
+in
 {
-  member, # From pin/read.nix.
-  tree, # A folder or an archive.
-  subdirectory, # Where in that the project is.
+  package, # From pin/read.nix.
+  src, # A folder or an archive.
+  subdirectory, # Where in `src` the package is.
   python, # An environment with its build requirements.
   buildInputs,
   nativeBuildInputs,
 }:
-inSource {
-  name = "${member.name}-${member.version}.whl";
-  inherit buildInputs subdirectory;
-  inherit (member) version;
-  project = member.name;
-  src = tree;
-  interpreter = python.interpreter;
-  inherit (member.source) kind;
-  inherit hookPrograms;
-  basePython = given.python;
+runInSource {
+  name = "${package.name}-${package.version}.whl";
+  inherit
+    basePython
+    buildInputs
+    hookPrograms
+    src
+    subdirectory
+    ;
+  inherit (package) version;
+  inherit (package.source) kind;
+  inherit (python) interpreter;
+  project = package.name;
 
-  # Some builds read the kernel's headers themselves, and look for them in /usr/include or here.
+  # evdev's build reads the kernel's headers itself, and looks for them in /usr/include and in CPATH.
   CPATH = pkgs.lib.optionalString pkgs.stdenv.hostPlatform.isLinux "${pkgs.linuxHeaders}/include";
 
-  # stdenv would put this derivation's own path on each search path, and so the wheel into the closure.
+  # stdenv would add $out/lib to each rpath. The .whl file would then stay in the installed package's closure.
   NIX_NO_SELF_RPATH = true;
 
-  # What back ends look for on PATH before they ask for a wheel of it, or a download.
+  # Back ends look for these on PATH. scikit-build-core would otherwise ask for wheels of CMake and ninja.
   nativeBuildInputs = nativeBuildInputs ++ [
     python
     pkgs.cmake

@@ -1,33 +1,37 @@
-# What a wheel may take from the system, by attribute of nixpkgs. Repair refers only to those that
-# a wheel links or names. The facts add others for single projects.
+# The library folders that any wheel may use, as it would use the system's on another distribution. A wheel
+# comes to depend only on those that it links or opens. The facts add others for single packages.
 { lib, pkgs }:
 let
   olderNames.xxhash = "xxHash";
   packageCalled =
     name:
     let
-      known = lib.filter (name: pkgs ? ${name}) ([ name ] ++ lib.optional (olderNames ? ${name}) olderNames.${name});
+      olderName = olderNames.${name} or name;
     in
-    if known == [ ] then
-      lib.warn "wheelmoor names the library package `${name}`, which this nixpkgs lacks." [ ]
+    if pkgs ? ${name} then
+      [ pkgs.${name} ]
+    else if pkgs ? ${olderName} then
+      [ pkgs.${olderName} ]
     else
-      [ pkgs.${lib.head known} ];
-  directories = packages: lib.optionals pkgs.stdenv.hostPlatform.isLinux (map (package: "${lib.getLib package}/lib") packages);
+      lib.warn "wheelmoor names the library package `${name}`, which this nixpkgs lacks." [ ];
+  directories =
+    packages: lib.optionals pkgs.stdenv.hostPlatform.isLinux (map (package: "${lib.getLib package}/lib") packages);
+  # The library folders of these attributes of nixpkgs.
   named = names: directories (lib.concatMap packageCalled names);
 
   baseSystem = lib.attrNames (lib.importTOML ../../../python/wheelmoor/builder/verdict/base_system.toml);
 in
-rec {
+{
   inherit named;
 
-  # All that a wheel gets if its facts call it `headless`.
+  # Every wheel gets these. One whose facts call it `headless`, as NVIDIA's, gets no others.
   basic = directories [
     pkgs.stdenv.cc.cc
     pkgs.zlib
   ];
 
   usual = named (lib.subtractLists [ "stdenv.cc.cc" "zlib" ] baseSystem) ++ named [
-    # A server usually has these too,
+    # Beyond Debian's base system, a server usually has these.
     "brotli"
     "dbus"
     "expat"
@@ -40,7 +44,7 @@ rec {
     "ncurses"
     "numactl"
     "sqlite"
-    # and a desktop these.
+    # A desktop usually has these too.
     "alsa-lib"
     "cairo"
     "fontconfig"

@@ -1,11 +1,12 @@
-# The programs that packages run when they compile. None needs anything on PATH.
+# The programs that a package runs to compile code at run time, as torch.compile does. They work with an
+# empty PATH.
 { lib, pkgs }:
 let
   inherit (pkgs) stdenv;
 in
 {
   cc = lib.getExe' stdenv.cc "cc";
-  # Its callers tell GCC from Clang by this name.
+  # Not `c++`, since torch tells GCC from Clang by the program's name.
   cxx = lib.getExe' stdenv.cc (if stdenv.hostPlatform.isDarwin then "clang++" else "g++");
   # nixpkgs' ninja looks for `sh` on PATH.
   ninja = lib.getExe (

@@ -1,18 +1,20 @@
-# Why nixpkgs would refuse some of these wheels, or null. Its own message would send the user through
-# them one name at a time.
+# A message that says how to allow all the unfree ones among `wheels`, or null if nixpkgs refuses none.
+# nixpkgs' own message names one package at a time, and torch brings more than a dozen of NVIDIA's.
 { lib, pkgs }:
-label: packages:
+label: wheels:
 let
-  isRefused = package: package.meta.unfree or false && !package.meta.available or true;
-  refused = lib.filter (package: package ? isWheelmoorWheel && isRefused package) packages;
-  others = lib.filter (package: !package.isWheelmoorWheel) refused;
+  isRefused = wheel: wheel.meta.unfree or false && !wheel.meta.available or true;
+  refused = lib.filter (wheel: wheel ? isWheelmoorWheel && isRefused wheel) wheels;
+  undocumented = lib.filter (wheel: !wheel.isWheelmoorWheel) refused;
 
-  stated = package: "  ${package.pname}: ${package.declaredLicense}\n";
-  quoted = lib.concatMapStrings (package: ''"${package.pname}" '') others;
+  licenseLines = lib.concatMapStrings (wheel: "  ${wheel.pname}: ${wheel.declaredLicense}\n") undocumented;
+  quotedNames = lib.concatMapStringsSep " " (wheel: ''"${wheel.pname}"'') undocumented;
+  isListed = ''builtins.elem (pkg.pname or "") [ ${quotedNames} ]'';
 in
+# With `allowNonSource = false`, nixpkgs refuses the wheels as binaries, and this advice would not help.
 if refused == [ ] || !pkgs.config.allowNonSource or true then
   null
-else if others == [ ] then
+else if undocumented == [ ] then
   ''
     ${label} holds unfree code: NVIDIA's CUDA libraries or Intel's MKL.
     To allow wheelmoor's wheels and nothing else, set this in nixpkgs' `config`:
@@ -22,7 +24,7 @@ else if others == [ ] then
 else
   ''
     ${label} holds wheels whose licences are unfree or not known to wheelmoor:
-    ${lib.concatMapStrings stated others}If you accept them, set this in nixpkgs' `config`:
-      allowUnfreePredicate = pkg: wheelmoor.lib.allowUnfreePredicate pkg || builtins.elem (pkg.pname or "") [ ${quoted}];
+    ${licenseLines}If you accept them, set this in nixpkgs' `config`:
+      allowUnfreePredicate = pkg: wheelmoor.lib.allowUnfreePredicate pkg || ${isListed};
     If one is in fact free, set its `meta.license` through `overrides`.
   ''

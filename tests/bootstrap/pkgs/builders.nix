@@ -25,6 +25,9 @@ in
       netrcImpureEnvVars ? [ ],
       netrcPhase ? null,
     }:
+    let
+      curlOptions = lib.escapeShellArgs (map (option: "${option}") curlOptsList);
+    in
     # nixpkgs' fetcher is curl, which verifies TLS only when it has a login to send.
     if netrcPhase != null || curlOptsList != [ ] then
       pkgs.runCommand name
@@ -40,7 +43,7 @@ in
             eval "$netrcPhase"
             flags=(--netrc-file netrc --cacert ${pkgs.cacert}/etc/ssl/certs/ca-bundle.crt)
           fi
-          ${lib.getExe pkgs.curl} --fail --location "''${flags[@]}" ${lib.escapeShellArgs (map (option: "${option}") curlOptsList)} \
+          ${lib.getExe pkgs.curl} --fail --location "''${flags[@]}" ${curlOptions} \
             ''${NIX_CURL_FLAGS-} "$url" --output $out
         ''
     # A wheel from another index, which may be out of reach, is taken from pip's find-links folder.

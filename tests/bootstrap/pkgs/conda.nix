@@ -42,7 +42,7 @@ rec {
     chmod -R u+w $out
   '';
 
-  # The same, and makes them run, with `libraries` as their search path.
+  # Shell code that does the same, and then points the files at our loader and at `libraries`.
   unpack = packages: libraries: ''
     ${extract packages}
     rm -rf $out/{share/man,share/doc,man,ssl,compiler_compat,${lib.removeSuffix "-linux" machine.system}-conda*}
@@ -71,7 +71,9 @@ rec {
         sed -i "s|$old|/etc$(tr -c / / < <(printf %s "''${old:4}"))|g" $crypto
       ''
       # The one package with a library in a folder of its own.
-      + lib.optionalString (name == "pulseaudio-client") "; patchelf --add-rpath $out/lib/pulseaudio $out/lib/libpulse*.so.*.*"
+      + lib.optionalString (
+        name == "pulseaudio-client"
+      ) "; patchelf --add-rpath $out/lib/pulseaudio $out/lib/libpulse*.so.*.*"
     );
 
   # A library that finds its data by a compiled-in prefix. Slashes keep the prefix's length.

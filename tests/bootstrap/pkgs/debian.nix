@@ -109,10 +109,10 @@ let
     zbar = "dbus libx11 video-support";
   };
   postUnpack = {
-    # nixpkgs' soname, of which Debian's is a second name there.
+    # nixpkgs' soname is libbz2.so.1. Debian's, libbz2.so.1.0, is only a link there.
     bzip2 = "patchelf --set-soname libbz2.so.1 $out/lib/libbz2.so.1.0.*";
     cmake = "mkdir $out/share; cp -a tree/usr/share/cmake-* $out/share";
-    # In nixpkgs, the backends are Mesa's.
+    # In nixpkgs, libgbm's back ends are in the package mesa.
     libgbm = "rm -rf $out/lib/gbm";
     libpulseaudio = "patchelf --add-rpath $out/lib/pulseaudio $out/lib/libpulse*.so.*.*";
     tzdata = "mkdir $out/share; cp -a tree/usr/share/zoneinfo $out/share";
@@ -133,7 +133,7 @@ plain
     support
     runtime
     ;
-  # It is static, and the package has one for each of 30 architectures.
+  # QEMU is linked statically. Debian's package has an emulator for each of 30 architectures, and we need one.
   qemu = unpack "qemu" [ ] "find $out/bin ! -type d ! -name qemu-aarch64 -exec rm {} +";
   bash = tool "bash" "ln -s bash $out/bin/sh";
   gawk = tool "gawk" "ln -s mawk $out/bin/awk";

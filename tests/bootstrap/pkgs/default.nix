@@ -21,10 +21,12 @@ let
     let
       debian = import ./debian.nix { inherit lib machine sources hostSources; };
       conda = import ./conda.nix { inherit pkgs debian machine sources; };
-      ofPython = name: lib.findFirst (package: package.name == name) null (conda.support "python=3.13" [ "python" "cpython" ]);
+      ofPython =
+        name: lib.findFirst (package: package.name == name) null (conda.support "python=3.13" [ "python" "cpython" ]);
       python = version: import ./python { inherit pkgs conda sources hostPython; } version;
       # Bytecode is the same on every system, and slow to make under emulation.
-      hostPython = if system == "aarch64-linux" then (import ./. { system = "x86_64-linux"; }).python313.interpreter else null;
+      hostPython =
+        if system == "aarch64-linux" then (import ./. { system = "x86_64-linux"; }).python313.interpreter else null;
     in
     import ./stdenv { inherit pkgs debian machine system; }
     // import ./builders.nix { inherit pkgs sources; }
@@ -184,7 +186,7 @@ let
         // {
           flags.cudaCapabilities = pkgs.config.cudaCapabilities or [ "8.0" ];
         };
-      # callPackage would pass it to any argument of that name.
+      # nixpkgs has a package of this name, which callPackage passes to any argument called so.
       src = throw "`src' is an alias that throws in nixpkgs";
       # nixpkgs' ninja runs commands with the `sh` on PATH, not with /bin/sh.
       ninja = pkgs.writeShellScriptBin "ninja" ''
@@ -239,7 +241,7 @@ let
       python3Packages = pkgs.python3.pkgs;
       python311Packages = pkgs.python311.pkgs;
       python312Packages = pkgs.python312.pkgs;
-      # The mark says that the binary cache has the set.
+      # In nixpkgs, `recurseForDerivations` marks the sets that the binary cache has.
       python313Packages = pkgs.python313.pkgs // { recurseForDerivations = true; };
       python314Packages = pkgs.python314.pkgs // { recurseForDerivations = true; };
 

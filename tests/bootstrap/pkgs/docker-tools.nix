@@ -3,7 +3,8 @@
 { pkgs }:
 let
   inherit (pkgs) lib;
-  link = path: target: pkgs.runCommand (baseNameOf path) { } "mkdir -p $out/${dirOf path}; ln -s ${target} $out/${path}";
+  link =
+    path: target: pkgs.runCommand (baseNameOf path) { } "mkdir -p $out/${dirOf path}; ln -s ${target} $out/${path}";
   configKeys = [ "Cmd" "Entrypoint" "Env" "ExposedPorts" "Labels" "StopSignal" "User" "Volumes" "WorkingDir" ];
 in
 {

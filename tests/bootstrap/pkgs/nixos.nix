@@ -41,7 +41,7 @@ let
         if lib.isList (lib.head values) then
           lib.concatLists values
         else if lib.isAttrs (lib.head values) then
-          # Of two predicates, one is lost.
+          # As on NixOS, lists are joined, but of two predicates only one is kept.
           lib.mergeAttrsList values
           // lib.optionalAttrs (option == "nixpkgs.config") {
             allowUnfreePackages = lib.concatMap (value: value.allowUnfreePackages or [ ]) values;

@@ -3,7 +3,7 @@
   pkgs,
   conda,
   sources,
-  hostPython, # If not null, it compiles the bytecode.
+  hostPython, # Another interpreter to compile the bytecode with, or null.
 }:
 pythonVersion:
 let
@@ -14,6 +14,7 @@ let
   support = conda.support spec (lib.attrNames own);
   executable = "python${pythonVersion}";
   sitePackages = "lib/${executable}/site-packages";
+  bytecodePython = if hostPython == null then "$out/bin/${executable}" else hostPython;
 
   # As in nixpkgs, tkinter is left out of the interpreter, and is a package of the set.
   tk = conda.libraryWithData "tk" sources.conda.${spec}.tk [ pkgs.libx11 ];
@@ -51,7 +52,7 @@ lib.makeOverridable (
         mkdir -p $out/share
         ln -s ${lib.findFirst (package: package.name == "tzdata") null support}/share/zoneinfo $out/share
         cp ${./sitecustomize.py} $out/${sitePackages}/sitecustomize.py
-        ${if hostPython == null then "$out/bin/${executable}" else hostPython} -m compileall -qq -f -j $NIX_BUILD_CORES \
+        ${bytecodePython} -m compileall -qq -f -j $NIX_BUILD_CORES \
           --invalidation-mode unchecked-hash $out/lib/${executable} || true
 
         mkdir $out/nix-support
