@@ -2,8 +2,8 @@
 # What the setup hooks share. They hand the derivation's attributes to Python, where
 # python/wheelmoor/core/attributes.py reads them.
 
-# Runs a program of wheelmoor's; another hook may name another folder of them in _wheelmoorPrograms.
-# The variables that it unsets are for the package's interpreter, not for its own.
+# Usage: _wheelmoorRun PROGRAM ARGUMENT... wheel-install-hook.sh sets _wheelmoorPrograms, to get the
+# builder's programs. The variables unset here are meant for the package's Python, not wheelmoor's.
 _wheelmoorRun() {
     env -u PYTHONPATH -u _PYTHON_HOST_PLATFORM -u _PYTHON_SYSCONFIGDATA_NAME \
         "${_wheelmoorPrograms:-@programs@}/$1" "${@:2}"
@@ -14,19 +14,25 @@ _wheelmoorRun() {
 _wheelmoor() {
     local name
     local -a items paths=("${@:2}") words=("prefix=$(_wheelmoorPrefix)" "store=${NIX_STORE-}")
-    if ((${#paths[@]})); then words+=(isPart=1); else mapfile -t paths < <(_wheelmoorOutputs); fi
+    if ((${#paths[@]})); then
+        words+=(isPart=1)
+    else
+        mapfile -t paths < <(_wheelmoorOutputs)
+    fi
     words+=("${paths[@]/#/path=}" "bintools=${NIX_BINTOOLS-}")
     # shellcheck disable=SC2154
     for name in NIX_BUILD_CORES autoPatchelfIgnoreMissingDeps "${!wheelRepair@}" "${!pythonVerify@}" \
         "${_wheelmoorAttributes[@]}"; do
         items=()
         concatTo items "$name"
+        # The bare name tells Python that the variable is set, even if it has no items.
         words+=("$name" "${items[@]/#/$name=}")
     done
     # shellcheck disable=SC2154
     _wheelmoorRun wheelmoor-hook "$1" "${_wheelmoorValues[@]}" "${words[@]}"
 }
 
+# Prints the path of each output that may have files to repair.
 _wheelmoorOutputs() {
     local name
     for name in $(getAllOutputNames); do

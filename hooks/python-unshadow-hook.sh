@@ -4,7 +4,7 @@
 # shellcheck source=hooks/common.sh
 source @common@
 
-_pythonUnshadowNoteSource() {
+_pythonUnshadowRecordSource() {
     _pythonUnshadowSource=$(realpath -- "${sourceRoot:-.}")
 }
 
@@ -18,15 +18,17 @@ pythonUnshadowPhase() {
     roots=$(mktemp)
     _wheelmoorRun wheelmoor-unshadow "${flags[@]}" "--path-file=$roots"
 
-    # The tests import the copies. What has no source, such as a top-level extension, comes from the
-    # output, which a hand-written installPhase does not put on the path.
+    # The tests import the copies that now stand in the source's place. A module with no source, such
+    # as a top-level extension, must come from the output. A hand-written installPhase leaves that off
+    # PYTHONPATH, so it is added here.
     PYTHONPATH=$(tr '\n' : <"$roots")$site${PYTHONPATH:+:$PYTHONPATH}
     export PYTHONPATH
 }
 
 if [[ -z ${dontPythonUnshadow-} && -z ${dontUnpack-} ]]; then
-    postUnpackHooks+=(_pythonUnshadowNoteSource)
-    # A hand-written checkPhase follows fixupPhase directly and need not run any hook.
+    postUnpackHooks+=(_pythonUnshadowRecordSource)
+    # preCheck will not do: a hand-written checkPhase need not run it. In a Python package the
+    # tests follow fixupPhase, so this runs at that phase's end, or before it if it is skipped.
     if [[ -z ${dontFixup-} ]]; then
         postFixupHooks+=(pythonUnshadowPhase)
     else

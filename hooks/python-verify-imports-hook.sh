@@ -8,10 +8,11 @@ _wheelmoorAttributes+=(propagatedBuildInputs pythonImportsCheck pythonPath)
 _wheelmoorValues+=(python=@python@ sitePackages=@sitePackages@)
 
 pythonVerifyImportsPhase() {
-    if [[ -z ${_wheelFinishes-} ]]; then _wheelmoor verify; fi
+    # For a pinned wheel, wheel-install-hook.sh has verified it already.
+    if [[ -z ${_wheelInstallRunsAllSteps-} ]]; then _wheelmoor verify; fi
 
-    # The stock check would import the same modules again, less strictly. stdenv runs this
-    # variable in place of the function. Tests rely on the path that the stock check exports.
+    # nixpkgs' own check would import the same modules again, less strictly. stdenv runs this variable
+    # in place of that function. Tests rely on the PYTHONPATH that it exports, so that is set here.
     # shellcheck disable=SC2034
     pythonImportsCheckPhase="echo 'already done by pythonVerifyImportsPhase'"
     PYTHONPATH=$(_wheelmoorPrefix)/@sitePackages@${PYTHONPATH:+:$PYTHONPATH}
@@ -19,6 +20,6 @@ pythonVerifyImportsPhase() {
 }
 
 if [[ -z ${dontPythonVerifyImports-} ]]; then
-    # In front, so that it precedes the stock check and the tests however the hooks are listed.
+    # The phase goes first, so that it precedes nixpkgs' check and the tests in any order of hooks.
     prependToVar preDistPhases pythonVerifyImportsPhase
 fi

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2034,SC2154 # stdenv, the derivation and common.sh share the variables.
-# Installs the wheel $src by its plan. pkgs/builder uses it, with the other two: see docs/builder.md.
+# Installs the wheel $src by its plan. pkgs/builder gives this hook to each pinned wheel, together
+# with wheelRepairHook and pythonVerifyImportsHook.
 # shellcheck source=hooks/common.sh
 source @common@
 
@@ -22,8 +23,8 @@ wheelInstallPhase() {
     runHook postInstall
 }
 
-# As stdenv does, but outside bin a script keeps `#!/usr/bin/env python`. The store's bare Python would
-# lack the packages that it imports, and it may be a template, as Django's manage.py is.
+# Patches shebangs in stdenv's place, but a script outside bin keeps `#!/usr/bin/env python`. The
+# store's bare Python would lack the script's packages, and Django's manage.py is a template to copy.
 _wheelPatchShebangs() {
     if [[ -n ${dontPatchShebangs-} ]]; then return 0; fi
     dontPatchShebangs=1
@@ -38,9 +39,10 @@ _wheelPatchShebangs() {
     if ((${#scripts[@]})); then patchShebangs --host "${scripts[@]}"; fi
 }
 
-# One process takes the remaining steps, the other hooks' too, once nothing else will change a file.
-_wheelFinishLast() {
-    _wheelFinishes=1
+# To start Python only once, _wheelFinish runs the other two hooks' steps as well. It is added to
+# postFixupHooks this late so that it comes after every other hook that may change a file.
+_wheelScheduleFinish() {
+    _wheelInstallRunsAllSteps=1
     postFixupHooks+=(_wheelFinish)
 }
 
@@ -51,4 +53,4 @@ _wheelFinish() {
     _wheelmoor "$steps"
 }
 
-preFixupHooks+=(_wheelPatchShebangs _wheelFinishLast)
+preFixupHooks+=(_wheelPatchShebangs _wheelScheduleFinish)

@@ -6,7 +6,7 @@ source @common@
 _wheelmoorAttributes+=(_wheelRepairInputs appendRunpaths autoPatchelfLibs extraAutoPatchelfLibs)
 _wheelmoorAttributes+=(runtimeDependencies)
 _wheelmoorValues+=(bintools=@bintools@ driver=@driverLink@/lib patchelf=@patchelf@)
-_wheelRepairHasElf=@enabled@
+_wheelRepairIsLinux=@enabled@
 
 _wheelRepairAddInput() {
     _wheelRepairInputs+=("$1/lib")
@@ -14,31 +14,32 @@ _wheelRepairAddInput() {
 
 # Repairs and audits the given paths. A package may call it before fixup, to run a prebuilt tool.
 wheelRepair() {
-    if [[ -n $_wheelRepairHasElf ]]; then _wheelmoor repair "$@"; fi
+    if [[ -n $_wheelRepairIsLinux ]]; then _wheelmoor repair "$@"; fi
 }
 
 _wheelRepairIsOn() {
-    [[ -n $_wheelRepairHasElf && -z ${dontWheelRepair:-}${dontAutoPatchelf:-} ]]
+    [[ -n $_wheelRepairIsLinux && -z ${dontWheelRepair:-}${dontAutoPatchelf:-} ]]
 }
 
 _wheelRepairOutputs() {
     local path
-    if _wheelRepairIsOn && [[ -z ${_wheelFinishes:-} ]]; then _wheelmoor repair,record; fi
+    # For a pinned wheel, wheel-install-hook.sh runs these steps.
+    if _wheelRepairIsOn && [[ -z ${_wheelInstallRunsAllSteps:-} ]]; then _wheelmoor repair,record; fi
     if [[ -n ${_wheelRepairAuditsTmpdir:-} ]] && declare -F auditTmpdir >/dev/null; then
         for path in $(_wheelmoorOutputs); do auditTmpdir "$path"; done
     fi
 }
 
 # Makes repair the only writer of ELF files.
-_wheelRepairTakeOver() {
-    if [[ -n ${dontWheelRepair:-} || -z $_wheelRepairHasElf ]]; then return 0; fi
+_wheelRepairDisableOtherWriters() {
+    if [[ -n ${dontWheelRepair:-} || -z $_wheelRepairIsLinux ]]; then return 0; fi
     # strip drops the signature or archive at a file's end, and breaks files that were edited
     # before. Shrinking drops the directories of libraries that are opened at run time.
     # shellcheck disable=SC2034 # stdenv reads them.
     dontStrip=1 dontPatchELF=1
-    # stdenv's search for the build directory would fail on entries that repair is about to drop.
+    # stdenv's auditTmpdir would fail on rpaths that repair is about to drop, so it runs after repair.
     if [[ -z ${noAuditTmpdir:-} ]]; then noAuditTmpdir=1 _wheelRepairAuditsTmpdir=1; fi
-    # Some builders add autoPatchelfHook themselves.
+    # Some builders add autoPatchelfHook themselves. This turns it off.
     # shellcheck disable=SC2317,SC2329 # It stays in postFixupHooks.
     autoPatchelfPostFixup() { :; }
 }
@@ -69,5 +70,5 @@ fi
 
 # shellcheck disable=SC2154 # stdenv sets targetOffset.
 addEnvHooks "$targetOffset" _wheelRepairAddInput
-preFixupHooks+=(_wheelRepairTakeOver)
+preFixupHooks+=(_wheelRepairDisableOtherWriters)
 postFixupHooks+=(_wheelRepairOutputs)

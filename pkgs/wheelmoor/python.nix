@@ -42,7 +42,7 @@ else
         ln -s ${python.pkgs.tkinter}/${python.sitePackages}/*tkinter* .
       ''
       + ''
-        # Or else an installer that root runs would write into the store.
+        # Without this marker, pip or uv run by root would install into the store.
         rm -f EXTERNALLY-MANAGED
         printf '%s\n' '[externally-managed]' 'Error=This Python is in the Nix store. Install into a venv.' \
           >EXTERNALLY-MANAGED

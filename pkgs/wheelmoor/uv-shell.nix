@@ -27,10 +27,10 @@ pkgs.mkShell {
   WHEELMOOR_ALLOW_MISSING = pkgs.lib.concatStringsSep ":" allowMissing;
 
   shellHook = ''
-    # Nix has put the shell's own Python packages there, where they would hide the venv's.
+    # Nix has put the shell's own Python packages on PYTHONPATH, where they would hide the venv's.
     unset PYTHONPATH
     unset SOURCE_DATE_EPOCH # Or Sphinx and others would take this year for 1980.
-    # The libraries above may have changed, which no installer notices.
+    # No installer notices a change of `libraries` or `allowMissing`, so the venv is repaired on entry.
     if [[ -f .venv/pyvenv.cfg ]]; then wheelmoor venv --quiet .venv >&2 || true; fi
   '';
 }

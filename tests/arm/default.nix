@@ -57,7 +57,7 @@ in
       bare ${envWith [ tensordict ]} ${workload "torch_first_use.py"} 2.16.0 cudnn nvrtc
     '';
     training = sandboxed "training" "bare ${envWith [ tensordict ]} ${../../pkgs/apps/train.py}";
-    # Its build computes with its operators.
+    # torchvision's own build runs its operators.
     inherit torchvision-wheel;
   };
 

@@ -8,10 +8,10 @@ let
   toolchain = import ../../pkgs/builder/wheel/toolchain.nix { inherit lib pkgs; };
 in
 {
-  # Without its closure, which has uv, another Python and a desktop's libraries.
+  # This is packed without its closure, which has uv, another Python and a desktop's libraries.
   wheelmoor = wheelmoor.out;
 
-  # With their closures.
+  # These are packed with their closures.
   others = pkgs.writeText "others" (
     toString (
       lib.attrValues toolchain

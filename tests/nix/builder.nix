@@ -60,8 +60,8 @@ let
       // attrs
     );
 
-  # They require each other, and `front` links a library of `back`.
-  ring = {
+  # Three wheels that require each other in a cycle. `front` links a library of `back`.
+  cycle = {
     front = madeUp.wheel "front" ''
       mkdir front
       library ../libback.so 'int back(void) { return 2; }'
@@ -79,7 +79,7 @@ let
       library back/libback.so 'int back(void) { return 2; }'
     '';
   };
-  ringWith =
+  cycleWith =
     more:
     ps.buildPinnedEnv {
       pins = madeUp.project {
@@ -94,7 +94,7 @@ let
         };
       };
       overrides = lib.composeManyExtensions [
-        (madeUp.sources ring)
+        (madeUp.sources cycle)
         more
       ];
       extraPackages = [ ps.pyyaml ];
@@ -134,7 +134,7 @@ in
 
   stale-edit-fails =
     let
-      # Its facts know releases up to 3.9.
+      # triton's edits have been checked only on releases far older than this one.
       newer = ps.buildPinnedWheel {
         pins = madeUp.release "triton" { triton.version = "99.0"; };
         src = madeUp.wheel "triton" "mkdir triton; touch triton/__init__.py";
@@ -160,7 +160,7 @@ in
     })}
   '';
 
-  # The controls: what repair does is needed here.
+  # Each wheel must fail with repair turned off, or its passing with repair would prove nothing.
   fails-without-repair =
     let
       native =
@@ -195,23 +195,23 @@ in
   }) "holds zlib; lacks 'libGL|libglvnd|libx11|libxcb|glib(-[0-9]|$)'";
 
   pinned-environment = sandboxed "pinned-environment" ''
-    [[ $(bare ${ringWith (_: _: { })}/bin/front) == "42 old" ]]
-    bare ${(ringWith (_: _: { })).interpreter} -c 'import yaml'
+    [[ $(bare ${cycleWith (_: _: { })}/bin/front) == "42 old" ]]
+    bare ${(cycleWith (_: _: { })).interpreter} -c 'import yaml'
     [[ $(bare ${
-      ringWith (_: prev: { between = prev.between.overridePythonAttrs { edits = [ (edit "between.py") ]; }; })
+      cycleWith (_: prev: { between = prev.between.overridePythonAttrs { edits = [ (edit "between.py") ]; }; })
     }/bin/front) == "42 new" ]]
   '';
 
-  # `asker` links a library of `holder`, whichever way the pin connects them.
+  # `dependant` links a library of `provider`, whichever way the pin connects them.
   libraries-are-found-between-packages =
     let
       wheels = {
-        asker = madeUp.wheel "asker" ''
-          library ../libheld.so 'int held(void) { return 2; }'
-          library libasker.so 'int held(void); int ask(void) { return 40 + held(); }' ../libheld.so
-          echo 'import ctypes; answer = ctypes.CDLL(__file__[:-8] + "libasker.so").ask()' >asker.py
+        dependant = madeUp.wheel "dependant" ''
+          library ../libprovided.so 'int provided(void) { return 2; }'
+          library libdependant.so 'int provided(void); int ask(void) { return 40 + provided(); }' ../libprovided.so
+          echo 'import ctypes; answer = ctypes.CDLL(__file__[:-12] + "libdependant.so").ask()' >dependant.py
         '';
-        holder = madeUp.wheel "holder" "library libheld.so 'int held(void) { return 2; }'";
+        provider = madeUp.wheel "provider" "library libprovided.so 'int provided(void) { return 2; }'";
       };
       answers =
         projects:
@@ -220,7 +220,7 @@ in
             pins = madeUp.project projects;
             overrides = madeUp.sources wheels;
           }).interpreter
-        } -c 'import asker; assert asker.answer == 42'";
+        } -c 'import dependant; assert dependant.answer == 42'";
       has = requires: {
         inherit requires;
         record.libraries = true;
@@ -228,12 +228,12 @@ in
     in
     sandboxed "libraries-between-packages" ''
       ${answers {
-        asker = has [ "holder" ];
-        holder = has [ "asker" ];
+        dependant = has [ "provider" ];
+        provider = has [ "dependant" ];
       }}
       ${answers {
-        asker.record.optional = [ "holder" ];
-        holder = has [ ];
+        dependant.record.optional = [ "provider" ];
+        provider = has [ ];
       }}
     '';
 
@@ -253,7 +253,7 @@ in
     in
     sandboxed "keyboard-layouts" ''
       bare ${environment.interpreter} -c 'import keys'
-      cat ${aboutClosure "no-keyboard-layouts" (ringWith (_: _: { })) "lacks xkeyboard-config"}
+      cat ${aboutClosure "no-keyboard-layouts" (cycleWith (_: _: { })) "lacks xkeyboard-config"}
     '';
 
   a-commands-children-have-its-packages =
@@ -296,7 +296,7 @@ in
 
   a-pinned-package-brings-what-it-requires =
     let
-      inherit ((ringWith (_: _: { })).wheels) front;
+      inherit ((cycleWith (_: _: { })).wheels) front;
       application = ps.buildPythonApplication {
         pname = "application";
         version = "1";
@@ -316,6 +316,6 @@ in
     '';
 
   a-broken-package-fails-the-environment = failsWith "broken-package" "No module named 'absent'" (
-    ringWith (madeUp.sources { between = madeUp.wheel "between" "echo 'import absent' >between.py"; })
+    cycleWith (madeUp.sources { between = madeUp.wheel "between" "echo 'import absent' >between.py"; })
   );
 }

@@ -12,8 +12,8 @@ let
   ps = pkgs.python313.pkgs;
   torch = ps.pytorch-bin;
 
-  # As if stdenv had a GCC that nvcc refuses. It still builds what is to run on the host.
-  newer =
+  # The toolkit, as if stdenv had a GCC that nvcc refuses. `more` adds to `pkgs`.
+  toolkitWithNewerGcc =
     more:
     import ../../pkgs/pytorch-bin/cuda-toolkit.nix {
       inherit lib torch;
@@ -78,7 +78,7 @@ in
     in
     sandboxed "toolkit-settings" ''
       cat ${given own torch.cudaToolkit ownWins}
-      cat ${given { } (newer { gcc15 = fitting; }) "[[ $CC == ${fitting}/bin/gcc ]]"}
+      cat ${given { } (toolkitWithNewerGcc { gcc15 = fitting; }) "[[ $CC == ${fitting}/bin/gcc ]]"}
     '';
 
   evaluate-toolkits = allHold "toolkits" {
@@ -87,6 +87,6 @@ in
       refusedWith [ "CUDA 13" "CUDA_HOME" ]
         (pkgs.python312.pkgs.pytorch-bin.override { version = "2.4.1"; }).cudaToolkit;
     "the CPU build" = refusedWith [ "cxxdev" ] ps.pytorch-bin-cpu.cudaToolkit;
-    "no compiler that fits" = refusedWith [ "GCC 15 or older" ] (newer { });
+    "no compiler that fits" = refusedWith [ "GCC 15 or older" ] (toolkitWithNewerGcc { });
   };
 }

@@ -1,4 +1,5 @@
-# pythonVerifyImportsHook and pythonUnshadowHook in real builds. Each fault has a control.
+# pythonVerifyImportsHook and pythonUnshadowHook in real builds. Each build that must fail has a like one
+# that must pass.
 {
   pkgs,
   ps ? pkgs.python313.pkgs,
@@ -25,7 +26,7 @@ let
       touch $out
     '';
 
-  # Lists reach a hook as strings or as arrays.
+  # A list reaches a hook as a string, or with __structuredAttrs as an array. So a case is built both ways.
   bothWays =
     make:
     map (__structuredAttrs: make { inherit __structuredAttrs; }) [
@@ -173,7 +174,7 @@ in
         doCheck = true;
         nativeCheckInputs = [ leaf ];
       }))
-      # The stock check lets it through.
+      # nixpkgs' own check lets the same package pass.
       (needsLeaf {
         nativeBuildInputs = [ leaf ];
         dontPythonVerifyImports = true;
@@ -205,7 +206,7 @@ in
     in
     all "verify-pth-file" [
       (withPth { pythonImportsCheck = [ "hidden" ]; })
-      # The stock check refuses it; so the build above also shows that it did not run.
+      # nixpkgs' own check fails on this package. So the build above also shows that our hook turns it off.
       (failsWith [ "No module named 'hidden'" ] (withPth {
         pythonImportsCheck = [ "hidden" ];
         dontPythonVerifyImports = true;

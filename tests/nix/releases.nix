@@ -48,10 +48,10 @@ in
 
   torch-own-pins = firstUse ownPins "cudnn nvrtc";
 
-  # Their bounds on sympy and setuptools exclude nixpkgs' versions.
+  # These releases' bounds on sympy and setuptools exclude nixpkgs' versions.
   torch-2_6 = pkgs.python313.pkgs.pytorch-bin.override { pins = ./user-pins/torch-2.6.0.json; };
   torch-2_11 = pkgs.python313.pkgs.pytorch-bin.override { pins = ./user-pins/torch-2.11.0.json; };
-  # Its headers are from before glibc 2.42.
+  # The CUDA headers of this release are older than glibc 2.42, and must still compile with it.
   torch-2_11-toolkit = (pkgs.python313.pkgs.pytorch-bin.override { pins = ./user-pins/torch-2.11.0.json; }).cudaToolkit;
 
   torch-python314 = firstUse newest.pytorch-bin "cudnn nvrtc";

@@ -4,7 +4,7 @@ let
   inherit (import ./support.nix { inherit pkgs; }) sandboxed;
   inherit ((import ../../pkgs/python-packages.nix pkgs.python3.pkgs).programs) repairingPython;
 
-  # From 3.14 on, that library's place is among those where Python looks for its prefix.
+  # From 3.14 on, Python also looks for its prefix beside libpython.
   base = pkgs.python314;
   shared =
     pkgs.runCommandCC "python3-shared" { } ''

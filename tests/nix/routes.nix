@@ -61,7 +61,7 @@ let
       PATH+=:${lib.getBin pkgs.patchelf}/bin
       ${project.script}
       for name in ${toString (requiresOf project)}; do echo "Requires-Dist: $name"; done >>$info/METADATA
-      # As on the machine that built it, nothing leads into the store.
+      # Our compiler adds rpaths into the store, which a wheel from PyPI would not have.
       find . -type f | while read -r file; do if isELF "$file"; then patchelf --remove-rpath "$file"; fi; done
     ''
   ) projects;

@@ -1,4 +1,4 @@
-# lib.uv2nixOverlay on a lock's known traps.
+# lib.uv2nixOverlay on locks that uv2nix alone gets wrong.
 { self, pkgs }:
 let
   inherit (pkgs) lib;
@@ -7,7 +7,7 @@ let
   native = madeUp.nativeWheel;
 
   sets = import ./uv2nix-set.nix { inherit self pkgs; } (locked: {
-    # The library comes through an extra of a pure wheel, and leads back to its user.
+    # `front` links a library of `back`. It requires `back` through an extra of a pure wheel, and in a cycle.
     front = locked "front" (native "front" ''
       library ../libback.so 'int back(void) { return 2; }'
       library libfront.so 'int back(void); int front(void) { return 40 + back(); }' ../libback.so

@@ -12,7 +12,8 @@ install() {
 }
 
 if install; then exit; fi
-# uv may refuse the project's settings themselves, as for `required-version` or a typing error.
+# If even `uv pip list` fails, uv refuses the project's settings, as for `required-version` or a typo.
+# Then the install is tried again with only wheelmoor's settings.
 if ! "$uv" pip list --quiet --python="$venv" &>/dev/null && install --config-file="$venv/.wheelmoor/uv/uv.toml"; then
     exit
 fi

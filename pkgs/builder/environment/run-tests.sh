@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154 # check.nix and stdenv set the variables.
-# The steps of check.nix.
+# The shell functions that check.nix runs in its phases.
 
 # Usage: unshadow PROGRAM FOLDER SITE, for each local package.
 unshadow() {
@@ -32,7 +32,7 @@ imitateCi() {
         export PYTHONPATH
     fi
 
-    # The job's source is a checkout. Tests ask git for its top, and for the files that it tracks.
+    # In CI the source is a git checkout. Tests ask git for its top folder, and for its files.
     if [[ ! -e .git ]]; then
         git init --quiet --initial-branch=main --template=
         mkdir .git/info
@@ -44,7 +44,7 @@ imitateCi() {
     if (($# > 2)); then export "${@:3}"; fi
 }
 
-# The arguments are the command that starts run_tests.py.
+# Usage: runTests COMMAND..., where the command starts run_tests.py.
 runTests() {
     runHook preCheck
     local -a _flags=()

@@ -181,11 +181,12 @@ lib.makeOverridable (
     NIX_NO_SELF_RPATH = true;
 
     shellHook = ''
-      # Nix has put each tool's own Python packages there, where they would hide the pinned ones.
+      # Nix has put each tool's own Python packages on PYTHONPATH, where they would hide the pinned ones.
       unset PYTHONPATH
       unset SOURCE_DATE_EPOCH # Or Sphinx and others would take this year for 1980.
       [[ -n $UV_NO_SYNC ]] || unset UV_NO_SYNC
-      # Only if the venv can't be made is the store's used. Its commands would outlive a `uv remove`.
+      # The store's environment goes on PATH only if the venv can't be made. Otherwise a package's
+      # commands would still be there after `uv remove`.
       eval "$(${enter} || echo 'PATH=${environment}/bin:$PATH')"
     ''
     + lib.optionalString (stale.shellReport != null) ''

@@ -5,7 +5,7 @@ runHook preBuild
 HOME=$(mktemp -d)
 export HOME MAX_JOBS=${MAX_JOBS:-$NIX_BUILD_CORES}
 
-# A venv has neither python3-config nor python3.pc. Builds take those from the system's Python.
+# A venv has neither python3-config nor python3.pc. Builds expect them from the venv's base Python.
 addToSearchPath PATH "$basePython/bin"
 addToSearchPath PKG_CONFIG_PATH "$basePython/lib/pkgconfig"
 
@@ -13,7 +13,8 @@ addToSearchPath PKG_CONFIG_PATH "$basePython/lib/pkgconfig"
 # which would keep all of the compiler in the closure. The compiler's wrapper puts these flags last.
 export NIX_CFLAGS_COMPILE="-g0 ${NIX_CFLAGS_COMPILE-}"
 
-# Back ends ask git for a checkout's version, and for the files that belong to it.
+# Back ends such as setuptools-scm ask git for a checkout's version and for its files. Nix gives a
+# source without .git, so this makes a repository with one tagged commit.
 if [[ $kind != sdist && ! -e PKG-INFO ]]; then
     git init --quiet --template= --initial-branch=main
     git add --all --force
@@ -21,7 +22,7 @@ if [[ $kind != sdist && ! -e PKG-INFO ]]; then
         git -c user.name=Nix -c user.email= commit --quiet --allow-empty --message="$version"
     git tag "v$version"
 fi
-# No tag can say every version.
+# A version such as 1.0.dev3+g1a2b3c4 can't be read back from a tag, so the back ends are told it too.
 export SETUPTOOLS_SCM_PRETEND_VERSION=$version PDM_BUILD_SCM_VERSION=$version
 
 if ! uv build --wheel --no-build-isolation --force-pep517 --no-sources --no-config --offline \

@@ -70,7 +70,7 @@ rec {
         old=$(grep -aoE '/[[:graph:]]*_placehold[_a-z]*' $crypto | sed -n 1p)
         sed -i "s|$old|/etc$(tr -c / / < <(printf %s "''${old:4}"))|g" $crypto
       ''
-      # The one package with a library in a folder of its own.
+      # Only PulseAudio keeps a library in a folder of its own.
       + lib.optionalString (
         name == "pulseaudio-client"
       ) "; patchelf --add-rpath $out/lib/pulseaudio $out/lib/libpulse*.so.*.*"
@@ -95,7 +95,7 @@ rec {
     spec: own:
     let
       all = lib.mapAttrs (name: package: library name package (needs package)) packages;
-      # The old format holds only fonts here.
+      # Only font packages still come as .tar.bz2, and those are not needed.
       packages = lib.filterAttrs (_: package: lib.hasSuffix ".conda" package.name) (
         removeAttrs sources.conda.${spec} (own ++ unwanted)
       );

@@ -54,7 +54,7 @@ let
     done
   '';
 
-  # What each links directly, beyond what every tool gets.
+  # What each package links directly, beyond what every tool gets.
   needs = {
     audit = "libcap_ng";
     cairo = "fontconfig freetype glib libpng libx11 libxcb libxext libxrender";
