@@ -16,7 +16,6 @@ from pathlib import Path
 import pytest
 from wheelmoor.builder import hook as builder_hook
 from wheelmoor.core import hook as core_hook
-from wheelmoor.core import wording
 from wheelmoor.tools.cli import main
 
 
@@ -42,12 +41,11 @@ def wheelmoor(capsys):
 
 
 @pytest.fixture
-def hook(capsys, monkeypatch):
+def hook(capsys):
     """Takes steps as the setup hooks would, in a derivation with these attributes.
 
     `site` is the package's site-packages, in the prefix above it. `plan` adds to a wheel's plan.
     """
-    monkeypatch.setattr(wording, "reader", wording.Reader())  # So that it is put back.
 
     def run(steps, site, *more, plan=None, **attributes):
         values = {"prefix": site.parent, "sitePackages": site.name, "path": site.parent}

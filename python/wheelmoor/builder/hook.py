@@ -13,7 +13,7 @@ from wheelmoor.builder.verdict import advice
 from wheelmoor.builder.wheel.facts import Wheel
 from wheelmoor.builder.wheel.install import settings as install_settings
 from wheelmoor.builder.wheel.plan import Plan
-from wheelmoor.core import hook, wording
+from wheelmoor.core import hook
 from wheelmoor.core.errors import Suggestion, WheelmoorError
 from wheelmoor.core.settings import Settings
 
@@ -30,14 +30,16 @@ class WheelSteps(hook.Steps):
     The route is `release` for a package of its own, and `member` or `uv2nix` for one wheel of many.
     """
 
+    renderer: advice.ReleaseRenderer
+
     def __init__(self, words: Sequence[str]) -> None:
         super().__init__(words)
         described = json.loads(self.given.last("wheelPlan"))
         route = described.pop("route")
         self.wheel, self.is_release = Wheel(**described), route == "release"
-        self.reader = advice.Uv2nixReader([]) if route == "uv2nix" else advice.ReleaseReader()
+        is_for_uv2nix = route == "uv2nix"
+        self.renderer = advice.Uv2nixRenderer([]) if is_for_uv2nix else advice.ReleaseRenderer()
         self.repaired: Repaired | None = None
-        wording.reader = self.reader
 
     @functools.cached_property
     def plan(self) -> Plan:
@@ -51,7 +53,7 @@ class WheelSteps(hook.Steps):
         release = self.wheel.name if self.is_release else ""
         is_of_install = all(name in install_settings.OPTIONS for name, _ in suggestions)
         given = install_settings.from_attributes(self.given) if is_of_install else self.settings
-        return self.reader.to_paste({self.wheel.name: (given, suggestions)}, release)
+        return self.renderer.to_paste({self.wheel.name: (given, suggestions)}, release)
 
     def install(self) -> None:
         from wheelmoor.builder.wheel.install import steps
@@ -71,7 +73,7 @@ class WheelSteps(hook.Steps):
         from wheelmoor.builder.wheel import repair
 
         run = repair.release if self.is_release else repair.member
-        self.repaired = run(self.plan)
+        self.repaired = run(self.plan, self.renderer)
         self.changed.update(self.repaired.written)
 
     def verify(self) -> None:
@@ -83,7 +85,7 @@ class WheelSteps(hook.Steps):
             plans = {
                 plan.wheel.name: plan.given for plan in (self.plan, *(m.plan for m in members))
             }
-            _conclude(imports.release(self.plan, members), plans, self.reader, self.wheel.name)
+            _conclude(imports.release(self.plan, members), plans, self.renderer, self.wheel.name)
         else:
             from wheelmoor.builder.wheel import load, repair
 
@@ -95,6 +97,8 @@ class WheelSteps(hook.Steps):
 class EnvironmentSteps(hook.Steps):
     """pkgs/builder/environment/steps.nix gives `environment`, the file that describes it."""
 
+    renderer: advice.ProjectRenderer
+
     def __init__(self, words: Sequence[str]) -> None:
         from wheelmoor.builder.environment import description
         from wheelmoor.builder.wheel import manifest
@@ -105,8 +109,10 @@ class EnvironmentSteps(hook.Steps):
         self.prefix, self.site = Path(self.settings.prefix), Path(self.settings.site)
         self.collisions: list[Collision] = []
         self.placed: dict[Path, str] = {}
-        kind = advice.Uv2nixReader if self.environment.route == "uv2nix" else advice.ProjectReader
-        wording.reader = self.reader = kind(self.environment.unchecked)
+        if self.environment.route == "uv2nix":
+            self.renderer = advice.Uv2nixRenderer(self.environment.unchecked)
+        else:
+            self.renderer = advice.ProjectRenderer(self.environment.unchecked)
 
     def merge(self) -> None:
         from wheelmoor.builder.environment import venv
@@ -139,7 +145,7 @@ class EnvironmentSteps(hook.Steps):
             earlier += kept.kept_warnings(Path(base, verify.WARNINGS))
             print(f"the dependencies were checked in a build of their own: see `nix log {base}`")
         given = {wheel.name: wheel.plan.given for wheel in self.wheels}
-        warnings = _conclude(results, given, self.reader, earlier=list(dict.fromkeys(earlier)))
+        warnings = _conclude(results, given, self.renderer, earlier=list(dict.fromkeys(earlier)))
         file = self.prefix / verify.WARNINGS
         libraries.unfold(self.prefix, [file.parent])
         kept.keep_warnings(file, warnings)
@@ -148,15 +154,15 @@ class EnvironmentSteps(hook.Steps):
 def _conclude(
     results: Sequence["Judged"],
     given: Mapping[str, Settings],
-    reader: advice.ReleaseReader,
+    renderer: advice.ReleaseRenderer,
     release: str = "",
     earlier: Sequence["WarningLine"] = (),
 ) -> list["WarningLine"]:
     """Ends the log. Returns the warnings, or raises the errors with the lines to paste."""
     from wheelmoor.core.verify import log
 
-    warnings = [*earlier, *log.warnings_of(results)]
-    log.show(results, warnings)
+    warnings = [*earlier, *log.warnings_of(results, renderer)]
+    log.show(results, warnings, renderer)
     failed = [result for result in results if result.errors]
     if not failed:
         print(log.summary(results))
@@ -165,7 +171,7 @@ def _conclude(
     for result in failed:
         suggestions.setdefault(result.package, []).extend(result.suggestions)
     advice = {name: (given[name], wanted) for name, wanted in suggestions.items()}
-    to_paste = reader.to_paste(advice, release, [result.checked_for for result in failed])
+    to_paste = renderer.to_paste(advice, release, [result.checked_for for result in failed])
     raise WheelmoorError("\n".join([log.summary(results), *to_paste]))
 
 

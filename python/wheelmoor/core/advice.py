@@ -7,13 +7,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from wheelmoor.core import library_names, wording
+from wheelmoor.core import library_names
 from wheelmoor.core.errors import Suggestion
+from wheelmoor.core.remedy import Remedies, Remedy
 from wheelmoor.core.repair import searchpath
 
 
 class Advice(NamedTuple):
-    remedy: str
+    remedies: Remedies
     suggestions: list[Suggestion]
     """A `libraries` setting for each attribute of nixpkgs to add."""
 
@@ -64,7 +65,7 @@ def for_libraries(libraries: Iterable[str], project: str, site: str) -> Advice:
         else:
             unknown.append(library)
 
-    sentences = []
+    remedies = []
     if wheels:
         extras = _extras_with([name for names in wheels.values() for name in names], project, site)
         choices = sorted({" or ".join(sorted(set(names))) for names in wheels.values()})
@@ -74,22 +75,15 @@ def for_libraries(libraries: Iterable[str], project: str, site: str) -> Advice:
             what = f"the wheel {choices[0]}"
         else:
             what = f"the wheels {', '.join(choices)}"
-        sentences.append(f"Add {what} to {wording.reader.where_requirements_go()}.")
+        remedies.append(Remedy.of("add-wheels", wheels=what))
     if packages:
-        sentences.append(
-            f"Add nixpkgs' {', '.join(packages)} to {wording.reader.where_libraries_go(project)}."
-        )
+        remedies.append(Remedy.of("add-nixpkgs", attributes=", ".join(packages)))
     for product in sorted(retired):
-        sentences.append(
-            f"nixpkgs no longer offers a supported {product}. "
-            f"Use a release of {project or 'this package'} that does not need it."
-        )
+        user = project or "this package"
+        remedies.append(Remedy.of("retired-library", product=product, project=user))
     if unknown:
-        sentences.append(
-            f"For {', '.join(unknown)}, find the Nix package with `nix-locate {unknown[0]}`, "
-            f"and add it to {wording.reader.where_libraries_go(project)}."
-        )
-    return Advice(" ".join(sentences), [("libraries", package) for package in packages])
+        remedies.append(Remedy.of("locate-libraries", names=", ".join(unknown), first=unknown[0]))
+    return Advice(tuple(remedies), [("libraries", package) for package in packages])
 
 
 def _extras_with(wheels: list[str], project: str, site: str) -> list[str]:

@@ -6,11 +6,13 @@ import sys
 from collections.abc import Callable, Sequence
 
 from wheelmoor.core.errors import Suggestion, WheelmoorError
+from wheelmoor.core.renderer import Renderer
 
 
 def guarded(
     command: str,
     action: Callable[[], int],
+    renderer: Renderer = Renderer(),  # noqa: B008
     to_paste: Callable[[Sequence[Suggestion]], list[str]] = lambda _: [],
 ) -> int:
     """The action's exit status. `to_paste` gives the lines that follow an error's message."""
@@ -25,7 +27,7 @@ def guarded(
     except WheelmoorError as error:
         sys.stdout.flush()
         advice = to_paste(error.suggestions) if error.suggestions else []
-        print(f"wheelmoor {command}: {error}", *advice, sep="\n", file=sys.stderr)
+        print(f"wheelmoor {command}: {renderer.error(error)}", *advice, sep="\n", file=sys.stderr)
         return error.exit_status
     except OSError as error:
         print(f"wheelmoor {command}: {error}", file=sys.stderr)

@@ -9,14 +9,20 @@ Suggestion = tuple[str, str]
 class WheelmoorError(Exception):
     """The thing examined is at fault. The message names the cause and the remedy.
 
-    `suggestions` would get past it. A Nix build ends with them, as lines to paste.
+    The message is given in parts. A part may be the `Option` of a setting, which a renderer then
+    names as the user knows it.
+
+    `suggestions` would get past the error. A Nix build ends with them, as lines to paste.
     """
 
     exit_status = 1
 
-    def __init__(self, *args: object, suggestions: Sequence[Suggestion] = ()) -> None:
-        super().__init__(*args)
+    def __init__(self, *parts: object, suggestions: Sequence[Suggestion] = ()) -> None:
+        super().__init__(*parts)
         self.suggestions = suggestions
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.args))
 
 
 class UsageError(WheelmoorError):

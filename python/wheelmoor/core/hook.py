@@ -4,9 +4,10 @@ import functools
 import sys
 from collections.abc import Sequence
 
-from wheelmoor.core import attributes, paste, wording
+from wheelmoor.core import attributes, paste
 from wheelmoor.core.command import guarded
 from wheelmoor.core.errors import Suggestion
+from wheelmoor.core.renderer import HookRenderer
 from wheelmoor.core.settings import Settings
 
 
@@ -17,7 +18,7 @@ class Steps:
         self.given = attributes.Attributes(words)
         self.changed: set[str] = set()
         """The files that repair has written."""
-        wording.reader = wording.NixReader()
+        self.renderer = HookRenderer()
 
     @functools.cached_property
     def settings(self) -> Settings:
@@ -29,7 +30,7 @@ class Steps:
     def repair(self) -> None:
         from wheelmoor.core.repair import command
 
-        self.changed |= command.repair(self.settings)
+        self.changed |= command.repair(self.settings, self.renderer)
 
     def record(self) -> None:
         from wheelmoor.core import record
@@ -40,7 +41,7 @@ class Steps:
     def verify(self) -> None:
         from wheelmoor.core.verify import command
 
-        command.verify(self.settings, is_read_only=True)
+        command.verify(self.settings, self.renderer, is_read_only=True)
 
 
 def main(argv: Sequence[str] | None = None, kind: type[Steps] = Steps) -> int:
@@ -53,6 +54,7 @@ def main(argv: Sequence[str] | None = None, kind: type[Steps] = Steps) -> int:
         return 0
 
     for name in names.split(","):
-        if status := guarded(name, functools.partial(take, name), steps.to_paste):
+        action = functools.partial(take, name)
+        if status := guarded(name, action, steps.renderer, steps.to_paste):
             return status
     return 0

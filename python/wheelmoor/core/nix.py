@@ -1,7 +1,13 @@
 """Writes text as Nix code that means that text."""
 
 import json
+import re
 
 
 def string(text: str) -> str:
     return json.dumps(text, ensure_ascii=False).replace("${", "\\${")
+
+
+def key(name: str) -> str:
+    """An attribute's name, quoted only if it has to be."""
+    return name if re.fullmatch(r"[a-z][\w-]*", name) else string(name)

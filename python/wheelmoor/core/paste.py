@@ -1,5 +1,6 @@
 """The lines of Nix that end a failed build's log, and that fix it when they are pasted."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -12,8 +13,23 @@ if TYPE_CHECKING:
 
 
 def for_package(settings: Settings, suggestions: Sequence[Suggestion]) -> list[str]:
-    lines = binding("buildInputs =", packages(suggestions)) + attributes(settings, suggestions)
+    lines = inputs(settings.site, suggestions) + attributes(settings, suggestions)
     return under("give the package", lines)
+
+
+def inputs(site: str, suggestions: Sequence[Suggestion], *, adds_to_old: bool = False) -> list[str]:
+    """The suggested libraries and Python packages, for the package that is installed in `site`.
+
+    With `adds_to_old`, the lines are for an override, which calls the present attributes `old`.
+    """
+    wanted = {
+        "buildInputs": packages(suggestions),
+        "dependencies": _python_packages(site, suggestions),
+    }
+    lines = []
+    for name, values in wanted.items():
+        lines += binding(f"{name} = old.{name} ++" if adds_to_old else f"{name} =", values)
+    return lines
 
 
 def packages(suggestions: Iterable[Suggestion]) -> list[str]:
@@ -21,11 +37,22 @@ def packages(suggestions: Iterable[Suggestion]) -> list[str]:
     return [f"pkgs.{value}" for setting, value in suggestions if setting == "libraries"]
 
 
+def _python_packages(site: str, suggestions: Iterable[Suggestion]) -> list[str]:
+    """The suggested dependencies, from the package set of the Python that `site` is for."""
+    from packaging.utils import canonicalize_name  # Slow to import, and seldom needed.
+
+    python = "python3"
+    if version := re.search(r"/python3\.(\d+)(t?)/site-packages$", site):
+        python += version[1] + ("FreeThreading" if version[2] else "")
+    names = [canonicalize_name(name) for setting, name in suggestions if setting == "dependencies"]
+    return [f"pkgs.{python}.pkgs.{nix.key(name)}" for name in names]
+
+
 def attributes(settings: "DataclassInstance", suggestions: Iterable[Suggestion]) -> list[str]:
     """The other suggestions. Each list repeats its present values, so it can replace them."""
     lists: dict[str, list[str]] = {}
     for setting, value in suggestions:
-        if setting != "libraries":
+        if setting not in ("libraries", "dependencies"):
             lists.setdefault(setting, list(getattr(settings, setting))).append(value)
     return [
         line

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -21,6 +21,11 @@ class Option:
     summary: str
     attribute: str = ""
     """The attribute that sets it. Without one, a build gives the option in its `…Flags`."""
+    name: str = ""
+    """The name of its field. `options_of` fills it in."""
+
+    def __str__(self) -> str:
+        return self.flag
 
     @property
     def flag(self) -> str:
@@ -151,7 +156,7 @@ class Settings:
 
 
 def options_of(kind: type["DataclassInstance"]) -> dict[str, Option]:
-    return {f.name: f.metadata["option"] for f in fields(kind) if f.metadata}
+    return {f.name: replace(f.metadata["option"], name=f.name) for f in fields(kind) if f.metadata}
 
 
 OPTIONS = options_of(Settings)

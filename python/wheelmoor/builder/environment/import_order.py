@@ -7,16 +7,17 @@ from dataclasses import replace
 from wheelmoor.core.target import contents
 from wheelmoor.core.verify import names, requirements
 from wheelmoor.core.verify.package import Package
+from wheelmoor.core.verify.python import Request
 
 _Read = Callable[..., list[requirements.Distribution]]
 
 
-def with_retries(packages: Sequence[Package], everyone: Sequence[Package]) -> list[Package]:
+def with_retries(requests: Sequence[Request], everyone: Sequence[Package]) -> list[Request]:
     """If an import fails, it is tried again after the packages whose metadata mentions its own."""
     read = functools.cache(requirements.distributions)
     return [
-        replace(package, import_first=functools.partial(_mentioning, package, everyone, read))
-        for package in packages
+        replace(one, import_first=functools.partial(_mentioning, one.package, everyone, read))
+        for one in requests
     ]
 
 

@@ -21,17 +21,21 @@ class Subject:
     """One of the wheels."""
 
     plan: Plan
-    package: Package
+    request: python.Request
     role: Role
     earlier: Report
     """What has been seen of its files."""
 
+    @property
+    def package(self) -> Package:
+        return self.request.package
+
 
 def together(subjects: Sequence[Subject], everyone: Sequence[Package], jobs: int) -> list[Judged]:
     """Imports the subjects' modules. `everyone` are all the wheels that are installed with them."""
-    packages = import_order.with_retries([subject.package for subject in subjects], everyone)
+    requests = import_order.with_retries([subject.request for subject in subjects], everyone)
     with run.ending_children_on_signals():
-        reports = python.check(packages, jobs)
+        reports = python.check(requests, jobs)
     by_site = {str(one.package.site): one.plan for one in subjects if one.package.files is None}
     results = []
     for subject, report in zip(subjects, reports, strict=True):
@@ -61,11 +65,11 @@ def release(plan: Plan, members: Sequence[Manifest]) -> list[Judged]:
     with run.read_only(settings.prefix):
         with run.ending_children_on_signals():
             files = run.check_files(own)
-        subjects = [Subject(plan, replace(own, other_sites=sites), RELEASE, files)]
+        subjects = [Subject(plan, python.Request(replace(own, other_sites=sites)), RELEASE, files)]
         for dependency, other in zip(members, others, strict=True):
             package = replace(within(own, other), dependencies=closure, other_sites=sites)
-            earlier = Report(dependency.failures)
-            subjects.append(Subject(dependency.plan, package, RELEASE_DEPENDENCY, earlier))
+            request, earlier = python.Request(package), Report(dependency.failures)
+            subjects.append(Subject(dependency.plan, request, RELEASE_DEPENDENCY, earlier))
         return together(subjects, [own, *others], settings.jobs)
 
 

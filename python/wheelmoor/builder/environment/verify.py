@@ -10,7 +10,7 @@ from wheelmoor.builder.verdict import roles
 from wheelmoor.builder.wheel.manifest import Manifest
 from wheelmoor.core.settings import Settings
 from wheelmoor.core.target import interpreter
-from wheelmoor.core.verify import run
+from wheelmoor.core.verify import python, run
 from wheelmoor.core.verify.log import WarningLine
 from wheelmoor.core.verify.observations import Report
 from wheelmoor.core.verify.package import described_by
@@ -42,11 +42,15 @@ def verify(
             dependencies=[whole.site],
             is_among_dependencies=True,
             other_sites=sites,
-            has_commands_checked=member.name in environment.own,
-            requirements_to_check=environment.from_python_set,
+        )
+        # uv has met the other requirements when it made the pin.
+        request = python.Request(
+            package,
+            commands=member.name in environment.own,
+            requirements=environment.from_python_set,
         )
         failures = libraries.failures_now(whole, member, package, offered)
-        subjects.append(Subject(member.plan, package, role[member.name], Report(failures)))
+        subjects.append(Subject(member.plan, request, role[member.name], Report(failures)))
     with run.read_only(settings.prefix):
         return imports.together(subjects, everyone, settings.jobs)
 

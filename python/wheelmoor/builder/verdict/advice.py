@@ -1,11 +1,13 @@
-"""How advice is worded on each route, and the lines of Nix that end a failed build's log."""
+"""The renderer of each route, with the lines of Nix that end a failed build's log."""
 
-import re
 from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
+from wheelmoor.builder.verdict.sentences import FOR_INSTALLED_WHEELS, WITHOUT_DLOPEN
 from wheelmoor.builder.wheel.install.settings import InstallSettings
-from wheelmoor.core import nix, paste, wording
+from wheelmoor.core import nix, paste
 from wheelmoor.core.errors import Suggestion
+from wheelmoor.core.renderer import HookRenderer
 from wheelmoor.core.settings import Settings
 
 Advice = Mapping[str, tuple[Settings | InstallSettings, Sequence[Suggestion]]]
@@ -14,47 +16,48 @@ Advice = Mapping[str, tuple[Settings | InstallSettings, Sequence[Suggestion]]]
 _IN_A_PROJECT = "add to `settings` in flake.nix, or to the buildPinnedEnv call"
 
 
-class ReleaseReader(wording.NixReader):
-    """The user of buildPinnedWheel, or of one of our packages."""
+class ReleaseRenderer(HookRenderer):
+    """For the user of buildPinnedWheel, or of one of our packages."""
 
     def to_paste(self, advice: Advice, release: str = "", failed: Sequence[str] = ()) -> list[str]:
         """`release` is the wheel that is the package itself. `failed` are those with errors."""
         own: list[str] = []
         overrides: list[str] = []
         for name, (settings, suggestions) in advice.items():
+            site = settings.site if isinstance(settings, Settings) else ""
+            attributes = paste.attributes(settings, suggestions)
             if name == release:
-                own += paste.binding("buildInputs =", paste.packages(suggestions))
-                own += paste.attributes(settings, suggestions)
+                own += paste.inputs(site, suggestions) + attributes
             else:
-                lines = _inputs(suggestions) + paste.attributes(settings, suggestions)
+                lines = paste.inputs(site, suggestions, adds_to_old=True) + attributes
                 overrides += _override(name, "overridePythonAttrs", lines)
         return paste.under("give the package", own + _as_overrides(overrides))
 
 
-class ProjectReader(ReleaseReader):
-    """The user of buildPinnedEnv."""
+class ProjectRenderer(ReleaseRenderer):
+    """For the user of buildPinnedEnv."""
 
-    where_tkinter_goes = "`extraPackages`"
-    must_declare_dlopen = False
-    sees_only_runtime_dependencies = False
+    sentences: ClassVar[Mapping[str, str]] = {
+        **ReleaseRenderer.sentences,
+        **FOR_INSTALLED_WHEELS,
+        **WITHOUT_DLOPEN,
+        "absent-requirement": "Add {name} to your requirements, and pin again.",
+        "clear-stack": "Take the library out of {keep_execstack}.",
+        "library-inputs": "`libraries.{package}`",
+        "requirement-inputs": "your requirements",
+        "tkinter-inputs": "`extraPackages`",
+    }
 
     def __init__(self, unchecked: Sequence[str]) -> None:
         self.unchecked = unchecked
-
-    def where_requirements_go(self) -> str:
-        return "your requirements"
-
-    def where_libraries_go(self, package: str) -> str:
-        return f"`libraries.{package}`"
 
     def to_paste(self, advice: Advice, release: str = "", failed: Sequence[str] = ()) -> list[str]:
         libraries: list[str] = []
         overrides: list[str] = []
         for name, (settings, suggestions) in advice.items():
-            libraries += paste.binding(f"libraries.{_key(name)} =", paste.packages(suggestions))
-            overrides += _override(
-                name, "overridePythonAttrs", paste.attributes(settings, suggestions)
-            )
+            libraries += paste.binding(f"libraries.{nix.key(name)} =", paste.packages(suggestions))
+            others = [(setting, value) for setting, value in suggestions if setting != "dlopen"]
+            overrides += _override(name, "overridePythonAttrs", paste.attributes(settings, others))
         remedies = paste.under(_IN_A_PROJECT, libraries + _as_overrides(overrides))
         return remedies + self._to_uncheck(failed, _IN_A_PROJECT)
 
@@ -65,34 +68,31 @@ class ProjectReader(ReleaseReader):
         return [f"To make these errors warnings, {instruction}:", f"  unchecked = [ {names} ];"]
 
 
-class Uv2nixReader(ProjectReader):
-    where_tkinter_goes = wording.Reader.where_tkinter_goes
-    must_declare_dlopen = True
+class Uv2nixRenderer(ProjectRenderer):
+    """For the user of the uv2nix overlay."""
 
-    def where_libraries_go(self, package: str) -> str:
-        return "the inputs (`buildInputs`)"
+    sentences: ClassVar[Mapping[str, str]] = {
+        **ReleaseRenderer.sentences,
+        **FOR_INSTALLED_WHEELS,
+        "clear-stack": ProjectRenderer.sentences["clear-stack"],
+        "requirement-inputs": "your requirements",
+    }
 
     def to_paste(self, advice: Advice, release: str = "", failed: Sequence[str] = ()) -> list[str]:
         overrides: list[str] = []
         for name, (settings, suggestions) in advice.items():
-            lines = _inputs(suggestions) + paste.attributes(settings, suggestions)
+            lines = paste.binding("buildInputs = old.buildInputs ++", paste.packages(suggestions))
+            lines += paste.attributes(settings, suggestions)
             overrides += _override(name, "overrideAttrs", lines)
         remedies = paste.under("add to your overlay", overrides)
         return remedies + self._to_uncheck(failed, "add to your overlay")
 
 
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[a-z][\w-]*", name) else nix.string(name)
-
-
-def _inputs(suggestions: Sequence[Suggestion]) -> list[str]:
-    return paste.binding("buildInputs = old.buildInputs ++", paste.packages(suggestions))
-
-
 def _override(name: str, method: str, lines: Sequence[str]) -> list[str]:
     if not lines:
         return []
-    return [f"{_key(name)} = prev.{_key(name)}.{method} (old: {{", *paste.indented(lines), "});"]
+    key = nix.key(name)
+    return [f"{key} = prev.{key}.{method} (old: {{", *paste.indented(lines), "});"]
 
 
 def _as_overrides(lines: Sequence[str]) -> list[str]:

@@ -6,12 +6,14 @@ there. Nor can its build judge a failure: that depends on the wheel's role among
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from wheelmoor.builder.wheel.by_name import Survey
 from wheelmoor.builder.wheel.facts import Wheel
 from wheelmoor.builder.wheel.plan import Plan
+from wheelmoor.core.remedy import Remedy
 from wheelmoor.core.settings import Settings
 from wheelmoor.core.verify.observations import Observation
 
@@ -61,8 +63,13 @@ def load(outputs: Iterable[str]) -> list[Manifest]:
         if file.is_file():
             saved = json.loads(file.read_bytes())
             plan = Plan(Wheel(**saved["wheel"]), Settings(**saved["settings"]))
-            failures = [Observation(**fields) for fields in saved["failures"]]
+            failures = list(map(_observation, saved["failures"]))
             members.append(
                 Manifest(plan, Survey(**saved["survey"]), failures, saved["unfit_edits"])
             )
     return members
+
+
+def _observation(fields: dict[str, Any]) -> Observation:
+    remedies = tuple(Remedy.of(key, **dict(details)) for key, details in fields["remedies"])
+    return replace(Observation(**fields), remedies=remedies)

@@ -9,6 +9,7 @@ from wheelmoor.builder.wheel import by_name, soname, startup
 from wheelmoor.builder.wheel.by_name import Survey
 from wheelmoor.builder.wheel.plan import Plan
 from wheelmoor.core import fallback
+from wheelmoor.core.renderer import Renderer
 from wheelmoor.core.repair import checked, command, messages, run
 from wheelmoor.core.repair.findings import Finding
 from wheelmoor.core.repair.plan import Hints
@@ -50,15 +51,15 @@ def change_sonames(plan: Plan, libraries: Collection[str]) -> None:
         soname.change(path, wanted, checked.architecture(settings), settings.patchelf)
 
 
-def release(plan: Plan) -> Repaired:
+def release(plan: Plan, renderer: Renderer) -> Repaired:
     """Any problem is an error, and nothing is written then."""
     planned, survey = _planned_alone(plan, will_be_linked=False)
-    written = command.refuse_or_write(planned, plan.wheel.name)
-    command.audit(plan.settings, plan.wheel.name)
+    written = command.refuse_or_write(planned, renderer, plan.wheel.name)
+    command.audit(plan.settings, renderer, plan.wheel.name)
     return Repaired(survey, written)
 
 
-def member(plan: Plan) -> Repaired:
+def member(plan: Plan, renderer: Renderer) -> Repaired:
     """Repairs what can be repaired. Only a problem with a setting is an error here."""
     planned, survey = _planned_alone(plan, will_be_linked=True)
     of_files = [problem for problem in planned.plan.problems if problem.file]
@@ -67,12 +68,12 @@ def member(plan: Plan) -> Repaired:
     left = {problem.file for problem in of_files if problem not in lacking}
     of_settings = [problem for problem in planned.plan.problems if not problem.file]
     partial = replace(planned.plan.without(left), problems=of_settings)
-    written = command.refuse_or_write(replace(planned, plan=partial), plan.wheel.name)
+    written = command.refuse_or_write(replace(planned, plan=partial), renderer, plan.wheel.name)
 
     settings = plan.settings
     unaudited = [os.path.relpath(path, os.path.realpath(settings.prefix)) for path in left]
     audited = replace(settings, allow_missing=["*"], exclude=[*settings.exclude, *unaudited])
-    command.audit(audited, plan.wheel.name)
+    command.audit(audited, renderer, plan.wheel.name)
     # Loading the files will show again that one is damaged or that a library is absent.
     shown_again = [p for p in lacking if p.kind == "missing-library"] + planned.tree.damaged
     failures = [as_observation(p, settings.site) for p in of_files if p not in shown_again]
@@ -87,9 +88,9 @@ def as_observation(problem: Finding, site: str) -> Observation:
         os.path.relpath(problem.file, os.path.realpath(site)) if problem.file else "",
         causes.get(problem.kind, "not-repaired"),
         problem.message,
-        problem.remedy,
+        problem.remedies,
         suggestions=list(messages.suggestions([problem])),
-        libraries=[problem.library] if problem.library and not problem.remedy else [],
+        libraries=[problem.library] if problem.library and not problem.remedies else [],
     )
 
 

@@ -7,14 +7,13 @@ from dataclasses import replace
 
 from wheelmoor.core.errors import UsageError
 from wheelmoor.core.repair import elf, searchpath
-from wheelmoor.core.settings import Settings
-from wheelmoor.core.wording import option
+from wheelmoor.core.settings import OPTIONS, Settings
 
 
 def settings(given: Settings, neighbours: Collection[str] = ()) -> Settings:
     """`neighbours` are inputs that are reached through `$ORIGIN`, whatever their names."""
     if given.jobs < 0:
-        raise UsageError(f"{option('jobs')} must be a number of workers, or 0 for one on each core")
+        raise UsageError(OPTIONS["jobs"], " must be a number of workers, or 0 for one on each core")
     return replace(
         given,
         interpreter=given.interpreter and os.path.abspath(given.interpreter),
@@ -27,15 +26,15 @@ def settings(given: Settings, neighbours: Collection[str] = ()) -> Settings:
 
 
 def _directory(setting: str, given: str) -> str:
-    name = option(setting)
+    option = OPTIONS[setting]
     if not given:
-        raise UsageError(f"{name} is empty; name a directory")
+        raise UsageError(option, " is empty; name a directory")
     relative = setting == "append_rpath" and searchpath.from_origin(given)
     directory = given if relative else os.path.abspath(given)
     if reason := searchpath.unwritable(relative or directory):
-        raise UsageError(f"{name} {given} can't be put on a search path: {reason}")
+        raise UsageError(option, f" {given} can't be put on a search path: {reason}")
     if setting == "libraries" and not os.path.isdir(directory):
-        raise UsageError(f"{name} {given} is not a directory")
+        raise UsageError(option, f" {given} is not a directory")
     return directory
 
 
@@ -44,7 +43,7 @@ def dlopen_edge(text: str) -> tuple[str, str]:
     pattern, _, name = text.rpartition("=")
     if not pattern or not name or "/" in name:
         example = "write FILE_GLOB=NAME, such as 'libapp.so=libz.so.1'"
-        raise UsageError(f"{option('dlopen')} {text}: {example}")
+        raise UsageError(OPTIONS["dlopen"], f" {text}: {example}")
     return pattern, name
 
 
@@ -52,13 +51,14 @@ def architecture(settings: Settings) -> elf.Arch:
     """That of the loader given, else of the libc given, else of this Python."""
     libc, loader = settings.libc, settings.interpreter
     if libc is not None and not os.path.isdir(libc):
-        raise UsageError(f"{option('libc')} {libc} is not a directory")
+        raise UsageError(OPTIONS["libc"], f" {libc} is not a directory")
     if loader is not None:
         if not os.path.isfile(loader) or not (arch := elf.architecture(loader)):
-            given = f"{option('interpreter')} {loader}"
-            raise UsageError(f"{given} is not an ELF file; name glibc's loader")
+            raise UsageError(
+                OPTIONS["interpreter"], f" {loader} is not an ELF file; name glibc's loader"
+            )
         return arch
     for path in (libc and os.path.join(libc, "libc.so.6"), sys.executable, "/proc/self/exe"):
         if path and os.path.isfile(path) and (arch := elf.architecture(path)):
             return arch
-    raise UsageError(f"this system does not use ELF files; name a glibc with {option('libc')}")
+    raise UsageError("this system does not use ELF files; name a glibc with ", OPTIONS["libc"])

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from wheelmoor.core import wording
-from wheelmoor.core.repair.findings import Finding, render
+from wheelmoor.core.renderer import Renderer
+from wheelmoor.core.repair.findings import Finding
 from wheelmoor.core.repair.plan import RepairPlan
 from wheelmoor.core.repair.run import Planned
 from wheelmoor.core.repair.write import Step
 
 
-def as_text(planned: Planned, steps: Sequence[Step]) -> list[str]:
+def as_text(planned: Planned, steps: Sequence[Step], renderer: Renderer) -> list[str]:
     found, plan, is_dry = planned.tree, planned.plan, planned.settings.dry_run
     lines = []
     if is_dry:
@@ -24,7 +24,8 @@ def as_text(planned: Planned, steps: Sequence[Step]) -> list[str]:
         f"note: {path} now helps Python code to find the libraries that it opens by name"
         for path in plan.modules
     ]
-    lines += findings("note", [note for note in plan.notes if note.kind != "allowed-missing"])
+    others = [note for note in plan.notes if note.kind != "allowed-missing"]
+    lines += findings("note", others, renderer)
     summary = f"{'would change' if is_dry else 'changed'} {len(steps)} of {len(found.files)} files"
     if methods := sorted(Counter(step.method for step in steps).items()):
         summary += f" ({', '.join(f'{method}: {count}' for method, count in methods)})"
@@ -34,7 +35,12 @@ def as_text(planned: Planned, steps: Sequence[Step]) -> list[str]:
 
 
 def as_json(
-    planned: Planned, steps: Sequence[Step], problems: Sequence[Finding], *, is_written: bool
+    planned: Planned,
+    steps: Sequence[Step],
+    problems: Sequence[Finding],
+    renderer: Renderer,
+    *,
+    is_written: bool,
 ) -> dict[str, object]:
     return {
         "files": len(planned.tree.files),
@@ -43,13 +49,46 @@ def as_json(
         "links": _links(planned.plan),
         "modules": sorted(planned.plan.modules),
         "skipped": dict(sorted(planned.tree.skipped.items())),
-        "notes": [note._asdict() for note in planned.plan.notes],
-        "problems": [problem._asdict() for problem in problems],
+        "notes": findings_as_json(planned.plan.notes, renderer),
+        "problems": findings_as_json(problems, renderer),
     }
 
 
-def findings(label: str, found: Sequence[Finding], most_files: int | None = None) -> list[str]:
-    return list(render(label, found, wording.reader.files_shown or most_files))
+def findings_as_json(found: Sequence[Finding], renderer: Renderer) -> list[dict[str, str]]:
+    return [
+        {
+            "kind": finding.kind,
+            "file": finding.file,
+            "message": finding.message,
+            "remedy": renderer.remedies(finding.remedies),
+            "library": finding.library,
+        }
+        for finding in found
+    ]
+
+
+def findings(
+    label: str, found: Sequence[Finding], renderer: Renderer, most_files: int | None = None
+) -> list[str]:
+    """Lines that give each message once, followed by the files that it is true of.
+
+    A remedy comes once, after all the messages that it is for.
+    """
+    by_remedy: dict[str, dict[str, list[str]]] = {}
+    for finding in sorted(set(found), key=lambda finding: (finding.message, finding.file)):
+        files_by_message = by_remedy.setdefault(renderer.remedies(finding.remedies), {})
+        files_by_message.setdefault(finding.message, []).append(finding.file)
+    limit = renderer.files_shown or most_files
+    lines = []
+    for remedy, files_by_message in by_remedy.items():
+        for message, files in files_by_message.items():
+            lines.append(f"{label}: {message}")
+            lines += [f"    in {file}" for file in files[:limit] if file]
+            if limit is not None and len(files) > limit:
+                lines.append(f"    and {len(files) - limit} more")
+        if remedy:
+            lines.append(f"    remedy: {remedy}")
+    return lines
 
 
 def _changes(step: Step) -> dict[str, object]:

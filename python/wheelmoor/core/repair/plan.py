@@ -17,7 +17,6 @@ from wheelmoor.core.repair.findings import Finding
 from wheelmoor.core.repair.libraries import Libraries, Offer
 from wheelmoor.core.repair.tree import LINKS, File, Tree
 from wheelmoor.core.settings import Settings
-from wheelmoor.core.wording import option
 
 
 @dataclass(frozen=True)
@@ -214,7 +213,7 @@ class _Planner:
     def declared(self, file: File, wants: _Wants, own: dict[str, int], wanted: str) -> None:
         names = self.libraries.names(wanted) if glob.has_magic(wanted) else [wanted]
         if not sum(self.provide(file, wants, own, name, opened=True) for name in names):
-            self.lacking(file, wants, own, [wanted], f"declared with {option('dlopen')}")
+            self.lacking(file, wants, own, [wanted], "declared as opened by name")
 
     def module(self, path: str) -> dict[str, str]:
         """The libraries that the settings declare for a Python module."""

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from wheelmoor.core import advice, essential
 from wheelmoor.core.errors import Suggestion
+from wheelmoor.core.remedy import Remedy
 from wheelmoor.core.repair import messages
 from wheelmoor.core.repair.findings import Finding
 from wheelmoor.core.repair.tree import Tree
-from wheelmoor.core.wording import option
 
 
 def added(
@@ -22,7 +22,7 @@ def added(
     if not problems:
         return [], []
     in_use = tree.linked_by(essential.entry_files(tree))
-    missing = [p for p in problems if p.kind == "missing-library" and not p.remedy]
+    missing = [p for p in problems if p.kind == "missing-library" and not p.remedies]
     needed = {p.library for p in missing if p.file in in_use or p.file not in tree.files}
     optional = sorted({p.library for p in missing} - needed)
     for_needed = advice.for_libraries(needed, package, site)
@@ -32,11 +32,11 @@ def added(
         if problem not in missing:
             return problem
         if problem.library in needed:
-            return problem._replace(remedy=f"the package needs these. {for_needed.remedy}")
-        return problem._replace(
-            remedy=f"no extension or command needs these. {for_optional.remedy} "
-            f"To do without them, use {option('allow_missing')}."
-        )
+            remedies = (Remedy("libraries-needed"), *for_needed.remedies)
+        else:
+            remedies = (Remedy("libraries-optional"), *for_optional.remedies)
+            remedies += (Remedy("allow-missing"),)
+        return problem._replace(remedies=remedies)
 
     stubs = [p.library for p in problems if p.kind == "missing-library" and p not in missing]
     allowed = [("allow_missing", os.path.basename(name)) for name in (*optional, *stubs)]

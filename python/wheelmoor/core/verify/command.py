@@ -5,54 +5,59 @@ import dataclasses
 import json
 
 from wheelmoor.core.errors import WheelmoorError
-from wheelmoor.core.settings import Settings
+from wheelmoor.core.renderer import Renderer
+from wheelmoor.core.settings import OPTIONS, Settings
 from wheelmoor.core.target import interpreter
 from wheelmoor.core.verify import log, python, remedies, run, strict
-from wheelmoor.core.verify.observations import Report
+from wheelmoor.core.verify.observations import Observation, Report
 from wheelmoor.core.verify.package import described_by
-from wheelmoor.core.wording import option
 
 
-def verify(settings: Settings, *, is_read_only: bool = False) -> None:
+def verify(settings: Settings, renderer: Renderer, *, is_read_only: bool = False) -> None:
     """`is_read_only` makes the package read-only meanwhile, as it will be in the store."""
     package = described_by(settings, interpreter.inspect(settings.python))
     sealed = run.read_only(settings.prefix) if is_read_only else contextlib.nullcontext()
     with run.ending_children_on_signals(), sealed:
         files = run.check_files(package)
-        (report,) = python.check([package], settings.jobs)
+        (report,) = python.check([python.Request(package)], settings.jobs)
     report += files
     result = remedies.with_excuses(remedies.judged("", settings.site, report, strict.severity))
     if settings.json:
-        print(json.dumps(_as_json(result, settings), indent=2))
+        print(json.dumps(_as_json(result, settings, renderer), indent=2))
     else:
-        for setting in unused(settings, report):
+        for setting in _unused(settings, report, renderer):
             print(f"note: {setting} matches nothing")
-        log.show([result], log.warnings_of([result]))
+        log.show([result], log.warnings_of([result], renderer), renderer)
     if result.errors:
         raise WheelmoorError(log.summary([result]), suggestions=result.suggestions)
     if not settings.json:
         print(log.summary([result]))
 
 
-def unused(settings: Settings, report: Report) -> list[str]:
+def _unused(settings: Settings, report: Report, renderer: Renderer) -> list[str]:
     """The settings that matched nothing."""
     return [
-        f"{option(name)} {glob}"
+        f"{renderer.option(OPTIONS[name])} {glob}"
         for name in ("skip_extensions", "relax", "ignore_requirements")
         for glob in getattr(settings, name)
         if (name, glob) not in report.used
     ]
 
 
-def _as_json(result: remedies.Judged, settings: Settings) -> dict[str, object]:
+def _as_json(result: remedies.Judged, settings: Settings, renderer: Renderer) -> dict[str, object]:
+    def worded(observation: Observation) -> dict[str, object]:
+        fields = dataclasses.asdict(observation)
+        fields["remedy"] = renderer.remedies(fields.pop("remedies"))
+        return fields
+
     report = result.report
     passed = [one for one in report.observations if not one.cause]
     return {
         "ok": not result.errors,
-        "results": list(map(dataclasses.asdict, [*passed, *result.errors])),
-        "warnings": list(map(dataclasses.asdict, result.warnings)),
+        "results": list(map(worded, [*passed, *result.errors])),
+        "warnings": list(map(worded, result.warnings)),
         "requirements_checked": report.requirements_checked,
-        "unused": unused(settings, report),
+        "unused": _unused(settings, report, renderer),
         "loaded": report.loaded,
         "excused": report.excused,
     }

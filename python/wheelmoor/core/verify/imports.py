@@ -3,7 +3,7 @@
 import ast
 import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,6 +19,8 @@ class Target:
     name: str
     after: Sequence[str] = ()
     """Modules to import first."""
+    retry_after: Callable[[], Sequence[str]] = tuple
+    """Gives the modules for `after`, should the import fail without them."""
     then: str = ""
     """A script to run in the same process, after the import."""
     function: str = ""
@@ -34,9 +36,7 @@ def run(targets: Sequence[Target], jobs: int) -> list[Imported]:
     again = {
         index: replace(target, after=after)
         for index, target in enumerate(targets)
-        if results[index][0].cause
-        and target.kind == "import"
-        and (after := target.package.import_first())
+        if results[index][0].cause and (after := target.retry_after())
     }
     for index, result in zip(again, _attempt(list(again.values()), jobs), strict=True):
         if not result[0].cause:
@@ -80,9 +80,9 @@ def _attempt(targets: Sequence[Target], jobs: int) -> list[Imported]:
     timeout = max(target.package.settings.timeout for target in targets)
     # Wheels that share a package ask for the same import.
     wanted = [(tuple(job.arguments), job) for job in map(_job, targets)]
-    # Scripts first: they take longest.
-    brief = [target.kind == "import" and not target.then for target in targets]
-    distinct = dict(wanted[at] for at in sorted(range(len(targets)), key=brief.__getitem__))
+    # Scripts take longest, so they start first.
+    is_import = [target.kind == "import" and not target.then for target in targets]
+    distinct = dict(wanted[at] for at in sorted(range(len(targets)), key=is_import.__getitem__))
     with children.run(list(distinct.values()), jobs, timeout) as finished:
         done = dict(zip(distinct, finished, strict=True))
         return [_results(t, done[key]) for t, (key, _) in zip(targets, wanted, strict=True)]

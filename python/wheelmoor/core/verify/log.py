@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from wheelmoor.core import wording
+from wheelmoor.core.renderer import Renderer
 from wheelmoor.core.verify.observations import Observation, Report
 from wheelmoor.core.verify.remedies import Judged
 
@@ -19,21 +20,22 @@ class WarningLine(NamedTuple):
     remedy: str
 
 
-def show(results: Sequence[Judged], warnings: Sequence[WarningLine]) -> None:
+def show(results: Sequence[Judged], warnings: Sequence[WarningLine], renderer: Renderer) -> None:
     """The errors come last, as Nix shows only the end of a log."""
     for result in results:
         show_passes(result.report)
     show_warnings(warnings)
     sys.stdout.flush()
     for result in results:
-        _show_errors(result.errors)
+        _show_errors(result, renderer)
 
 
-def warnings_of(results: Iterable[Judged]) -> list[WarningLine]:
+def warnings_of(results: Iterable[Judged], renderer: Renderer) -> list[WarningLine]:
     groups: dict[tuple[str, str], list[Observation]] = {}
     for result in results:
         for warning in result.warnings:
-            groups.setdefault((result.package, warning.remedy), []).append(warning)
+            remedy = renderer.remedies(warning.remedies, result.package)
+            groups.setdefault((result.package, remedy), []).append(warning)
     lines = []
     for (package, remedy), alike in sorted(groups.items()):
         tried = [f"import {one.name}" if one.kind == "import" else one.name for one in alike]
@@ -81,12 +83,13 @@ def show_passes(report: Report) -> None:
         print(f"loaded {loaded}, and excused {len(report.excused)}")
 
 
-def _show_errors(errors: Iterable[Observation]) -> None:
+def _show_errors(result: Judged, renderer: Renderer) -> None:
     """Files that fail alike share a paragraph."""
     groups: dict[tuple[str, ...], list[Observation]] = {}
-    for error in errors:
+    for error in result.errors:
+        remedy = renderer.remedies(error.remedies, result.package)
         apart = "" if error.kind in ("library", "program") else error.name
-        groups.setdefault((error.kind, _problem(error), error.remedy, apart), []).append(error)
+        groups.setdefault((error.kind, _problem(error), remedy, apart), []).append(error)
     for (kind, problem, remedy, _), alike in groups.items():
         names = wording.some([error.name for error in alike], 3)
         print(f"FAILED: {kind} {names}: {problem}", file=sys.stderr)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from wheelmoor.core.errors import Suggestion
+from wheelmoor.core.remedy import Remedies
 
 Kind = Literal["import", "script", "command", "requirement", "library", "program", "stdlib"]
 """What was checked. `script` is one that the user gave to run; a file in `bin` is a `program`."""
@@ -39,12 +40,14 @@ class Observation:
     """None if the check passed."""
     problem: str = ""
     """What the loader or Python said."""
-    remedy: str = ""
+    remedies: Remedies = ()
     suggestions: Sequence[Suggestion] = ()
     libraries: Sequence[str] = ()
+    """The libraries that were not found."""
     missing: str = ""
+    """The module that was not found."""
     site: str = ""
-    """That of the package which lacks the libraries. An import may have led to another package."""
+    """The site-packages of the package that lacks `libraries`, which the import may have led to."""
     is_essential: bool = False
     """The package can't be imported because of it, or none of its extensions loads."""
     is_top_level: bool = False

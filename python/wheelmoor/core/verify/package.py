@@ -2,14 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from wheelmoor.core.errors import UsageError
-from wheelmoor.core.settings import Settings
+from wheelmoor.core.settings import OPTIONS, Settings
 from wheelmoor.core.target.interpreter import Interpreter
-from wheelmoor.core.wording import option
 
 
 @dataclass(frozen=True)
@@ -23,19 +22,12 @@ class Package:
     """Whatever lies below it is the package's own."""
     dependencies: Sequence[Path]
     """The site-packages of its runtime closure."""
-
-    # The rest is for a package that is checked together with others.
     files: frozenset[str] | None = None
-    """This package's files, if its site holds other packages too."""
+    """Its own files, if `site` holds other packages too."""
     is_among_dependencies: bool = False
-    """Whether `dependencies` has the package too, so that it is imported from there."""
+    """Whether the first of `dependencies` has its files too, so that it is imported from there."""
     other_sites: Sequence[Path] = ()
-    """Packages that an import may lead to, and that may then be the ones to lack a library."""
-    import_first: Callable[[], Sequence[str]] = tuple
-    """Gives modules to import before a failed import is tried once more."""
-    has_commands_checked: bool = True
-    requirements_to_check: Sequence[str] | None = None
-    """The projects on which its requirements are checked. None stands for all."""
+    """Where other packages lie that an import may lead to. One of them may lack a library."""
 
     @property
     def store(self) -> Path | None:
@@ -46,16 +38,16 @@ class Package:
 def described_by(settings: Settings, python: Interpreter) -> Package:
     """Raises UsageError for a setting that can't be right."""
     if settings.jobs < 1 or not settings.timeout > 0:
-        raise UsageError(f"{option('jobs')} and {option('timeout')} must be above zero")
+        raise UsageError(OPTIONS["jobs"], " and ", OPTIONS["timeout"], " must be above zero")
     for name in settings.modules:
         if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", name):
             raise UsageError(f"{name!r} is not a module name; give what follows `import`")
     for script in settings.scripts:
         if not os.path.isfile(script):
-            raise UsageError(f"{option('scripts')} {script} is not a file")
+            raise UsageError(OPTIONS["scripts"], f" {script} is not a file")
     for setting in settings.environment:
         if setting.find("=") < 1:
-            raise UsageError(f"{option('environment')} {setting} is not of the form NAME=VALUE")
+            raise UsageError(OPTIONS["environment"], f" {setting} is not of the form NAME=VALUE")
     site = _directory("site", settings.site)
     prefix = _directory("prefix", settings.prefix) if settings.prefix else site
     dependencies = [_directory("dependencies", path) for path in settings.dependencies]
@@ -66,6 +58,6 @@ def described_by(settings: Settings, python: Interpreter) -> Package:
 
 def _directory(setting: str, path: str) -> Path:
     if not os.path.isdir(path):
-        problem = f"{option(setting)} {path} is not a directory"
-        raise UsageError(f"{problem}; was anything installed there?")
+        problem = f" {path} is not a directory; was anything installed there?"
+        raise UsageError(OPTIONS[setting], problem)
     return Path(os.path.abspath(path))

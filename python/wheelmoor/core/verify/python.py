@@ -15,6 +15,19 @@ _Read = Callable[..., list[requirements.Distribution]]
 
 
 @dataclass(frozen=True)
+class Request:
+    """What to check of one package, besides its imports and the scripts in its settings."""
+
+    package: Package
+    commands: bool = True
+    """Whether to import what its entry points call."""
+    requirements: Sequence[str] | None = None
+    """Only its requirements on these projects are checked. None stands for all."""
+    import_first: Callable[[], Sequence[str]] = tuple
+    """Gives the modules to import before an import that has failed is tried once more."""
+
+
+@dataclass(frozen=True)
 class _Prepared:
     package: Package
     projects: Sequence[str]
@@ -24,23 +37,25 @@ class _Prepared:
     """What is known before any target has run."""
 
 
-def check(packages: Sequence[Package], jobs: int) -> list[Report]:
+def check(requests: Sequence[Request], jobs: int) -> list[Report]:
     """One report for each package. They share the `jobs` processes."""
     read = functools.cache(requirements.distributions)  # They often share dependencies.
-    prepared = [_prepare(package, read) for package in packages]
+    prepared = [_prepare(request, read) for request in requests]
     results = iter(imports.run([target for one in prepared for target in one.targets], jobs))
     return [_finish(one, [next(results) for _ in one.targets]) for one in prepared]
 
 
-def _prepare(package: Package, read: _Read) -> _Prepared:
-    settings = package.settings
+def _prepare(request: Request, read: _Read) -> _Prepared:
+    package, settings = request.package, request.package.settings
     own = read(package.site) if package.files is None else read(package.site, package.files)
     projects = [distribution.name for distribution in own]
     modules, skips_used = names.to_import(package, projects)
     targets = [Target(package, "script", os.path.abspath(path)) for path in settings.scripts]
-    targets += [Target(package, "import", name) for name in modules]
+    targets += [
+        Target(package, "import", name, retry_after=request.import_first) for name in modules
+    ]
     excused = {}
-    if package.has_commands_checked and not settings.shallow:
+    if request.commands and not settings.shallow:
         found = commands.to_import(package)
         targets += found.targets
         excused = found.excused
@@ -48,19 +63,19 @@ def _prepare(package: Package, read: _Read) -> _Prepared:
     if not targets and not own and package.files is None:
         raise messages.nothing_installed(package.site)
     skipped = frozenset(("skip_extensions", glob) for glob in skips_used)
-    report = _requirements(package, own, read) + Report(excused=excused, used=skipped)
+    report = _requirements(request, own, read) + Report(excused=excused, used=skipped)
     return _Prepared(package, projects, targets, report)
 
 
-def _requirements(package: Package, own: list[requirements.Distribution], read: _Read) -> Report:
-    settings = package.settings
+def _requirements(request: Request, own: list[requirements.Distribution], read: _Read) -> Report:
+    package, settings = request.package, request.package.settings
     found = requirements.check(
         own,
         [distribution for path in package.dependencies for distribution in read(path)],
         package.python.markers,
         relax=settings.relax,
         ignore=settings.ignore_requirements,
-        only=package.requirements_to_check,
+        only=request.requirements,
     )
     used = frozenset(
         (setting, glob)

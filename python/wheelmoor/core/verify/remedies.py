@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from wheelmoor.core import advice, wording
+from wheelmoor.core import advice
 from wheelmoor.core.errors import Suggestion
+from wheelmoor.core.remedy import Remedy
 from wheelmoor.core.verify.observations import Observation, Report
 from wheelmoor.core.verify.strict import Severity
-from wheelmoor.core.wording import option
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,11 @@ def _with_libraries(failure: Observation, package: str, site: str, report: Repor
     found = advice.for_libraries(
         needed if failure.is_essential else optional or needed, package, site
     )
-    remedy = f"{failure.remedy} {found.remedy}".strip()
-    if not package:  # It may not have been repaired at all.
-        remedy += f" Then {wording.repairing()}."
-    return replace(failure, remedy=remedy, suggestions=[*found.suggestions, *failure.suggestions])
+    remedies = failure.remedies + found.remedies
+    if not package:  # The verify hook alone has no name for it, and it may not have been repaired.
+        remedies += (Remedy("then-repair"),)
+    suggestions = [*found.suggestions, *failure.suggestions]
+    return replace(failure, remedies=remedies, suggestions=suggestions)
 
 
 def _with_excuse(error: Observation, report: Report) -> Observation:
@@ -61,17 +62,25 @@ def _with_excuse(error: Observation, report: Report) -> Observation:
         return error  # To excuse it would give a package that builds and does not work.
     if error.libraries and is_file:
         excuses = [("allow_missing", name) for name in error.libraries]
-        sentence = f"If you do not need this file, use {option('allow_missing')}."
+        remedy = Remedy("excuse-library")
     elif error.suggestions or error.cause == "outside-library":
         return error
+    elif error.cause == "missing-module" and _lacks_a_requirement(report):
+        return error  # Adding the requirement may mend it, and an excuse would only hide it.
     elif is_file or error.kind == "command":
         excuses = [("skip_extensions", error.name)]
-        sentence = f"If you do not need it, excuse it with {option('skip_extensions')}."
+        remedy = Remedy("excuse-file")
     elif error.kind == "import" and not any(one.is_essential for one in report.failures):
         imported = (one for one in report.observations if one.kind == "import" and not one.cause)
         excuses = [("modules", one.name) for one in imported]
-        sentence = "If this module is optional, name the others (`pythonImportsCheck` in Nix)."
+        remedy = Remedy("excuse-module")
     if not excuses:
         return error
     suggestions = [*error.suggestions, *excuses]
-    return replace(error, remedy=f"{error.remedy} {sentence}", suggestions=suggestions)
+    return replace(error, remedies=(*error.remedies, remedy), suggestions=suggestions)
+
+
+def _lacks_a_requirement(report: Report) -> bool:
+    return any(
+        setting == "dependencies" for one in report.failures for setting, _ in one.suggestions
+    )

@@ -10,7 +10,6 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wheelmoor.core import wording
 from wheelmoor.core.command import guarded
 
 
@@ -94,7 +93,6 @@ class _ShowVersion(argparse.Action):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand. 0: fine. 1: the thing examined is at fault. 2: bad usage."""
     words = list(sys.argv[1:] if argv is None else argv)
-    wording.reader = wording.Reader()
 
     parser = argparse.ArgumentParser(
         prog="wheelmoor", description="Make prebuilt wheels work under Nix, and prove it."

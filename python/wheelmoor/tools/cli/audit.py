@@ -3,6 +3,7 @@
 import argparse
 
 from wheelmoor.core import settings
+from wheelmoor.core.renderer import Renderer
 from wheelmoor.core.repair import command
 
 
@@ -12,5 +13,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    command.audit(settings.parsed(args, settings.Settings))
+    command.audit(settings.parsed(args, settings.Settings), Renderer())
     return 0

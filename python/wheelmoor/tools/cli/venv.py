@@ -8,6 +8,7 @@ import sys
 from wheelmoor.core.command import guarded
 from wheelmoor.core.settings import Settings, add_options, parsed
 from wheelmoor.tools.venv import command, environment, settings
+from wheelmoor.tools.venv.renderer import VenvRenderer
 from wheelmoor.tools.venv.settings import Choices
 
 _FOR_VERIFY = ("allow_mapped", "environment", "jobs", "timeout")
@@ -62,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
     given["libraries"] = list(map(command.library_folder, args.libraries))
     # One venv's error does not keep the others from being repaired.
     return max(
-        guarded("venv", functools.partial(_repair, directory, given, args))
+        guarded("venv", functools.partial(_repair, directory, given, args), VenvRenderer())
         for directory in args.directories or [None]
     )
 

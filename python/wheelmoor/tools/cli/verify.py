@@ -4,6 +4,7 @@ import argparse
 
 from wheelmoor.core import settings
 from wheelmoor.core.errors import UsageError
+from wheelmoor.core.renderer import Renderer
 from wheelmoor.core.verify import command
 
 
@@ -14,5 +15,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not args.site:
         raise UsageError("name the package's site-packages with --site")
-    command.verify(settings.parsed(args, settings.Settings))
+    command.verify(settings.parsed(args, settings.Settings), Renderer())
     return 0

@@ -2,13 +2,11 @@
 
 import os
 
-from wheelmoor.core import wording
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.core.repair import searchpath
 from wheelmoor.tools.shell import changes
 from wheelmoor.tools.venv import environment, messages, settings, state
 from wheelmoor.tools.venv.environment import Venv
-from wheelmoor.tools.venv.reader import VenvReader
 from wheelmoor.tools.venv.settings import Choices, Store
 
 
@@ -41,7 +39,6 @@ def repair_held(
     shows_warnings: bool = True,
 ) -> Choices:
     """The same, for a caller that holds the venv."""
-    wording.reader = VenvReader()
     folders = [*_listed("WHEELMOOR_LIBS"), *state.load(venv, "shell.json").get("libraries", ())]
     of_shell = {
         "libraries": list(map(library_folder, filter(os.path.isdir, folders))),
@@ -81,6 +78,7 @@ def _repair(
     # These take longer to import than a run with nothing to do.
     from wheelmoor.core.verify import log
     from wheelmoor.tools.venv.plans import Planner
+    from wheelmoor.tools.venv.renderer import VenvRenderer
     from wheelmoor.tools.venv.run import repair_all
 
     outcome = repair_all(Planner(venv, store, choices), given, remembered)
@@ -91,7 +89,9 @@ def _repair(
         print(f"note: copied {len(outcome.copied)} files ({size:.0f} MB) that had other links")
     summary = f"changed {outcome.changed.total()} files of {len(outcome.changed)} packages"
     print(f"wheelmoor venv: {summary} in {venv.root}")
-    log.show(outcome.verdicts, log.warnings_of(outcome.verdicts) if shows_warnings else [])
+    renderer = VenvRenderer()
+    warnings = log.warnings_of(outcome.verdicts, renderer) if shows_warnings else []
+    log.show(outcome.verdicts, warnings, renderer)
     if outcome.lacked_room:
         raise messages.NoRoom(f"there is no room to repair {', '.join(outcome.failed)}. Free some.")
     if failed := outcome.failed:

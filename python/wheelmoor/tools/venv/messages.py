@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wheelmoor.core.errors import UsageError, WheelmoorError
+from wheelmoor.core.remedy import Remedy
 
 if TYPE_CHECKING:
     from wheelmoor.core.repair.findings import Finding
@@ -107,17 +108,15 @@ def for_venv(problem: "Finding") -> "Finding":
     if problem.kind not in ("damaged", "trailing-data"):
         return problem
     name = shlex.quote(os.path.basename(problem.file))
-    return problem._replace(remedy=f"it was left as it is; if it works so, pass --exclude {name}")
+    return problem._replace(remedies=(Remedy.of("exclude-from-venv", name=name),))
 
 
 def outside(problem: "Finding", folders: Sequence[str]) -> "Finding":
     """A fault of a file that is not the venv's to change. `folders` have what it lacks."""
     options = "".join(f" --lib {shlex.quote(folder)}" for folder in folders) or " --lib DIR"
-    return problem._replace(
-        remedy="it lies outside the venv (an editable install, or a linked folder), so it was left "
-        f"as it is. Run `wheelmoor repair{options} {shlex.quote(problem.file)}`; if it works as "
-        f"it is, pass --exclude {shlex.quote(os.path.basename(problem.file))}"
-    )
+    command = f"wheelmoor repair{options} {shlex.quote(problem.file)}"
+    name = shlex.quote(os.path.basename(problem.file))
+    return problem._replace(remedies=(Remedy.of("repair-outside", command=command, name=name),))
 
 
 def lacks(project: str, libraries: Sequence[str]) -> str:

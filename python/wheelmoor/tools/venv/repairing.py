@@ -118,7 +118,7 @@ def as_observations(
         is_outside = problem.file in installed.project.outside  # It has its remedy.
         seen = as_observation(problem if is_outside else messages.for_venv(problem), settings.site)
         if problem.kind == "missing-library" and lacks_a_linked_library(tree, problem):
-            seen = replace(seen, cause="missing-library", remedy="", libraries=[problem.library])
+            seen = replace(seen, cause="missing-library", remedies=(), libraries=[problem.library])
         name = problem.file if is_outside else seen.name
         observations.append(replace(seen, name=name, is_essential=problem.file in needed))
     return observations

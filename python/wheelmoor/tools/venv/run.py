@@ -29,6 +29,7 @@ from wheelmoor.tools.venv import (
     state,
 )
 from wheelmoor.tools.venv.plans import Installed, Planner
+from wheelmoor.tools.venv.renderer import VenvRenderer
 from wheelmoor.tools.venv.settings import Choices
 
 
@@ -78,7 +79,7 @@ def repair_all(
 
                 report = Report(repairing.as_observations(planner, package, found))
                 outcome.verdicts.append(imports.judged(package.plan, report, package.role))
-        keep_warnings(venv.root / state.WARNINGS, log.warnings_of(outcome.verdicts))
+        keep_warnings(venv.root / state.WARNINGS, log.warnings_of(outcome.verdicts, VenvRenderer()))
         _finish(planner, outcome, is_temporary=is_temporary)
         # An editable install's extensions change while its RECORD does not.
         again = {v.package for v in outcome.verdicts} | {
@@ -116,7 +117,7 @@ def _repair(planner: Planner, package: Installed, outcome: Outcome) -> list[Find
     except WheelmoorError as error:
         done = None
         outcome.lacked_room |= messages.is_for_lack_of_room(error)
-        problems.append(Finding("unwritten", "", str(error)))
+        problems.append(Finding("unwritten", "", VenvRenderer().error(error)))
     used: set[str] = set()
     if done:
         edits = done.plan.edits

@@ -6,18 +6,20 @@ from wheelmoor.builder.environment import imports
 from wheelmoor.builder.environment.imports import Subject
 from wheelmoor.builder.verdict.kept import keep_warnings
 from wheelmoor.core.errors import WheelmoorError
+from wheelmoor.core.remedy import Remedy
 from wheelmoor.core.settings import Settings
 from wheelmoor.core.target import interpreter
-from wheelmoor.core.verify import log, run
+from wheelmoor.core.verify import log, python, run
 from wheelmoor.core.verify.package import described_by
 from wheelmoor.core.verify.remedies import Judged
 from wheelmoor.tools.venv import messages, state
 from wheelmoor.tools.venv.plans import Planner
+from wheelmoor.tools.venv.renderer import VenvRenderer
 
 
 def verify(planner: Planner, options: Settings) -> None:
     """`options` has what the command line says about the checks."""
-    python = interpreter.inspect(str(planner.venv.python))
+    target = interpreter.inspect(str(planner.venv.python))
     subjects = []
     for installed in planner.packages():
         given = replace(
@@ -29,19 +31,20 @@ def verify(planner: Planner, options: Settings) -> None:
         )
         plan = replace(installed.plan, given=given)
         package = replace(
-            described_by(plan.settings, python),
+            described_by(plan.settings, target),
             files=frozenset(installed.project.rows),
             is_among_dependencies=True,
-            has_commands_checked=False,
-            requirements_to_check=(),  # A user may overrule one, and `pip check` tells of that.
         )
+        # A user may overrule a requirement on purpose, and `pip check` tells of that.
+        request = python.Request(package, commands=False, requirements=())
         with run.ending_children_on_signals():
-            subjects.append(Subject(plan, package, installed.role, run.check_files(package)))
+            subjects.append(Subject(plan, request, installed.role, run.check_files(package)))
     results = imports.together(subjects, [one.package for one in subjects], options.jobs)
     results = [_with_absent_requirements(result, planner) for result in results]
-    warnings = log.warnings_of(results)
+    renderer = VenvRenderer()
+    warnings = log.warnings_of(results, renderer)
     keep_warnings(planner.venv.root / state.WARNINGS, warnings)
-    log.show(results, warnings)
+    log.show(results, warnings, renderer)
     if failed := sorted({result.checked_for for result in results if result.errors}):
         raise WheelmoorError(f"{log.summary(results)}\n{messages.to_uncheck(failed)}")
     print(log.summary(results))
@@ -52,7 +55,8 @@ def _with_absent_requirements(result: Judged, planner: Planner) -> Judged:
     absent = planner.requires[result.checked_for] - planner.requires.keys()
     if not absent or result.checked_for in planner.choices["unchecked"]:
         return result
-    remedy = f"{result.checked_for} requires {', '.join(sorted(absent))}. Install that."
+    names = ", ".join(sorted(absent))
+    remedy = Remedy.of("install-requirements", project=result.checked_for, names=names)
     failed = [one for one in result.warnings if one.cause == "missing-module"]
-    errors = [*result.errors, *(replace(one, remedy=remedy) for one in failed)]
+    errors = [*result.errors, *(replace(one, remedies=(remedy,)) for one in failed)]
     return replace(result, errors=errors, warnings=[w for w in result.warnings if w not in failed])

@@ -103,7 +103,7 @@ def test_an_absent_name_is_an_error_unless_allowed(bench, name):
     bench.library("cuda/stubs/libgpu.so.1")
     caller = bench.library("pkg/libcaller.so", opens=["libgpu.so"])
     options = ["--lib", bench.root / "cuda", f"--dlopen=libcaller.so={name}"]
-    assert f"{name} is declared with --dlopen" in bench.refused(*options).err
+    assert f"{name} is declared as opened by name" in bench.refused(*options).err
     bench.repair(*options, "--allow-missing=libgpu.so*")
     assert bench.load(caller) == -1000
 
@@ -113,7 +113,8 @@ def test_an_absent_name_is_an_error_unless_allowed(bench, name):
 )
 def test_a_pattern_that_matches_no_file_is_an_error(bench, option):
     bench.library("pkg/main.so")
-    assert f"gone.so of {option.split('=')[0]} matches no file" in bench.refused(option).err
+    error = bench.refused(option).err
+    assert "gone.so matches no file" in error and f"correct it in {option.split('=')[0]}," in error
 
 
 def test_a_note_is_honoured_and_its_optional_entries_are_optional(bench):

@@ -2,6 +2,7 @@
 
 import pytest
 from wheelmoor.core import advice
+from wheelmoor.core.renderer import Renderer
 
 
 @pytest.mark.parametrize(
@@ -15,7 +16,8 @@ def test_the_package_has_that_version(library, package):
 @pytest.mark.parametrize("library", ["libssl.so.1.1", "libcrypto.so.1.0.0", "libssl.so.10"])
 def test_what_nixpkgs_has_retired_gets_no_package(library):
     found = advice.for_libraries([library], "old", "")
-    assert found.suggestions == [] and "Use a release of old that does not need it" in found.remedy
+    assert found.suggestions == []
+    assert "Use a release of old that does not need it" in Renderer().remedies(found.remedies)
 
 
 @pytest.mark.parametrize(
@@ -30,4 +32,5 @@ def test_what_nixpkgs_has_retired_gets_no_package(library):
     ],
 )
 def test_the_wheel_has_that_version(library, wheel):
-    assert f"Add the wheel {wheel} to" in advice.for_libraries([library], "", "").remedy
+    found = advice.for_libraries([library], "", "")
+    assert f"Add the wheel {wheel} to" in Renderer().remedies(found.remedies)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from os import PathLike
 
-from wheelmoor.builder.wheel.install.settings import option
+from wheelmoor.builder.wheel.install.settings import OPTIONS
 from wheelmoor.core.errors import WheelmoorError
 
 _Path = str | PathLike[str]
@@ -32,9 +32,11 @@ def unreadable(wheel: object, member: str, cause: object) -> WheelmoorError:
 
 def stale_exclusions(globs: Sequence[str]) -> WheelmoorError:
     return WheelmoorError(
-        f"no file of the wheel matches {option('leave_out')} {', '.join(map(repr, globs))}. "
+        "no file of the wheel matches ",
+        OPTIONS["leave_out"],
+        f" {', '.join(map(repr, globs))}. "
         "Globs match files (DIRECTORY/* for a whole directory) relative to site-packages, "
-        "or bin/NAME. Correct or drop the setting."
+        "or bin/NAME. Correct or drop the setting.",
     )
 
 
@@ -66,14 +68,18 @@ def stale_edits(faults: Sequence[tuple[str, str, str]]) -> WheelmoorError:
     """Each fault is an edit's name, what is wrong, and its note."""
     lines = [f"the edit {name} no longer fits: {fault}" for name, fault, _ in faults]
     lines += dict.fromkeys(note for _, _, note in faults if note)
-    lines.append(
-        f"Correct the edit, or drop it with {option('skip_edits')} and lose what it fixes."
+    return WheelmoorError(
+        "\n".join(lines),
+        "\nCorrect the edit, or drop it with ",
+        OPTIONS["skip_edits"],
+        " and lose what it fixes.",
+        suggestions=[("skip_edits", name) for name, _, _ in faults],
     )
-    return WheelmoorError("\n".join(lines), suggestions=[("skip_edits", f[0]) for f in faults])
 
 
 def unknown_edits(names: Sequence[str], known: Sequence[str]) -> WheelmoorError:
     return WheelmoorError(
-        f"{option('skip_edits')} names {', '.join(names)}, but this wheel's edits are: "
-        f"{', '.join(known) or 'none'}. Correct or drop the setting."
+        OPTIONS["skip_edits"],
+        f" names {', '.join(names)}, but this wheel's edits are: "
+        f"{', '.join(known) or 'none'}. Correct or drop the setting.",
     )

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from wheelmoor.core import wording
 from wheelmoor.core.attributes import Attributes
 from wheelmoor.core.settings import many, options_of
 
@@ -36,8 +35,3 @@ def from_attributes(given: Attributes) -> InstallSettings:
         changes=given["NIX_ATTRS_JSON_FILE"],
         remove_requirements=given.names("pythonRemoveDeps"),
     )
-
-
-def option(name: str) -> str:
-    """The field `name` of InstallSettings, for a sentence."""
-    return wording.reader.option(name, OPTIONS[name])
