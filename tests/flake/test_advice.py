@@ -80,7 +80,8 @@ def mended(nix, root, tmp_path):
         assert not re.search(r"\s--[a-z]", log)
         pasted = textwrap.dedent(re.search(rf"{after}.*:\n((?:  .*\n?)+)", log)[1])
         python = f"{build(expression, where, pasted, 0).stdout.strip()}/bin/python"
-        subprocess.run([python, "-c", WORKS.format(where)], cwd="/", env={}, check=True)
+        # Without -B, root would write bytecode into the store.
+        subprocess.run([python, "-B", "-c", WORKS.format(where)], cwd="/", env={}, check=True)
         return pasted.strip()
 
     return run
