@@ -1,4 +1,4 @@
-"""The verdict in real builds. tests/unit/builder/test_verdict_table.py has its rules."""
+"""The verdict in real builds. tests/unit/builder/verdict/test_verdict_table.py has its rules."""
 
 import json
 import re
@@ -116,6 +116,13 @@ def test_no_extension_loads(build):
     log = build({"app": "", "sound": LACKS}, 1, asked=["sound"])
     assert advice(log).split() == ["libraries.sound", "=", "[", "pkgs.portaudio", "];"]
     assert warnings(build({"app": "", "sound": LACKS}, asked=["sound"], pasted=advice(log))) == []
+
+
+def test_one_variant_of_an_extension_is_enough(build):
+    variants = "needing MPI.mpich.abi3.so libmpi.so.12; needing MPI.openmpi.abi3.so libmpi.so.40"
+    wheels = {"user": variants, "holder": "library libmpi.so.40 'int gone;'"}
+    assert warnings(build(wheels, loose=True)) == []
+    assert "mpich or openmpi" in build({"user": variants}, 1)
 
 
 @pytest.mark.parametrize("release", [False, True])

@@ -1,7 +1,10 @@
 """Sorts a package's failures into errors and warnings, and says what can be done about each."""
 
+import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from wheelmoor.core import advice
 from wheelmoor.core.errors import Suggestion
@@ -30,8 +33,26 @@ def judged(
 ) -> Judged:
     failures = [_with_libraries(one, package, site, report) for one in report.failures]
     errors = [one for one in failures if severity(one) == "error"]
-    warnings = [one for one in failures if severity(one) == "warning"]
+    warnings = [
+        one
+        for one in failures
+        if severity(one) == "warning" and not _has_working_variant(one, site, report)
+    ]
     return Judged(package, report, errors, warnings, checked_for=package)
+
+
+def _has_working_variant(failure: Observation, site: str, report: Report) -> bool:
+    """Whether this is one of several builds of an extension, of which another has its libraries.
+
+    mpi4py has MPI.mpich.TAG.so and MPI.openmpi.TAG.so, and takes the one whose MPI is installed.
+    """
+    folder, name = os.path.split(failure.name)
+    parts = re.fullmatch(r"(\w+)\.\w+\.((?:cpython-[\w-]+|abi3)\.so)", name)
+    if not parts or not failure.libraries:
+        return False
+    failed = {one.name for one in report.failures}
+    variants = Path(site, folder).glob(f"{parts[1]}.*.{parts[2]}")
+    return any(os.path.join(folder, variant.name) not in failed for variant in variants)
 
 
 def with_excuses(result: Judged) -> Judged:
