@@ -72,7 +72,7 @@ class WheelSteps(hook.Steps):
     def repair(self) -> None:
         from wheelmoor.builder.wheel import repair
 
-        run = repair.release if self.is_release else repair.member
+        run = repair.release if self.is_release else repair.one_of_many
         self.repaired = run(self.plan, self.renderer)
         self.changed.update(self.repaired.written)
 
@@ -81,11 +81,11 @@ class WheelSteps(hook.Steps):
             from wheelmoor.builder.environment import imports
             from wheelmoor.builder.wheel import manifest
 
-            members = manifest.load(self.given["wheelMembers"])
+            others = manifest.load(self.given["wheelMembers"])
             plans = {
-                plan.wheel.name: plan.given for plan in (self.plan, *(m.plan for m in members))
+                plan.wheel.name: plan.given for plan in (self.plan, *(one.plan for one in others))
             }
-            _conclude(imports.release(self.plan, members), plans, self.renderer, self.wheel.name)
+            _conclude(imports.release(self.plan, others), plans, self.renderer, self.wheel.name)
         else:
             from wheelmoor.builder.wheel import load, repair
 

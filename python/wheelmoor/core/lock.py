@@ -17,11 +17,11 @@ def holding(paths: Iterable[str | os.PathLike[str]]) -> Iterator[None]:
     A file stands for its directory. Where the file system has no locks, nothing is waited for.
     """
     reals = map(os.path.realpath, paths)
-    held = {real if os.path.isdir(real) else os.path.dirname(real) for real in reals}
-    if len(held) > _MOST:
-        held = {os.path.commonpath(list(held))}
-    modes = {str(above): fcntl.LOCK_SH for path in held for above in PurePath(path).parents}
-    modes |= dict.fromkeys(held, fcntl.LOCK_EX)
+    folders = {real if os.path.isdir(real) else os.path.dirname(real) for real in reals}
+    if len(folders) > _MOST:
+        folders = {os.path.commonpath(list(folders))}
+    modes = {str(above): fcntl.LOCK_SH for path in folders for above in PurePath(path).parents}
+    modes |= dict.fromkeys(folders, fcntl.LOCK_EX)
     with contextlib.ExitStack() as stack:
         for directory in sorted(modes):  # One order for everyone, so none waits in a circle.
             with contextlib.suppress(OSError):

@@ -55,18 +55,18 @@ def judged(plan: Plan, report: Report, role: Role) -> Judged:
     return remedies.with_excuses(result) if role.policy == "strict" else result
 
 
-def release(plan: Plan, members: Sequence[Manifest]) -> list[Judged]:
+def release(plan: Plan, wheels: Sequence[Manifest]) -> list[Judged]:
     """A pinned release, and the other wheels of its pin."""
     settings = plan.settings
     own = described_by(settings, interpreter.inspect(settings.python))
-    others = [described_by(other.plan.settings, own.python) for other in members]
+    others = [described_by(other.plan.settings, own.python) for other in wheels]
     sites = [own.site, *(other.site for other in others)]
     closure = list(dict.fromkeys([own.site, *own.dependencies, *sites]))
     with run.read_only(settings.prefix):
         with run.ending_children_on_signals():
             files = run.check_files(own)
         subjects = [Subject(plan, python.Request(replace(own, other_sites=sites)), RELEASE, files)]
-        for dependency, other in zip(members, others, strict=True):
+        for dependency, other in zip(wheels, others, strict=True):
             package = replace(within(own, other), dependencies=closure, other_sites=sites)
             request, earlier = python.Request(package), Report(dependency.failures)
             subjects.append(Subject(dependency.plan, request, RELEASE_DEPENDENCY, earlier))
@@ -74,7 +74,7 @@ def release(plan: Plan, members: Sequence[Manifest]) -> list[Judged]:
 
 
 def within(whole: Package, part: Package) -> Package:
-    """A member's package, as the release or environment `whole` has it checked."""
+    """A wheel's package, as the release or environment `whole` has it checked."""
     shared = {name: getattr(whole.settings, name) for name in ("jobs", "store", "store_only")}
     return replace(part, settings=replace(part.settings, **shared))
 

@@ -14,33 +14,33 @@ from wheelmoor.core.verify.observations import Observation
 from wheelmoor.core.verify.package import Package
 
 
-def offered_libraries(members: Iterable[Manifest]) -> dict[str, str]:
-    """The paths of all the members' libraries, by name."""
-    everything = (path for member in members for path in member.survey.libraries)
+def offered_libraries(wheels: Iterable[Manifest]) -> dict[str, str]:
+    """The paths of all the wheels' libraries, by name."""
+    everything = (path for wheel in wheels for path in wheel.survey.libraries)
     return {os.path.basename(p): p for p in everything if not searchpath.is_stubs(p, user="")}
 
 
-def link_libraries(prefix: Path, members: Sequence[Manifest]) -> None:
+def link_libraries(prefix: Path, wheels: Sequence[Manifest]) -> None:
     """Every native file searches its own folder, so a link there gives it what it lacks."""
-    offered = offered_libraries(members)
-    for member in members:
-        survey = member.survey
+    offered = offered_libraries(wheels)
+    for wheel in wheels:
+        survey = wheel.survey
         links = {
-            _linked_at(prefix, member, caller).with_name(name): offered[name]
+            _linked_at(prefix, wheel, caller).with_name(name): offered[name]
             for caller in survey.libraries
             for name in survey.unfound.get(caller, ())
             if name in offered and offered[name] not in survey.libraries
         }
         if links := {link: target for link, target in links.items() if not os.path.lexists(link)}:
-            files = (_linked_at(prefix, member, path) for path in survey.libraries)
+            files = (_linked_at(prefix, wheel, path) for path in survey.libraries)
             unfold(prefix, {file.parent for file in (*files, *links)})
         for link, target in links.items():
             link.symlink_to(target)
 
 
-def link_tkinter(settings: Settings, members: Sequence[Manifest], tkinter: str | None) -> None:
+def link_tkinter(settings: Settings, wheels: Sequence[Manifest], tkinter: str | None) -> None:
     """nixpkgs has this part of the standard library apart, as it brings X11 along."""
-    importers = [member.name for member in members if member.survey.imports_tkinter]
+    importers = [wheel.name for wheel in wheels if wheel.survey.imports_tkinter]
     site = Path(settings.site)
     if not importers or (site / "tkinter").exists():
         return
@@ -71,22 +71,22 @@ def unfold(prefix: Path, folders: Iterable[Path]) -> None:
 
 
 def failures_now(
-    environment: Package, member: Manifest, package: Package, offered: Mapping[str, str]
+    environment: Package, wheel: Manifest, package: Package, offered: Mapping[str, str]
 ) -> list[Observation]:
-    """The failures of the member's own build, less those that a linked library has cured."""
-    curable = {one.name for one in member.failures if offered.keys() & set(one.libraries)}
+    """The failures of the wheel's own build, less those that a linked library has cured."""
+    curable = {one.name for one in wheel.failures if offered.keys() & set(one.libraries)}
     paths = {
-        name: str(_linked_at(environment.prefix, member, path))
-        for path in member.survey.libraries
+        name: str(_linked_at(environment.prefix, wheel, path))
+        for path in wheel.survey.libraries
         if (name := native.shown(package, path)) in curable
     }
     if not paths:
-        return list(member.failures)
+        return list(wheel.failures)
     answers = native.load(package, [(path, None, "library", []) for path in paths.values()])
     cured = {name for name, path in paths.items() if "libraries" in answers[path]}
-    is_usable = any(one.is_essential and one.name in cured for one in member.failures)
+    is_usable = any(one.is_essential and one.name in cured for one in wheel.failures)
     remaining = []
-    for failure in member.failures:
+    for failure in wheel.failures:
         if failure.name in cured:
             continue
         if failure.name in paths:
@@ -98,6 +98,6 @@ def failures_now(
     return remaining
 
 
-def _linked_at(prefix: Path, member: Manifest, path: str) -> Path:
-    """Where the environment has this file of the member."""
-    return prefix / os.path.relpath(path, member.plan.given.prefix)
+def _linked_at(prefix: Path, wheel: Manifest, path: str) -> Path:
+    """Where the environment has this file of the wheel."""
+    return prefix / os.path.relpath(path, wheel.plan.given.prefix)

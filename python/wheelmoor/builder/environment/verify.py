@@ -21,7 +21,7 @@ WARNINGS = "nix-support/wheelmoor-leftovers.json"
 
 
 def verify(
-    environment: Environment, members: Sequence[Manifest], settings: Settings
+    environment: Environment, wheels: Sequence[Manifest], settings: Settings
 ) -> list[Judged]:
     whole = described_by(settings, interpreter.inspect(settings.python))
     role = roles.in_project(
@@ -30,12 +30,12 @@ def verify(
         own=environment.own,
         unchecked=environment.unchecked,
     )
-    everyone = [described_by(member.plan.settings, whole.python) for member in members]
+    everyone = [described_by(wheel.plan.settings, whole.python) for wheel in wheels]
     sites = [package.site for package in everyone]
-    offered = libraries.offered_libraries(members)
+    offered = libraries.offered_libraries(wheels)
     subjects = []
-    for member, alone in zip(members, everyone, strict=True):
-        if member.name in environment.not_imported:
+    for wheel, alone in zip(wheels, everyone, strict=True):
+        if wheel.name in environment.not_imported:
             continue
         package = replace(
             imports.within(whole, alone),
@@ -46,11 +46,11 @@ def verify(
         # uv has met the other requirements when it made the pin.
         request = python.Request(
             package,
-            commands=member.name in environment.own,
+            commands=wheel.name in environment.own,
             requirements=environment.from_python_set,
         )
-        failures = libraries.failures_now(whole, member, package, offered)
-        subjects.append(Subject(member.plan, request, role[member.name], Report(failures)))
+        failures = libraries.failures_now(whole, wheel, package, offered)
+        subjects.append(Subject(wheel.plan, request, role[wheel.name], Report(failures)))
     with run.read_only(settings.prefix):
         return imports.together(subjects, everyone, settings.jobs)
 

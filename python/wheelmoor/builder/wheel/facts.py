@@ -34,11 +34,11 @@ class Wheel:
 
     def added_to(self, settings: Settings) -> Settings:
         """The user's settings, with what the facts add to them."""
-        opened = [name for edge in self._fact("opens") for name in edge.get("names", ())]
+        names = [name for edge in self._fact("opens") for name in edge.get("names", ())]
         return replace(
             settings,
             allow_missing=[*settings.allow_missing, *self._fact("optional")],
-            dlopen=[*(f"{self._fact('opener')}={name}" for name in opened), *settings.dlopen],
+            dlopen=[*(f"{self._fact('opener')}={name}" for name in names), *settings.dlopen],
             modules=settings.modules or self._fact("imports"),
             relax=[*self.relax, *settings.relax],
             scripts=[*self._fact("scripts"), *settings.scripts],

@@ -17,7 +17,7 @@ from wheelmoor.core.remedy import Remedy
 from wheelmoor.core.settings import Settings
 from wheelmoor.core.verify.observations import Observation
 
-_FILE = "nix-support/wheelmoor-member.json"
+_FILE = "nix-support/wheelmoor-manifest.json"
 # What importing the wheel later takes. Any more would keep build tools in its closure.
 _KEPT_FACTS = ("excused", "imports", "optional", "relax", "scripts")
 _KEPT_SETTINGS = (
@@ -41,15 +41,15 @@ class Manifest:
         return self.plan.wheel.name
 
 
-def save(member: Manifest) -> None:
-    wheel, settings = member.plan.wheel, member.plan.given
+def save(manifest: Manifest) -> None:
+    wheel, settings = manifest.plan.wheel, manifest.plan.given
     facts = {key: wheel.facts[key] for key in _KEPT_FACTS if key in wheel.facts}
     document = {
         "wheel": {"name": wheel.name, "version": wheel.version, "facts": facts},
         "settings": {name: getattr(settings, name) for name in _KEPT_SETTINGS},
-        "survey": asdict(member.survey),
-        "failures": list(map(asdict, member.failures)),
-        "unfit_edits": member.unfit_edits,
+        "survey": asdict(manifest.survey),
+        "failures": list(map(asdict, manifest.failures)),
+        "unfit_edits": manifest.unfit_edits,
     }
     file = Path(settings.prefix, _FILE)
     file.parent.mkdir(exist_ok=True)
@@ -58,16 +58,16 @@ def save(member: Manifest) -> None:
 
 def load(outputs: Iterable[str]) -> list[Manifest]:
     """A package that an override has put in a wheel's place has no such file, and is left out."""
-    members = []
+    manifests = []
     for file in (Path(output, _FILE) for output in outputs):
         if file.is_file():
             saved = json.loads(file.read_bytes())
             plan = Plan(Wheel(**saved["wheel"]), Settings(**saved["settings"]))
             failures = list(map(_observation, saved["failures"]))
-            members.append(
+            manifests.append(
                 Manifest(plan, Survey(**saved["survey"]), failures, saved["unfit_edits"])
             )
-    return members
+    return manifests
 
 
 def _observation(fields: dict[str, Any]) -> Observation:

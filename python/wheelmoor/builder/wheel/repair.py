@@ -59,7 +59,7 @@ def release(plan: Plan, renderer: Renderer) -> Repaired:
     return Repaired(survey, written)
 
 
-def member(plan: Plan, renderer: Renderer) -> Repaired:
+def one_of_many(plan: Plan, renderer: Renderer) -> Repaired:
     """Repairs what can be repaired. Only a problem with a setting is an error here."""
     planned, survey = _planned_alone(plan, will_be_linked=True)
     of_files = [problem for problem in planned.plan.problems if problem.file]

@@ -140,7 +140,7 @@ class _Auditor:
         by_name = {file.elf.soname: first}
         findings: list[Finding] = []
 
-        def bring(user: _Loaded, name: str, opened: bool = False) -> Finding | None:
+        def bring(user: _Loaded, name: str, by_dlopen: bool = False) -> Finding | None:
             if name in by_name or searchpath.is_loader(name):
                 return None
             offer = self.find(user, name)
@@ -154,7 +154,7 @@ class _Auditor:
             if offer.is_stub(user.real):
                 findings.append(messages.stub(user.real, name, offer.path))
             if offer.real not in by_file:
-                loader = None if opened else user  # dlopen hands no DT_RPATH down.
+                loader = None if by_dlopen else user  # dlopen hands no DT_RPATH down.
                 by_file[offer.real] = _Loaded(offer.real, offer.directory, offer.elf, loader)
                 order.append(by_file[offer.real])
                 by_name.setdefault(offer.elf.soname, order[-1])

@@ -47,11 +47,11 @@ class Chooser:
         offers = chain(libraries.along(own, name), inherited, self._offers(file, name))
         return self._best(file, offers)
 
-    def stand_in(self, file: File, name: str, opened: bool) -> Offer | None:
+    def stand_in(self, file: File, name: str, by_dlopen: bool) -> Offer | None:
         """A file that can serve for `name` through a link, when none has that name."""
         versions = file.elf.versions_needed.get(name, _NONE)
         offers = self._libraries.with_soname(name)
-        if opened and name.endswith(".so"):
+        if by_dlopen and name.endswith(".so"):
             names = self._libraries.versioned_names(name)
             # A second major version in the process is worse than an older one.
             names.sort(key=lambda n: (n not in self._users, not self._libraries.copies_in_tree(n)))

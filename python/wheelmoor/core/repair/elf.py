@@ -347,8 +347,8 @@ def _describe(image: Image) -> Elf:
         executable_stack = bool(stack.flags & PF_X)
     else:  # On x86 the loader takes a library's silence for a request.
         executable_stack = not program and image.arch.machine in (EM_386, EM_X86_64)
-    opened = [note for s in segments if s.type == PT_NOTE for note in _dlopen_notes(image, s)]
-    opened += [DlopenNote((text(v),), required=False) for t, v in tags if t == DT_AUXILIARY]
+    notes = [note for s in segments if s.type == PT_NOTE for note in _dlopen_notes(image, s)]
+    notes += [DlopenNote((text(v),), required=False) for t, v in tags if t == DT_AUXILIARY]
     return Elf(
         kind="program" if program else "library",
         interpreter=interpreter,
@@ -359,7 +359,7 @@ def _describe(image: Image) -> Elf:
         versions_needed={text(name): frozenset(found) for name, found in needs.items()},
         versions_defined=frozenset(map(text, defined)),
         has_version_table=DT_VERSYM in value,
-        dlopen=tuple(opened),
+        dlopen=tuple(notes),
         executable_stack=executable_stack,
         misaligned=any((s.address - s.offset) % mmap.PAGESIZE for s in loads),
         trailing_data=image.has_trailing_data(segments, sections),

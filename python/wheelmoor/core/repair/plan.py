@@ -189,10 +189,10 @@ class _Planner:
         wants = _Wants(list(dict.fromkeys(entry for entry in kept if entry)))
         own = self.places(file, wants.entries)
         for name in file.elf.needed:
-            if not self.provide(file, wants, own, name, opened=False):
+            if not self.provide(file, wants, own, name, by_dlopen=False):
                 self.lacking(file, wants, own, [name], "needed")
         for note in file.elf.dlopen:
-            found = any(self.provide(file, wants, own, n, opened=True) for n in note.names)
+            found = any(self.provide(file, wants, own, n, by_dlopen=True) for n in note.names)
             if note.required and not found:
                 self.lacking(file, wants, own, list(note.names), "required by .note.dlopen")
         for pattern, wanted in self.dlopen:
@@ -208,11 +208,11 @@ class _Planner:
                 # To a name with no version, the file may add one as it runs.
                 candidates = [*versions, name] if name.endswith(".so") else [name]
                 for candidate in candidates:
-                    self.provide(file, wants, own, candidate, opened=True)
+                    self.provide(file, wants, own, candidate, by_dlopen=True)
 
     def declared(self, file: File, wants: _Wants, own: dict[str, int], wanted: str) -> None:
         names = self.libraries.names(wanted) if glob.has_magic(wanted) else [wanted]
-        if not sum(self.provide(file, wants, own, name, opened=True) for name in names):
+        if not sum(self.provide(file, wants, own, name, by_dlopen=True) for name in names):
             self.lacking(file, wants, own, [wanted], "declared as opened by name")
 
     def module(self, path: str) -> dict[str, str]:
@@ -225,20 +225,20 @@ class _Planner:
         return {name: offer.path for name, offer in {**wants.linked, **wants.chosen}.items()}
 
     def provide(
-        self, file: File, wants: _Wants, own: dict[str, int], name: str, opened: bool
+        self, file: File, wants: _Wants, own: dict[str, int], name: str, by_dlopen: bool
     ) -> bool:
         if "/" in name:  # The loader opens it as it stands.
             directory, base = os.path.split(searchpath.expand(name, file.directory))
             real = self.libraries.real(directory)
             offer = self.libraries.at(real, base) if real and self.is_given(real) else None
             return offer is not None and usable(offer, file)
-        if searchpath.is_loader(name) or (name == file.elf.soname and not opened):
+        if searchpath.is_loader(name) or (name == file.elf.soname and not by_dlopen):
             return True
         if offer := self.chooser.choose(file, own, name):
             wants.chosen[name] = offer
         elif searchpath.is_glibc(name):
             return not (self.settings.libc and self.libraries.at(self.settings.libc, name))
-        elif offer := self.chooser.stand_in(file, name, opened):
+        elif offer := self.chooser.stand_in(file, name, by_dlopen):
             wants.linked[name] = offer
         return offer is not None
 

@@ -95,7 +95,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _describe(changes: plan.Plan, source: Path, verbs: tuple[str, str, str]) -> None:
+def _describe(changes: plan.Removal, source: Path, verbs: tuple[str, str, str]) -> None:
     moved, copied = set(changes.moves), set(changes.copies)
     for verb, files in zip(verbs, (moved - copied, moved & copied, copied - moved), strict=True):
         _list(verb, sorted(files), source)
@@ -120,6 +120,6 @@ def _list(verb: str, files: Iterable[Path], source: Path) -> None:
     names = defaultdict(list)
     for file in files:
         names[file.parent.relative_to(source)].append(file.name)
-    for directory, held in sorted(names.items()):
-        listing = held[0] if len(held) == 1 else "{" + ",".join(held) + "}"
+    for directory, files in sorted(names.items()):
+        listing = files[0] if len(files) == 1 else "{" + ",".join(files) + "}"
         print(verb, directory / listing)

@@ -24,7 +24,7 @@ _FOR_TESTS = re.compile(
 
 
 @dataclass
-class Plan:
+class Removal:
     moves: list[Path] = field(default_factory=list)
     copies: dict[Path, Path] = field(default_factory=dict)
     """The installed file for each place in the source."""
@@ -34,9 +34,9 @@ class Plan:
     """The packages that get no copy, each with a native file that would not load in one."""
 
 
-def make(source: Path, shadows: Sequence[Shadow], *, keep: Sequence[str], copy: bool) -> Plan:
+def make(source: Path, shadows: Sequence[Shadow], *, keep: Sequence[str], copy: bool) -> Removal:
     """`keep` has globs of files to leave. Without `copy`, the source's modules are only moved."""
-    plan = Plan()
+    plan = Removal()
     for shadow in shadows:
         folder = shadow.sources[0].parent
         installed = {

@@ -29,8 +29,8 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Done:
-    outcome: supervise.Outcome
+class Finished:
+    outcome: supervise.Exit
     scratch: Path
 
     def read(self, name: str) -> str:
@@ -45,7 +45,7 @@ class Done:
 
 
 @contextlib.contextmanager
-def run(jobs: Sequence[Job], workers: int, timeout: float) -> Iterator[list[Done]]:
+def run(jobs: Sequence[Job], workers: int, timeout: float) -> Iterator[list[Finished]]:
     """The scratch directories last as long as the block."""
     # A short name: sockets made in TMPDIR have about a hundred bytes for their path.
     with tempfile.TemporaryDirectory(prefix="wm", ignore_cleanup_errors=True) as top:
@@ -62,7 +62,7 @@ def run(jobs: Sequence[Job], workers: int, timeout: float) -> Iterator[list[Done
             print(f"{done} of {len(jobs)} done; waiting for {doing}", file=sys.stderr, flush=True)
 
         outcomes = supervise.run_all(commands, workers, timeout, show_progress)
-        yield [Done(o, command.scratch) for o, command in zip(outcomes, commands, strict=True)]
+        yield [Finished(o, command.scratch) for o, command in zip(outcomes, commands, strict=True)]
 
 
 def _environment(package: Package) -> dict[str, str]:

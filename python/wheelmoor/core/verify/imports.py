@@ -109,7 +109,7 @@ def _is_native(package: Package) -> bool:
     return next(package.site.rglob("*.so*"), None) is not None
 
 
-def _results(target: Target, done: children.Done) -> Imported:
+def _results(target: Target, done: children.Finished) -> Imported:
     package, report = target.package, done.report()
     seen = Observation(
         target.kind,

@@ -14,7 +14,7 @@ from wheelmoor.core.verify import messages
 from wheelmoor.core.verify.messages import Fault
 from wheelmoor.core.verify.observations import Kind
 from wheelmoor.core.verify.package import Package
-from wheelmoor.core.verify.supervise import Outcome
+from wheelmoor.core.verify.supervise import Exit
 
 _PROCESSORS = "/sys/devices/system/cpu"
 """On Arm, the cpuinfo library has no other source than this, and its users abort without it."""
@@ -24,7 +24,7 @@ def fault_of(
     package: Package,
     kind: Kind,
     name: str,
-    outcome: Outcome,
+    outcome: Exit,
     report: dict[str, Any] | None,
     scratch: Path,
 ) -> Fault | None:

@@ -28,7 +28,7 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Exit:
     status: int | None
     """The exit status; minus the number of a fatal signal; None at the time limit."""
     output: str
@@ -41,7 +41,7 @@ def run_all(
     jobs: int,
     timeout: float,
     show_progress: Callable[[int, Sequence[int]], None],
-) -> list[Outcome]:
+) -> list[Exit]:
     """The outcomes, in the order of the commands.
 
     Now and then, `show_progress` is told how many are done, and the indexes of those that run.
@@ -49,7 +49,7 @@ def run_all(
     last_shown = time.monotonic()
     waiting = deque(enumerate(commands))
     running: dict[int, _Process] = {}
-    outcomes: dict[int, Outcome] = {}
+    outcomes: dict[int, Exit] = {}
     with selectors.DefaultSelector() as selector:
         try:
             while waiting or running:
@@ -116,7 +116,7 @@ class _Process:
             self._popen.send_signal(signal.SIGUSR1)
         return self._late_since is not None and now - self._late_since > _GRACE_SECONDS
 
-    def finish(self) -> Outcome:
+    def finish(self) -> Exit:
         seconds = time.monotonic() - self._started
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self._popen.pid, signal.SIGKILL)
@@ -126,7 +126,7 @@ class _Process:
             self.read()
             self.pipe.close()
         output = self._output.decode(errors="backslashreplace")
-        return Outcome(status if self._late_since is None else None, output, seconds)
+        return Exit(status if self._late_since is None else None, output, seconds)
 
 
 def _kill_strays(scratch: Path) -> None:

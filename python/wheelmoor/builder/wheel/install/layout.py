@@ -20,7 +20,7 @@ from wheelmoor.core.target.interpreter import Interpreter
 
 
 @dataclass(frozen=True)
-class File:
+class WheelFile:
     path: str
     """Relative to the prefix."""
     content: zipfile.ZipInfo | bytes
@@ -42,7 +42,7 @@ class Layout(WheelDestination):
     def __init__(
         self, reader: unzip.Reader, site: str, python: Interpreter, distribution: str
     ) -> None:
-        self.files: dict[str, File] = {}
+        self.files: dict[str, WheelFile] = {}
         """By path. As with pip, the later of two wins, and an entry point over any other."""
         self._commands: set[str] = set()
         self._reader, self._version = reader, python.version
@@ -76,11 +76,13 @@ class Layout(WheelDestination):
             self._add_script(target, self._reader.whole(stream.info))
         else:
             executable = is_executable or is_script
-            self.files[target] = File(target, stream.info, executable, stream.recorded_hash)
+            self.files[target] = WheelFile(target, stream.info, executable, stream.recorded_hash)
         return RecordEntry(target, None, None)
 
     def _add_script(self, path: str, content: bytes) -> None:
-        self.files[path] = File(path, self._shebang + content.partition(b"\n")[2], executable=True)
+        self.files[path] = WheelFile(
+            path, self._shebang + content.partition(b"\n")[2], executable=True
+        )
 
     def finalize_installation(
         self, scheme: Scheme, record_file_path: str, records: Iterable[tuple[Scheme, RecordEntry]]
@@ -88,11 +90,13 @@ class Layout(WheelDestination):
         """RECORD is made later, from the files that are not excluded."""
 
 
-def record_of(files: Iterable[File], reader: unzip.Reader, site: str, dist_info: str) -> File:
+def record_of(
+    files: Iterable[WheelFile], reader: unzip.Reader, site: str, dist_info: str
+) -> WheelFile:
     rows = [(f"{dist_info}/RECORD", "", "")]
     for file in files:
         name = file.path.removeprefix(f"{site}/")
         if name == file.path:
             name = posixpath.relpath(f"/{name}", f"/{site}")
         rows.append((name, file.hash or record.digest(file.chunks(reader)), str(file.size)))
-    return File(f"{site}/{dist_info}/RECORD", record.render(sorted(rows)), executable=False)
+    return WheelFile(f"{site}/{dist_info}/RECORD", record.render(sorted(rows)), executable=False)

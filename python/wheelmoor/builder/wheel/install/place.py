@@ -11,14 +11,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wheelmoor.builder.wheel.install import messages, unzip
-from wheelmoor.builder.wheel.install.layout import File
+from wheelmoor.builder.wheel.install.layout import WheelFile
 from wheelmoor.core import lock
 
 STAGING = ".wheelmoor-staging"
 
 
 def place(
-    files: Sequence[File], prefix: Path, wheel: Path, reader: unzip.Reader, jobs: int
+    files: Sequence[WheelFile], prefix: Path, wheel: Path, reader: unzip.Reader, jobs: int
 ) -> None:
     """The last file arrives last. A failure leaves the prefix as it was."""
     directories = _directories(files, wheel)
@@ -49,7 +49,7 @@ def _parent(path: str) -> str:
     return path.rpartition("/")[0]
 
 
-def _directories(files: Sequence[File], wheel: Path) -> list[str]:
+def _directories(files: Sequence[WheelFile], wheel: Path) -> list[str]:
     """Those that the files lie in, parents first. Refuses a wheel that clashes with itself."""
     paths: set[str] = set()
     directories: set[str] = set()
@@ -73,7 +73,7 @@ def _new_directories(directories: Sequence[str], prefix: Path) -> set[str]:
     return new
 
 
-def _is_absent(file: File, prefix: Path, reader: unzip.Reader) -> bool:
+def _is_absent(file: WheelFile, prefix: Path, reader: unzip.Reader) -> bool:
     """False if the very same file is in its place. Anything else there is an error."""
     path = prefix / file.path
     if not os.path.lexists(path):
@@ -86,7 +86,11 @@ def _is_absent(file: File, prefix: Path, reader: unzip.Reader) -> bool:
 
 
 def _stage(
-    files: Sequence[File], directories: Sequence[str], top: Path, reader: unzip.Reader, jobs: int
+    files: Sequence[WheelFile],
+    directories: Sequence[str],
+    top: Path,
+    reader: unzip.Reader,
+    jobs: int,
 ) -> None:
     for directory in ("", *directories):
         os.mkdir(f"{top}/{directory}")

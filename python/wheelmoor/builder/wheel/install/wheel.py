@@ -18,7 +18,7 @@ from installer.records import InvalidRecordEntry
 
 from wheelmoor.builder.wheel.install import edits, layout, messages, unzip
 from wheelmoor.builder.wheel.install.edits import Changes
-from wheelmoor.builder.wheel.install.layout import File
+from wheelmoor.builder.wheel.install.layout import WheelFile
 from wheelmoor.builder.wheel.install.place import place
 from wheelmoor.builder.wheel.install.source import Source, contained
 from wheelmoor.core.target.interpreter import Interpreter
@@ -75,8 +75,8 @@ def install(
 
 
 def _without(
-    files: list[File], site: str, required: Sequence[str], optional: Sequence[str]
-) -> list[File]:
+    files: list[WheelFile], site: str, required: Sequence[str], optional: Sequence[str]
+) -> list[WheelFile]:
     names = [file.path.removeprefix(f"{site}/") for file in files]
     matches = {glob: fnmatch.filter(names, glob) for glob in (*required, *optional)}
     if stale := [glob for glob in required if not matches[glob]]:
@@ -86,8 +86,8 @@ def _without(
 
 
 def _changed(
-    files: list[File], changes: Changes, reader: unzip.Reader, site: str, dist_info: str
-) -> list[File]:
+    files: list[WheelFile], changes: Changes, reader: unzip.Reader, site: str, dist_info: str
+) -> list[WheelFile]:
     by_name = {file.path.removeprefix(f"{site}/"): file for file in files}
 
     def original(name: str) -> bytes | None:
@@ -103,12 +103,12 @@ def _changed(
     files = [file for file in files if file.path not in replaced]
     for name, text in texts.items():
         if old := by_name.get(name):
-            files.append(File(old.path, text, old.executable))
+            files.append(WheelFile(old.path, text, old.executable))
             continue
         try:
             path = contained(name)
         except ValueError as error:
             raise messages.bad_changes("addFiles", error) from None
         is_script = path.startswith("bin/")
-        files.append(File(path if is_script else f"{site}/{path}", text, is_script))
+        files.append(WheelFile(path if is_script else f"{site}/{path}", text, is_script))
     return list({file.path: file for file in files}.values())
