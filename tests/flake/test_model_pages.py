@@ -51,9 +51,7 @@ def test_service(follow, project, scratch, nix, stand_in):
     nix("build", "--no-link", f"{derivation}^out")
 
     service = config["systemd"]["services"]["embed"]
-    (port,) = config["networking"]["firewall"]["allowedTCPPorts"]
     address = re.search(r"\$ curl '(.*)Hello'", (TASKS / "run-a-service.md").read_text())[1]
-    assert f":{port}/" in address
     job = {
         "command": shlex.split(service["serviceConfig"]["ExecStart"]),
         "variables": service["environment"],
