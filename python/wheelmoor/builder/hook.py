@@ -25,9 +25,11 @@ if TYPE_CHECKING:
 
 
 class WheelSteps(hook.Steps):
-    """pkgs/builder/wheel/settings.nix gives `wheelPlan`: the wheel, its facts, and its route.
+    """The steps of one wheel's build.
 
-    The route is `release` for a package of its own, and `member` or `uv2nix` for one wheel of many.
+    pkgs/builder/wheel/settings.nix sets the attribute `wheelPlan`, which has the wheel, its facts
+    and its route. The route is `release` for a package of its own, and `member` or `uv2nix` for one
+    wheel of many.
     """
 
     renderer: advice.ReleaseRenderer
@@ -43,7 +45,8 @@ class WheelSteps(hook.Steps):
 
     @functools.cached_property
     def plan(self) -> Plan:
-        # A second build of a wheel that requires this one in turn: see pkgs/builder/wheel/set.nix.
+        # `wheelCycleLibs` has the libraries of wheels that need this one in turn. They come from
+        # extra builds that break the cycle, which pkgs/builder/wheel/set.nix makes.
         in_cycle = filter(os.path.isdir, self.given["wheelCycleLibs"])
         fallbacks = set(self.given["wheelRepairFallbackLibs"])
         inputs = sorted([*self.settings.libraries, *in_cycle], key=fallbacks.__contains__)
@@ -95,7 +98,10 @@ class WheelSteps(hook.Steps):
 
 
 class EnvironmentSteps(hook.Steps):
-    """pkgs/builder/environment/steps.nix gives `environment`, the file that describes it."""
+    """The steps of an environment's build.
+
+    pkgs/builder/environment/steps.nix sets `environment` to the JSON file that describes it.
+    """
 
     renderer: advice.ProjectRenderer
 
@@ -147,7 +153,7 @@ class EnvironmentSteps(hook.Steps):
         given = {wheel.name: wheel.plan.given for wheel in self.wheels}
         warnings = _conclude(results, given, self.renderer, earlier=list(dict.fromkeys(earlier)))
         file = self.prefix / verify.WARNINGS
-        libraries.unfold(self.prefix, [file.parent])
+        libraries.make_real_folders(self.prefix, [file.parent])
         kept.keep_warnings(file, warnings)
 
 
@@ -158,7 +164,10 @@ def _conclude(
     release: str = "",
     earlier: Sequence["WarningLine"] = (),
 ) -> list["WarningLine"]:
-    """Ends the log. Returns the warnings, or raises the errors with the lines to paste."""
+    """Prints the results and returns the warnings.
+
+    If there is an error, this raises WheelmoorError instead, with the lines of Nix to paste.
+    """
     from wheelmoor.core.verify import log
 
     warnings = [*earlier, *log.warnings_of(results, renderer)]

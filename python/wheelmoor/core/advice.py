@@ -1,4 +1,4 @@
-"""Where a missing library is to be had, by libraries.toml."""
+"""Looks up in libraries.toml which package or wheel provides a missing library."""
 
 import functools
 import re
@@ -24,7 +24,7 @@ def _table() -> dict[str, dict[str, list[str]]]:
     return tomllib.loads(Path(__file__).with_name("libraries.toml").read_text("utf-8"))
 
 
-def _holder(kind: str, library: str) -> str | None:
+def _look_up(kind: str, library: str) -> str | None:
     for spelling in (library, library_names.stem(library)):
         for holder, globs in _table()[kind].items():
             if searchpath.matches(spelling, globs):
@@ -33,12 +33,16 @@ def _holder(kind: str, library: str) -> str | None:
 
 
 def nixpkgs_package(library: str) -> str | None:
-    return _holder("nixpkgs", library)
+    return _look_up("nixpkgs", library)
 
 
 def _wheel(library: str) -> str | None:
-    """NVIDIA's wheels for CUDA 11 and 12 have that number in their names."""
-    wheel, major = _holder("wheels", library), library.partition(".so.")[2].partition(".")[0]
+    """The wheel that provides the library, if one is known.
+
+    NVIDIA's wheels for CUDA 11 and 12 end in `-cu11` and `-cu12`. The library's major version shows
+    which of the two is needed.
+    """
+    wheel, major = _look_up("wheels", library), library.partition(".so.")[2].partition(".")[0]
     if wheel and wheel.startswith("nvidia-"):
         cuda = _table()["cuda"].get(wheel, ["11", "12"])
         if cuda.count(major) == 1:
@@ -47,20 +51,21 @@ def _wheel(library: str) -> str | None:
 
 
 def is_known(library: str) -> bool:
-    return any(_holder(kind, library) for kind in ("nixpkgs", "retired", "wheels"))
+    return any(_look_up(kind, library) for kind in ("nixpkgs", "retired", "wheels"))
 
 
 def for_libraries(libraries: Iterable[str], project: str, site: str) -> Advice:
-    """What gives them all to the project that is installed in `site`."""
-    # Two wheels that have one library in different versions are alternatives.
+    """How to provide all these libraries to `project`, which is installed in `site`."""
+    # Wheels are grouped by the library's name without its version. Those in one group are offered
+    # as alternatives.
     wheels: dict[str, list[str]] = {}
     packages, retired, unknown = dict[str, None](), set(), []
     for library in sorted(libraries):
-        if product := _holder("retired", library):
+        if product := _look_up("retired", library):
             retired.add(product)
         elif wheel := _wheel(library):
             wheels.setdefault(library_names.stem(library), []).append(wheel)
-        elif package := _holder("nixpkgs", library):
+        elif package := _look_up("nixpkgs", library):
             packages[package] = None
         else:
             unknown.append(library)
@@ -87,8 +92,9 @@ def for_libraries(libraries: Iterable[str], project: str, site: str) -> Advice:
 
 
 def _extras_with(wheels: list[str], project: str, site: str) -> list[str]:
-    """The project's own extras that require one of these wheels, for whichever CUDA."""
-    from importlib import metadata  # Slow to import, and a sound build does without.
+    """The project's own extras that require one of these wheels, ignoring the `-cuNN` suffix."""
+    # This module is slow to import, and a build with no missing library does not need it.
+    from importlib import metadata
 
     families = tuple(re.sub(r"-cu\d+$", "", wheel) for wheel in wheels)
     found = set()

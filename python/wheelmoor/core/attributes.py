@@ -14,7 +14,10 @@ _INPUTS = ("_wheelRepairInputs", "autoPatchelfLibs", "extraAutoPatchelfLibs")
 
 
 class Attributes(dict[str, list[str]]):
-    """Each variable's items. One that is false or empty has none, and one that is unset no key."""
+    """Maps each of a derivation's attributes to its list of items.
+
+    An attribute that is false or empty has an empty list. One that is unset has no key.
+    """
 
     def __init__(self, words: Sequence[str]) -> None:
         """A word is NAME=ITEM, or NAME alone."""
@@ -29,7 +32,10 @@ class Attributes(dict[str, list[str]]):
         return self[name][-1] if self[name] else ""
 
     def names(self, name: str) -> list[str]:
-        """For those of nixpkgs' attributes that are a list of names, or `true` for all of them."""
+        """Reads an attribute that nixpkgs allows to be a list of names or `true`.
+
+        `true` arrives as "1" and means all names, so it becomes the glob `*`.
+        """
         return ["*"] if self[name] == ["1"] else self[name]
 
     def of(self, options: Mapping[str, Option], defaults: object) -> dict[str, Any]:
@@ -99,7 +105,8 @@ def _with_flags(found: Settings, given: Attributes) -> Settings:
 
             parser = argparse.ArgumentParser(attribute, add_help=False)
             add_options(parser, names, found)
-            # The start is in the namespace too, or argparse would add a positional list to itself.
+            # The present modules go into the namespace, and their default is emptied. Otherwise
+            # argparse would extend the list with its own default, and name each module twice.
             start = argparse.Namespace(modules=list(found.modules))
             parser.set_defaults(modules=[])
             found = replace(found, **vars(parser.parse_args(given[attribute], start)))
@@ -113,7 +120,8 @@ def _content(file: Path) -> str | None:
 def _sites(inputs: list[str], site: str) -> Iterator[str]:
     """The site-packages of these store paths, and of all that they propagate."""
     seen = set()
-    for path in inputs:  # It grows meanwhile.
+    # The loop appends propagated inputs to `inputs`, so that they are visited too.
+    for path in inputs:
         if path not in seen:
             seen.add(path)
             if site and os.path.isdir(f"{path}/{site}"):

@@ -7,12 +7,13 @@ Suggestion = tuple[str, str]
 
 
 class WheelmoorError(Exception):
-    """The thing examined is at fault. The message names the cause and the remedy.
+    """An error in what wheelmoor was asked to examine. The message names the cause and the remedy.
 
-    The message is given in parts. A part may be the `Option` of a setting, which a renderer then
-    names as the user knows it.
+    The message is given in parts. A part may be a setting's `Option`, which a renderer prints as a
+    flag or as a Nix attribute.
 
-    `suggestions` would get past the error. A Nix build ends with them, as lines to paste.
+    `suggestions` are values that avoid the error if they are added to the settings. A Nix build
+    prints them last, as lines to paste.
     """
 
     exit_status = 1

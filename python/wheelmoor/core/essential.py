@@ -26,16 +26,21 @@ def entry_files(tree: Tree) -> set[str]:
 
 
 def files(tree: Tree, broken: Collection[str], unused: Collection[str] = ()) -> set[str]:
-    """If every entry file is `broken` or `unused`: those files, and all that they link."""
+    """The native files whose failure makes the package unusable.
+
+    These are the entry files that are not `unused`, and all that they link, but only if all those
+    entry files are `broken`. Otherwise the set is empty.
+    """
     entries = entry_files(tree).difference(unused)
     return tree.linked_by(entries) if entries.issubset(broken) else set()
 
 
 def modules(projects: Collection[str], has_failed: Mapping[str, bool]) -> set[str]:
-    """Of the top-level modules that were imported, those without which the package is of no use.
+    """The top-level modules without which the package is unusable.
 
-    That is the module named like the project. With no such module, it is all if none imports.
-    A private module, such as pyyaml's `_yaml`, counts only if there is no other.
+    These are the modules named like the project. If there is none, all modules count when every
+    import failed, and none counts otherwise. A private module, such as pyyaml's `_yaml`, is
+    considered only if there is no public one.
     """
     public = {name for name in has_failed if not re.search(r"(^|\.)_", name)} or set(has_failed)
     if namesakes := {name for name in public if is_named_like(name, projects)}:

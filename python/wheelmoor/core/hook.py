@@ -12,7 +12,10 @@ from wheelmoor.core.settings import Settings
 
 
 class Steps:
-    """Each method named in STEP is one step. It imports its own code, to keep the start short."""
+    """The steps of a build. Each name in the command's first argument is a method to call.
+
+    A step imports its modules only when it runs, so that the hook starts quickly.
+    """
 
     def __init__(self, words: Sequence[str]) -> None:
         self.given = attributes.Attributes(words)

@@ -4,13 +4,13 @@ import re
 
 _FILE_NAME = re.compile(r"lib(.+?)\.so(\.\d+)*")
 _ABOUT_LIBRARIES = re.compile(rb"dll|DLL|dlopen|LoadLibrary|loadLibrary|_library\b")
-# The start of a string, which may go on with a placeholder for the version.
+# This matches a short string literal, or its part before a `{` or `%` placeholder for a version.
 _STRING = re.compile(rb"""["']([\w+-][\w.+-]{0,63}?)\.?(?=["'{%])""")
 _GIVEN_TO_FIND_LIBRARY = re.compile(rb"""find_library\(\s*["']([\w+-]+)["']""")
 
 
 def stem(name: str) -> str:
-    """`X11`, for that and for `libX11`, `libX11.so` and `libX11.so.6`."""
+    """The bare name of a library: `X11`, `libX11`, `libX11.so` and `libX11.so.6` all give `X11`."""
     found = _FILE_NAME.fullmatch(name)
     return found[1] if found else name.removeprefix("lib")
 
@@ -31,5 +31,8 @@ def given_to_find_library(source: bytes) -> set[str]:
 
 
 def short_strings(source: bytes) -> set[str]:
-    """Those of a Python module. A library may be called `libX11.so.6` there, or just `X11`."""
+    """The short string literals in a Python module, any of which may name a library.
+
+    They are not filtered further, because a module may write `libX11.so.6` or just `X11`.
+    """
     return {text.decode() for text in _STRING.findall(source)}

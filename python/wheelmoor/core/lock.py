@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
-# Beyond this many directories, the one that holds them all is locked: descriptors are limited.
+# Each lock takes a file descriptor. With more directories than this, their common parent is locked
+# instead.
 _MOST = 64
 
 
@@ -23,7 +24,8 @@ def holding(paths: Iterable[str | os.PathLike[str]]) -> Iterator[None]:
     modes = {str(above): fcntl.LOCK_SH for path in folders for above in PurePath(path).parents}
     modes |= dict.fromkeys(folders, fcntl.LOCK_EX)
     with contextlib.ExitStack() as stack:
-        for directory in sorted(modes):  # One order for everyone, so none waits in a circle.
+        # Every command takes its locks in the same order, which prevents a deadlock.
+        for directory in sorted(modes):
             with contextlib.suppress(OSError):
                 descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
                 stack.callback(os.close, descriptor)

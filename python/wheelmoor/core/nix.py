@@ -1,4 +1,4 @@
-"""Writes text as Nix code that means that text."""
+"""Quotes text as a Nix string or attribute name."""
 
 import json
 import re

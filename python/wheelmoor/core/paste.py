@@ -49,7 +49,10 @@ def _python_packages(site: str, suggestions: Iterable[Suggestion]) -> list[str]:
 
 
 def attributes(settings: "DataclassInstance", suggestions: Iterable[Suggestion]) -> list[str]:
-    """The other suggestions. Each list repeats its present values, so it can replace them."""
+    """The lines for all suggestions other than `libraries` and `dependencies`.
+
+    Each line repeats the setting's present values, so that it can replace the user's own line.
+    """
     lists: dict[str, list[str]] = {}
     for setting, value in suggestions:
         if setting not in ("libraries", "dependencies"):

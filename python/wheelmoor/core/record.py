@@ -36,10 +36,10 @@ def rehash(record: Path, files: Iterable[Path]) -> None:
 
 
 def refresh(prefix: str, repaired: Collection[str]) -> None:
-    """Bring each RECORD below the prefix up to date with what happened since it was written.
+    """Updates each RECORD below the prefix to match the files as they are now.
 
-    The `repaired` files, by their real paths, get no hash, as most are large. Repair may have
-    added modules.
+    `repaired` has the real paths of the files that repair wrote. Their hash and size are left
+    empty, because most are large. Modules and `.pth` files that repair added get new rows.
     """
     for record in Path(prefix).resolve().glob("lib/*/site-packages/*.dist-info/RECORD"):
         site, written = str(record.parent.parent), record.stat().st_mtime_ns
@@ -62,7 +62,11 @@ def refresh(prefix: str, repaired: Collection[str]) -> None:
 
 
 def _may_have_changed(path: str, recorded_size: str, written: int) -> bool:
-    """The file's time does not always tell: nixpkgs' patchShebangs puts the old one back."""
+    """Whether the file may have changed since RECORD was written.
+
+    An executable script always counts, because nixpkgs' patchShebangs restores the old modification
+    time after it edits one.
+    """
     status = os.stat(path)
     if status.st_mtime_ns >= written or str(status.st_size) != recorded_size:
         return True

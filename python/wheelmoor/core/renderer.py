@@ -1,7 +1,7 @@
-"""Puts remedies and errors into words, with each setting named as its user knows it.
+"""Turns remedies and errors into text, naming each setting by its flag or its Nix attribute.
 
-The code that observes a failure does not know who will read of it. An entry point does, and passes
-its renderer to whatever prints.
+The code that observes a failure does not know how wheelmoor was started. The entry point does, so
+it chooses the renderer and passes it to the code that prints.
 """
 
 import functools
@@ -17,16 +17,16 @@ from wheelmoor.core.settings import OPTIONS, REPAIR, VERIFY, Option
 
 @functools.cache
 def usual_sentences() -> dict[str, str]:
-    import tomllib  # Slow to import, and a build with no failure does without.
+    import tomllib  # This module is slow to import, and a build with no failure does not need it.
 
     return tomllib.loads(Path(__file__).with_name("remedies.toml").read_text("utf-8"))
 
 
 class Renderer:
-    """For someone at a prompt."""
+    """Words messages for a user of the command line, and names settings by their flags."""
 
     sentences: ClassVar[Mapping[str, str]] = {}
-    """Those that replace the sentences of remedies.toml, or add to them."""
+    """Sentences that replace those of remedies.toml with the same key, or add new keys."""
     files_shown: ClassVar[int | None] = None
     """How many files a message lists for one problem."""
 
@@ -51,7 +51,7 @@ class Renderer:
         )
 
     def _field(self, name: str, form: str | None, details: Mapping[str, str]) -> str:
-        """The first lines of remedies.toml list the kinds of field."""
+        """The text for one `{field}` of a sentence. The top of remedies.toml lists the kinds."""
         if form == "option":
             return self.option(OPTIONS[details[name]])
         if name in details:
@@ -65,7 +65,8 @@ class HookRenderer(Renderer):
     """For the author of a derivation that uses the hooks."""
 
     sentences: ClassVar[Mapping[str, str]] = {"run-repair": "use wheelRepairHook"}
-    files_shown = 1  # Nix shows only the end of a log.
+    # Nix shows only the end of a log, so a message lists one file for each problem.
+    files_shown = 1
 
     def option(self, option: Option) -> str:
         # The hooks fill these two settings from a derivation's usual inputs.

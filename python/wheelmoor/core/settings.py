@@ -20,7 +20,10 @@ class Option:
     """As in `--exclude GLOB`."""
     summary: str
     attribute: str = ""
-    """The attribute that sets it. Without one, a build gives the option in its `…Flags`."""
+    """The Nix attribute that sets the option.
+
+    If there is none, a derivation passes the flag in `wheelRepairFlags` or `pythonVerifyFlags`.
+    """
     name: str = ""
     """The name of its field. `options_of` fills it in."""
 
@@ -49,7 +52,7 @@ class Settings:
     paths: Sequence[str] = ()
     """The directories and files to repair."""
     is_part: bool = False
-    """Whether those are only a part of the package, so that a glob may match none of them."""
+    """Whether `paths` cover only a part of the package. A glob is then allowed to match no file."""
     prefix: str = one("", "--prefix DIR", "the folder that the package is installed in")
     site: str = one("", "--site DIR", "the package's own site-packages")
     python: str = one(sys.executable, "--python EXE", "the package's interpreter")

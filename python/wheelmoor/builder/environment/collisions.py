@@ -13,12 +13,16 @@ from wheelmoor.core.verify.log import WarningLine
 def warnings(
     collisions: Sequence[Collision], site: str, requires: Mapping[str, Sequence[str]]
 ) -> list[WarningLine]:
-    """`site` is site-packages, from the venv's root."""
+    """One warning for each pair of packages that install the same module.
+
+    `site` is the path of site-packages, relative to the venv's root.
+    """
     modules: dict[tuple[str, str], str] = {}
     for collision in collisions:
         winner, loser = collision.winner, collision.loser
         module = _top_level_module(PurePath(collision.path), site)
-        # A package may replace a file of one that it requires, and would with any installer.
+        # A package may deliberately replace a file of a package that it requires. The same happens
+        # with any installer, so it gets no warning.
         is_meant = winner in requires and loser in roles.reach(winner, requires)
         if module and not is_meant and not names.is_stray(module, [winner, loser]):
             modules.setdefault((winner, loser), module)
@@ -34,7 +38,7 @@ def warnings(
 
 
 def _top_level_module(path: PurePath, site: str) -> str | None:
-    """The one that this file is a part of, if it is Python code or an extension."""
+    """The top-level module that the file belongs to, if it is Python code or an extension."""
     if not path.is_relative_to(site) or path.suffix not in (".py", ".so"):
         return None
     top, *below = path.relative_to(site).parts

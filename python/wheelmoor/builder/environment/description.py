@@ -17,25 +17,31 @@ class StorePackage(NamedTuple):
 @dataclass(frozen=True)
 class Environment:
     packages: Sequence[StorePackage]
-    """Of two that have a file at the same path, the earlier one wins."""
+    """The packages to merge. If two have a file at the same path, the earlier package's is used."""
     route: Literal["project", "uv2nix"] = "project"
     base_python: str = ""
     """The interpreter that the venv is made from."""
     requires: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """The direct requirements of each package of the project, also of those that are not here."""
+    """The direct requirements of each of the project's packages, even one not in `packages`."""
     named: Sequence[str] = ()
     """The packages that the project's own requirements name."""
     own: Sequence[str] = ()
     """The packages that are the user's own code."""
     unchecked: Sequence[str] = ()
     from_python_set: Sequence[str] = ()
-    """The packages that uv did not choose, so that the bounds on them are checked."""
+    """The packages that come from the Python set.
+
+    uv did not choose their versions, so the requirements on them are checked.
+    """
     not_imported: Sequence[str] = ()
-    """The packages that are imported in another environment."""
+    """The packages whose import check is skipped here, because another environment makes it."""
     base: str | None = None
-    """A smaller environment, whose warnings this one takes over."""
+    """The path of a smaller environment that has been checked already.
+
+    This one repeats its warnings.
+    """
     in_base: Sequence[str] = ()
-    """The packages of that one."""
+    """The names of the packages in `base`."""
     search_paths: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Variables such as PATH, each with the folders to put first."""
     models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
@@ -43,9 +49,13 @@ class Environment:
     tkinter: str | None = None
     """The package that has tkinter."""
     keyboard_layouts: str | None = None
-    """What other distributions have at /usr/share/X11/xkb."""
+    """The folder of keyboard layouts, which other distributions have at /usr/share/X11/xkb."""
     folders: Sequence[str] = ()
-    """For a development shell: libraries for code that no build has seen."""
+    """The library folders of a development shell.
+
+    Any library in them can be found at run time, because the shell runs code that no build has
+    scanned for library names.
+    """
     shell: Mapping[str, Any] | None = None
     """For a development shell: the arguments of `start` in shell_runtime.py."""
 

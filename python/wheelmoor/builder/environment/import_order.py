@@ -13,7 +13,10 @@ _Read = Callable[..., list[requirements.Distribution]]
 
 
 def with_retries(requests: Sequence[Request], everyone: Sequence[Package]) -> list[Request]:
-    """If an import fails, it is tried again after the packages whose metadata mentions its own."""
+    """Gives each request the modules to import first when one of its imports is retried.
+
+    They are the top-level modules of the packages whose requirements mention the failed package.
+    """
     read = functools.cache(requirements.distributions)
     return [
         replace(one, import_first=functools.partial(_mentioning, one.package, everyone, read))
@@ -32,5 +35,5 @@ def _mentioning(package: Package, everyone: Sequence[Package], read: _Read) -> l
         if other.files is None:
             modules += contents.modules([other.site], top_level_only=True)
         else:
-            modules += names.among(other, other.files)
+            modules += names.top_level_modules_in(other, other.files)
     return [module.name for module in modules]

@@ -18,20 +18,22 @@ from wheelmoor.core.verify.remedies import Judged
 
 @dataclass(frozen=True)
 class Subject:
-    """One of the wheels."""
+    """A wheel whose imports are to be checked, with all that its verdict needs."""
 
     plan: Plan
     request: python.Request
     role: Role
     earlier: Report
-    """What has been seen of its files."""
+    """The results of the earlier check of the wheel's native files and scripts."""
 
     @property
     def package(self) -> Package:
         return self.request.package
 
 
-def together(subjects: Sequence[Subject], everyone: Sequence[Package], jobs: int) -> list[Judged]:
+def check_together(
+    subjects: Sequence[Subject], everyone: Sequence[Package], jobs: int
+) -> list[Judged]:
     """Imports the subjects' modules. `everyone` are all the wheels that are installed with them."""
     requests = import_order.with_retries([subject.request for subject in subjects], everyone)
     with run.ending_children_on_signals():
@@ -39,9 +41,10 @@ def together(subjects: Sequence[Subject], everyone: Sequence[Package], jobs: int
     by_site = {str(one.package.site): one.plan for one in subjects if one.package.files is None}
     results = []
     for subject, report in zip(subjects, reports, strict=True):
-        own, others = _by_who_lacks(subject, report + subject.earlier, set(by_site))
+        own, others = _split_off_other_wheels(subject, report + subject.earlier, set(by_site))
         results.append(judged(subject.plan, own, subject.role))
-        # The import that failed decides the verdict; the advice is for who lacks the library.
+        # These imports failed because another wheel lacks a library. The role of the importing
+        # wheel decides the severity, but the remedy is for the other wheel.
         for one in others:
             result = judged(by_site[one.site], Report([one]), subject.role)
             results.append(replace(result, checked_for=subject.plan.wheel.name))
@@ -51,12 +54,13 @@ def together(subjects: Sequence[Subject], everyone: Sequence[Package], jobs: int
 def judged(plan: Plan, report: Report, role: Role) -> Judged:
     judge = functools.partial(severity, role=role)
     result = remedies.judged(plan.wheel.name, plan.given.site, report, judge)
-    # A project has `unchecked` in place of a setting for each kind of excuse.
+    # Only a release is offered settings that excuse single failures. A project is told to list the
+    # package in `unchecked` instead.
     return remedies.with_excuses(result) if role.policy == "strict" else result
 
 
 def release(plan: Plan, wheels: Sequence[Manifest]) -> list[Judged]:
-    """A pinned release, and the other wheels of its pin."""
+    """Checks a pinned release and the other wheels of its pin, and returns their verdicts."""
     settings = plan.settings
     own = described_by(settings, interpreter.inspect(settings.python))
     others = [described_by(other.plan.settings, own.python) for other in wheels]
@@ -67,22 +71,27 @@ def release(plan: Plan, wheels: Sequence[Manifest]) -> list[Judged]:
             files = run.check_files(own)
         subjects = [Subject(plan, python.Request(replace(own, other_sites=sites)), RELEASE, files)]
         for dependency, other in zip(wheels, others, strict=True):
-            package = replace(within(own, other), dependencies=closure, other_sites=sites)
+            package = replace(
+                with_shared_settings(own, other), dependencies=closure, other_sites=sites
+            )
             request, earlier = python.Request(package), Report(dependency.failures)
             subjects.append(Subject(dependency.plan, request, RELEASE_DEPENDENCY, earlier))
-        return together(subjects, [own, *others], settings.jobs)
+        return check_together(subjects, [own, *others], settings.jobs)
 
 
-def within(whole: Package, part: Package) -> Package:
-    """A wheel's package, as the release or environment `whole` has it checked."""
+def with_shared_settings(whole: Package, part: Package) -> Package:
+    """`part`, with the `jobs`, `store` and `store_only` of the release or environment `whole`."""
     shared = {name: getattr(whole.settings, name) for name in ("jobs", "store", "store_only")}
     return replace(part, settings=replace(part.settings, **shared))
 
 
-def _by_who_lacks(
+def _split_off_other_wheels(
     subject: Subject, report: Report, sites: set[str]
 ) -> tuple[Report, list[Observation]]:
-    """The report less the imports that failed for another wheel's libraries, and those imports."""
+    """Splits off the imports that failed because another wheel lacks a library.
+
+    Returns the report without those imports, and then the imports themselves.
+    """
     elsewhere = sites - {str(subject.package.site)}
     kept = [one for one in report.observations if one.site not in elsewhere]
     return replace(report, observations=kept), [o for o in report.observations if o not in kept]

@@ -1,4 +1,7 @@
-"""Gives an environment's wheels what only the others have. Each was built without most of them."""
+"""Links into an environment the libraries that its wheels lack, and tkinter.
+
+Each wheel was built without most of the others, so it may lack a library that one of them has.
+"""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,7 +24,10 @@ def offered_libraries(wheels: Iterable[Manifest]) -> dict[str, str]:
 
 
 def link_libraries(prefix: Path, wheels: Sequence[Manifest]) -> None:
-    """Every native file searches its own folder, so a link there gives it what it lacks."""
+    """Links each library that a native file lacks into that file's folder, if a wheel has it.
+
+    That is enough, because every native file searches its own folder.
+    """
     offered = offered_libraries(wheels)
     for wheel in wheels:
         survey = wheel.survey
@@ -33,13 +39,16 @@ def link_libraries(prefix: Path, wheels: Sequence[Manifest]) -> None:
         }
         if links := {link: target for link, target in links.items() if not os.path.lexists(link)}:
             files = (_linked_at(prefix, wheel, path) for path in survey.libraries)
-            unfold(prefix, {file.parent for file in (*files, *links)})
+            make_real_folders(prefix, {file.parent for file in (*files, *links)})
         for link, target in links.items():
             link.symlink_to(target)
 
 
 def link_tkinter(settings: Settings, wheels: Sequence[Manifest], tkinter: str | None) -> None:
-    """nixpkgs has this part of the standard library apart, as it brings X11 along."""
+    """Links tkinter into the environment if a wheel imports it.
+
+    nixpkgs packages tkinter apart from the rest of the standard library, because it needs X11.
+    """
     importers = [wheel.name for wheel in wheels if wheel.survey.imports_tkinter]
     site = Path(settings.site)
     if not importers or (site / "tkinter").exists():
@@ -51,14 +60,18 @@ def link_tkinter(settings: Settings, wheels: Sequence[Manifest], tkinter: str | 
             "environment, as with `extraPackages = ps: [ ps.tkinter ];`."
         )
         return
-    unfold(Path(settings.prefix), [site])
+    make_real_folders(Path(settings.prefix), [site])
     for entry in Path(tkinter, site.relative_to(settings.prefix)).glob("*tkinter*"):
         if not os.path.lexists(site / entry.name):
             (site / entry.name).symlink_to(entry)
 
 
-def unfold(prefix: Path, folders: Iterable[Path]) -> None:
-    """Make these real folders of links. Through a link to a folder, `..` leaves the environment."""
+def make_real_folders(prefix: Path, folders: Iterable[Path]) -> None:
+    """Makes these folders and their parents real folders, so that files can be added to them.
+
+    A link to a folder becomes a folder with a link to each entry. This also keeps `..` inside the
+    environment, whereas `..` from a linked folder leads out of it.
+    """
     for folder in sorted({above for one in folders for above in (one, *one.parents)}):
         if folder.is_relative_to(prefix) and folder.is_symlink():
             target = folder.resolve()
@@ -70,7 +83,7 @@ def unfold(prefix: Path, folders: Iterable[Path]) -> None:
             folder.mkdir(exist_ok=True)
 
 
-def failures_now(
+def failures_after_linking(
     environment: Package, wheel: Manifest, package: Package, offered: Mapping[str, str]
 ) -> list[Observation]:
     """The failures of the wheel's own build, less those that a linked library has cured."""
@@ -78,7 +91,7 @@ def failures_now(
     paths = {
         name: str(_linked_at(environment.prefix, wheel, path))
         for path in wheel.survey.libraries
-        if (name := native.shown(package, path)) in curable
+        if (name := native.relative_name(package, path)) in curable
     }
     if not paths:
         return list(wheel.failures)
@@ -92,7 +105,8 @@ def failures_now(
         if failure.name in paths:
             answer = answers[paths[failure.name]]
             failure = replace(failure, libraries=answer.get("missing", ()))
-            if "error" in answer and not failure.libraries:  # The linked library does not fit.
+            # No library is missing now, but the file still does not load with the linked one.
+            if "error" in answer and not failure.libraries:
                 failure = replace(failure, **messages.unloadable(answer["error"])._asdict())
         remaining.append(replace(failure, is_essential=False) if is_usable else failure)
     return remaining

@@ -1,9 +1,10 @@
 """Puts the files of built packages into a venv, where an installer would have put them.
 
 A package folder that one wheel owns, such as `numpy`, becomes one link. So does each native file,
-as those are large. Everything else is copied, because a link to a single file shows: Starlette
-refuses a file whose resolved path leaves its folder, tarfile stores the link, and code that
-resolves `__file__` finds only its own wheel's files. The user's own packages are copied whole.
+as those are large. Everything else is copied, because programs treat a link to a single file
+differently: Starlette refuses a file whose resolved path leaves its folder, tarfile stores the
+link, and code that resolves `__file__` finds only its own wheel's files. The user's own packages
+are copied whole.
 """
 
 import filecmp
@@ -17,7 +18,7 @@ from wheelmoor.builder.environment import scripts
 from wheelmoor.builder.environment.description import Environment, StorePackage
 
 PLACED = "nix-support/wheelmoor-placed.json"
-"""In the environment of a project's shell: each package's files and links, by its name."""
+"""The file that lists each package's files and links. Only a shell's environment has it."""
 
 _NATIVE = (b"\x7fELF", b"!<arch>\n", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 """How ELF files, static libraries and Mach-O files begin."""
@@ -28,7 +29,7 @@ class Collision:
     """Two packages have different files at one path."""
 
     path: str
-    """From the venv's root."""
+    """The file's path, relative to the venv's root."""
     winner: str
     loser: str
 
@@ -53,7 +54,10 @@ class Merger:
         """The scripts whose content has changed, by their package's path."""
 
     def merge(self, packages: Sequence[StorePackage]) -> None:
-        """Of two files at one path, the earlier package's is taken. What is there already stays."""
+        """Places the packages' files in the venv, and keeps any file that is there already.
+
+        If two packages have a file at the same path, the earlier package's is used.
+        """
         self._site.mkdir(parents=True, exist_ok=True)
         sources = _children([(package, package.path) for package in packages])
         sources.pop("nix-support", None)
@@ -61,7 +65,10 @@ class Merger:
             self._place(self._prefix / name, found, in_package=False)
 
     def _place(self, target: Path, sources: Sequence[_Source], *, in_package: bool) -> None:
-        """`in_package`: a folder above `target` has an `__init__.py`."""
+        """Places the file or folder `target`, given each package's entry for that path.
+
+        `in_package` says whether a folder above `target` has an `__init__.py`.
+        """
         winner = sources[0]
         if not winner.entry.is_dir():
             if not os.path.lexists(target):
@@ -84,19 +91,25 @@ class Merger:
             self._place(target / name, found, in_package=in_package)
 
     def _may_be_a_link(self, target: Path, folder: _Source) -> bool:
-        """For a folder that only one package has."""
+        """Whether a folder that only one package has may become a link instead of a copy."""
         if folder.package.name in self._own:
             return False
         if target.parent == self._site:
-            # uv passes over a dist-info folder that is a link. More bytecode may join __pycache__.
+            # Metadata folders are copied because uv ignores a dist-info folder that is a link.
+            # __pycache__ is copied because more bytecode may be written into it.
             return not target.name.endswith((".dist-info", ".egg-info", "__pycache__"))
-        # A package in a namespace: google/cloud/storage, or nvidia/nccl, which has no __init__.py.
+        # A package inside a namespace may be a link too. It either has an __init__.py, as
+        # google/cloud/storage does, or lies directly in the namespace, as nvidia/nccl does.
         is_package = os.path.exists(f"{folder.entry.path}/__init__.py")
         in_namespace = target.parent.parent == self._site and target.name != "__pycache__"
         return (is_package and target.is_relative_to(self._site)) or in_namespace
 
     def _is_merged_in_base(self, target: Path, folders: Sequence[_Source]) -> bool:
-        """Then a build after an edit of the user's code need not copy `nvidia` again."""
+        """Whether the base environment has already merged this top-level package.
+
+        If so, a link to it is enough, and a build after an edit of the user's code need not copy a
+        folder such as `nvidia` again.
+        """
         is_package = target.parent == self._site and target.name.isidentifier()
         are_all_in_base = all(folder.package.name in self._in_base for folder in folders)
         return is_package and target.name != "__pycache__" and are_all_in_base

@@ -1,7 +1,8 @@
 """Makes an environment's huggingface_hub call models_runtime.py.
 
-Three of its modules get a last line that does so. An import hook would not do: pytest puts its own
-first, and loads huggingface_hub with that, as the library has a pytest plugin.
+A line with that call is appended to three of huggingface_hub's modules. An import hook would not
+work under pytest: huggingface_hub has a pytest plugin, so pytest loads the library through its own
+hook, which it puts first.
 """
 
 from collections.abc import Mapping
@@ -23,7 +24,9 @@ def connect(prefix: Path, site: Path, python: str, models: Mapping[str, object])
     names = [name for name in names if (site / name).is_file()]
     if not (models and names):
         return
-    libraries.unfold(prefix, [site / "__pycache__", site / "huggingface_hub/__pycache__"])
+    libraries.make_real_folders(
+        prefix, [site / "__pycache__", site / "huggingface_hub/__pycache__"]
+    )
     for name in names:
         journal.replace_file(str(site / name), (site / name).read_bytes() + _LAST_LINE.encode())
     for file in site.glob("huggingface_hub-*.dist-info/RECORD"):

@@ -1,8 +1,9 @@
 """Written by wheelmoor: huggingface_hub takes the pinned models from the store.
 
-Its one cache folder can't serve for that. It must be writable for other models, and the library
-would still ask the hub for each file, and follow a branch that has moved. So the few functions
-through which all loaders reach a model answer for the pinned ones, and pass on every other call.
+The store can't be used as the library's cache folder. There is only one such folder, and it must be
+writable for other models. The library would also still ask the hub for each file, and follow a
+branch that has moved. So this module wraps the few functions through which all loaders reach a
+model. The wrappers answer for pinned models, and pass on every other call.
 
 This runs on Python 3.7 or later.
 """
@@ -83,7 +84,8 @@ class Model:
 
     def resolve_revision(self, repo_id: str, revision: str | None = None, **_: object) -> Any:
         api: Any = sys.modules["huggingface_hub.hf_api"]
-        # The result may be passed on for another model, as for an adapter's base.
+        # The result keeps the requested revision and the repository, because a caller may reuse it
+        # for another model, such as an adapter's base model.
         return api.ResolvedRevision(self.commit, getattr(revision, "initial", revision), repo_id)
 
     def _paths(self, folder: str, recursive: bool) -> Iterator[str]:
@@ -106,7 +108,11 @@ class Model:
         return target
 
     def _absent(self, file: str) -> Exception:
-        """Loaders try optional files. They all know this error, from the library's offline mode."""
+        """The error for a file that the pinned model lacks.
+
+        Loaders ask for files that are optional. They all handle this error, because the library
+        raises it in offline mode.
+        """
         utils: Any = sys.modules["huggingface_hub.utils"]
         error: Exception = utils.LocalEntryNotFoundError(
             f"The model {self.name} is pinned without {file}. If the model has that file, list it "
@@ -131,10 +137,15 @@ def pin(models: dict[str, dict[str, Any]]) -> None:
 
 
 def change(module: dict[str, Any]) -> None:
-    """Each module in FUNCTIONS calls this as it ends, with its globals."""
-    # An older release has fewer of them.
+    """Wraps a module's functions so that they answer for pinned models.
+
+    Each module in FUNCTIONS calls this from its last line, and passes its globals.
+    """
+    # An older huggingface_hub lacks some of the functions, so only those present are wrapped.
     for name in module.keys() & FUNCTIONS[module["__name__"]]:
-        if module["__name__"].endswith(".hf_api"):  # Each function is a method of one instance.
+        # The functions of hf_api are bound methods of `api`, an instance of HfApi. So the class's
+        # method is wrapped, and the function is then bound again.
+        if module["__name__"].endswith(".hf_api"):
             setattr(module["HfApi"], name, _answering(getattr(module["HfApi"], name), name))
             module[name] = getattr(module["api"], name)
         else:
@@ -153,7 +164,8 @@ def _answering(real: Any, name: str) -> Any:
             model
             and given.get("repo_type") in (None, "model")
             and given.get("revision") in model.revisions
-            and not given.get("dry_run")  # That asks what a download from the hub would take.
+            # A dry run asks what the hub would send, so the real function answers it.
+            and not given.get("dry_run")
         ):
             return getattr(model, name)(**given)
         return real(*arguments, **keywords)

@@ -15,7 +15,10 @@ def for_venv(script: bytes, package: str, prefix: Path, base_python: str) -> byt
 
 
 def with_python(script: bytes, base_python: str, prefix: Path) -> bytes:
-    """If the script starts with `base_python`, by any of its names, it now has the venv's."""
+    """Points the script's `#!` line at the venv's Python, if it names `base_python`.
+
+    Any `python*` program in the folder of `base_python` counts as that interpreter.
+    """
     folder = re.escape(os.fsencode(os.path.dirname(base_python)))
     ours = re.escape(shebang(base_python))
     found = re.match(rb"%b|#! *%b/python[\w.]* *(.*)\n" % (ours, folder), script)

@@ -30,13 +30,13 @@ _MOST_SHOWN = 8
 @dataclass(frozen=True)
 class Job:
     name: str
-    """The pin's, for messages."""
+    """The pin's name, for messages."""
     top: str
     """A copy of the project, with only the files that the pin reads or watches."""
     folder: str
-    """The pin's folder, from `top`."""
+    """The pin's folder, relative to `top`."""
     wheels: Mapping[str, str]
-    """The wheels that were built of local packages whose back ends compute their requirements."""
+    """The built wheel of each local package whose build back end computes its requirements."""
 
 
 def report(job: Job, document: Table) -> str:
@@ -77,7 +77,10 @@ def _local_wheels(pin: Table, files: Files) -> dict[str, Path]:
 
 
 def _requirements(wheels: Mapping[str, Path]) -> dict[str, list[str]]:
-    """An override may have put something else in a wheel's place, which then says nothing."""
+    """The requirements in each wheel's metadata, by the package's name.
+
+    A path that is no zip file is skipped, because an override may have replaced the wheel.
+    """
     found = {}
     for name, wheel in wheels.items():
         if zipfile.is_zipfile(wheel):

@@ -35,10 +35,10 @@ def write(settings: Settings, environment: Environment, wheels: Sequence[Manifes
     if not files:
         return
     site = Path(settings.site)
-    libraries.unfold(Path(settings.prefix), [site / "__pycache__"])
+    libraries.make_real_folders(Path(settings.prefix), [site / "__pycache__"])
     for path, content in files.items():
         journal.replace_file(path, content)
-    # Without bytecode, root's Python would write its own into the store.
+    # The modules are compiled now, or a Python run by root would write bytecode into the store.
     modules = [os.path.basename(path) for path in files if path.endswith(".py")]
     bytecode.compile_files(site, modules, interpreter.inspect(settings.python), 1, is_final=True)
 
@@ -64,7 +64,8 @@ def _variables_files(
 def _shell_files(site: str, environment: Environment) -> dict[str, bytes]:
     if environment.shell is None:
         return {}
-    # uv would remove these from the venv, so they are not installed there.
+    # Packages that are not among the project's requirements are reached through `sys.path`, because
+    # uv would remove them if they were installed in the venv.
     below = os.path.join(*Path(site).parts[-3:])
     others = [
         f"{path}/{below}" for name, path in environment.packages if name not in environment.requires

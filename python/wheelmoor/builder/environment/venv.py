@@ -21,7 +21,10 @@ def make(environment: Environment, prefix: Path, site: Path) -> Merger:
 
 
 def list_placed(prefix: Path, placed: Mapping[Path, str]) -> None:
-    """For tools/shell/links.py. What was added after the merge has the empty name."""
+    """Writes the list of each package's files and links, which tools/shell/links.py reads.
+
+    Files that the merge did not place are listed under the name "".
+    """
 
     def walk(folder: Path) -> Iterator[Path]:
         for path in sorted(folder.iterdir()):
@@ -43,7 +46,9 @@ def configure(prefix: Path, site: Path, base_python: str) -> None:
         f"version = {python.markers['python_full_version']}\n"
     )
     if python.version < (3, 11):
-        # These make a new venv from a link to bin/python, which would lead back into this one.
+        # Before 3.11, Python makes a new venv by linking to this venv's bin/python, which would
+        # lead back into this venv. Setting `_base_executable` makes it link to the base
+        # interpreter.
         site.mkdir(parents=True, exist_ok=True)
         line = f"import sys; sys._base_executable = {base_python!a}\n"
         (site / "_wheelmoor_base.pth").write_text(line)

@@ -38,21 +38,22 @@ def verify(
         if wheel.name in environment.not_imported:
             continue
         package = replace(
-            imports.within(whole, alone),
+            imports.with_shared_settings(whole, alone),
             dependencies=[whole.site],
-            is_among_dependencies=True,
+            is_imported_from_environment=True,
             other_sites=sites,
         )
-        # uv has met the other requirements when it made the pin.
+        # Only requirements on packages from the Python set are checked, because uv satisfied the
+        # others when it made the pin.
         request = python.Request(
             package,
             commands=wheel.name in environment.own,
             requirements=environment.from_python_set,
         )
-        failures = libraries.failures_now(whole, wheel, package, offered)
+        failures = libraries.failures_after_linking(whole, wheel, package, offered)
         subjects.append(Subject(wheel.plan, request, role[wheel.name], Report(failures)))
     with run.read_only(settings.prefix):
-        return imports.together(subjects, everyone, settings.jobs)
+        return imports.check_together(subjects, everyone, settings.jobs)
 
 
 def unfit_edits(wheels: Sequence[Manifest]) -> list[WarningLine]:

@@ -11,7 +11,7 @@ from wheelmoor.core.renderer import HookRenderer
 from wheelmoor.core.settings import Settings
 
 Advice = Mapping[str, tuple[Settings | InstallSettings, Sequence[Suggestion]]]
-"""For some wheels, by name: their settings, and what to add to those."""
+"""Maps a wheel's name to its present settings and the values that it is advised to add to them."""
 
 _IN_A_PROJECT = "add to `settings` in flake.nix, or to the buildPinnedEnv call"
 
@@ -20,7 +20,11 @@ class ReleaseRenderer(HookRenderer):
     """For the user of buildPinnedWheel, or of one of our packages."""
 
     def to_paste(self, advice: Advice, release: str = "", failed: Sequence[str] = ()) -> list[str]:
-        """`release` is the wheel that is the package itself. `failed` are those with errors."""
+        """The lines of Nix that apply the advice.
+
+        `release` names the package's main wheel, which is changed directly and needs no override.
+        `failed` names the packages with errors, which only the subclasses use.
+        """
         own: list[str] = []
         overrides: list[str] = []
         for name, (settings, suggestions) in advice.items():

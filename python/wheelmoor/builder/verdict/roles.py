@@ -12,7 +12,10 @@ class Role:
     place: Literal["own", "direct", "indirect"]
     """`own` is the release itself, or the project's own code."""
     is_required: bool = False
-    """Whether another dependency requires it, as one does most of a `pip freeze`."""
+    """Whether another dependency requires this package.
+
+    A direct dependency can be required too, as most entries of a `pip freeze` are.
+    """
     is_unchecked: bool = False
 
 
@@ -27,10 +30,11 @@ def in_project(
     own: Collection[str],
     unchecked: Collection[str],
 ) -> dict[str, Role]:
-    """The role of each package in `requires`, which has each one's direct requirements.
+    """The role of each package. `requires` maps each package to its direct requirements.
 
     A dependency is direct if the project's requirements or its `own` packages name it, or if no
-    other package requires it. In a cycle, any may be what the user came for, so that doesn't count.
+    other package requires it. Requirements within a cycle are ignored for that last test, because
+    any package of the cycle may be the one that the user wants.
     """
     leads_to = {name: reach(name, requires) for name in requires}
     required = {

@@ -16,11 +16,13 @@ BASE_SYSTEM = frozenset(
 )
 
 _CAUSED_BY_NIX = {
-    "broken-stdlib",  # Other distributions link those libraries into Python itself.
+    # Other distributions link the standard library's native dependencies into Python itself.
+    "broken-stdlib",
     "not-repaired",
     "old-library",
     "outside-library",
-    "unmet-requirement",  # uv has met every requirement but those that come from nixpkgs.
+    # uv resolved the pin, so only a package that comes from nixpkgs can leave a requirement unmet.
+    "unmet-requirement",
     "wrote-into-package",
 }
 
@@ -34,7 +36,11 @@ def severity(failure: Observation, role: Role) -> Severity:
 
 
 def _in_release(failure: Observation, role: Role) -> Severity:
-    """A module may be an adapter for an absent package, unless the release needs it."""
+    """The verdict for a release, where every failure is an error except some missing modules.
+
+    A module may be an adapter for a package that is not installed. So a missing module is a
+    warning, unless it breaks a script, or an essential import or a command of the release itself.
+    """
     if failure.cause != "missing-module" or failure.kind == "script":
         return "error"
     if role.place == "own" and (failure.is_essential or failure.kind == "command"):
@@ -45,11 +51,12 @@ def _in_release(failure: Observation, role: Role) -> Severity:
 def _in_project(failure: Observation, role: Role) -> Severity:
     if failure.cause in _CAUSED_BY_NIX or any(map(_is_of_base_system, failure.libraries)):
         return "error"
-    if failure.kind == "script":  # A test that the facts or the user have asked for.
+    # A script is a test that the facts or the user asked for, so it must pass.
+    if failure.kind == "script":
         return "error"
     if failure.tried_network:
         return "warning"
-    if failure.kind == "command":  # Only those of the project's own code are tried.
+    if failure.kind == "command":  # Only the commands of the project's own code are checked.
         is_import_error = failure.cause in ("import-error", "missing-module", "missing-library")
         return "error" if is_import_error else "warning"
     if not failure.is_essential or role.place == "indirect":
@@ -60,7 +67,11 @@ def _in_project(failure: Observation, role: Role) -> Severity:
 
 
 def _is_of_base_system(library: str) -> bool:
-    """Code that opens a library by name may leave the version out."""
+    """Whether base_system.toml lists the library.
+
+    A name that ends in `.so` matches any version, because code that opens a library by name may
+    leave the version out.
+    """
     if library.endswith(".so"):
         return library_names.stem(library) in map(library_names.stem, BASE_SYSTEM)
     return library in BASE_SYSTEM

@@ -28,12 +28,12 @@ _GLIBC_FOR_PYTHON = (
 
 @dataclass(frozen=True)
 class Survey:
-    """What a wheel offers to others, and what it takes as it runs."""
+    """The libraries that a wheel ships, and what it may load at run time."""
 
     libraries: Sequence[str] = ()
     """The paths of its shared libraries and extensions."""
     unfound: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """For its native files, the libraries that they need or name, and that no input had."""
+    """Maps each native file to the libraries that it links or names, and that no input provides."""
     for_python: Mapping[str, str] = field(default_factory=dict)
     """The libraries that its Python modules may open: file name -> path."""
     unfound_for_python: Sequence[str] = ()
@@ -50,7 +50,7 @@ class _Strings:
     candidates: set[str] = field(default_factory=set)
     """Every string that may be a library's name."""
     certain: set[str] = field(default_factory=set)
-    """Those that are: file names, and what is given to find_library."""
+    """The strings that surely name a library: file names, and the arguments of find_library."""
     glibc: set[str] = field(default_factory=set)
     """The parts of glibc that find_library may be asked for."""
     imports_tkinter: bool = False
@@ -63,7 +63,11 @@ def survey(
     reads_modules: bool,
     finds_driver: bool,
 ) -> Survey:
-    """`names_in` gives what `in_native_file` does. `finds_driver` is false if facts see to that."""
+    """Finds the libraries that a wheel ships, and those that it may open by name.
+
+    `names_in` returns the library names in a native file, as `in_native_file` does. `finds_driver`
+    is false if the wheel's facts already make it load the GPU driver.
+    """
     files, plan = planned.tree.files, planned.plan
     named = {path: {*names_in(path), *file.elf.needed} for path, file in files.items()}
     unfound = {
@@ -98,7 +102,7 @@ def in_native_file(path: str) -> set[str]:
             for ending in _ENDING.finditer(block):
                 before = block[max(0, ending.start() - 80) : ending.start()]
                 word = (before[len(before.rstrip(_IN_A_NAME)) :] + ending[0]).decode()
-                # Rust and Go put nothing between strings, so each `lib` may be the start.
+                # Rust and Go store strings with no separator, so the name may start at any `lib`.
                 names |= {word[start.start() :] for start in re.finditer("lib", word)}
     return names
 
@@ -132,7 +136,8 @@ def _locate(planned: Planned, strings: _Strings) -> dict[str, str]:
         return {}
     libraries, settings = planned.libraries, planned.settings
     wanted = strings.candidates.union(*map(libraries.alike, strings.candidates))
-    # The user has put these folders on every search path, so all that they hold is meant.
+    # Every library in `append_rpath` is wanted, because the user has put those folders on every
+    # search path.
     wanted = wanted.union(*map(libraries.listing, settings.append_rpath))
     chooser = Chooser(planned.tree, libraries, settings.append_rpath)
     caller = as_library(min(planned.tree.python_modules))

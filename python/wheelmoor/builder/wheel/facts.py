@@ -1,4 +1,4 @@
-"""A wheel with its facts. Nothing else in a build reads a fact's keys."""
+"""A wheel with its facts. This is the only module of a build that interprets the facts."""
 
 import re
 from collections.abc import Mapping
@@ -12,13 +12,19 @@ from wheelmoor.core.settings import Settings
 
 @dataclass(frozen=True)
 class Wheel:
-    """Paths and globs in its facts are below site-packages, or are bin/NAME."""
+    """A wheel and its facts.
+
+    Their paths and globs are relative to site-packages, or are bin/NAME.
+    """
 
     name: str
     version: str
     facts: Mapping[str, Any]
-    """Those that apply to it; docs/maintainers/facts.md lists the keys. `scripts` are whole
-    paths, and `opens` has no entry `from` a project that is absent."""
+    """The facts that apply to this wheel. docs/maintainers/facts.md lists the keys.
+
+    Nix has made the paths in `scripts` absolute, and has dropped each entry of `opens` whose `from`
+    project is absent.
+    """
     tools: Mapping[str, str] = field(default_factory=dict)
     """The programs that its facts name as @cc@, @cxx@ and @ninja@."""
     is_own: bool = False
@@ -43,7 +49,8 @@ class Wheel:
             relax=[*self.relax, *settings.relax],
             scripts=[*self._fact("scripts"), *settings.scripts],
             skip_extensions=[*self._fact("excused"), *settings.skip_extensions],
-            # Without a sandbox, a check would load the builder's driver, from outside the store.
+            # The GPU driver is turned off, because without a sandbox a check would load the build
+            # machine's driver, which lies outside the store.
             environment=["WHEELMOOR_DRIVER=off", *settings.environment],
         )
 
@@ -78,7 +85,7 @@ class Wheel:
 
     @property
     def files(self) -> dict[str, bytes]:
-        """Those to add."""
+        """The files that the facts add to the wheel: each one's path and content."""
         texts = self._fact("files", {})
         files = {name: self._with_tools(text).encode() for name, text in texts.items()}
         if name := self._fact("driver"):
@@ -87,7 +94,7 @@ class Wheel:
 
     @property
     def loads_driver(self) -> bool:
-        """Whether its edits see to the GPU driver, in place of repair's general rule."""
+        """Whether the facts' edits load the GPU driver, so that repair need not arrange it."""
         return bool(self._fact("driver"))
 
     @property
@@ -110,5 +117,8 @@ class Wheel:
 
     @property
     def large_libraries(self) -> list[str]:
-        """Packages of nixpkgs that a build gives it, and that a venv's user must add."""
+        """The nixpkgs packages that a Nix build gives this wheel automatically.
+
+        The user of a venv must add them by hand.
+        """
         return list(self._fact("largeLibraries"))

@@ -1,6 +1,7 @@
-"""Loads the native files of one wheel of many. Its release or environment gives the verdict.
+"""Loads one wheel's native files and saves the failures. Its release or environment judges them.
 
-Every wheel's build imports this, so it is kept apart from the import checks, which load slowly.
+Every wheel's build imports this module. It is kept apart from the import checks, because their
+modules are slow to import.
 """
 
 from collections.abc import Sequence
@@ -20,7 +21,7 @@ def load_and_save(plan: Plan, repaired: Repaired, skipped_edits: Sequence[str]) 
     package = described_by(settings, interpreter.inspect(settings.python))
     with run.ending_children_on_signals():
         report = run.check_files(package)
-    # Where repair has failed on a file, it has the more exact words.
+    # If both repair and loading failed on a file, repair's failure is kept, as it is more precise.
     unrepaired = {failure.name for failure in repaired.failures}
     loading = {failure.name: failure for failure in report.failures}
     failures = [failure for name, failure in loading.items() if name not in unrepaired]

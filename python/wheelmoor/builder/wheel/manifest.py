@@ -18,7 +18,8 @@ from wheelmoor.core.settings import Settings
 from wheelmoor.core.verify.observations import Observation
 
 _FILE = "nix-support/wheelmoor-manifest.json"
-# What importing the wheel later takes. Any more would keep build tools in its closure.
+# Only the facts and settings that the later import checks need are saved. Others hold store paths,
+# which would keep build tools in the wheel's closure.
 _KEPT_FACTS = ("excused", "imports", "optional", "relax", "scripts")
 _KEPT_SETTINGS = (
     *("allow_mapped", "allow_missing", "dlopen", "environment", "exclude", "extensions", "modules"),
@@ -32,7 +33,7 @@ class Manifest:
     plan: Plan
     survey: Survey
     failures: Sequence[Observation]
-    """Those of its repair and of its files."""
+    """The failures from repairing the wheel and from checking its files."""
     unfit_edits: Sequence[tuple[str, str]] = ()
     """The name and the file of each optional edit of its facts that did not fit."""
 
@@ -57,7 +58,10 @@ def save(manifest: Manifest) -> None:
 
 
 def load(outputs: Iterable[str]) -> list[Manifest]:
-    """A package that an override has put in a wheel's place has no such file, and is left out."""
+    """Reads the manifest of each output that has one.
+
+    A package that an override has put in a wheel's place has no manifest, and is left out.
+    """
     manifests = []
     for file in (Path(output, _FILE) for output in outputs):
         if file.is_file():

@@ -19,6 +19,7 @@ def write(settings: Settings, root: Path) -> None:
     (root / "bin").mkdir()
     (root / "bin/python").symlink_to(settings.python)
     folders = [settings.site, *settings.dependencies]
-    # All are on the path before their own .pth files run, which may import from any of them.
+    # The folders are listed before `addsitedir` runs their own .pth files, because those files may
+    # import from any of the folders.
     lines = [*folders, f"import site; list(map(site.addsitedir, {folders!a}))"]
     (site / "packages.pth").write_text("".join(f"{line}\n" for line in lines))

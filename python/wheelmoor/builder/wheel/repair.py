@@ -24,7 +24,7 @@ class Repaired:
     failures: Sequence[Observation] = ()
 
 
-def look(
+def plan_repair(
     plan: Plan,
     *,
     will_be_linked: bool = False,
@@ -44,7 +44,10 @@ def look(
 
 
 def change_sonames(plan: Plan, libraries: Collection[str]) -> None:
-    """Of those that the facts give another soname, by their paths below the site."""
+    """Gives each of `libraries` the soname that the facts ask for.
+
+    The libraries are named by their paths relative to site-packages.
+    """
     settings = plan.settings
     for name in libraries:
         path, wanted = os.path.join(settings.site, name), plan.wheel.sonames[name]
@@ -52,7 +55,7 @@ def change_sonames(plan: Plan, libraries: Collection[str]) -> None:
 
 
 def release(plan: Plan, renderer: Renderer) -> Repaired:
-    """Any problem is an error, and nothing is written then."""
+    """Repairs a release's wheel. Any problem is an error, and then repair writes nothing."""
     planned, survey = _planned_alone(plan, will_be_linked=False)
     written = command.refuse_or_write(planned, renderer, plan.wheel.name)
     command.audit(plan.settings, renderer, plan.wheel.name)
@@ -74,7 +77,8 @@ def one_of_many(plan: Plan, renderer: Renderer) -> Repaired:
     unaudited = [os.path.relpath(path, os.path.realpath(settings.prefix)) for path in left]
     audited = replace(settings, allow_missing=["*"], exclude=[*settings.exclude, *unaudited])
     command.audit(audited, renderer, plan.wheel.name)
-    # Loading the files will show again that one is damaged or that a library is absent.
+    # Damaged files and missing libraries are not recorded here, because loading the files reports
+    # them again.
     shown_again = [p for p in lacking if p.kind == "missing-library"] + planned.tree.damaged
     failures = [as_observation(p, settings.site) for p in of_files if p not in shown_again]
     return Repaired(survey, written, failures)
@@ -95,9 +99,12 @@ def as_observation(problem: Finding, site: str) -> Observation:
 
 
 def _planned_alone(plan: Plan, *, will_be_linked: bool) -> tuple[run.Planned, Survey]:
-    """For a wheel in a prefix of its own."""
+    """Plans the repair of a wheel that has a prefix to itself, and adds its startup modules.
+
+    The sonames that the facts ask for are changed first, on disk.
+    """
     change_sonames(plan, plan.wheel.sonames)
-    planned, survey = look(plan, will_be_linked=will_be_linked)
+    planned, survey = plan_repair(plan, will_be_linked=will_be_linked)
     write = startup.own_files if plan.wheel.is_own else startup.wheel_files
     files = write(os.path.realpath(plan.given.site), plan.wheel.name, survey)
     return replace(planned, plan=replace(planned.plan, modules=fallback.changed(files))), survey

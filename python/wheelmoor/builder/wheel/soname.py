@@ -1,4 +1,4 @@
-"""Gives a library another soname. A process holds only one library of each."""
+"""Gives a library another soname, because a process loads only one library for each soname."""
 
 import contextlib
 import os

@@ -14,7 +14,8 @@ from wheelmoor.core import fallback
 from wheelmoor.core.fallback import first_line
 from wheelmoor.core.target import contents
 
-# No line can be added to an extension. But Python prefers a package of the same name.
+# An import line can't be added to a compiled extension. So the line goes into a wrapper package of
+# the same name, which Python prefers, and which then loads the extension.
 _WRAPPER = """\
 \"""Written by wheelmoor: imports our modules, then gives its place to the extension.\"""
 import importlib.util, os.path, sys
@@ -77,7 +78,8 @@ def pth_files(
         driver = f"{module}_driver"
         files[f"{site}/{driver}.py"] = inject.module(driver, "unversioned", ())
         imports_first |= dict.fromkeys(inject.LIBRARIES, driver)
-    # It has all that the wheels' own modules have, so Python need not import those.
+    # The shared module knows every library that the wheels' own modules know. It registers itself
+    # under their names, so that Python does not import them too.
     replaced = [_module_for(project) for project, survey in surveys.items() if survey.for_python]
     ending = f"sys.modules.update(dict.fromkeys({replaced!a}, sys.modules[__name__]))\n"
     files[f"{site}/{module}.py"] = fallback.module(paths, folders, imports_first) + ending.encode()
@@ -98,7 +100,8 @@ def _entry_modules(site: str) -> dict[str, bytes]:
     sources = {}
     for module in top:
         stem = module.file.name.partition(".")[0]
-        if stem != "__init__":  # Nothing can go before a compiled `__init__`.
+        # A compiled `__init__` gets no wrapper, because nothing can be made to run before it.
+        if stem != "__init__":
             wrapper = os.path.join(module.file.parent, stem, "__init__.py")
             sources[wrapper] = (_WRAPPER % module.file.name).encode()
     return sources

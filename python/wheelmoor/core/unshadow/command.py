@@ -120,6 +120,6 @@ def _list(verb: str, files: Iterable[Path], source: Path) -> None:
     names = defaultdict(list)
     for file in files:
         names[file.parent.relative_to(source)].append(file.name)
-    for directory, files in sorted(names.items()):
-        listing = files[0] if len(files) == 1 else "{" + ",".join(files) + "}"
+    for directory, entries in sorted(names.items()):
+        listing = entries[0] if len(entries) == 1 else "{" + ",".join(entries) + "}"
         print(verb, directory / listing)

@@ -1,1 +1,1 @@
-"""`wheelmoor verify`: proves that an installed package works with nothing but its closure."""
+"""`wheelmoor verify` checks that an installed package works with only its runtime closure."""

@@ -1,4 +1,4 @@
-"""Runs our `*_child.py` files in the package's interpreter, each with nothing of the caller's."""
+"""Runs our `*_child.py` files in the package's interpreter, without the caller's environment."""
 
 import ast
 import contextlib
@@ -19,7 +19,11 @@ _HOST = Path(__file__).with_name("host.json")
 
 @dataclass(frozen=True)
 class Job:
-    """The child gets its scratch directory, then `arguments`. It writes `report` there."""
+    """One run of a child script.
+
+    The script's arguments are its scratch directory and then `arguments`. It writes its result to
+    the file `report` in that directory.
+    """
 
     package: Package
     script: str
@@ -47,7 +51,7 @@ class Finished:
 @contextlib.contextmanager
 def run(jobs: Sequence[Job], workers: int, timeout: float) -> Iterator[list[Finished]]:
     """The scratch directories last as long as the block."""
-    # A short name: sockets made in TMPDIR have about a hundred bytes for their path.
+    # The prefix is short because a socket made in TMPDIR has only about 100 bytes for its path.
     with tempfile.TemporaryDirectory(prefix="wm", ignore_cleanup_errors=True) as top:
         commands = []
         for index, job in enumerate(jobs):
@@ -66,13 +70,14 @@ def run(jobs: Sequence[Job], workers: int, timeout: float) -> Iterator[list[Fini
 
 
 def _environment(package: Package) -> dict[str, str]:
-    # What every host has, as hooks/host.nix lists it. Without Nix there is no such list.
+    # host.json has the PATH and the certificates that stand in for those of an ordinary machine.
+    # hooks/host.nix writes that file, so it is absent outside Nix.
     host = json.loads(_HOST.read_bytes()) if _HOST.exists() else {"PATH": ""}
     return {
         **host,
         "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONNOUSERSITE": "1",
-        "PYTHONUNBUFFERED": "1",  # Or a crash would take its last words with it.
+        "PYTHONUNBUFFERED": "1",  # Buffered output would be lost in a crash.
         **dict(entry.split("=", 1) for entry in package.settings.environment),
     }

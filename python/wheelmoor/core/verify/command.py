@@ -1,4 +1,4 @@
-"""`verify` from start to end, for a hook or a prompt, by the strict verdict."""
+"""Runs all of `verify` for a setup hook or the command line, and applies the strict verdict."""
 
 import contextlib
 import dataclasses
@@ -14,7 +14,10 @@ from wheelmoor.core.verify.package import described_by
 
 
 def verify(settings: Settings, renderer: Renderer, *, is_read_only: bool = False) -> None:
-    """`is_read_only` makes the package read-only meanwhile, as it will be in the store."""
+    """Checks the package and prints the log. Raises WheelmoorError if there is an error.
+
+    With `is_read_only`, the package is read-only during the checks, as it will be in the store.
+    """
     package = described_by(settings, interpreter.inspect(settings.python))
     sealed = run.read_only(settings.prefix) if is_read_only else contextlib.nullcontext()
     with run.ending_children_on_signals(), sealed:

@@ -26,7 +26,7 @@ def to_import(package: Package) -> Commands:
             path = package.prefix.resolve() / name
             function, _, extras = entry.value.replace(" ", "").partition("[")
             if package.prefix != package.site and not os.path.lexists(path):
-                continue  # The build has left it out.
+                continue  # The build did not install this command, so there is nothing to check.
             if skips := native.skipped_by(package, name):
                 found.skips_used |= skips
                 found.excused[name] = "skipped on request"

@@ -20,7 +20,7 @@ class Target:
     after: Sequence[str] = ()
     """Modules to import first."""
     retry_after: Callable[[], Sequence[str]] = tuple
-    """Gives the modules for `after`, should the import fail without them."""
+    """Returns the modules to use as `after` when a failed import is retried."""
     then: str = ""
     """A script to run in the same process, after the import."""
     function: str = ""
@@ -45,9 +45,10 @@ def run(targets: Sequence[Target], jobs: int) -> list[Imported]:
 
 
 def _with_shared_imports(targets: Sequence[Target], jobs: int) -> list[Imported]:
-    """A script that begins with a module's import shares that import's process.
+    """Runs the targets. A script that starts by importing a target's module shares its process.
 
-    It would do just the same in one of its own. Should they fail, each runs alone to show which.
+    The script would repeat that import in a process of its own. If the shared process fails, the
+    import and the script are run again separately, to show which of them failed.
     """
     imports = {(t.package.site, t.name): at for at, t in enumerate(targets) if t.kind == "import"}
     shared = list(targets)
@@ -78,7 +79,8 @@ def _attempt(targets: Sequence[Target], jobs: int) -> list[Imported]:
     if not targets:
         return []
     timeout = max(target.package.settings.timeout for target in targets)
-    # Wheels that share a package ask for the same import.
+    # Wheels that share a top-level package ask for the same import. Jobs are keyed by their
+    # arguments, so that it runs only once.
     wanted = [(tuple(job.arguments), job) for job in map(_job, targets)]
     # Scripts take longest, so they start first.
     is_import = [target.kind == "import" and not target.then for target in targets]
@@ -91,10 +93,11 @@ def _attempt(targets: Sequence[Target], jobs: int) -> list[Imported]:
 def _job(target: Target) -> children.Job:
     package = target.package
     wanted = ["libraries"] if package.store else []
-    # Without a library of its own, a package can break the standard library only by intent.
+    # The standard library is checked only after importing a package with native files. Pure Python
+    # code would not break it by accident.
     if target.kind == "import" and not package.settings.shallow and _is_native(package):
         wanted.append("stdlib")
-    own = [] if package.is_among_dependencies else [package.site]
+    own = [] if package.is_imported_from_environment else [package.site]
     closure = map(str, dict.fromkeys([*own, *package.dependencies]))
     what = target.function or target.name
     arguments = [target.kind, what, ",".join(target.after), target.then, ",".join(wanted)]

@@ -52,7 +52,7 @@ def show_warnings(warnings: Iterable[WarningLine]) -> None:
 
 
 def summary(results: Sequence[Judged]) -> str:
-    """The last line, whether or not there are errors."""
+    """The log's last line, which counts the checks and names those that ended in an error."""
     kinds = [one.kind for result in results for one in result.report.observations]
     counts = {kind: kinds.count(kind) for kind in ("import", "script", "command")}
     counts["requirement"] = sum(result.report.requirements_checked for result in results)
@@ -84,7 +84,7 @@ def show_passes(report: Report) -> None:
 
 
 def _show_errors(result: Judged, renderer: Renderer) -> None:
-    """Files that fail alike share a paragraph."""
+    """Prints the errors. Native files with the same problem and remedy share one paragraph."""
     groups: dict[tuple[str, ...], list[Observation]] = {}
     for error in result.errors:
         remedy = renderer.remedies(error.remedies, result.package)

@@ -51,12 +51,16 @@ def outside_store(store: object, libraries: Sequence[str]) -> Fault:
     return Fault("outside-library", problem, (Remedy("outside-library"),))
 
 
-def gave_up(error: str) -> Fault:
+def called_exit(error: str) -> Fault:
     return Fault("exception", f"exited ({error})", (Remedy("gave-up"),))
 
 
 def lacks(error: str, libraries: Sequence[str]) -> Fault:
-    """It has no remedy yet. remedies.py adds one for all the libraries that the package lacks."""
+    """The fault for missing libraries.
+
+    It has no remedy, because remedies.py later adds one that covers the package's missing libraries
+    together.
+    """
     return Fault("missing-library", error, (), libraries=libraries)
 
 

@@ -12,12 +12,12 @@ from wheelmoor.core.verify.package import Package
 
 
 def to_import(package: Package, projects: Sequence[str]) -> tuple[list[str], set[str]]:
-    """The modules, and the --skip-extension settings that kept one out."""
+    """Returns the modules to import, and the `skip_extensions` globs that matched a module."""
     if package.files is None:
         roots = contents.import_roots(package.site, package.prefix)
         modules = contents.modules(roots, top_level_only=not package.settings.extensions)
     else:
-        modules = among(package, package.files)
+        modules = top_level_modules_in(package, package.files)
     used = set()
     names = list(package.settings.modules)
     for module in modules:
@@ -30,7 +30,8 @@ def to_import(package: Package, projects: Sequence[str]) -> tuple[list[str], set
             if module.is_extension and fnmatch.filter([module.name, path], glob)
         }
         used |= skips
-        # Importing a namespace package runs no code, so its name stands for its modules.
+        # Importing a namespace package runs no code. So if the user names one, the modules inside
+        # it are imported too.
         implied = module.top_level and (
             not package.settings.modules
             or any(module.name.startswith(f"{n}.") for n in package.settings.modules)
@@ -38,19 +39,23 @@ def to_import(package: Package, projects: Sequence[str]) -> tuple[list[str], set
         if not skips and (implied or (package.settings.extensions and module.is_extension)):
             names.append(module.name)
     if not names and package.files is None:
-        names = contents.empty_folders(package.site)  # They will fail, and say why.
+        # Empty folders are imported so that the check fails and reports them as empty.
+        names = contents.empty_folders(package.site)
     return list(dict.fromkeys(names)), used
 
 
 def is_stray(module: str, projects: Sequence[str]) -> bool:
-    """Wheels often hold these folders of their repository by mistake. Nobody imports them."""
+    """Whether the module is in a repository folder that wheels often include by mistake.
+
+    Nobody imports such a folder, unless the module is named like the project.
+    """
     return module.partition(".")[0] in contents.STRAY_FOLDERS and not essential.is_named_like(
         module, projects
     )
 
 
-def among(package: Package, files: frozenset[str]) -> list[contents.Module]:
-    """The top-level modules of one of the packages that share the package's site."""
+def top_level_modules_in(package: Package, files: frozenset[str]) -> list[contents.Module]:
+    """The top-level modules among `files`, which are one package's files in a shared site."""
     found = _top_level(package.site, package.prefix)
     return [found[file] for file in sorted(files) if file in found]
 

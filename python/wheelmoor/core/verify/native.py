@@ -28,7 +28,8 @@ Task = tuple[str, str | None, elf.Kind, list[str]]
 
 def check(package: Package) -> Report:
     arch = elf.architecture(package.python.executable)
-    return _Loader(package, arch).run() if arch else Report()  # Elsewhere than on Linux.
+    # An interpreter that is not an ELF file has no `arch`, so no native file is checked.
+    return _Loader(package, arch).run() if arch else Report()
 
 
 def load(package: Package, tasks: Sequence[Task]) -> dict[str, dict[str, Any]]:
@@ -49,14 +50,21 @@ def load(package: Package, tasks: Sequence[Task]) -> dict[str, dict[str, Any]]:
     return answers
 
 
-def shown(package: Package, path: str) -> str:
-    """A file as settings name it: below the site, or else below the prefix."""
+def relative_name(package: Package, path: str) -> str:
+    """The name of a file in settings and messages.
+
+    It is the path relative to site-packages, or to the prefix if the file lies outside
+    site-packages.
+    """
     top = package.site if outcomes.within(path, package.site) else package.prefix
     return os.path.relpath(path, top.resolve())
 
 
 def skipped_by(package: Package, name: str) -> set[str]:
-    """The settings that excuse the file which `shown` calls `name`."""
+    """The `skip_extensions` globs that match a file, by its path or by its dotted module name.
+
+    `name` is the path as `relative_name` returns it.
+    """
     dotted = os.path.join(os.path.dirname(name), os.path.basename(name).partition(".")[0])
     spellings = (name, dotted.replace("/", "."))
     return {
@@ -71,7 +79,7 @@ class _Loader:
         self.package, self.arch = package, arch
         self.loaded = 0
         self.excused: dict[str, str] = {}
-        """By path, as `failures` is."""
+        """The reason why each file is excused, keyed by the file's path."""
         self.failures: dict[str, Fault] = {}
         self.skips_used: set[str] = set()
         if package.files is None:
@@ -106,19 +114,20 @@ class _Loader:
             pending = {
                 path: [*hosts, host]
                 for path, hosts in pending.items()
-                if (host := self.record(path, hosts, answers[path]))
+                if (host := self.note_result(path, hosts, answers[path]))
             }
         return Report(
             self.observations(),
             loaded=self.loaded,
-            excused={shown(self.package, path): why for path, why in self.excused.items()},
+            excused={relative_name(self.package, path): why for path, why in self.excused.items()},
             used=frozenset(("skip_extensions", glob) for glob in self.skips_used),
         )
 
     def observations(self) -> list[Observation]:
         if not self.failures:
             return []
-        # A file that meets an illegal instruction has bound its symbols, and may run elsewhere.
+        # A file that hit an illegal instruction does not count as broken. The loader had resolved
+        # its symbols, so the file may run on another processor.
         broken = [p for p, fault in self.failures.items() if fault.cause != "illegal-instruction"]
         unused = [path for path, why in self.excused.items() if why == _OTHER_PYTHON]
         needed = essential.files(self.tree, broken, unused)
@@ -126,7 +135,7 @@ class _Loader:
         return [
             Observation(
                 "program" if path in programs else "library",
-                shown(self.package, path),
+                relative_name(self.package, path),
                 is_essential=path in needed,
                 **fault._asdict(),
             )
@@ -135,18 +144,22 @@ class _Loader:
 
     def excuse(self, path: str) -> str | None:
         package = self.package
-        if skips := skipped_by(package, shown(package, path)):
+        if skips := skipped_by(package, relative_name(package, path)):
             self.skips_used |= skips
             return "skipped on request"
-        if "/stubs/" in f"/{shown(package, path)}":
+        if "/stubs/" in f"/{relative_name(package, path)}":
             return "a stub, for linking only"
         own = "{}{}{}".format(*package.python.version, package.python.abiflags)
         if (tag := _TAG.search(path)) and tag[1] != own:
             return _OTHER_PYTHON
         return None
 
-    def record(self, path: str, hosts: list[str], answer: dict[str, Any]) -> str | None:
-        """Note how a load went; or return a further library to load before trying it again."""
+    def note_result(self, path: str, hosts: list[str], answer: dict[str, Any]) -> str | None:
+        """Records the result of loading `path`, and returns None.
+
+        If the file needs a symbol from another library, this returns that library instead, so that
+        the caller can load it first and try again.
+        """
         error = answer.get("error", "").replace(f"{path}: ", "")
         is_library = self.tree.files[path].elf.kind == "library"
         if "status" in answer:
@@ -170,12 +183,17 @@ class _Loader:
         return None
 
     def find_host(self, path: str, hosts: list[str], symbol: str, error: str) -> str | None:
-        """A plugin takes symbols from its host. It counts as one only if some file defines them."""
+        """Handles an undefined symbol, which a plugin may expect from the host that loads it.
+
+        Returns a library that defines the symbol, to load before the next try. Otherwise the file
+        is excused as a plugin if it has a host, and fails if it has none.
+        """
         host = next((other for other in self.definers(symbol) if other not in (path, *hosts)), None)
         record = elf.read(host, self.arch) if host else None
         if host and record and record.kind == "library" and len(hosts) < _MOST_HOSTS:
             return host
-        if hosts and not error.startswith(path):  # The host has a check of its own.
+        # The error is in a host and not in this file. The host is checked separately.
+        if hosts and not error.startswith(path):
             host = hosts[-1]
         if host:
             self.excused[path] = f"a plugin: {os.path.basename(host)} defines its symbols"
@@ -191,7 +209,11 @@ class _Loader:
         return fault._replace(problem=problem)
 
     def may_be_absent(self, name: str, path: str) -> bool:
-        """The loader does not say which file asked for it."""
+        """Whether `allow_missing` lets the library `name` be absent when `path` is loaded.
+
+        The loader does not say which file needed the library, so a setting counts if it covers
+        `path` or any of the package's files that link the library.
+        """
         users = [other for other, file in self.tree.files.items() if name in file.elf.needed]
         globs = self.package.settings.allow_missing
         return any(searchpath.may_be_absent(name, user, globs) for user in (path, *users))
@@ -216,7 +238,7 @@ class _Loader:
 
     @functools.cached_property
     def neighbours(self) -> Sequence[str]:
-        """The libraries of the runtime dependencies."""
+        """The libraries of the runtime dependencies, among which a plugin's host may be."""
         found = (path for site in self.package.dependencies for path in sorted(site.rglob("*.so*")))
         own = self.package.files or ()
         return [path for path in map(str, found) if path not in own and elf.is_elf(path)]

@@ -8,14 +8,18 @@ from wheelmoor.core.errors import Suggestion
 from wheelmoor.core.remedy import Remedies
 
 Kind = Literal["import", "script", "command", "requirement", "library", "program", "stdlib"]
-"""What was checked. `script` is one that the user gave to run; a file in `bin` is a `program`."""
+"""The kind of thing that was checked.
+
+A `script` is a Python file that a setting names to be run. A script in the package's `bin` counts
+as a `program`.
+"""
 
 Cause = Literal[
     "missing-library",  # The loader did not find `libraries`.
-    "old-library",  # It found one that lacks a symbol version.
-    "outside-library",  # It loaded one from outside the store.
+    "old-library",  # The loader found a library that lacks a symbol version.
+    "outside-library",  # The loader loaded a library from outside the store.
     "undefined-symbol",
-    "unloadable",  # It refused the file for another reason, or the file is damaged.
+    "unloadable",  # The loader refused the file for another reason, or the file is damaged.
     "not-repaired",  # The file needs an edit that it has not had.
     "missing-module",  # Python did not find the module `missing`.
     "import-error",  # Any other ImportError, or a SyntaxError.
@@ -24,11 +28,13 @@ Cause = Literal[
     "wrong-origin",  # The import succeeded, but gave no code of this package.
     "died",  # The process crashed, exited early or ran out of time.
     "illegal-instruction",
-    "plugin-exited",  # A library that links the package's others, but that none of them links.
-    "no-sys",  # It aborted and named a path in /sys, which a sandbox lacks.
-    "bad-script",  # It does not compile, or has no interpreter.
+    # Loading a plugin ended the process. A plugin here is a library that links another of the
+    # package's libraries, and that none of the package's files links.
+    "plugin-exited",
+    "no-sys",  # The process aborted and printed a path in /sys, which the sandbox lacks.
+    "bad-script",  # A script in `bin` has a syntax error, or its interpreter does not exist.
     "unmet-requirement",
-    "broken-stdlib",  # A module of the standard library no longer computes.
+    "broken-stdlib",  # The import left a module of the standard library broken.
 ]
 
 
@@ -47,17 +53,23 @@ class Observation:
     missing: str = ""
     """The module that was not found."""
     site: str = ""
-    """The site-packages of the package that lacks `libraries`, which the import may have led to."""
+    """The site-packages of the package that lacks `libraries`.
+
+    That may be a package which the checked one imports.
+    """
     is_essential: bool = False
-    """The package can't be imported because of it, or none of its extensions loads."""
+    """Whether the package is unusable without this module or file, as core/essential.py decides."""
     is_top_level: bool = False
-    """It is an import of a top-level module, or of one that the user named."""
+    """Whether this is the import of a top-level module, or of a module that the user named."""
     tried_network: bool = False
     traceback: str = ""
     output: str = ""
     seconds: float = 0
     status: int | None = 0
-    """How its process ended: minus the number of a fatal signal, or None at the time limit."""
+    """The exit status of the process that ran the import, command or script.
+
+    It is minus the signal's number after a fatal signal, and None after a timeout.
+    """
 
 
 @dataclass(frozen=True)
@@ -65,14 +77,17 @@ class Report:
     """All that was seen of one package."""
 
     observations: Sequence[Observation] = ()
-    """Every import, command and script, and whatever else failed."""
+    """Imports, commands and scripts are listed even if they passed.
+
+    Other checks are listed only if they failed.
+    """
     requirements_checked: int = 0
     loaded: int = 0
     """How many native files were loaded."""
     excused: Mapping[str, str] = field(default_factory=dict)
     """The native files and commands that were not tried or need not load, each with the reason."""
     used: frozenset[tuple[str, str]] = frozenset()
-    """The settings that matched something: each one's name, and the value."""
+    """The setting values that matched something, as pairs of the setting's name and the value."""
 
     @property
     def failures(self) -> list[Observation]:

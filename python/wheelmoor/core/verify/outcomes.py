@@ -1,4 +1,4 @@
-"""What happened to one import or script, from how its process ended and what it wrote down."""
+"""Finds out why an import or script failed, from its process's exit status and its report."""
 
 import fnmatch
 import os
@@ -17,7 +17,7 @@ from wheelmoor.core.verify.package import Package
 from wheelmoor.core.verify.supervise import Exit
 
 _PROCESSORS = "/sys/devices/system/cpu"
-"""On Arm, the cpuinfo library has no other source than this, and its users abort without it."""
+"""On Arm, cpuinfo learns of the processors only here, so code that uses it aborts without this."""
 
 
 def fault_of(
@@ -39,16 +39,19 @@ def fault_of(
         return fault
     if (
         kind == "import"
-        and not package.is_among_dependencies
+        and not package.is_imported_from_environment
         and (foreign := _foreign(package, report))
     ):
         return foreign
-    # Scratch holds what the target compiled for itself just now.
+    # Libraries in `scratch` are allowed, because the import or script has just compiled them.
     return from_outside(package, report.get("libraries", ()), scratch)
 
 
 def from_outside(package: Package, libraries: Iterable[str], *also: Path) -> Fault | None:
-    """A complaint if the settings allow only the store's libraries, and these are not."""
+    """Returns a fault if `store_only` is set and a library was loaded from outside the store.
+
+    Libraries in the package or in `also`, and those that match `allow_mapped`, are allowed.
+    """
     if package.store is None:
         return None
     allowed = (package.store, package.prefix, package.site, *also)
@@ -67,7 +70,7 @@ def from_outside(package: Package, libraries: Iterable[str], *also: Path) -> Fau
 def _raised(package: Package, kind: Kind, name: str, report: dict[str, Any]) -> Fault:
     error, missing, os_error = report["error"], report["missing"], report["os_error"]
     if report["exited"]:
-        return messages.gave_up(error)
+        return messages.called_exit(error)
     if re.search(r"\[Errno (13|30)\]", os_error) and any(
         str(home) in os_error for home in (package.site, package.prefix, *package.dependencies)
     ):
@@ -86,9 +89,10 @@ def _raised(package: Package, kind: Kind, name: str, report: dict[str, Any]) -> 
 
 
 def _lacking(package: Package, report: dict[str, Any]) -> Fault | None:
-    """If a package gave up for want of libraries: all that it names there, and lacks.
+    """Returns a fault if the exception seems to come from missing libraries.
 
-    That package may be another one, which the one in hand has imported.
+    The fault lists the libraries that the failing code names and that were not found. That code may
+    belong to another package, which the checked one has imported.
     """
     sites = (package.site, *package.other_sites)
     files = [_original(package, file) for file in report["openers"] if os.path.isfile(file)]
@@ -98,8 +102,9 @@ def _lacking(package: Package, report: dict[str, Any]) -> Fault | None:
         return messages.lacks(report["error"], needed[-1:])._replace(site=str(site))
     sources = [Path(file).read_bytes() for file in own if file.endswith(".py")]
     names = set(messages.NOT_FOUND.findall(report["os_error"]))
-    # With None from find_library, ctypes opens the program itself, and then misses a symbol.
-    is_refusal = (
+    # If find_library returns None, ctypes opens the running program instead. A missing library then
+    # shows up as an undefined symbol.
+    may_be_load_failure = (
         report["os_error"] or report["is_of_import"] or "undefined symbol" in report["error"]
     )
     if sources and library_names.may_open_libraries(sources[-1]):
@@ -108,12 +113,16 @@ def _lacking(package: Package, report: dict[str, Any]) -> Fault | None:
             *map(library_names.short_strings, filter(library_names.may_open_libraries, sources))
         )
         absent = {s for s in strings if advice.is_known(s) and library_names.stem(s) not in found}
-        # An exception of another kind counts only for a library that its message names.
+        # After any other kind of error, a library counts as missing only if the message names it.
         said = set(map(library_names.stem, re.findall(r"[\w+-]+", report["error"])))
-        names |= {name for name in absent if is_refusal or library_names.stem(name) in said}
+        names |= {
+            name for name in absent if may_be_load_failure or library_names.stem(name) in said
+        }
     elif own and not names and report["is_of_import"]:
         names = _sought_elsewhere(site / Path(own[-1]).relative_to(site.resolve()).parts[0], report)
-    # Packages try each system's spelling. The table knows Linux's, and the longest has the version.
+    # Packages try each operating system's name for a library. Names that libraries.toml knows are
+    # preferred, since those are Linux's. Of several names for one library the longest is kept,
+    # since it has the version.
     known = [name for name in names if advice.is_known(name)] or names
     linux = (
         name if library_names.is_file_name(name) else f"lib{library_names.stem(name)}.so"
@@ -141,19 +150,25 @@ def _sought_elsewhere(folder: Path, report: dict[str, Any]) -> set[str]:
 
 
 def _original(package: Package, file: str) -> str:
-    """The file in its own wheel. An environment has a link to it, or a copy of it."""
+    """The path of `file` in the wheel that it came from.
+
+    An environment has only a link or a copy.
+    """
     real = Path(file).resolve()
-    if package.is_among_dependencies and real.is_relative_to(shared := package.dependencies[0]):
+    if package.is_imported_from_environment and real.is_relative_to(
+        shared := package.dependencies[0]
+    ):
         places = (site / real.relative_to(shared) for site in (package.site, *package.other_sites))
         return str(next(filter(Path.is_file, places), real))
     return str(real)
 
 
 def _foreign(package: Package, report: dict[str, Any]) -> Fault | None:
-    """A complaint, unless the imported module is the package's own."""
+    """Returns a fault if the imported module is not the package's own, or is an empty folder."""
 
     def is_own(path: str) -> bool:
-        # A dependency may be installed below the prefix, and the reverse.
+        # A dependency may lie below the package's prefix, or the package below a dependency. So the
+        # deepest folder that holds the path decides whose it is.
         holders = [
             p for p in (package.site, package.prefix, *package.dependencies) if within(path, p)
         ]

@@ -13,21 +13,27 @@ from wheelmoor.core.target.interpreter import Interpreter
 
 @dataclass(frozen=True)
 class Package:
-    """Paths are absolute."""
+    """An installed package to check. All its paths are absolute."""
 
     settings: Settings
     python: Interpreter
     site: Path
     prefix: Path
-    """Whatever lies below it is the package's own."""
+    """The folder that the package is installed in. Files below it count as the package's own."""
     dependencies: Sequence[Path]
     """The site-packages of its runtime closure."""
     files: frozenset[str] | None = None
-    """Its own files, if `site` holds other packages too."""
-    is_among_dependencies: bool = False
-    """Whether the first of `dependencies` has its files too, so that it is imported from there."""
+    """The package's own files if it shares `site` with other packages, and otherwise None."""
+    is_imported_from_environment: bool = False
+    """Whether the package is imported from `dependencies[0]` instead of from `site`.
+
+    That is so in an environment, whose merged site-packages has the package's files too.
+    """
     other_sites: Sequence[Path] = ()
-    """Where other packages lie that an import may lead to. One of them may lack a library."""
+    """The site-packages of other packages that an import may reach.
+
+    They are used to tell which package lacks a library.
+    """
 
     @property
     def store(self) -> Path | None:

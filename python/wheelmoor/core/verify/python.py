@@ -1,4 +1,4 @@
-"""The Python of some packages: their requirements, their imports and their scripts."""
+"""Checks the Python side of packages: their requirements, imports, commands and scripts."""
 
 import functools
 import os
@@ -22,9 +22,12 @@ class Request:
     commands: bool = True
     """Whether to import what its entry points call."""
     requirements: Sequence[str] | None = None
-    """Only its requirements on these projects are checked. None stands for all."""
+    """The package's requirements are checked only if they name one of these projects.
+
+    With None, all are checked.
+    """
     import_first: Callable[[], Sequence[str]] = tuple
-    """Gives the modules to import before an import that has failed is tried once more."""
+    """Returns the modules to import first when a failed import is retried."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,9 @@ class _Prepared:
 
 
 def check(requests: Sequence[Request], jobs: int) -> list[Report]:
-    """One report for each package. They share the `jobs` processes."""
-    read = functools.cache(requirements.distributions)  # They often share dependencies.
+    """Returns one report for each request. At most `jobs` processes run at once, in total."""
+    # Packages often share dependencies, so each site's metadata is read only once.
+    read = functools.cache(requirements.distributions)
     prepared = [_prepare(request, read) for request in requests]
     results = iter(imports.run([target for one in prepared for target in one.targets], jobs))
     return [_finish(one, [next(results) for _ in one.targets]) for one in prepared]
@@ -90,12 +94,12 @@ def _requirements(request: Request, own: list[requirements.Distribution], read: 
 def _finish(prepared: _Prepared, results: Sequence[Imported]) -> Report:
     seen = [observation for observation, _ in results]
     if any(observation.cause for observation in seen):
-        seen = _with_their_places(prepared, seen)
+        seen = _mark_essential(prepared, seen)
     broken_stdlib = {one.name: one for _, broken in reversed(results) for one in broken}
     return prepared.report + Report([*seen, *broken_stdlib.values()])
 
 
-def _with_their_places(prepared: _Prepared, seen: Sequence[Observation]) -> list[Observation]:
+def _mark_essential(prepared: _Prepared, seen: Sequence[Observation]) -> list[Observation]:
     """Marks the imports that are top-level, and those that the package can't do without."""
     package, settings = prepared.package, prepared.package.settings
     without_extensions = replace(package, settings=replace(settings, extensions=False))

@@ -16,12 +16,15 @@ from wheelmoor.core.verify.strict import Severity
 @dataclass(frozen=True)
 class Judged:
     package: str
-    """Its name, if it is known."""
+    """The name of the package that the remedies are for, or "" if it is not known."""
     report: Report
     errors: Sequence[Observation]
     warnings: Sequence[Observation]
     checked_for: str = ""
-    """The package whose check this was. Its import may have failed in another, `package`."""
+    """The package that was being checked.
+
+    It differs from `package` if its import failed because `package` lacks a library.
+    """
 
     @property
     def suggestions(self) -> list[Suggestion]:
@@ -56,12 +59,16 @@ def _has_working_variant(failure: Observation, site: str, report: Report) -> boo
 
 
 def with_excuses(result: Judged) -> Judged:
-    """Adds, to each error that the package can do without, the setting that excuses it."""
+    """Suggests a setting that excuses the error, for each error that leaves the package usable."""
     return replace(result, errors=[_with_excuse(one, result.report) for one in result.errors])
 
 
 def _with_libraries(failure: Observation, package: str, site: str, report: Report) -> Observation:
-    """One remedy covers all that the package needs, and another all that its plugins do."""
+    """Adds the remedy for missing libraries to a failure.
+
+    An essential failure gets one remedy for the libraries of all essential failures. Any other
+    failure gets one for the remaining libraries, or for the essential ones if none remain.
+    """
     if not failure.libraries:
         return failure
     needed = {name for one in report.failures if one.is_essential for name in one.libraries}
@@ -70,7 +77,8 @@ def _with_libraries(failure: Observation, package: str, site: str, report: Repor
         needed if failure.is_essential else optional or needed, package, site
     )
     remedies = failure.remedies + found.remedies
-    if not package:  # The verify hook alone has no name for it, and it may not have been repaired.
+    # The name is empty if `verify` runs by itself, and then repair may not have run yet.
+    if not package:
         remedies += (Remedy("then-repair"),)
     suggestions = [*found.suggestions, *failure.suggestions]
     return replace(failure, remedies=remedies, suggestions=suggestions)
@@ -80,7 +88,7 @@ def _with_excuse(error: Observation, report: Report) -> Observation:
     is_file = error.kind in ("library", "program")
     excuses: list[Suggestion] = []
     if error.libraries and (error.is_essential or error.kind == "command"):
-        return error  # To excuse it would give a package that builds and does not work.
+        return error  # No excuse is suggested, because the package would then build but not work.
     if error.libraries and is_file:
         excuses = [("allow_missing", name) for name in error.libraries]
         remedy = Remedy("excuse-library")

@@ -36,11 +36,14 @@ class Checked:
     checked: int = 0
     unmet: list[Unmet] = field(default_factory=list)
     named: set[str] = field(default_factory=set)
-    """Every name met in a requirement, whether or not it applies to this interpreter."""
+    """The project name in each requirement that was read, even if its marker does not apply."""
 
 
 def distributions(site: Path, files: frozenset[str] | None = None) -> list[Distribution]:
-    """What the `.dist-info` and `.egg-info` entries of a site describe, or those among `files`."""
+    """The distributions that the `.dist-info` and `.egg-info` entries in `site` describe.
+
+    If `files` is given, only those whose METADATA is among `files` are returned.
+    """
     if files is None:
         paths = [*site.glob("*.dist-info"), *site.glob("*.egg-info")]
     else:
@@ -52,7 +55,8 @@ def distributions(site: Path, files: frozenset[str] | None = None) -> list[Distr
             continue
         try:
             source = metadata.PathDistribution(path)
-            fields = source.metadata  # Each use parses the file again.
+            # `source.metadata` parses the file on each access, so it is read only once.
+            fields = source.metadata
             name, version, python = (
                 (fields.get_all(key) or [""])[0] for key in ("Name", "Version", "Requires-Python")
             )
@@ -64,7 +68,7 @@ def distributions(site: Path, files: frozenset[str] | None = None) -> list[Distr
 
 
 def mentions(distribution: Distribution, names: Sequence[str]) -> bool:
-    """Whether any of its requirements is on one of these projects, whatever the markers."""
+    """Whether the distribution requires any project in `names`. Markers are ignored."""
     return any(matches(_leading_name(text), n) for text in distribution.requires for n in names)
 
 
@@ -82,10 +86,10 @@ def check(
     ignore: Sequence[str] = (),
     only: Sequence[str] | None = None,
 ) -> Checked:
-    """Check the requirements of `own`, and those that the extras they ask for bring in.
+    """Checks the requirements of `own`, and those of the extras that these requirements ask for.
 
-    A dependency's unconditional requirements are the business of its own build. With `only`,
-    so are the requirements on any other project.
+    A dependency's unconditional requirements are left to that dependency's own build. If `only` is
+    given, requirements on projects that it does not list are skipped too.
     """
     installed = {canonicalize_name(d.name): d for d in reversed([*own, *dependencies])}
     result = Checked()
@@ -132,7 +136,10 @@ def _leading_name(text: str) -> str:
 
 
 def _applies(requirement: Requirement, markers: Mapping[str, str], extra: str) -> bool:
-    """With an extra: whether that extra, and nothing else, brings the requirement in."""
+    """Whether the requirement applies to this interpreter.
+
+    If `extra` is given, it counts only if it applies with that extra and not without it.
+    """
     marker = requirement.marker
     always = marker is None or marker.evaluate({**markers, "extra": ""})
     if not extra:

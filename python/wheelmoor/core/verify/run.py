@@ -1,4 +1,4 @@
-"""Runs the checks of a package, whatever fails on the way."""
+"""Runs the checks of a package's files, and has the context managers that checks run under."""
 
 import contextlib
 import os
@@ -12,7 +12,7 @@ from wheelmoor.core.verify.package import Package
 
 
 def check_files(package: Package) -> Report:
-    """Its native files, and the scripts in its `bin`. python.py has the other checks."""
+    """Checks the package's native files and the scripts in its `bin`. python.py checks the rest."""
     if package.settings.shallow:
         return Report()
     return native.check(package) + scripts.check(package)
@@ -20,7 +20,11 @@ def check_files(package: Package) -> Report:
 
 @contextlib.contextmanager
 def ending_children_on_signals() -> Iterator[None]:
-    """The children have sessions of their own, so a signal for us must unwind us to reach them."""
+    """Makes SIGTERM and SIGHUP raise KeyboardInterrupt during the block.
+
+    The children run in their own sessions, so those signals do not reach them. The exception runs
+    the cleanup code that kills them.
+    """
     endings = [s for s in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) == signal.SIG_DFL]
     for number in endings:
         signal.signal(number, signal.default_int_handler)
@@ -33,12 +37,13 @@ def ending_children_on_signals() -> Iterator[None]:
 
 @contextlib.contextmanager
 def read_only(prefix: str) -> Iterator[None]:
-    """Meanwhile nothing can be written into the package, as nothing can once it is in the store."""
+    """Makes the package read-only during the block, as it will be in the store."""
     paths = (
         os.path.join(folder, name)
         for folder, _, files in os.walk(prefix)
         for name in (".", *files)
-        if not name.endswith((".h", ".pyc"))  # Most of torch's files, and nobody's data.
+        # Headers and bytecode are skipped: they are most of torch's files, and hold no data.
+        if not name.endswith((".h", ".pyc"))
     )
     modes = {path: mode for path in paths if not stat.S_ISLNK(mode := os.lstat(path).st_mode)}
     try:

@@ -1,4 +1,4 @@
-"""Each script in the package's `bin` has its interpreter, and compiles. None is run."""
+"""Checks that each script in `bin` has its interpreter and valid syntax. No script is run."""
 
 import os
 import re
@@ -26,7 +26,7 @@ def check(package: Package) -> Report:
             shebang = _SHEBANG.match(file.read(4096))
         if shebang is None:
             continue
-        name, interpreter = native.shown(package, str(path)), os.fsdecode(shebang[1])
+        name, interpreter = native.relative_name(package, str(path)), os.fsdecode(shebang[1])
         if skips := native.skipped_by(package, name):
             skips_used |= skips
             continue
@@ -47,7 +47,8 @@ def check(package: Package) -> Report:
 
 
 def _shell_errors(shell: str, path: Path) -> str:
-    # With -n bash runs no `shopt -s extglob`, and would stumble on the patterns that follow it.
+    # With -n, bash does not execute a script's `shopt -s extglob`, and would reject the patterns
+    # that need it. So the option is turned on here.
     options = ["-O", "extglob"] if shell.endswith("bash") else []
     done = subprocess.run([shell, *options, "-n", path], env={}, capture_output=True)
     return done.stderr.decode(errors="replace").partition("\n")[0] if done.returncode else ""

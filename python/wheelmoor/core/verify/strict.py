@@ -9,7 +9,8 @@ Severity = Literal["error", "warning"]
 
 def severity(failure: Observation) -> Severity:
     if failure.cause == "illegal-instruction" and not failure.is_top_level:
-        # It may be for a newer processor than this builder's, and all builders must agree.
+        # The code may be meant for a newer processor than this build machine has. The build must
+        # not pass on one machine and fail on another.
         return "warning" if failure.kind in ("library", "import") else "error"
     if failure.cause in ("no-sys", "plugin-exited"):
         return "warning"

@@ -14,7 +14,7 @@ from pathlib import Path
 KEPT_OUTPUT = 16 * 1024
 PROGRESS_SECONDS = 5.0
 
-# Between SIGUSR1, which asks a late process for its stack, and SIGKILL.
+# A process that times out gets SIGUSR1, which asks for its stack, and SIGKILL this much later.
 _GRACE_SECONDS = 0.25
 _POLL_SECONDS = 0.01
 
@@ -60,7 +60,8 @@ def run_all(
                 for key, _ in selector.select(_POLL_SECONDS):
                     if not key.data.read():
                         selector.unregister(key.fileobj)
-                # The end of the output says nothing: a descendant may hold the pipe open.
+                # The end of the output does not show when a process is over, because a descendant
+                # may hold the pipe open. So each process is polled.
                 for index, process in list(running.items()):
                     if process.is_over(timeout):
                         with contextlib.suppress(KeyError):
@@ -99,7 +100,7 @@ class _Process:
         self._output = b""
 
     def read(self) -> bool:
-        """Take what the pipe holds. False if that is nothing."""
+        """Reads the output that is waiting in the pipe. Returns False if there was none."""
         try:
             data = os.read(self.pipe.fileno(), 1024 * 1024)
         except BlockingIOError:
@@ -136,7 +137,8 @@ def _kill_strays(scratch: Path) -> None:
     """
     marks = {os.fsencode(f"HOME={scratch}/home"), os.fsencode(f"TMPDIR={scratch}/tmp")}
     killed: set[str] = set()
-    while True:  # Again after any kill: it may have forked meanwhile.
+    # The scan is repeated after any kill, because the killed process may have forked first.
+    while True:
         before = len(killed)
         for pid in os.listdir("/proc") if os.path.isdir("/proc") else ():
             if pid.isdigit() and pid not in killed:

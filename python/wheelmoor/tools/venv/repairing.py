@@ -12,7 +12,7 @@ from wheelmoor.builder.wheel.repair import (
     as_observation,
     change_sonames,
     lacks_a_linked_library,
-    look,
+    plan_repair,
 )
 from wheelmoor.core import essential, fallback
 from wheelmoor.core.repair import checked, run
@@ -41,15 +41,19 @@ def repair(planner: Planner, installed: Installed) -> Done:
     change_sonames(plan, renamed)
 
     neighbours = {folder for folders in planner.folders.values() for folder in folders}
-    looking = functools.partial(
-        look, plan, start_from=installed.start_from, root=plan.given.prefix, neighbours=neighbours
+    planning = functools.partial(
+        plan_repair,
+        plan,
+        start_from=installed.start_from,
+        root=plan.given.prefix,
+        neighbours=neighbours,
     )
-    planned, survey = looking()
+    planned, survey = planning()
     if beside := _links_beside_their_targets(planned.plan):
         project.claim(beside)
         for link, target in beside.items():
             os.symlink(target, link)
-        planned, survey = looking()
+        planned, survey = planning()
     # A setting is for the whole venv, so it need not fit this project.
     problems = [problem for problem in planned.plan.problems if problem.file]
     # Under the host's own loader, a program may well find what we could not.

@@ -33,13 +33,13 @@ def verify(planner: Planner, options: Settings) -> None:
         package = replace(
             described_by(plan.settings, target),
             files=frozenset(installed.project.rows),
-            is_among_dependencies=True,
+            is_imported_from_environment=True,
         )
         # A user may overrule a requirement on purpose, and `pip check` tells of that.
         request = python.Request(package, commands=False, requirements=())
         with run.ending_children_on_signals():
             subjects.append(Subject(plan, request, installed.role, run.check_files(package)))
-    results = imports.together(subjects, [one.package for one in subjects], options.jobs)
+    results = imports.check_together(subjects, [one.package for one in subjects], options.jobs)
     results = [_with_absent_requirements(result, planner) for result in results]
     renderer = VenvRenderer()
     warnings = log.warnings_of(results, renderer)

@@ -140,13 +140,13 @@ def loosen(metadata: bytes, relax: Sequence[str], remove: Sequence[str]) -> byte
     from packaging.utils import canonicalize_name  # Slow to import, and seldom needed.
 
     def line(match: re.Match[bytes]) -> bytes:
-        def among(globs: Sequence[str]) -> bool:
+        def top_level_modules_in(globs: Sequence[str]) -> bool:
             name = canonicalize_name(match[2].decode())
             return any(fnmatch.fnmatchcase(name, canonicalize_name(glob)) for glob in globs)
 
-        if among(remove):
+        if top_level_modules_in(remove):
             return b""
-        return b"".join(match.groups(b"")) if among(relax) else match[0]
+        return b"".join(match.groups(b"")) if top_level_modules_in(relax) else match[0]
 
     body = re.search(rb"\n\r?\n", metadata)
     cut = body.start() + 1 if body else len(metadata)
