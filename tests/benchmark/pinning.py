@@ -10,13 +10,12 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import NIX, ROOT, WHEELMOOR, Command, compare, output
+from measure import NIX, ROOT, UV, WHEELMOOR, Command, compare, output
 
 sys.path.append(str(ROOT / "tests/unit/tools/pins"))
 from loopback_index import PURE, LoopbackIndex
 
 REQUIREMENTS = "torch torchvision transformers datasets scikit-learn matplotlib fastapi sqlalchemy"
-UV = Path(sys.executable).with_name("uv")
 ONE_TARGET = ("--system", "x86_64-linux", "--python", "3.13")
 UV_TARGET = ("--python-version=3.13", "--python-platform=x86_64-manylinux_2_40")
 

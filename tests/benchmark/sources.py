@@ -21,7 +21,7 @@ MODULES = {
     "imports it later": "def main():\n    import torch\n\n    print(torch.ones(1))\n",
 }
 
-# A new `salt` makes each member, and each wheel that is built from a source, a new derivation.
+# A new `salt` makes each package, and each wheel that is built from a source, a new derivation.
 ENVIRONMENT = """
 let
   pkgs = import <nixpkgs> {
@@ -48,12 +48,12 @@ pkgs.python313.pkgs.buildPinnedEnv {
 """
 
 
-class Builds:
-    """Prepares builds of a folder's environment, or of one `member`. Evaluation is not timed."""
+class EnvironmentBuilds:
+    """Prepares builds of a folder's environment, or of one `package`. Evaluation is not timed."""
 
-    def __init__(self, member: str | None = None, checkout: Path = ROOT) -> None:
+    def __init__(self, package: str | None = None, checkout: Path = ROOT) -> None:
         self._checkout = checkout
-        self._attribute = f"wheels.{member}.drvPath" if member else "drvPath"
+        self._attribute = f"wheels.{package}.drvPath" if package else "drvPath"
         self._made: list[str] = []
 
     def plain(self, folder: Path, salt: str = "") -> Command:
@@ -85,7 +85,7 @@ def _pin(file: Path) -> None:
 
 
 def _release(name: str, version: str, scratch: Path, repeats: int) -> None:
-    builds = Builds(name)
+    builds = EnvironmentBuilds(name)
     wheel, source = scratch / f"{name}-wheel", scratch / f"{name}-source"
     for folder, option in ((wheel, "--only-binary"), (source, "--no-binary")):
         folder.mkdir()
@@ -125,11 +125,11 @@ def _own_project(folder: Path, checkout: Path) -> Path:
 
 def after_an_edit(options: argparse.Namespace, scratch: Path) -> None:
     ways = {
-        label: (Builds(checkout=path), _own_project(scratch / f"own{number}", path))
+        label: (EnvironmentBuilds(checkout=path), _own_project(scratch / f"own{number}", path))
         for number, (label, path) in enumerate(checkouts(options.against, scratch).items())
     }
 
-    def edited(builds: Builds, folder: Path, code: str) -> Command:
+    def edited(builds: EnvironmentBuilds, folder: Path, code: str) -> Command:
         (folder / "mine.py").write_text(f"{code}# {uuid.uuid4()}\n")
         return builds.timed(folder, anew=False)
 

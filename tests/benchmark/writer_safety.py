@@ -125,12 +125,12 @@ def loading(path: Path, tools: Tools, name: Path | None = None) -> tuple[object,
     lines = sorted(re.sub(r" \(0x[0-9a-f]+\)", "", said).splitlines())
     if interpreter(path):  # Started by the kernel, whose rules differ; it stops before `main`.
         try:
-            opened = run(path, LD_TRACE_LOADED_OBJECTS="1").returncode
+            status = run(path, LD_TRACE_LOADED_OBJECTS="1").returncode
         except OSError as error:
-            opened = error.errno or 1
+            status = error.errno or 1
     else:
-        opened = run(tools.python, "-IS", "-c", OPEN, path).returncode
-    return trace.returncode, opened, lines
+        status = run(tools.python, "-IS", "-c", OPEN, path).returncode
+    return trace.returncode, status, lines
 
 
 def survives(path: Path, expected: tuple[object, ...], tools: Tools, *command: object) -> bool:

@@ -9,9 +9,9 @@ from wheelmoor.builder.pin.documents import Table
 from wheelmoor.builder.pin.files import Files
 from wheelmoor.builder.pin.locks import Lock
 from wheelmoor.builder.pin.pyproject import FOR_TESTS, PROJECT_FILES, Part, Pyproject
-from wheelmoor.builder.pin.requirements import Listed
+from wheelmoor.builder.pin.requirements import RequirementsFiles
 
-BASE: Part = ("base", "")
+BASE = Part("base", "")
 """What the project needs with no extra and no group."""
 GROUP_FILES = (
     "requirements-{}.txt",
@@ -25,13 +25,16 @@ GROUP_FILES = (
 
 
 class Declared:
-    """`request` is a pin's: see docs/maintainers/formats.md. `stdin` stands for the file "-"."""
+    """A project's requirements, lock and settings.
+
+    `request` names the files: see docs/maintainers/formats.md. `stdin` stands for the file "-".
+    """
 
     def __init__(self, files: Files, request: Mapping[str, Any], stdin: bytes = b"") -> None:
         self.files, self._request = files, request
         self.folder = files.path(request.get("folder", "."))
         self.without = frozenset[str](request["without"])
-        """The projects that are left to the Python set."""
+        """The packages that come from nixpkgs' Python set, as `--without` asks."""
         self.project: Pyproject | None = None
         self.lock: Lock | None = None
         self.is_complete = bool(request["files"] or stdin)
@@ -48,26 +51,29 @@ class Declared:
 
         home = self.project.folder if self.project else self.folder
         self.root = files.path(request["workspace"]) if "workspace" in request else home
-        self.settings = settings.Settings(files, self.root)
-        self.lists = [
+        self.settings = settings.ResolverSettings(files, self.root)
+        self.requirements_files = [
             files.path(name)
             for name in request["files"]
             if name not in (request.get("project"), request.get("lock"))
         ]
-        self._listed = {BASE: self._read(self.lists)}
+        self._listed = {BASE: self._read(self.requirements_files)}
         if stdin:
             self._listed[BASE].add_text(files, self.folder / "-", stdin)
         self.projects = self._local_projects()
 
-    def listed(self, part: Part) -> Listed:
+    def listed(self, part: Part) -> RequirementsFiles:
         """What the requirements files of this part say."""
         if part not in self._listed:
-            is_group = part[0] == "groups"
-            self._listed[part] = self._read(self.group_files(part[1]) if is_group else [])
+            paths = self.group_files(part.name) if part.kind == "groups" else []
+            self._listed[part] = self._read(paths)
         return self._listed[part]
 
     def group_files(self, group: str) -> list[Path]:
-        """Beside a lock, only those count that the pin had before the lock was made."""
+        """The requirements files of a group, such as requirements-dev.txt.
+
+        A lock has groups of its own, so beside one only the files that the pin already names count.
+        """
         home = self.project.folder if self.project else self.folder
         named = self._request.get("group_files", {}).get(group, ())
         found = list(map(self.files.path, named))
@@ -77,7 +83,7 @@ class Declared:
             self.files.watched.add(self.files.name(home / pattern.format("*")))
             if (path := home / pattern.format(group)).is_file() and not self.files.is_hidden(path):
                 found.append(path)
-        return [path for path in dict.fromkeys(found) if path not in self.lists]
+        return [path for path in dict.fromkeys(found) if path not in self.requirements_files]
 
     @property
     def tool_groups(self) -> dict[str, list[str]]:
@@ -85,7 +91,11 @@ class Declared:
         project, lock = self.project, Path(self._request.get("lock", "")).name
         if not project or lock not in ("", "pdm.lock"):
             return {}
-        return project.pdm_groups or ({} if lock or project.groups else project.hatch_groups)
+        if project.pdm_groups:
+            return project.pdm_groups
+        if lock or project.groups:
+            return {}
+        return project.hatch_groups
 
     def usual_groups(self) -> list[str]:
         """The groups that the project's tool installs unasked, and those that its tests need."""
@@ -104,24 +114,23 @@ class Declared:
             ]
             return sorted(set(wanted) - {"main"})
         if tool == "pdm.lock":
-            own = {*project.groups, *project.pdm_groups}
-            return (
-                sorted(own & self.lock.pdm_groups) if self.lock else list(self._request["groups"])
-            )
+            if not self.lock:
+                return list(self._request["groups"])
+            return sorted({*project.groups, *project.pdm_groups} & self.lock.pdm_groups)
         return sorted(found | project.default_groups())
 
     def digests(
         self, parts: Iterable[Part], projects: Iterable[Pyproject]
     ) -> dict[str, dict[str, str]]:
-        """By file and key, the settings of these parts' files, of `projects` and of uv."""
+        """A digest of each setting, by file and key. Requirements files count by their options."""
         found = settings.digests(self.files, self.root, projects)
         for part in (BASE, *parts):
             for name, options in self.listed(part).options.items():
                 found[name] = {"options": requirements.digest("\n".join(options))}
         return found
 
-    def _read(self, paths: Iterable[Path]) -> Listed:
-        listed = Listed()
+    def _read(self, paths: Iterable[Path]) -> RequirementsFiles:
+        listed = RequirementsFiles()
         for path in paths:
             listed.add_file(self.files, path)
         return listed

@@ -36,7 +36,7 @@ def content(path: Path) -> bytes:
 
 
 def text(data: bytes, name: object) -> str:
-    """uv takes UTF-16 with a byte order mark, which is what PowerShell's `>` writes."""
+    """Decodes UTF-8, and like uv also the UTF-16 that PowerShell's `>` writes."""
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         return data.decode("utf-16" if is_utf16 else "utf-8-sig")
@@ -45,7 +45,7 @@ def text(data: bytes, name: object) -> str:
 
 
 def toml(path: Path, shape: object = dict) -> Table:
-    """Empty if there is no such file."""
+    """The file's table, which is empty if there is no such file."""
     return parse_toml(content(path), path, shape) if path.is_file() else {}
 
 
@@ -66,7 +66,7 @@ def malformed(name: object, fault: object) -> Unreadable:
 
 
 def require_shape(value: object, shape: object, name: object) -> None:
-    """A shape is one of these:
+    """Raises Unreadable unless the value has the shape, which is one of these:
 
     - a type;
     - a function that parses a string, such as `Version`, and raises ValueError if it can't;
@@ -74,23 +74,25 @@ def require_shape(value: object, shape: object, name: object) -> None:
     - a list with the shape of each item;
     - a dict with the shape under each key. "!key" must be present, and "*" is any other key.
     """
-    if fault := _misfit(value, shape, ""):
+    if fault := _shape_fault(value, shape, ""):
         raise malformed(name, fault)
 
 
-def _misfit(value: Any, shape: Any, place: str) -> str | None:
+def _shape_fault(value: Any, shape: Any, place: str) -> str | None:
+    """What is wrong with the value, if anything. `place` is its dotted key."""
     if isinstance(shape, tuple):
-        faults = [_misfit(value, alternative, place) for alternative in shape]
+        faults = [_shape_fault(value, alternative, place) for alternative in shape]
         return faults[-1] if all(faults) else None
-    is_parser = callable(shape) and shape is not dict and shape not in _TYPE_NAMES
-    expected: Any = str if is_parser else shape if callable(shape) else type(shape)
+    expected = _type_of(shape)
     if not isinstance(value, expected):
         return f"`{place}` is not {_TYPE_NAMES.get(expected, 'a table')}"
     if isinstance(shape, list):
-        return next(filter(None, (_misfit(item, shape[0], place) for item in value)), None)
-    if isinstance(shape, dict):
-        return _table_misfit(value, shape, place)
-    if is_parser:
+        for item in value:
+            if fault := _shape_fault(item, shape[0], place):
+                return fault
+    elif isinstance(shape, dict):
+        return _table_fault(value, shape, place)
+    elif shape is not expected:
         try:
             shape(value)
         except ValueError as error:
@@ -98,12 +100,24 @@ def _misfit(value: Any, shape: Any, place: str) -> str | None:
     return None
 
 
-def _table_misfit(table: Table, shape: Table, place: str) -> str | None:
+def _type_of(shape: Any) -> Any:
+    """The type of the values that can have this shape."""
+    if isinstance(shape, list | dict):
+        return type(shape)
+    if shape is dict or shape in _TYPE_NAMES:
+        return shape
+    return str  # The shape is a function that parses a string.
+
+
+def _table_fault(table: Table, shape: Table, place: str) -> str | None:
     for key in shape:
         if key.startswith("!") and key[1:] not in table:
-            return f"{f'an entry of `{place}`' if place else 'it'} lacks '{key[1:]}'"
+            subject = f"an entry of `{place}`" if place else "it"
+            return f"{subject} lacks '{key[1:]}'"
     for key, value in table.items():
         inner = shape.get(key, shape.get(f"!{key}", shape.get("*")))
-        if inner is not None and (fault := _misfit(value, inner, f"{place}.{key}".lstrip("."))):
+        if inner is None:
+            continue
+        if fault := _shape_fault(value, inner, f"{place}.{key}".lstrip(".")):
             return fault
     return None

@@ -18,7 +18,9 @@ class Missing(Unreadable):
 
 
 class Files:
-    """`folder` is the pin's. `is_hidden` is true of what a flake can't see, such as ignored files.
+    """Reads files by their paths from `folder`, which is where the pin lies.
+
+    `is_hidden` is true of what a flake can't see, such as files that git ignores.
 
     `download` gets a requirements file that is included by its URL.
     """
@@ -67,7 +69,7 @@ class Files:
         return documents.content(path)
 
     def toml(self, path: Path, shape: object = dict) -> Table:
-        """Empty if there is no such file."""
+        """The file's table, which is empty if there is no such file."""
         if path not in self._tables:
             if not self.has(path):
                 return {}

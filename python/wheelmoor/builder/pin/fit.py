@@ -13,22 +13,33 @@ from wheelmoor.builder.pin import layout, markers, requirements, walk
 from wheelmoor.builder.pin.declared import BASE, Declared
 from wheelmoor.builder.pin.documents import Table
 from wheelmoor.builder.pin.pyproject import Part, Pyproject
-from wheelmoor.builder.pin.requirements import project
+from wheelmoor.builder.pin.requirements import package_name
 
 _parsed = functools.cache(Requirement)
 
 
 @dataclass(frozen=True)
-class Fault:
+class Mismatch:
+    """One way in which a pin differs from what its project requires."""
+
     key: str
-    """Names the fault in a pin's `overruled`, so it stays the same while its cause does."""
+    """Names the mismatch in a pin's `overruled`, so it stays the same while its cause does."""
     text: str
-    kind: Literal["unmet", "unneeded", "choice", "other"] = "other"
-    """With "choice", a file that the pin was not made from disagrees with it."""
+    kind: Literal["unmet", "unneeded", "unfollowed", "other"] = "other"
+    """What pinning does about it depends on this:
+
+    - "unmet": the pin does not meet a requirement.
+    - "unneeded": nothing requires one of its packages.
+    - "unfollowed": a file that it was not made from disagrees with it, such as a uv.lock beside
+      the poetry.lock that was pinned.
+    """
 
 
 class TargetFit:
-    """`parts` are the extras and groups to compare, and `computed` is as for `stale.Comparison`."""
+    """Walks a project's requirements over one target of one variant of its pin.
+
+    `parts` are the extras and groups to compare, and `computed` is as for `stale.Comparison`.
+    """
 
     def __init__(
         self,
@@ -72,26 +83,27 @@ class TargetFit:
         )
 
     def used_projects(self) -> list[Pyproject]:
+        """The local projects that this target installs or passes through."""
         names = {self.walk.own_name, *self._reached, *self._local}
         return [found for name, found in self.walk.projects.items() if name in names]
 
     def links(self) -> dict[str, str | None]:
-        """The paths that a back end computes are left out: Poetry's are absolute."""
+        """The package of each path and URL in the requirements.
+
+        Paths that a back end computes are left out, because Poetry makes them absolute.
+        """
         computed = {item.url or "" for items in self._computed.values() for item in items}
         paths = {link for link in computed if "://" not in link.replace("file://", "")}
         found = self.walk.links | self._constraint_links
         return {link: name for link, name in found.items() if link not in paths}
 
-    def faults(self) -> Iterator[Fault]:
+    def mismatches(self) -> Iterator[Mismatch]:
         if self._patch is None:
-            yield Fault(self._python, f"`requires-python` rules out Python {self._python}")
-        own = ("extras", self._variant)
+            yield Mismatch(self._python, f"`requires-python` rules out Python {self._python}")
+        own = Part("extras", self._variant)
         conflicts = self._declared.project.conflicts() if self._declared.project else []
-        parts = [
-            part
-            for part in self._all_parts
-            if not any(own in parts and part in parts for parts in conflicts)
-        ]
+        excluded = {part for conflicting in conflicts if own in conflicting for part in conflicting}
+        parts = [part for part in self._all_parts if part not in excluded]
         base = self.walk.roots(BASE) + (self.walk.roots(own) if self._variant else [])
         roots = {BASE: base} | {part: base + self.walk.roots(part) for part in parts}
         walks = {part: walk.walk(roots[part], self.walk.needs) for part in roots}
@@ -101,9 +113,9 @@ class TargetFit:
         nodes = {node for walked in walks.values() for node in walked}
         nodes |= {(name, "") for name in self._local}
         stated = [item for items in roots.values() for item in items]
-        stated += [
-            item for node in sorted(nodes) if node[0] in local for item in self.walk.needs(*node)
-        ]
+        for name, extra in sorted(nodes):
+            if name in local:
+                stated += self.walk.needs(name, extra)
         yield from self._unmet(stated)
         yield from self._of_builds()
         if self._is_current_format:
@@ -117,73 +129,74 @@ class TargetFit:
     def _metadata(self, name: str, extra: str) -> Sequence[Requirement] | None:
         if name in self._local:
             computed = self._computed.get(name)
-            return None if computed is None else walk.under(computed, extra, self._holds)
+            return None if computed is None else walk.for_extra(computed, extra, self._holds)
         entry = self._entries[name]
         lines = entry.get("declares", {"": entry["requires"]}).get(extra)
         return None if lines is None else list(map(_parsed, lines))
 
-    def _unmet(self, stated: Iterable[Requirement]) -> Iterator[Fault]:
+    def _unmet(self, stated: Iterable[Requirement]) -> Iterator[Mismatch]:
         for item in stated:
-            name = project(item)
+            name = package_name(item)
             if name in self._records:
                 if name not in self._local:  # A folder's version may come from git.
-                    yield from _misfit(item, self._records[name], "is required")
+                    yield from _wrong_version(item, self._records[name], "is required")
             elif name in self.walk.projects:
                 if self._is_current_format and self._is_package(name):
-                    yield Fault(f"package {name}", f"{name} is a package, but is not pinned")
+                    yield Mismatch(f"package {name}", f"{name} is a package, but is not pinned")
             elif name not in self._declared.without:
-                yield Fault(f"required {name}", f"{name} is required, but is not there", "unmet")
+                yield Mismatch(f"required {name}", f"{name} is required, but is not there", "unmet")
 
     def _is_package(self, name: str) -> bool:
-        """uv builds a member that another requires even if it names no build system."""
+        """uv builds a workspace member that another requires, even one with no build system."""
         local = self.walk.projects[name]
-        return (
-            local.is_package
-            if name == self.walk.own_name
-            else local.tool("uv").get("package", True)
-        )
+        if name == self.walk.own_name:
+            return local.is_package
+        return bool(local.tool("uv").get("package", True))
 
-    def _of_unknown(self) -> Iterator[Fault]:
+    def _of_unknown(self) -> Iterator[Mismatch]:
         for name, extra in sorted(self.walk.unknown):
             if name in self._local:
                 local = self.walk.projects.get(name)
                 if local and local.document and not self._records[name].get("dynamic"):
-                    yield Fault(f"dynamic {name}", f"{name} now computes its requirements")
+                    yield Mismatch(f"dynamic {name}", f"{name} now computes its requirements")
             elif name in self._records:
                 text = f"{name}[{extra}] is required, but that extra is not pinned"
-                yield Fault(f"extra {name}[{extra}]", text)
+                yield Mismatch(f"extra {name}[{extra}]", text)
 
-    def _of_part(self, part: Part, reached: set[str]) -> Iterator[Fault]:
+    def _of_part(self, part: Part, reached: set[str]) -> Iterator[Mismatch]:
         kind, label = part
         if part == BASE:
             pinned, whom = set(self._parts["base"] if self._parts else self._entries), "the project"
         elif self._parts and label in self._parts[kind]:
-            pinned, whom = set(self._parts[kind][label]), f"the {kind[:-1]} {label}"
+            pinned, whom = set(self._parts[kind][label]), f"the {part.noun} {label}"
         else:
-            return  # A new group, all of whose packages the shell has anyway if none is unmet.
+            # The group is new. If its requirements are met, the shell has its packages anyway.
+            return
         for name in sorted(reached - pinned):
-            yield Fault(f"{kind}.{label} needs {name}", f"{whom} now needs {name}")
+            yield Mismatch(f"{kind}.{label} needs {name}", f"{whom} now needs {name}")
         if self.walk.is_complete:
             for name in sorted(pinned - reached):
                 if name not in self._reached:
-                    yield Fault(f"unneeded {name}", f"{name} is no longer required", "unneeded")
+                    yield Mismatch(f"unneeded {name}", f"{name} is no longer required", "unneeded")
                 else:
-                    yield Fault(f"{kind}.{label} drops {name}", f"{whom} no longer needs {name}")
+                    yield Mismatch(f"{kind}.{label} drops {name}", f"{whom} no longer needs {name}")
 
-    def _of_constraints(self, parts: Sequence[Part]) -> Iterator[Fault]:
+    def _of_constraints(self, parts: Sequence[Part]) -> Iterator[Mismatch]:
         lists = [self._declared.listed(part) for part in (BASE, *parts)]
         constraints = [item for listed in lists for item in listed.constraints]
         for item in (*constraints, *self._declared.settings.constraints):
-            name = project(item)
+            name = package_name(item)
             if name in self._records and name not in self._local and self._holds(item.marker):
                 self._constraint_links |= {item.url: name} if item.url else {}
-                yield from _misfit(item, self._records[name], "is a constraint")
-        for item, hashes in (pair for listed in lists for pair in listed.hashes):
-            sha256 = self._records.get(project(item), {}).get("sha256")
-            if sha256 and sha256 not in hashes and self._holds(item.marker):
-                yield Fault(f"hash {sha256}", f"the hashes of {project(item)} rule out its file")
+                yield from _wrong_version(item, self._records[name], "is a constraint")
+        for listed in lists:
+            for item, hashes in listed.hashes:
+                name = package_name(item)
+                sha256 = self._records.get(name, {}).get("sha256")
+                if sha256 and sha256 not in hashes and self._holds(item.marker):
+                    yield Mismatch(f"hash {sha256}", f"the hashes of {name} rule out its file")
 
-    def _of_builds(self) -> Iterator[Fault]:
+    def _of_builds(self) -> Iterator[Mismatch]:
         pin, limits = self._pin, self._declared.settings.build_constraints
         for name, entry in self._entries.items():
             build = self._builds.get(entry.get("source"), {})
@@ -192,44 +205,48 @@ class TargetFit:
             lines = local.build_system["requires"] if local and local.document else []
             for item in map(requirements.parse, lines):
                 if item.name and self._holds(item.marker):
-                    if (tool := project(item)) in tools:
-                        yield from _misfit(item, tools[tool], f"is to build {name}")
+                    if (tool := package_name(item)) in tools:
+                        yield from _wrong_version(item, tools[tool], f"is to build {name}")
                     else:
-                        yield Fault(
+                        yield Mismatch(
                             f"build {tool}", f"{tool} is to build {name}, but is not pinned"
                         )
             for item in limits:
-                if project(item) in tools and self._holds(item.marker):
-                    yield from _misfit(item, tools[project(item)], "is a build constraint")
+                if package_name(item) in tools and self._holds(item.marker):
+                    yield from _wrong_version(
+                        item, tools[package_name(item)], "is a build constraint"
+                    )
 
-    def _of_pylock(self, parts: Sequence[Part]) -> Iterator[Fault]:
+    def _of_pylock(self, parts: Sequence[Part]) -> Iterator[Mismatch]:
         """No other file says what a pylock.toml is for, so all that it selects must be pinned."""
         lock = self._declared.lock
         if not lock or not lock.is_pylock:
             return
         known = {*self._entries, *self._declared.without}
         for entry in lock.document.get("packages", ()):
-            name = project(requirements.parse(entry["name"]))
+            name = package_name(requirements.parse(entry["name"]))
             marker = Marker(entry["marker"]) if "marker" in entry else None
             if name not in known and self._holds(marker, **lock.chosen(parts)):
-                yield Fault(f"locked {name}", f"{lock.path.name} has {name}, which is not pinned")
+                yield Mismatch(
+                    f"locked {name}", f"{lock.path.name} has {name}, which is not pinned"
+                )
 
-    def _passed_over(self) -> Iterator[Fault]:
-        """`uv add` writes into pyproject.toml, also where the pin is made from a list beside it."""
-        if self._declared.project or not self._declared.lists:
+    def _passed_over(self) -> Iterator[Mismatch]:
+        """What `uv add` has put into a pyproject.toml beside the pinned requirements.txt."""
+        if self._declared.project or not self._declared.requirements_files:
             return
         path = self._declared.folder / "pyproject.toml"
         beside = Pyproject(self._declared.files, path)
         for item in (*beside.requirements(), *(beside.group("dev") or ())):
-            name = project(item)
+            name = package_name(item)
             is_known = name in self._entries or name in self._declared.without
             if name and not is_known and self._holds(item.marker, extra=""):
                 text = f"{self._declared.files.name(path)} requires {name}, which is not pinned"
-                yield Fault(f"passed over {name}", text, "choice")
+                yield Mismatch(f"passed over {name}", text, "unfollowed")
 
 
-def _misfit(item: Requirement, record: Table, role: str) -> Iterator[Fault]:
+def _wrong_version(item: Requirement, record: Table, role: str) -> Iterator[Mismatch]:
     if not item.specifier.contains(record["version"], prereleases=True):
-        wanted = f"{project(item)}{item.specifier}"
+        wanted = f"{package_name(item)}{item.specifier}"
         text = f"{wanted} {role}, but it has {record['version']}"
-        yield Fault(f"version {wanted}", text, "unmet" if role == "is required" else "other")
+        yield Mismatch(f"version {wanted}", text, "unmet" if role == "is required" else "other")

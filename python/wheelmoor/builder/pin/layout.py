@@ -72,6 +72,11 @@ def targets(pin: Table) -> Iterator[tuple[Table, str, str, Table]]:
                 yield tables, system, python, entries
 
 
+def record_key(entry: Table) -> str:
+    """The key in `wheels` or `sources` that an entry of a target refers to."""
+    return str(entry.get("wheel") or entry["source"])
+
+
 def record(pin: Table, entry: Table) -> Table:
     """The wheel or source that an entry stands for."""
     found: Table = (

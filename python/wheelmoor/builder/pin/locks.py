@@ -41,7 +41,7 @@ class Lock:
 
     @property
     def pdm_groups(self) -> set[str]:
-        """PDM's word for the extras and groups that it has locked."""
+        """The extras and groups in a pdm.lock. PDM calls both "groups"."""
         return set(map(canonicalize_name, self.document.get("metadata", {}).get("groups", ())))
 
     def chosen(self, parts: Sequence[Part]) -> dict[str, frozenset[str]]:

@@ -8,12 +8,13 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from wheelmoor.builder.pin import documents
 from wheelmoor.builder.pin.documents import Table
 from wheelmoor.builder.pin.files import Files
+from wheelmoor.builder.pin.pyproject import Pyproject
 
 _PYPROJECT_KEYS = """
     build-system dependency-groups project.dependencies project.dynamic project.name
@@ -29,7 +30,10 @@ _DATE_OR_TIME = re.compile(
 
 
 def request(pin: Table, files: Files) -> Table:
-    """It names only what the pin is sure to have been made from: its own package, if it has one."""
+    """A `request` of today's form. The only file that it names is the project's pyproject.toml.
+
+    An earlier pin may have been made from any file, and must not be judged against another.
+    """
     found = {key: pin["request"].get(key, []) for key in ("extras", "groups", "without")}
     found |= {"files": [], "folder": pin["request"].get("folder", ".")}
     for source in pin.get("sources", {}).values():
@@ -37,6 +41,19 @@ def request(pin: Table, files: Files) -> Table:
         if source.get("project") and files.has(files.path(name)):
             found["project"] = name
     return found
+
+
+def possible_inputs(request: Table, folder: Path) -> list[Path]:
+    """The files in `folder` that a pin may have been made from, if its `request` names none."""
+    patterns = ("*requirements*.txt", "*requirements*.in", "requirements/*.txt", "pylock.toml")
+    found = sorted(file.relative_to(folder) for one in patterns for file in folder.glob(one))
+    project = Pyproject(Files(folder), folder / "pyproject.toml")
+    if "project" not in project.document and not project.is_package:
+        return found
+    project_file = Path("pyproject.toml" if "project" in project.document else "setup.py")
+    if request.get("extras") or request.get("groups"):  # Requirements files had neither.
+        return [project_file]
+    return [*found, project_file]
 
 
 def changed_inputs(pin: Table, files: Files) -> Iterator[str]:
@@ -47,12 +64,13 @@ def changed_inputs(pin: Table, files: Files) -> Iterator[str]:
             if files.has(path):
                 yield f"{name} is new"
         elif files.can_read(path):
-            essence = _essence(files.content(path), entry["kind"], name)
-            if hashlib.sha256(essence).hexdigest() != entry["sha256"]:
+            hashed = _hashed_part(files.content(path), entry["kind"], name)
+            if hashlib.sha256(hashed).hexdigest() != entry["sha256"]:
                 yield f"{name} has changed"
 
 
-def _essence(content: bytes, kind: str, name: str) -> bytes:
+def _hashed_part(content: bytes, kind: str, name: str) -> bytes:
+    """What release f0cf5dd hashed of a file: no comments, logins or unrelated keys."""
     if kind == "bytes":
         return content
     text = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"")

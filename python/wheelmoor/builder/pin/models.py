@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from wheelmoor.builder.pin import documents
 from wheelmoor.builder.pin.declared import Declared
 from wheelmoor.builder.pin.documents import Table
-from wheelmoor.builder.pin.fit import Fault
+from wheelmoor.builder.pin.fit import Mismatch
 
 NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 """The oldest models, such as gpt2, are also known by a name with no owner."""
@@ -28,20 +28,21 @@ def listed(declared: Declared) -> dict[str, Table]:
     return {entry["name"]: _settings(entry) for entry in entries}
 
 
-def faults(wanted: Mapping[str, Table], pinned: Mapping[str, Table]) -> Iterator[Fault]:
+def mismatches(wanted: Mapping[str, Table], pinned: Mapping[str, Table]) -> Iterator[Mismatch]:
     """How the project's list differs from the `models` of its pin."""
     for name in sorted({*wanted, *pinned}):
         if name not in pinned:
-            yield Fault(f"model {name}", f"the model {name} is not pinned")
+            yield Mismatch(f"model {name}", f"the model {name} is not pinned")
         elif name not in wanted:
-            yield Fault(f"model {name}", f"the model {name} is no longer listed")
+            yield Mismatch(f"model {name}", f"the model {name} is no longer listed")
         elif wanted[name] != pinned[name]["request"]:
-            yield Fault(f"model {name}", f"the settings of the model {name} have changed")
+            yield Mismatch(f"model {name}", f"the settings of the model {name} have changed")
 
 
 def _settings(entry: Table) -> Table:
+    revision = entry.get("revision")
     settings = {
-        "revision": entry.get("revision", "main") != "main" and entry["revision"],
+        "revision": None if revision == "main" else revision,
         "files": sorted(set(entry.get("files", ()))),
         "tests-only": entry.get("tests-only"),
         "endpoint": entry.get("endpoint", "").rstrip("/"),
@@ -79,4 +80,5 @@ def _is_plain_address(text: str) -> bool:
         parts = urlsplit(text)
     except ValueError:
         return False
-    return parts.scheme in ("http", "https") and bool(parts.netloc) and not {*text} & {*"@?#$ "}
+    has_forbidden_character = any(character in text for character in "@?#$ ")
+    return parts.scheme in ("http", "https") and bool(parts.netloc) and not has_forbidden_character

@@ -1,6 +1,7 @@
-"""What a project's folder states of it with no code run."""
+"""What a project's pyproject.toml states, which can be read without running its build back end."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.dependency_groups import DependencyGroupResolver
 from packaging.markers import Marker
@@ -11,9 +12,6 @@ from packaging.utils import canonicalize_name
 from wheelmoor.builder.pin import requirements
 from wheelmoor.builder.pin.documents import Table
 from wheelmoor.builder.pin.files import Files
-
-Part = tuple[str, str]
-"""A part of a project: ("extras", NAME) or ("groups", NAME)."""
 
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 FOR_TESTS = ("test", "testing", "tests")
@@ -39,8 +37,9 @@ UV_SHAPE = {
     "sources": {"*": ([{"path": str}], {"path": str})},
     "workspace": {"members": [str], "exclude": [str]},
 }
+BUILD_SYSTEM_SHAPE = {"requires": [str], "build-backend": str, "backend-path": [str]}
 SHAPE = {
-    "build-system": {"requires": [str], "build-backend": str, "backend-path": [str]},
+    "build-system": BUILD_SYSTEM_SHAPE,
     "dependency-groups": {"*": [(dict, str)]},
     "project": {
         "classifiers": [str],
@@ -65,6 +64,19 @@ SHAPE = {
         "uv": UV_SHAPE,
     },
 }
+
+
+class Part(NamedTuple):
+    """An extra or a dependency group of a project."""
+
+    kind: str
+    """Either "extras" or "groups", as the keys in a pin are. Only `declared.BASE` has "base"."""
+    name: str
+
+    @property
+    def noun(self) -> str:
+        """Either "extra" or "group", for messages and for uv's options."""
+        return self.kind.removesuffix("s")
 
 
 class Pyproject:
@@ -112,7 +124,9 @@ class Pyproject:
         """As a wheel's Requires-Dist would have them, where a marker names the extra."""
         found = list(map(requirements.parse, self._table.get("dependencies", ())))
         for extra, lines in self.extras.items():
-            found += [requirements.for_extra(requirements.parse(line), extra) for line in lines]
+            found += [
+                requirements.limit_to_extra(requirements.parse(line), extra) for line in lines
+            ]
         return found
 
     @property
@@ -135,7 +149,7 @@ class Pyproject:
 
     @property
     def hatch_groups(self) -> dict[str, list[str]]:
-        """Hatch's environments for development and tests. It alone can fill in `{fields}`."""
+        """Hatch's environments, as groups. Only Hatch can fill in a line with `{fields}`."""
         found: dict[str, list[str]] = {}
         for name, environment in self.tool("hatch").get("envs", {}).items():
             lines = [
@@ -167,34 +181,38 @@ class Pyproject:
 
     def conflicts(self) -> list[list[Part]]:
         """The sets of its own extras and groups of which no two may be installed together."""
-        return [
-            [
-                (f"{kind}s", canonicalize_name(item[kind]))
-                for item in items
-                for kind in ("extra", "group")
-                if kind in item and canonicalize_name(item.get("package", self.name)) == self.name
-            ]
-            for items in self.tool("uv").get("conflicts", ())
-        ]
+        found = []
+        for items in self.tool("uv").get("conflicts", ()):
+            parts = []
+            for item in items:
+                if canonicalize_name(item.get("package", self.name)) != self.name:
+                    continue
+                if "extra" in item:
+                    parts.append(Part("extras", canonicalize_name(item["extra"])))
+                if "group" in item:
+                    parts.append(Part("groups", canonicalize_name(item["group"])))
+            found.append(parts)
+        return found
 
     def members(self) -> list["Pyproject"]:
         """The other projects of the workspace whose root this is."""
         workspace = self.tool("uv").get("workspace", {})
-        included, excluded = (
-            {
-                path
-                for pattern in workspace.get(key, ())
-                for path in self._files.matching(self.folder, f"{pattern}/pyproject.toml")
-            }
-            for key in ("members", "exclude")
-        )
+        included = self._pyprojects_in(workspace.get("members", ()))
+        excluded = self._pyprojects_in(workspace.get("exclude", ()))
         return [Pyproject(self._files, path) for path in sorted(included - excluded - {self.path})]
+
+    def _pyprojects_in(self, patterns: list[str]) -> set[Path]:
+        found: set[Path] = set()
+        for pattern in patterns:
+            found.update(self._files.matching(self.folder, f"{pattern}/pyproject.toml"))
+        return found
 
     def path_sources(self) -> list["Pyproject"]:
         """The projects that `tool.uv.sources` names by their folders."""
         found = []
         for entry in self.tool("uv").get("sources", {}).values():
-            for source in entry if isinstance(entry, list) else [entry]:
+            sources = entry if isinstance(entry, list) else [entry]
+            for source in sources:
                 if "path" in source:
                     path = self._files.path(f"{self.folder / source['path']}/pyproject.toml")
                     found.append(Pyproject(self._files, path))

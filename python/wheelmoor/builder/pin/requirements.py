@@ -22,19 +22,27 @@ _LINK = re.compile(r"(?P<link>.*?)(?P<extras>\[[\w\s,.-]*\])?(?P<marker>\s*;\s.*
 _OPTION = re.compile(r"(-[a-z]|--[a-z-]+)[ \t=]*(.*)")
 
 
-def project(requirement: Requirement) -> str:
+def package_name(requirement: Requirement) -> str:
     return canonicalize_name(requirement.name)
 
 
 def by_name(name: str) -> Requirement:
-    """The name need not be a valid one: that of a project which is no package is never checked."""
+    """A requirement of any version. Unlike `Requirement`, it accepts an invalid name.
+
+    No tool checks the name of a project that is never built.
+    """
     found = Requirement("unnamed")
     found.name = name
     return found
 
 
+def expand_variables(text: str) -> str:
+    """Fills in each `${NAME}` that is set in the environment."""
+    return VARIABLE.sub(lambda match: os.environ.get(match[1], match[0]), text)
+
+
 def digest(text: str) -> str:
-    """What a pin keeps of a setting or a link. A changed login changes no package."""
+    """The hash that a pin keeps of a setting or a link. A changed login does not change it."""
     return hashlib.sha256(_LOGIN.sub("", text).encode(errors="replace")).hexdigest()[:16]
 
 
@@ -60,7 +68,7 @@ def parse(line: str) -> Requirement:
     return unnamed
 
 
-def for_extra(requirement: Requirement, extra: str) -> Requirement:
+def limit_to_extra(requirement: Requirement, extra: str) -> Requirement:
     """Limits the requirement to an extra, with a marker as in a wheel's metadata."""
     own = f"({requirement.marker}) and " if requirement.marker else ""
     requirement.marker = Marker(f"{own}extra == {str(canonicalize_name(extra))!r}")
@@ -68,7 +76,7 @@ def for_extra(requirement: Requirement, extra: str) -> Requirement:
 
 
 @dataclass
-class Listed:
+class RequirementsFiles:
     """What requirements files say, with all that they include."""
 
     requirements: list[Requirement] = field(default_factory=list)
@@ -96,7 +104,8 @@ class Listed:
         """`place` is the file's path or its URL."""
         name = files.name(place) if isinstance(place, Path) else place
         for line in _lines(documents.text(data, name)):
-            option, value = match.groups() if (match := _OPTION.fullmatch(line)) else ("", line)
+            match = _OPTION.fullmatch(line)
+            option, value = match.groups() if match else ("", line)
             if option in ("", "-e", "--editable"):
                 self._add_requirement(f"-e {value}" if option else value, constrains)
                 continue
@@ -116,9 +125,10 @@ class Listed:
     def _include(self, files: Files, parent: Path | str, value: str, constrains: bool) -> None:
         is_elsewhere = "://" in value or os.path.isabs(value) or VARIABLE.search(value)
         if is_elsewhere and not files.download:  # A build has only the project's own files.
-            self.is_complete &= constrains
+            if not constrains:
+                self.is_complete = False
             return
-        value = VARIABLE.sub(lambda match: os.environ.get(match[1], match[0]), value)
+        value = expand_variables(value)
         if isinstance(parent, str):
             value = urljoin(parent, value)
         if not (files.download and value.startswith(("http://", "https://"))):

@@ -12,6 +12,7 @@ from wheelmoor.builder.pin.documents import Table
 from wheelmoor.builder.pin.files import Files
 from wheelmoor.builder.pin.pyproject import SHAPE, UV_SHAPE, Pyproject
 
+# These keys of uv's need no digest. `fit` checks the pin against the first set.
 _COMPARED_WITH_THE_PIN = {
     *("build-constraint-dependencies", "constraint-dependencies", "default-groups"),
     *("dev-dependencies", "package", "workspace"),
@@ -33,13 +34,16 @@ def in_folder(files: Files, folder: Path) -> Table | None:
 
 
 def of_project(files: Files, root: Path) -> Table:
-    """uv takes those of the nearest folder that has any, from the workspace's root upwards."""
+    """uv's settings: those of the nearest folder that has any, from `root` upwards."""
     tables = (in_folder(files, folder) for folder in (root, *root.parents))
     return next((table for table in tables if table is not None), {})
 
 
-class Settings:
-    """`root` is the folder of the workspace, or else the one that uv runs in."""
+class ResolverSettings:
+    """The constraints, overrides and stated metadata that apply to a project's requirements.
+
+    `root` is the folder of the workspace, or else the one that uv runs in.
+    """
 
     def __init__(self, files: Files, root: Path) -> None:
         table = of_project(files, root)
@@ -47,16 +51,16 @@ class Settings:
         self.build_constraints = _parsed(table.get("build-constraint-dependencies", ()))
         self._replaced: dict[str, list[Requirement]] = {}
         for override in _parsed(table.get("override-dependencies", ())):
-            self._replaced.setdefault(requirements.project(override), []).append(override)
+            self._replaced.setdefault(requirements.package_name(override), []).append(override)
         for excluded in _parsed(table.get("exclude-dependencies", ())):
-            self._replaced[requirements.project(excluded)] = []
+            self._replaced[requirements.package_name(excluded)] = []
         pdm = Pyproject(files, root / "pyproject.toml").tool("pdm").get("resolution", {})
         self._any_version = set(map(canonicalize_name, pdm.get("overrides", ())))
         self._metadata: list[Table] = table.get("dependency-metadata", [])
 
     def applied(self, requirement: Requirement) -> list[Requirement]:
         """What takes the requirement's place, after overrides and exclusions."""
-        name = requirements.project(requirement)
+        name = requirements.package_name(requirement)
         if name in self._any_version:
             return [Requirement(f"{name}[{','.join(requirement.extras)}]")]
         return self._replaced.get(name, [requirement])

@@ -11,7 +11,7 @@ from wheelmoor.builder.pin import layout, locks, migrations, models, requirement
 from wheelmoor.builder.pin.declared import Declared
 from wheelmoor.builder.pin.documents import Table
 from wheelmoor.builder.pin.files import Files
-from wheelmoor.builder.pin.fit import Fault, TargetFit
+from wheelmoor.builder.pin.fit import Mismatch, TargetFit
 from wheelmoor.builder.pin.pyproject import Part
 
 
@@ -29,8 +29,8 @@ class Comparison:
         self.computed = {name: list(map(requirements.parse, computed[name])) for name in computed}
         self.declared = Declared(files, self.request)
         groups = self.declared.usual_groups() if self.request.get("usual_groups") else []
-        self.parts: list[Part] = [("extras", name) for name in self.request["extras"]]
-        self.parts += [("groups", name) for name in sorted({*self.request["groups"], *groups})]
+        self.parts = [Part("extras", name) for name in self.request["extras"]]
+        self.parts += [Part("groups", name) for name in sorted({*self.request["groups"], *groups})]
         names = [pin["request"].get("variant", ""), *pin.get("variants", ())]
         tables = [pin, *pin.get("variants", {}).values()]
         self._targets = [
@@ -39,22 +39,24 @@ class Comparison:
             for system, pythons in own["targets"].items()
             for python in pythons
         ]
-        self._misfits = [fault for target in self._targets for fault in target.faults()]
+        self._of_targets = [
+            mismatch for target in self._targets for mismatch in target.mismatches()
+        ]
 
-    def faults(self) -> list[Fault]:
-        """Also those that the pin has `overruled`."""
+    def mismatches(self) -> list[Mismatch]:
+        """Every mismatch, including those that the pin lists as `overruled`."""
         if self.is_current_format:
-            found = [*self._misfits, *self._of_digests(), *self._of_links(), *self._of_locks()]
+            found = [*self._of_targets, *self._of_digests(), *self._of_links(), *self._of_locks()]
         else:
             changes = migrations.changed_inputs(self.pin, self.files)
-            found = [*(Fault(text, text) for text in changes), *self._misfits]
-        found += models.faults(models.listed(self.declared), self.pin.get("models", {}))
-        return list({fault.key: fault for fault in found}.values())
+            found = [*(Mismatch(text, text) for text in changes), *self._of_targets]
+        found += models.mismatches(models.listed(self.declared), self.pin.get("models", {}))
+        return list({mismatch.key: mismatch for mismatch in found}.values())
 
-    def standing(self) -> list[Fault]:
+    def standing(self) -> list[Mismatch]:
         """The reasons why the pin is stale."""
         overruled = set(self.pin.get("made_from", {}).get("overruled", ()))
-        return [fault for fault in self.faults() if fault.key not in overruled]
+        return [mismatch for mismatch in self.mismatches() if mismatch.key not in overruled]
 
     def digests(self) -> dict[str, dict[str, str]]:
         used = {p.path: p for target in self._targets for p in target.used_projects()}
@@ -68,7 +70,7 @@ class Comparison:
             for link, name in target.links().items()
         }
 
-    def _of_digests(self) -> Iterator[Fault]:
+    def _of_digests(self) -> Iterator[Mismatch]:
         old, new = self.pin["made_from"].get("settings", {}), self.digests()
         for name in sorted({*old, *new}):
             before, now = old.get(name, {}), new.get(name, {})
@@ -76,21 +78,26 @@ class Comparison:
                 is_changed = before.get(key) != now.get(key)
                 if is_changed and not self.files.is_hidden(self.files.path(name)):
                     what = "an option" if key == "options" else f"`{key}`"
-                    yield Fault(f"{name} {key}", f"{what} in {name} has changed")
+                    yield Mismatch(f"{name} {key}", f"{what} in {name} has changed")
 
-    def _of_links(self) -> Iterator[Fault]:
+    def _of_links(self) -> Iterator[Mismatch]:
         old, new = self.pin["made_from"].get("links", {}), self.links()
         is_complete = all(target.walk.is_complete for target in self._targets)
-        for key in sorted(old.keys() ^ new.keys() if is_complete else new.keys() - old.keys()):
+        changed = new.keys() - old.keys()
+        if is_complete:  # Otherwise an old link may be in a file that could not be read.
+            changed |= old.keys() - new.keys()
+        for key in sorted(changed):
             if name := (old | new)[key]:
-                yield Fault(f"link {name}", f"the path or URL of {name} has changed")
+                yield Mismatch(f"link {name}", f"the path or URL of {name} has changed")
             else:  # The line is not quoted, as it may hold a login.
-                yield Fault("link", "a line of the requirements has a new path or URL, or a typo")
+                yield Mismatch(
+                    "link", "a line of the requirements has a new path or URL, or a typo"
+                )
 
-    def _of_locks(self) -> Iterator[Fault]:
+    def _of_locks(self) -> Iterator[Mismatch]:
         declared = self.declared
         records = {
-            entry.get("wheel") or entry["source"]: layout.record(self.pin, entry)
+            layout.record_key(entry): layout.record(self.pin, entry)
             for _, _, _, entries in layout.targets(self.pin)
             for entry in entries.values()
             if not layout.is_local(self.pin, entry)
@@ -99,15 +106,18 @@ class Comparison:
         if declared.project and self.files.name(declared.project.path).endswith("pyproject.toml"):
             others = locks.beside(self.files, declared.root)
             present += [lock for lock in others if not lock.is_empty]
-        is_added_to = declared.lists or "group_files" in self.request
+        is_added_to = declared.requirements_files or "group_files" in self.request
         for lock in {lock.path: lock for lock in present}.values():
             name = self.files.name(lock.path)
-            is_rival = self.request.get("lock", name) != name
+            is_unfollowed = self.request.get("lock", name) != name
             # Requirements files may add to a lock, and another tool may lock fewer groups.
-            may_lack = is_rival or is_added_to or "lock" not in self.request
+            may_lack = is_unfollowed or is_added_to or "lock" not in self.request
             for key, record in sorted(records.items()):
                 if may_lack and record["name"] not in lock:
                     continue
                 if difference := lock.differs(record):
                     text = f"{name} {difference}"
-                    yield Fault(name, text, "choice") if is_rival else Fault(f"{name} {key}", text)
+                    if is_unfollowed:
+                        yield Mismatch(name, text, "unfollowed")
+                    else:
+                        yield Mismatch(f"{name} {key}", text)

@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 from wheelmoor.builder.pin import requirements
 from wheelmoor.builder.pin.declared import BASE, Declared
 from wheelmoor.builder.pin.pyproject import Part, Pyproject
-from wheelmoor.builder.pin.requirements import project
+from wheelmoor.builder.pin.requirements import package_name
 
 Node = tuple[str, str]
 """A package and one of its extras. The extra "" is the package itself."""
@@ -26,7 +26,7 @@ def walk(
     pending = list(roots)
     while pending:
         requirement = pending.pop()
-        name = project(requirement)
+        name = package_name(requirement)
         for extra in ("", *map(canonicalize_name, requirement.extras)):
             if (name, extra) not in found:
                 found[name, extra] = needs(name, extra)
@@ -37,12 +37,12 @@ def walk(
 def edges(walked: Walked) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for (name, _), needed in walked.items():
-        found.setdefault(name, set()).update(map(project, needed))
+        found.setdefault(name, set()).update(map(package_name, needed))
     return found
 
 
-def under(declared: Iterable[Requirement], extra: str, holds: Holds) -> list[Requirement]:
-    """Those of a package's requirements that the extra adds, or that hold with none."""
+def for_extra(declared: Iterable[Requirement], extra: str, holds: Holds) -> list[Requirement]:
+    """The requirements that the extra adds to a package. For the extra "", its plain ones."""
     return [
         item
         for item in declared
@@ -91,49 +91,55 @@ class ProjectWalk:
         listed = self._declared.listed(part)
         self.is_complete &= listed.is_complete
         stated = [item for item in listed.requirements if self._holds(item.marker)]
-        own, (kind, name) = self._declared.project, part
+        own = self._declared.project
+        kind, name = part
         # A workspace whose root is no project stands for all of its members.
         members = own.members() if own and not self.own_name else []
-        names = [name for name in (self.own_name, *(member.name for member in members)) if name]
+        names = [self.own_name] if self.own_name else [one.name for one in members if one.name]
         if kind == "extras":
             return [item for owner in names for item in self.needs(owner, name)]
         if own and kind == "groups":
-            groups = [one.group(name) for one in (own, *(members if self._declared.lock else ()))]
-            self.is_complete &= None not in groups and name not in own.poetry_groups
+            groups = [own.group(name)]
+            if self._declared.lock:
+                groups += [member.group(name) for member in members]
+            if None in groups or name in own.poetry_groups:
+                self.is_complete = False
             lines = self._declared.tool_groups.get(name, ())
             groups.append(list(map(requirements.parse, lines)))
             stated += [item for group in groups for item in group or () if self._holds(item.marker)]
         if own and part == BASE:
-            self.is_complete &= bool(self.own_name) or not own.is_dynamic
-            return [*self._settled(stated), *map(requirements.by_name, names)]
-        return self._settled(stated)
+            if not self.own_name and own.is_dynamic:
+                self.is_complete = False
+            return [*self._named_and_overridden(stated), *map(requirements.by_name, names)]
+        return self._named_and_overridden(stated)
 
     def needs(self, name: str, extra: str) -> Sequence[Requirement]:
+        """What the package requires under the extra, after overrides."""
         if (name, extra) not in self._needs:
             stated = self._stated(name, extra)
             if stated is None:
                 self.unknown.add((name, extra))
                 self.is_complete = False
-            self._needs[name, extra] = self._settled(stated or ())
+            self._needs[name, extra] = self._named_and_overridden(stated or ())
         return self._needs[name, extra]
 
     def _stated(self, name: str, extra: str) -> Sequence[Requirement] | None:
         replaced = self._declared.settings.metadata(name, self._versions.get(name, ""))
         if replaced is not None:
-            return under(replaced, extra, self._holds)
+            return for_extra(replaced, extra, self._holds)
         local = self.projects.get(name)
         if local and local.name and not local.is_dynamic:
-            return under(local.requirements(), extra, self._holds)
+            return for_extra(local.requirements(), extra, self._holds)
         if name in self._versions:
             return self._metadata(name, extra)
         return None if local else []
 
-    def _settled(self, stated: Iterable[Requirement]) -> list[Requirement]:
-        """With a name for each bare path or URL, and after overrides."""
+    def _named_and_overridden(self, stated: Iterable[Requirement]) -> list[Requirement]:
+        """The requirements with a name for each bare path or URL, and with overrides applied."""
         found = []
         for item in stated:
             if item.url:
-                name = self.links[item.url] = project(item) or self._links(item.url)
+                name = self.links[item.url] = package_name(item) or self._links(item.url)
                 if not name:
                     self.is_complete = False
                     continue

@@ -9,7 +9,7 @@ import textwrap
 
 from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.doctor import NO_GPU, examine
-from wheelmoor.tools.doctor.finding import Finding
+from wheelmoor.tools.doctor.finding import DoctorFinding
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,10 +29,18 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(report, indent=2))
     else:
         print(*map(_paragraph, findings), sep="\n")
-        count = {0: "Nothing seen here stops", 1: "1 error stops"}.get(errors)
-        verdict = f"{count or f'{errors} errors stop'} the GPU from working."
-        print("\nNothing in this environment uses a GPU." if NO_GPU in findings else f"\n{verdict}")
+        print(f"\n{_summary(findings, errors)}")
     return 1 if errors else 0
+
+
+def _summary(findings: list[DoctorFinding], errors: int) -> str:
+    if NO_GPU in findings:
+        return "Nothing in this environment uses a GPU."
+    if errors == 0:
+        return "Nothing seen here stops the GPU from working."
+    if errors == 1:
+        return "1 error stops the GPU from working."
+    return f"{errors} errors stop the GPU from working."
 
 
 def _interpreter(given: str | None) -> str | None:
@@ -47,7 +55,7 @@ def _interpreter(given: str | None) -> str | None:
     )
 
 
-def _paragraph(finding: Finding) -> str:
+def _paragraph(finding: DoctorFinding) -> str:
     text = f"{finding.topic}: {finding.message}"
     text += f"\nRemedy: {finding.remedy}" if finding.remedy else ""
     # A remedy may have lines to paste, and a file's name need not be UTF-8.

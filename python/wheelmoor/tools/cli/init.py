@@ -16,8 +16,8 @@ from wheelmoor.tools.pins.file import pinfile
 from wheelmoor.tools.pins.file.pinfile import Pin
 from wheelmoor.tools.pins.graph import targets
 from wheelmoor.tools.pins.index import urls
-from wheelmoor.tools.pins.inputs.reader import LockBehind
-from wheelmoor.tools.pins.request import Options
+from wheelmoor.tools.pins.inputs.selector import OutdatedLock
+from wheelmoor.tools.pins.request import PinOptions
 
 PIN, FLAKE, ENVRC = Path("wheels.json"), Path("flake.nix"), Path(".envrc")
 _FOR_DIRENV = f"""\
@@ -84,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
     for system in systems:
         targets.parse(system, pythons.PYTHONS[0])
 
-    options = Options(
+    options = PinOptions(
         index=args.index and urls.checked_index(args.index, "--index"),
         systems=systems,
         extras=_names(args.extra),
@@ -99,7 +99,7 @@ def run(args: argparse.Namespace) -> int:
             first = first_pin.make(
                 session, args.requirement or (), PIN, [named] if named else pythons.PYTHONS, options
             )
-        except LockBehind as error:
+        except OutdatedLock as error:
             raise WheelmoorError(f"{error.first_step}, then `wheelmoor init` again.") from None
     pin = first.pin
     _require_visible(pin)

@@ -21,8 +21,8 @@ from wheelmoor.tools.pins.file.pinfile import Pin
 from wheelmoor.tools.pins.graph import targets
 from wheelmoor.tools.pins.index import urls
 from wheelmoor.tools.pins.inputs import detect, remembered
-from wheelmoor.tools.pins.project import Project
-from wheelmoor.tools.pins.request import Options, parse, parse_wanted
+from wheelmoor.tools.pins.project import ProjectPinner
+from wheelmoor.tools.pins.request import PinOptions, parse, parse_wanted
 from wheelmoor.tools.pins.session import Session
 
 
@@ -134,11 +134,13 @@ def run(args: argparse.Namespace) -> int:
                 with contextlib.chdir(found.folder):
                     options = replace(options, output=found.output)
                     return _pin_project(session, args, found.files, options)
-        return (_check if args.check else _pin)(session, args.names, options)
+        if args.check:
+            return _check(session, args.names, options)
+        return _pin_releases(session, args.names, options)
 
 
-def _options(args: argparse.Namespace) -> Options:
-    options = Options(
+def _options(args: argparse.Namespace) -> PinOptions:
+    options = PinOptions(
         index=args.index and urls.checked_index(args.index, "--index"),
         systems=_given(args.system),
         pythons=_given(args.python, lambda word: re.sub(r"^(?:python)?3\.?(\d+)", r"3.\1", word)),
@@ -153,6 +155,7 @@ def _options(args: argparse.Namespace) -> Options:
         upgrade_models=tuple(args.upgrade_model),
         prune=args.prune,
     )
+    # `parse` refuses a bad system or Python. It takes both, so one that is not given is filled in.
     for system in options.systems or targets.SYSTEMS[:1]:
         for python in options.pythons or ["3.13"]:
             targets.parse(system, python)
@@ -174,7 +177,10 @@ def _name(word: str) -> str:
 
 
 def _given(words: list[str] | None, tidy: Callable[[str], str] = str) -> list[str] | None:
-    return None if words is None else sorted({tidy(w.strip().lower()) for w in words} - {""})
+    """The values of a repeatable option: None if it is absent, and [] if it is given as ''."""
+    if words is None:
+        return None
+    return sorted({tidy(word.strip().lower()) for word in words} - {""})
 
 
 def _is_file(word: str) -> bool:
@@ -182,13 +188,13 @@ def _is_file(word: str) -> bool:
 
 
 def _is_project_file(word: str) -> bool:
-    """A project's name may have dots too, so the ending alone does not tell."""
+    """Tells `requirements.txt` from a package whose name has a dot, such as `ruamel.yaml`."""
     usual = re.search(r"require.*\.(txt|in)$|\.toml$|\.lock$", word.lower())
     exists = os.path.isfile(word) and not word.lower().endswith(".json") and "." in word
     return bool(usual or exists) and not urls.resembles_url(word)
 
 
-def _pin(session: Session, words: list[str], options: Options) -> int:
+def _pin_releases(session: Session, words: list[str], options: PinOptions) -> int:
     if file := next(filter(_is_project_file, words), None):
         raise UsageError(f"{file} is a project's file. Use `wheelmoor pin -r {file}`.")
     if file := next(filter(_is_file, words), None):
@@ -208,13 +214,13 @@ def _pin(session: Session, words: list[str], options: Options) -> int:
     if options.output and len(wanted) > 1:
         raise UsageError("--output takes the pin of one package. Pin the packages one at a time.")
     for item in wanted:
-        outcome = release.make(session, item, options)
-        pin_output.release(outcome, pinfile.write(outcome.path, outcome.pin))
+        made = release.make(session, item, options)
+        pin_output.release(made, pinfile.write(made.path, made.pin))
     return 0
 
 
 def _pin_project(
-    session: Session, args: argparse.Namespace, files: list[Path], options: Options
+    session: Session, args: argparse.Namespace, files: list[Path], options: PinOptions
 ) -> int:
     if args.names or args.added or args.bundle:
         raise UsageError(
@@ -228,13 +234,15 @@ def _pin_project(
     options = replace(options, prune=options.prune or args.check, may_write=not args.check)
     if args.check and conflicts.has_markers(output.read_bytes()):
         raise WheelmoorError(f"{output} has conflict markers. Run `wheelmoor pin`.")
-    project = Project(session, files, output, previous, options)
-    solved = project.solve()
-    here = detect.Folder(session, Path(), options.index or project.request.get("index"), files)
-    if own := detect.taken_from_an_index(here, project.declared, solved.packages(), previous):
-        session.say(f"{project.named} requires the package in this folder, so {own} is pinned too")
+    pinner = ProjectPinner(session, files, output, previous, options)
+    solved = pinner.solve()
+    here = detect.ProjectFolder(
+        session, Path(), options.index or pinner.request.get("index"), files
+    )
+    if own := detect.taken_from_an_index(here, pinner.declared, solved.packages(), previous):
+        session.say(f"{pinner.named} requires the package in this folder, so {own} is pinned too")
         return _pin_project(session, args, [own, *files], options)
-    pin = project.pin(solved)
+    pin = pinner.pin(solved)
     if not (args.check and previous):
         pin_output.project(output, pin, previous, pinfile.write(output, pin))
         if Path(".wheelmoor").is_dir():
@@ -242,31 +250,33 @@ def _pin_project(
 
             repinned.note(Path(), output.name, pin)
         if not previous or previous.variant_names != pin.variant_names:
-            pin_output.variants(pin, project.variants.why_default)
-    elif not pin_output.compared(output, pin, previous, project.why_stale(previous, pin)):
+            pin_output.variants(pin, pinner.variants.why_default)
+    elif not pin_output.compared(output, pin, previous, pinner.why_stale(previous, pin)):
         raise WheelmoorError(f"{output} is out of date. Run `wheelmoor pin`.")
     return 0
 
 
-def _check(session: Session, words: list[str], options: Options) -> int:
-    if options != Options(index=options.index):
+def _check(session: Session, words: list[str], options: PinOptions) -> int:
+    if options != PinOptions(index=options.index):
         raise UsageError("--check writes nothing. It takes only pin files and --index.")
     if not words or not all(map(_is_file, words)):
         raise UsageError("there is no project's pin to check here. Name the pin files to check.")
-    session.configure(session.uv, options.index or session.site[1].urls[0])  # For the logins.
+    # This makes the session learn the logins for the index.
+    session.configure(session.uv, options.index or session.default_index)
     paths = list({Path(word).resolve(): Path(word) for word in words}.values())
     pins: dict[Path, Pin] = {}
     for path in paths:
         try:
             pins[path] = pinfile.read(path)
         except WheelmoorError as error:
-            print(session.shown(str(error)))
+            print(session.redact(str(error)))
     failed = len(paths) - len(pins)
     for path, pin in pins.items():
         try:
-            failed += not _check_one(session, path, pin, pins.values())
+            if not _check_one(session, path, pin, pins.values()):
+                failed += 1
         except WheelmoorError as error:
-            print(f"{path}: not checked: {session.shown(str(error))}")
+            print(f"{path}: not checked: {session.redact(str(error))}")
             failed += 1
     sys.stdout.flush()
     if failed:
@@ -275,7 +285,7 @@ def _check(session: Session, words: list[str], options: Options) -> int:
 
 
 def _check_one(session: Session, path: Path, pin: Pin, all_pins: Iterable[Pin]) -> bool:
-    """Of several pins of one package, only the latest is told of a newer release."""
+    """Whether the pin is sound. Of a package's pins, only the latest is told of a newer release."""
     if b"\0" in path.read_bytes():
         raise WheelmoorError("it is saved as UTF-16, which Nix cannot read. Save it as UTF-8.")
     sound = pin_output.checked(path, pin, check.examine(session, pin))

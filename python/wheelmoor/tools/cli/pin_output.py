@@ -9,6 +9,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
+from wheelmoor.builder.pin import layout
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.core.wording import count
 from wheelmoor.tools import facts
@@ -16,7 +17,7 @@ from wheelmoor.tools.pins import check, repository
 from wheelmoor.tools.pins.file import pinfile
 from wheelmoor.tools.pins.file.pinfile import Pin, Record
 from wheelmoor.tools.pins.models.hub import size_text
-from wheelmoor.tools.pins.release import Outcome
+from wheelmoor.tools.pins.release import ReleasePin
 from wheelmoor.tools.pins.session import Session
 
 _TOOL = "the build tool "
@@ -24,12 +25,12 @@ _TOOL = "the build tool "
 
 @contextlib.contextmanager
 def session() -> Iterator[Session]:
-    """One whose errors show no secret."""
-    with Session(_say) as opened:
+    """A session that prints its progress, and takes secrets out of the errors that leave it."""
+    with Session(_say) as started:
         try:
-            yield opened
+            yield started
         except WheelmoorError as error:
-            error.args = (opened.shown(str(error)),)
+            error.args = (started.redact(str(error)),)
             raise
 
 
@@ -38,17 +39,17 @@ def _say(line: str) -> None:
     sys.stderr.write(f"{line}\n")  # One write, so that threads' lines do not mix.
 
 
-def release(outcome: Outcome, written: bool) -> None:
-    pin, path = outcome.pin, outcome.path
+def release(made: ReleasePin, written: bool) -> None:
+    pin, path, previous = made.pin, made.path, made.previous
     _heading(written, path, f"{pin.name} {pin.version}, {_count(pin)}", pin)
-    if outcome.previous:
-        _print_changes(pin, outcome.previous)
-    if outcome.previous and outcome.previous.version == pin.version:
-        for filename in sorted(outcome.previous.wheels.keys() - pin.wheels.keys()):
+    if previous:
+        _print_changes(pin, previous)
+    if previous and previous.version == pin.version:
+        for filename in sorted(previous.wheels.keys() - pin.wheels.keys()):
             print(f"  no longer pinned: {filename}")
     print(f"Add the file to git and use it as: {_builder(pin)} {{ pins = {_nix_path(path)}; }}")
-    if ordinary := _ordinary(pin):
-        print(f"It takes these from the Python set: {ordinary}.")
+    if names := _from_python_set(pin):
+        print(f"It takes these from the Python set: {names}.")
         print("If the set lacks one or has the wrong version, pin it too: --with NAME.")
 
 
@@ -60,8 +61,8 @@ def project(path: Path, pin: Pin, previous: Pin | None, written: bool) -> None:
         print(
             f"Add the file to git and use it as: ps.buildPinnedEnv {{ pins = {_nix_path(path)}; }}"
         )
-    if ordinary := _ordinary(pin):
-        print(f"It takes these from the Python set: {ordinary}.")
+    if names := _from_python_set(pin):
+        print(f"It takes these from the Python set: {names}.")
     if not previous and (local := sorted(_local_versions(pin))):
         print(f"Give it `src = ./.;` too, so that it builds {', '.join(local)}.")
     read = [str(path.parent / name) for name in pin.made_from.get("files", ())]
@@ -101,29 +102,7 @@ def variants(pin: Pin, why_default: str) -> None:
 
 
 def compared(path: Path, pin: Pin, previous: Pin, why_stale: Sequence[str]) -> bool:
-    """Whether the old pin has the same packages, and a build would accept it."""
-
-    def built(one: Pin) -> object:
-        variants = {name: one.variant(name) for name in one.variant_names}
-        members = {
-            (variant, where, name): entry.get("wheel") or entry["source"]
-            for variant, tables in variants.items()
-            for where, entries in pinfile.each(tables.targets)
-            for name, entry in entries.items()
-        }
-        parts = [
-            {
-                (where, part): names
-                for where, found in pinfile.each(tables.parts)
-                for part, names in _own_needs(found)
-            }
-            for tables in variants.values()
-        ]
-        places = {
-            key: (x.get("url"), x.get("path")) for key, x in (one.wheels | one.sources).items()
-        }
-        commits = {name: record["commit"] for name, record in one.models.items()}
-        return members, parts, places, commits, set(one.request.get("without", ()))
+    """Prints how the pins differ. True if they don't, and a build would accept the previous one."""
 
     # Between tags, a version that comes from git moves with each commit. That does not count.
     old_versions = _local_versions(previous)
@@ -131,7 +110,8 @@ def compared(path: Path, pin: Pin, previous: Pin, why_stale: Sequence[str]) -> b
         old_versions.get(name) != version and not (version.is_devrelease or version.local)
         for name, version in _local_versions(pin).items()
     )
-    is_same = built(pin) == built(previous) and not why_stale and not is_released_anew
+    is_same = _what_is_built(pin) == _what_is_built(previous)
+    is_same = is_same and not why_stale and not is_released_anew
     print(f"{path}: {'ok' if is_same else 'OUT OF DATE'} ({_count(previous)})")
     for reason in why_stale:
         print(f"  {reason}")
@@ -140,7 +120,24 @@ def compared(path: Path, pin: Pin, previous: Pin, why_stale: Sequence[str]) -> b
     return is_same
 
 
-def _own_needs(parts: Record) -> Iterator[tuple[str, set[str]]]:
+def _what_is_built(pin: Pin) -> object:
+    """All that decides which files an environment gets, as a value to compare."""
+    packages, parts = {}, {}
+    for variant in pin.variant_names:
+        tables = pin.variant(variant)
+        for where, entries in pinfile.each(tables.targets):
+            for name, entry in entries.items():
+                packages[variant, where, name] = layout.record_key(entry)
+        for where, found in pinfile.each(tables.parts):
+            for part, names in _added_by_parts(found):
+                parts[variant, where, part] = names
+    records = pin.wheels | pin.sources
+    places = {key: (record.get("url"), record.get("path")) for key, record in records.items()}
+    commits = {name: record["commit"] for name, record in pin.models.items()}
+    return packages, parts, places, commits, set(pin.request.get("without", ()))
+
+
+def _added_by_parts(parts: Record) -> Iterator[tuple[str, set[str]]]:
     """What each extra and group adds to the base. One that adds nothing changes no environment."""
     for kind in ("extras", "groups"):
         for name, needed in parts[kind].items():
@@ -154,7 +151,7 @@ def _local_versions(pin: Pin) -> dict[str, Version]:
 
 
 def _print_changes(pin: Pin, previous: Pin) -> bool:
-    """Whether there are any."""
+    """Prints the packages that were added, dropped or moved. False if there are none."""
     old, new = _versions(previous), _versions(pin)
     changed = sorted(name for name in {*old, *new} if old.get(name) != new.get(name))
     # A build tool that the project now installs too has not gone.
@@ -169,9 +166,9 @@ def _print_changes(pin: Pin, previous: Pin) -> bool:
 
 def _versions(pin: Pin) -> dict[str, str]:
     def label(record: Record) -> str:
-        return (
-            f"{record['version']} ({record['rev'][:12]})" if "rev" in record else record["version"]
-        )
+        if "rev" in record:
+            return f"{record['version']} ({record['rev'][:12]})"
+        return str(record["version"])
 
     found: dict[str, set[str]] = {}
     installed = _installed(pin)
@@ -183,12 +180,12 @@ def _versions(pin: Pin) -> dict[str, str]:
     return {name: ", ".join(sorted(versions)) for name, versions in found.items()}
 
 
-def checked(path: Path, pin: Pin, findings: Sequence[check.Finding]) -> bool:
-    """Whether the pin is sound."""
-    sound = not any(finding.breaks_builds for finding in findings)
+def checked(path: Path, pin: Pin, changes: Sequence[check.IndexChange]) -> bool:
+    """Prints the result of `--check` for a pin file. True if the pin can still be built."""
+    sound = not any(change.breaks_builds for change in changes)
     print(f"{path}: {'ok' if sound else 'BROKEN'} ({_count(pin)})")
-    for finding in findings:
-        print(f"  {finding.kind}: {finding.detail}")
+    for change in changes:
+        print(f"  {change.kind}: {change.detail}")
     if not sound:
         print("  Pin it again (with --prune if files vanished), or pin another release.")
         print("  Trust no changed file until its publisher has explained it.")
@@ -213,7 +210,7 @@ def _about_model(record: Record) -> str:
 
 
 def _builder(pin: Pin) -> str:
-    """Our own package for the project, if there is one."""
+    """The function to give the pin to: that of our own package, such as pytorch-bin, if any."""
     ours = {
         index: name for name, (project, index) in facts.packages().items() if project == pin.name
     }
@@ -221,13 +218,13 @@ def _builder(pin: Pin) -> str:
     return f"ps.{package}.override" if package else "ps.buildPinnedWheel"
 
 
-def _ordinary(pin: Pin) -> str:
+def _from_python_set(pin: Pin) -> str:
     names = {
         name
-        for _, members in pinfile.each(pin.targets)
-        for entry in members.values()
+        for _, entries in pinfile.each(pin.targets)
+        for entry in entries.values()
         for name in entry["requires"]
-        if name not in members
+        if name not in entries
     }
     return ", ".join(sorted(names.union(pin.request.get("without", ()))))
 
@@ -244,7 +241,7 @@ def _nix_path(path: Path) -> str:
 def _installed(pin: Pin) -> set[str]:
     """The keys of the wheels and sources that an environment gets. The others are build tools."""
     return {
-        entry.get("wheel") or entry["source"]
+        layout.record_key(entry)
         for name in pin.variant_names
         for _, entries in pinfile.each(pin.variant(name).targets)
         for entry in entries.values()

@@ -14,43 +14,50 @@ from wheelmoor.tools.doctor import (
     venv,
     warnings,
 )
-from wheelmoor.tools.doctor.finding import Finding
+from wheelmoor.tools.doctor.finding import DoctorFinding
 
-NO_GPU = Finding.ok("GPU", "nothing in this environment uses one")
+NO_GPU = DoctorFinding.ok("GPU", "nothing in this environment uses one")
 
 
-def examine(python: str | None, root: str = "", named: bool = False) -> list[Finding]:
+def examine(python: str | None, root: str = "", named: bool = False) -> list[DoctorFinding]:
     """Every finding, causes before effects. `root` is a prefix for the host's fixed paths.
 
     `named` says that the user chose the interpreter, which did not just happen to be on PATH.
     """
-    left = warnings.examine(python) if python else []
+    from_builds = warnings.examine(python) if python else []
     environment = packages.examine(python)
-    before, after = _driver(python or sys.executable, environment, root)
-    own = environment.findings + compiler.examine(environment.frameworks)
+    about_host, about_cards = _driver(python or sys.executable, environment, root)
+    about_packages = environment.findings + compiler.examine(environment.frameworks)
+    about_venv = venv.examine(python)
+    # That nothing uses a GPU is no fault if the user came to see the build's warnings, or named a
+    # Python with neither torch nor Paddle. Any other user wants to know why there is no GPU.
+    expects_no_gpu = from_builds or (named and not environment.frameworks)
+    if environment.uses_no_gpu and expects_no_gpu:
+        # The driver does not matter then, but a foreign libc on LD_LIBRARY_PATH does.
+        about_path = [finding for finding in about_host if finding.topic == library_path.TOPIC]
+        softened = map(_at_most_a_warning, [*about_packages, *about_path])
+        return [*from_builds, *about_venv, NO_GPU, *softened]
+    if environment.uses_no_gpu and not environment.frameworks:
+        message = f"nothing in {python} uses a GPU"
+        about_packages = [DoctorFinding.problem("python", message, packages.NAME_THE_PYTHON)]
+    return [*from_builds, *about_host, *about_venv, *about_packages, *about_cards]
 
-    # Whoever asks about a torch for CPUs, or about a Python that happens to be on PATH, and has
-    # no warnings to see, wants to know why there is no GPU.
-    if environment.idle and (left or (named and not environment.frameworks)):
-        # The driver does not matter then, but a foreign libc does.
-        own += [finding for finding in before if finding.topic == "LD_LIBRARY_PATH"]
-        rest = [replace(f, status="warning") if f.remedy else f for f in own]
-        return [*left, *venv.examine(python), NO_GPU, *rest]
-    if environment.idle and not environment.frameworks:
-        own = [Finding.problem("python", f"nothing in {python} uses a GPU", packages.NAME_ONE)]
-    return [*left, *before, *venv.examine(python), *own, *after]
+
+def _at_most_a_warning(finding: DoctorFinding) -> DoctorFinding:
+    return replace(finding, status="warning") if finding.remedy else finding
 
 
 def _driver(
-    python: str, environment: packages.Environment, root: str
-) -> tuple[list[Finding], list[Finding]]:
+    python: str, environment: packages.GpuPackages, root: str
+) -> tuple[list[DoctorFinding], list[DoctorFinding]]:
     """The findings about the host, and those from starting CUDA on it."""
     if sys.platform != "linux":
         note = "NVIDIA's driver is looked for on Linux only; a Mac's GPU needs none (device `mps`)"
-        return [Finding.ok("driver", note)], []
+        return [DoctorFinding.ok("driver", note)], []
 
     library = host.find_library(root)
-    answer, about_cards = None, list[Finding]()
+    answer = None
+    about_cards: list[DoctorFinding] = []
     if library:
         loader = environment.loader
         try:

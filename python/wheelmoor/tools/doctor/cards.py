@@ -3,8 +3,8 @@
 import os
 
 from wheelmoor.builder.gpu import finder
-from wheelmoor.tools.doctor.finding import Finding
-from wheelmoor.tools.doctor.packages import Package
+from wheelmoor.tools.doctor.finding import DoctorFinding
+from wheelmoor.tools.doctor.packages import Framework
 from wheelmoor.tools.doctor.probe import DriverAnswer, ProbeError
 
 # By CUDA major release, from NVIDIA's compatibility tables. 10 stands for 10.2.
@@ -41,9 +41,9 @@ _PURPOSES = {
 
 
 def new_enough(
-    library: str, answer: DriverAnswer | None, installed: tuple[Package, ...]
-) -> list[Finding]:
-    """Compare by the driver's own word, or else by the version in its file's name."""
+    library: str, answer: DriverAnswer | None, installed: tuple[Framework, ...]
+) -> list[DoctorFinding]:
+    """Whether the driver suits each framework's CUDA. With no `answer`, its file's name tells."""
     version, offered = finder.file_version(library), answer.cuda if answer else None
     findings = []
     for package in installed:
@@ -59,29 +59,32 @@ def new_enough(
             continue
         message = f"{has}; {package} is for CUDA {_dots(package.cuda)}"
         if too_old:
+            to_version = f" to {oldest} or later" if oldest else ""
             remedy = (
-                f"Upgrade the driver{f' to {oldest} or later' if oldest else ''}, or choose a "
+                f"Upgrade the driver{to_version}, or choose a "
                 f"release of {package.name} for older CUDA with `.override {{ version = ...; }}`."
             )
-            findings.append(Finding.problem("CUDA", message, remedy, fatal=True))
+            findings.append(DoctorFinding.problem("CUDA", message, remedy, fatal=True))
         elif offered and offered < package.cuda:
             remedy = "Most work runs. Upgrade the driver if you meet `unsupported PTX version`."
-            findings.append(Finding.problem("CUDA", message, remedy))
+            findings.append(DoctorFinding.problem("CUDA", message, remedy))
         else:
-            findings.append(Finding.ok("CUDA", message))
+            findings.append(DoctorFinding.ok("CUDA", message))
     return findings
 
 
-def unanswered(error: ProbeError) -> Finding:
+def unanswered(error: ProbeError) -> DoctorFinding:
     remedy = f"Fix any finding above, else reinstall the driver. {_SEE_KERNEL}"
-    return Finding.problem("cards", f"a process that tried the driver {error}", remedy, fatal=True)
+    return DoctorFinding.problem(
+        "cards", f"a process that tried the driver {error}", remedy, fatal=True
+    )
 
 
-def examine(answer: DriverAnswer, wsl: bool) -> list[Finding]:
-    # WSL's driver opens its compiler by path, in the driver store.
-    absent = [n for n in answer.absent if n == finder.NVML or not wsl]
+def examine(answer: DriverAnswer, wsl: bool) -> list[DoctorFinding]:
+    # WSL's driver opens its PTX compiler by its path in Windows' driver store, not by its name.
+    absent = [name for name in answer.absent if name == finder.NVML or not wsl]
     findings = [
-        Finding.problem(
+        DoctorFinding.problem(
             "driver",
             f"it has no {name} of its own version, which is needed for {_PURPOSES[name]}",
             "Install all of the driver's compute libraries; give a container `compute,utility`.",
@@ -90,16 +93,18 @@ def examine(answer: DriverAnswer, wsl: bool) -> list[Finding]:
     ]
     if not answer.cards:
         return [*findings, _no_card(answer.status or 100)]
-    return findings + [Finding.ok("cards", f"{n}: {card}") for n, card in enumerate(answer.cards)]
+    return findings + [
+        DoctorFinding.ok("cards", f"{n}: {card}") for n, card in enumerate(answer.cards)
+    ]
 
 
-def _no_card(status: int) -> Finding:
+def _no_card(status: int) -> DoctorFinding:
     meaning, remedy = _STATUSES.get(status, ("the driver did not start", _SEE_KERNEL))
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     if status == 100 and visible is not None:
         meaning += f" with CUDA_VISIBLE_DEVICES={visible!r}"
         remedy = "Unset CUDA_VISIBLE_DEVICES, or name a card that `nvidia-smi -L` lists."
-    return Finding.problem("cards", f"{meaning} (CUDA error {status})", remedy, fatal=True)
+    return DoctorFinding.problem("cards", f"{meaning} (CUDA error {status})", remedy, fatal=True)
 
 
 def _dots(numbers: tuple[int, ...]) -> str:

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 
 @dataclass(frozen=True)
-class Finding:
+class DoctorFinding:
     """An `error` stops the GPU from working. Everything but `ok` has a remedy."""
 
     topic: str

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wheelmoor.builder.gpu import finder
 from wheelmoor.builder.gpu.finder import CUDA, VARIABLE
-from wheelmoor.tools.doctor.finding import Finding
+from wheelmoor.tools.doctor.finding import DoctorFinding
 
 
 def find_library(root: str) -> str | None:
@@ -17,19 +17,21 @@ def find_library(root: str) -> str | None:
         return finder.find_library(root)
 
 
-def examine(library: str | None, root: str, working: bool) -> list[Finding]:
+def examine(library: str | None, root: str, working: bool) -> list[DoctorFinding]:
     """`working` says that CUDA has started, so nothing seen here can be what stops it."""
     findings = _variable(library, root)
     if not library:
         return findings if finder.is_off() else [*findings, _no_driver(root)]
 
     real = os.path.realpath(library)
-    findings.append(Finding.ok("driver", library + (f" -> {real}" if real != library else "")))
+    findings.append(
+        DoctorFinding.ok("driver", library + (f" -> {real}" if real != library else ""))
+    )
     with contextlib.redirect_stderr(io.StringIO()):
         linkable = finder.find_directory(root)
     if not linkable:
         findings.append(
-            Finding.problem(
+            DoctorFinding.problem(
                 "driver",
                 f"no {CUDA} link leads to it, and triton needs one to link its launchers",
                 f"Run `ln -s {real} DIR/{CUDA}` in a directory of your own and set {VARIABLE}=DIR, "
@@ -42,21 +44,21 @@ def examine(library: str | None, root: str, working: bool) -> list[Finding]:
     return findings if working else findings + _device_files(root)
 
 
-def _variable(library: str | None, root: str) -> list[Finding]:
+def _variable(library: str | None, root: str) -> list[DoctorFinding]:
     setting = os.environ.get(VARIABLE)
     if finder.is_off():
         message = f"{VARIABLE}=off: the host's driver is not looked for"
-        return [Finding.problem("setting", message, f"Unset {VARIABLE}.", fatal=not library)]
+        return [DoctorFinding.problem("setting", message, f"Unset {VARIABLE}.", fatal=not library)]
     if setting and not finder.named_by(setting, root):
         path = os.path.expanduser(setting)
         file = os.path.join(path, CUDA) if os.path.isdir(path) else path
         message = f"{VARIABLE} is ignored: {file} is {finder.fault(file) or 'not libcuda'}"
         remedy = f"Set it to the directory that holds the driver's {CUDA}, or unset it."
-        return [Finding.problem("setting", message, remedy)]
+        return [DoctorFinding.problem("setting", message, remedy)]
     return []
 
 
-def _no_driver(root: str) -> Finding:
+def _no_driver(root: str) -> DoctorFinding:
     places = dict.fromkeys(finder.library_path() + finder.directories(root))
     faults = {f"{place}/{CUDA}": finder.fault(f"{place}/{CUDA}") for place in places}
     message = f"no usable {CUDA} in {', '.join(places)}"
@@ -85,14 +87,16 @@ def _no_driver(root: str) -> Finding:
             "nvidia-utils) and reboot."
         )
     remedy += f" If the driver is somewhere else, set {VARIABLE} to its directory."
-    return Finding.problem("driver", message, remedy, fatal=True)
+    return DoctorFinding.problem("driver", message, remedy, fatal=True)
 
 
-def _kernel_module(library: str, root: str, fatal: bool) -> Finding:
+def _kernel_module(library: str, root: str, fatal: bool) -> DoctorFinding:
     kernel, version = finder.kernel_version(root), finder.file_version(library)
     if not kernel:
         if os.path.exists(root + "/etc/nv_tegra_release"):
-            return Finding.ok("kernel module", "Tegra's, which comes with the board's libraries")
+            return DoctorFinding.ok(
+                "kernel module", "Tegra's, which comes with the board's libraries"
+            )
         if os.path.exists(root + "/sys/module/nouveau"):
             message = "nouveau is loaded in place of NVIDIA's module"
             remedy = "Blacklist nouveau, rebuild the initial RAM disk and reboot."
@@ -102,15 +106,15 @@ def _kernel_module(library: str, root: str, fatal: bool) -> Finding:
                 "Run `sudo modprobe nvidia` on the host. If that fails, the module was not built "
                 "for this kernel, or Secure Boot refuses its signature: see `sudo dmesg`."
             )
-        return Finding.problem("kernel module", message, remedy, fatal=fatal)
+        return DoctorFinding.problem("kernel module", message, remedy, fatal=fatal)
     if not version:
-        return Finding.ok(
+        return DoctorFinding.ok(
             "kernel module", f"{kernel}; the library's name has no version to compare"
         )
     if version == kernel:
-        return Finding.ok("kernel module", f"{kernel}, the same as the library")
+        return DoctorFinding.ok("kernel module", f"{kernel}, the same as the library")
     if finder.suits_kernel(library, kernel):
-        return Finding.ok(
+        return DoctorFinding.ok(
             "kernel module", f"{kernel}, under forward-compatibility library {version}"
         )
 
@@ -125,21 +129,23 @@ def _kernel_module(library: str, root: str, fatal: bool) -> Finding:
             "Reboot to finish the driver's upgrade. If they still differ, reinstall the driver."
         )
     message = f"the module is {kernel} but the library is {version}; they must be equal"
-    return Finding.problem("kernel module", message, remedy, fatal=fatal)
+    return DoctorFinding.problem("kernel module", message, remedy, fatal=fatal)
 
 
-def _device_files(root: str) -> list[Finding]:
+def _device_files(root: str) -> list[DoctorFinding]:
     if not finder.kernel_version(root) or os.path.exists(root + "/etc/nv_tegra_release"):
         return []
     findings = []
     for path in (root + "/dev/nvidiactl", root + "/dev/nvidia-uvm"):
         if not os.path.exists(path):
             remedy = "Run `sudo nvidia-modprobe -u -c 0` on the host; give a container the device."
-            findings.append(Finding.problem("device", f"{path} is missing", remedy, fatal=True))
+            findings.append(
+                DoctorFinding.problem("device", f"{path} is missing", remedy, fatal=True)
+            )
         elif not os.access(path, os.R_OK | os.W_OK):
             remedy = f"Join the group that `ls -l {path}` shows, and log in again."
             findings.append(
-                Finding.problem("device", f"{path} is closed to you", remedy, fatal=True)
+                DoctorFinding.problem("device", f"{path} is closed to you", remedy, fatal=True)
             )
     return findings
 

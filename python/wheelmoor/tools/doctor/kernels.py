@@ -3,15 +3,15 @@
 import re
 
 from wheelmoor.tools.doctor import probe
-from wheelmoor.tools.doctor.finding import Finding
-from wheelmoor.tools.doctor.packages import Package
+from wheelmoor.tools.doctor.finding import DoctorFinding
+from wheelmoor.tools.doctor.packages import Framework
 
 # By CUDA major release, for a wheel that does not list its kernels.
 _OLDEST_CARD = {11: (3, 5), 12: (5, 0), 13: (7, 5)}
 _TARGET = re.compile(r"\b(sm|compute)_(\d+)(\d)([af]?)\b")
 
 
-def examine(python: str, package: Package, cards: tuple[probe.Card, ...]) -> list[Finding]:
+def examine(python: str, package: Framework, cards: tuple[probe.Card, ...]) -> list[DoctorFinding]:
     if not package.cuda or not cards:
         return []
     findings, listed = [], package.kernels
@@ -20,7 +20,9 @@ def examine(python: str, package: Package, cards: tuple[probe.Card, ...]) -> lis
             listed = probe.torch_kernels(python, package.directory.parent)
         except probe.ProbeError as error:
             message = f"its kernels are not known: a process that imported it {error}"
-            findings.append(Finding.problem("torch", message, "Fix `import torch`, if it fails."))
+            findings.append(
+                DoctorFinding.problem("torch", message, "Fix `import torch`, if it fails.")
+            )
 
     if targets := [(int(found[2]), int(found[3])) for found in _TARGET.finditer(listed)]:
         oldest, has = min(targets), f"it has {listed}"
@@ -34,14 +36,16 @@ def examine(python: str, package: Package, cards: tuple[probe.Card, ...]) -> lis
         message = f"{package} has no kernels for {', '.join(map(str, lacking))}: {has}"
         age = "an older" if lacking[0].capability < oldest else "a newer"
         remedy = f"Choose a release of {package.name} for {age} CUDA."
-        findings.append(Finding.problem("cards", message, remedy, fatal=len(lacking) == len(forms)))
+        findings.append(
+            DoctorFinding.problem("cards", message, remedy, fatal=len(lacking) == len(forms))
+        )
     if slow := [card for card in forms if forms[card] == {"compute"}]:
         message = (
             f"{package} has only PTX for {', '.join(map(str, slow))}, which the driver compiles "
             f"on first use, slowly: {has}"
         )
         remedy = f"Choose a release of {package.name} that has kernels for that card."
-        findings.append(Finding.problem("cards", message, remedy))
+        findings.append(DoctorFinding.problem("cards", message, remedy))
     return findings
 
 

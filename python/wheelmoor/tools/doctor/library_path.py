@@ -4,7 +4,7 @@ import glob
 import os
 
 from wheelmoor.builder.gpu import finder
-from wheelmoor.tools.doctor.finding import Finding
+from wheelmoor.tools.doctor.finding import DoctorFinding
 
 TOPIC = "LD_LIBRARY_PATH"
 _DRIVER = (finder.CUDA, "libcuda.so", finder.NVML)
@@ -16,13 +16,13 @@ def in_store(path: str | os.PathLike[str]) -> bool:
     return "/nix/store/" in os.path.realpath(path)
 
 
-def examine(has_driver: bool) -> list[Finding]:
+def examine(has_driver: bool) -> list[DoctorFinding]:
     places = list(dict.fromkeys(finder.library_path()))
     findings = [finding for place in places for finding in _examine(place, has_driver)]
-    return findings or [Finding.ok(TOPIC, "holds nothing harmful" if places else "not set")]
+    return findings or [DoctorFinding.ok(TOPIC, "holds nothing harmful" if places else "not set")]
 
 
-def _examine(place: str, has_driver: bool) -> list[Finding]:
+def _examine(place: str, has_driver: bool) -> list[DoctorFinding]:
     findings = []
     remove = f"Take {place} off LD_LIBRARY_PATH"
 
@@ -30,7 +30,7 @@ def _examine(place: str, has_driver: bool) -> list[Finding]:
         effect = "other programs may take for" if has_driver else "can't stand in for"
         message = f"{place} has stubs ({', '.join(stubs)}), which {effect} the driver"
         remedy = f"{remove}; stubs are for linking only."
-        findings.append(Finding.problem(TOPIC, message, remedy, fatal=not has_driver))
+        findings.append(DoctorFinding.problem(TOPIC, message, remedy, fatal=not has_driver))
 
     files = [f"{place}/{name}" for name in _RUNTIME]
     if foreign := [os.path.basename(f) for f in files if not finder.fault(f) and not in_store(f)]:
@@ -38,11 +38,13 @@ def _examine(place: str, has_driver: bool) -> list[Finding]:
             f"{place} has a foreign {', '.join(foreign)}, which Nix's programs take in place "
             "of their own: expect `GLIBCXX_... not found`, `GLIBC_... not found` or a crash"
         )
-        findings.append(Finding.problem(TOPIC, message, f"{remove}; the driver needs no entry."))
+        findings.append(
+            DoctorFinding.problem(TOPIC, message, f"{remove}; the driver needs no entry.")
+        )
 
     if toolkit := [name for name in _TOOLKIT if glob.glob(f"{glob.escape(place)}/{name}.so*")]:
         message = f"{place} has {', '.join(toolkit)}, which can replace the wheel's own"
         findings.append(
-            Finding.problem(TOPIC, message, f"{remove}; the packages bring their CUDA.")
+            DoctorFinding.problem(TOPIC, message, f"{remove}; the packages bring their CUDA.")
         )
     return findings

@@ -7,21 +7,32 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from wheelmoor.builder.gpu import inject
 from wheelmoor.tools.doctor import probe
-from wheelmoor.tools.doctor.finding import Finding
+from wheelmoor.tools.doctor.finding import DoctorFinding
 
-# Import name: the variables of its `version` module for release and CUDA, and our GPU package.
+
+class _Names(NamedTuple):
+    version: str
+    """The variable of the framework's `version` module that has its release."""
+    cuda: str
+    """The variable that has its CUDA release."""
+    our_package: str
+
+
 _FRAMEWORKS = {
-    "torch": ("__version__", "cuda", "pytorch-bin"),
-    "paddle": ("full_version", "cuda_version", "paddlepaddle-gpu"),
+    "torch": _Names("__version__", "cuda", "pytorch-bin"),
+    "paddle": _Names("full_version", "cuda_version", "paddlepaddle-gpu"),
 }
-NAME_ONE = "Pass the interpreter that you train with as `--python`."
+NAME_THE_PYTHON = "Pass the interpreter that you train with as `--python`."
 
 
 @dataclass(frozen=True)
-class Package:
+class Framework:
+    """An installed copy of torch or Paddle."""
+
     name: str
     directory: Path
     version: str | None  # None: its version module is unreadable, so `cuda` says nothing.
@@ -33,40 +44,50 @@ class Package:
 
 
 @dataclass(frozen=True)
-class Environment:
-    findings: list[Finding]
-    frameworks: tuple[Package, ...] = ()  # The copy of each that an import would get.
-    loader: Path | None = None  # A wheel's copy of the driver module.
-    idle: bool = False  # It has been read, and nothing in it uses a GPU.
+class GpuPackages:
+    """What one Python environment has that may use a GPU."""
+
+    findings: list[DoctorFinding]
+    frameworks: tuple[Framework, ...] = ()  # The copy of each that an import would get.
+    loader: Path | None = None  # A wheel's copy of the driver finder.
+    uses_no_gpu: bool = False  # False also if the environment could not be read.
 
 
-def examine(python: str | None) -> Environment:
+def examine(python: str | None) -> GpuPackages:
     if not python:
-        return Environment([Finding.problem("python", "no python3 is on PATH", NAME_ONE)])
+        return GpuPackages(
+            [DoctorFinding.problem("python", "no python3 is on PATH", NAME_THE_PYTHON)]
+        )
     try:
         path = probe.search_path(python)
     except probe.ProbeError as error:
         remedy = "Name Python 3.7 or later with `--python`; check PYTHONHOME and LD_LIBRARY_PATH."
-        return Environment([Finding.problem("python", f"{python} {error}", remedy, fatal=True)])
+        return GpuPackages(
+            [DoctorFinding.problem("python", f"{python} {error}", remedy, fatal=True)]
+        )
 
     sites = [entry for entry in path if entry.is_absolute()]
-    loaders = dict(reversed([loader for site in sites for loader in _loaders(site)]))
+    loaders: dict[str, Path] = {}
+    for site in reversed(sites):  # An earlier entry of the path hides a later one.
+        loaders.update(reversed(list(_loaders(site))))
     found = [copies for name in _FRAMEWORKS if (copies := _copies(name, path))]
     installed = tuple(copies[0] for copies in found)
     has_cuda = any(package.cuda for package in installed)
-    others = sorted(loaders.keys() - _FRAMEWORKS.keys() - {"triton"} if found else loaders)
+    others = sorted(loaders)
+    if found:  # The frameworks get findings of their own, and triton comes with torch.
+        others = [name for name in others if name not in (*_FRAMEWORKS, "triton")]
     # NVIDIA's own wheels show that some other wheel is meant to use a GPU.
     runtimes = any(os.path.isdir(site / "nvidia") for site in sites)
 
-    findings = [Finding.ok("python", python)]
+    findings = [DoctorFinding.ok("python", python)]
     if others:
-        findings.append(Finding.ok("wheels", f"these load the driver: {', '.join(others)}"))
+        findings.append(DoctorFinding.ok("wheels", f"these load the driver: {', '.join(others)}"))
     elif runtimes and not found:
         message = "NVIDIA's libraries are installed, but no wheel looks for the host's driver"
         remedy = "Take the wheels that use them from a pin, or run `wheelmoor venv`."
-        findings.append(Finding.problem("wheels", message, remedy))
+        findings.append(DoctorFinding.problem("wheels", message, remedy))
     for first, *hidden in found:
-        findings += _build(first, alone=not has_cuda and not others)
+        findings += _examine_framework(first, alone=not has_cuda and not others)
         if hidden:
             rest = ", ".join(f"{other} in {other.directory.parent}" for other in hidden)
             message = f"more than one is on the path: {first.directory} hides {rest}"
@@ -74,11 +95,17 @@ def examine(python: str | None) -> Environment:
                 f"Keep one: `pip uninstall` the stray {first.name}, take it off PYTHONPATH, or "
                 "leave the folder that holds it."
             )
-            findings.append(Finding.problem(first.name, message, remedy))
-    on_cpu = all(p.version and not p.cuda and sys.platform == "linux" for c in found for p in c)
+            findings.append(DoctorFinding.problem(first.name, message, remedy))
+    on_cpu = all(_is_cpu_build(copy) for copies in found for copy in copies)
     # torch's or Paddle's copy comes first, as their own libraries tell it where to look.
     loader = next((loaders[name] for name in (*_FRAMEWORKS, *loaders) if name in loaders), None)
-    return Environment(findings, installed, loader, idle=on_cpu and not loaders and not runtimes)
+    uses_no_gpu = on_cpu and not loaders and not runtimes
+    return GpuPackages(findings, installed, loader, uses_no_gpu)
+
+
+def _is_cpu_build(package: Framework) -> bool:
+    """On a Mac, a build with no CUDA still uses the GPU."""
+    return bool(package.version) and not package.cuda and sys.platform == "linux"
 
 
 def assignments(file: Path) -> dict[str, str | None]:
@@ -99,7 +126,7 @@ def assignments(file: Path) -> dict[str, str | None]:
     return values
 
 
-def _copies(name: str, path: list[Path]) -> list[Package]:
+def _copies(name: str, path: list[Path]) -> list[Framework]:
     # An environment of links reaches one copy by several paths.
     copies: dict[str, Path] = {}
     for entry in path:
@@ -109,49 +136,55 @@ def _copies(name: str, path: list[Path]) -> list[Package]:
 
 
 def _loaders(folder: Path, within: str = "") -> Iterator[tuple[str, Path]]:
-    """The modules with a copy of the driver module. A namespace's packages are looked into."""
+    """The modules that have a copy of the driver finder, also those in namespace packages."""
     for path in sorted(folder.glob("*")):
         if path.suffix == ".py" and path.stem.startswith(f"{inject.COPY}_"):
             yield within + path.stem.removeprefix(f"{inject.COPY}_"), path
         elif os.path.isfile(copy := path / f"{inject.COPY}.py"):
             yield within + path.name, copy
-        elif path.name.isidentifier() and within.count(".") < 3:  # noqa: SIM102
-            if os.path.isdir(path) and not os.path.exists(path / "__init__.py"):
-                yield from _loaders(path, f"{within}{path.name}.")
+        elif within.count(".") < 3 and _is_namespace(path):
+            yield from _loaders(path, f"{within}{path.name}.")
 
 
-def _read(name: str, directory: Path) -> Package:
-    release, cuda_release, _ = _FRAMEWORKS[name]
+def _is_namespace(path: Path) -> bool:
+    is_folder = path.name.isidentifier() and os.path.isdir(path)
+    return is_folder and not os.path.exists(path / "__init__.py")
+
+
+def _read(name: str, directory: Path) -> Framework:
+    names = _FRAMEWORKS[name]
     values = assignments(directory / "version.py") or assignments(directory / "version/__init__.py")
-    cuda = re.match(r"(\d+)\.(\d+)", values.get(cuda_release) or "")
+    cuda = re.match(r"(\d+)\.(\d+)", values.get(names.cuda) or "")
     kernels = re.findall(r"\d+[af]?", values.get("compiled_cuda_archs") or "")
-    return Package(
+    return Framework(
         name,
         directory,
-        values.get(release),
+        values.get(names.version),
         (int(cuda[1]), int(cuda[2])) if cuda else None,
         " ".join(f"sm_{number}" for number in kernels),
     )
 
 
-def _build(package: Package, alone: bool) -> list[Finding]:
+def _examine_framework(package: Framework, alone: bool) -> list[DoctorFinding]:
+    """`alone` says that nothing else here can use a GPU, so this one's fault is an error."""
     where = f"{package} in {package.directory.parent}"
-    use_ours = f"Use wheelmoor's `{_FRAMEWORKS[package.name][2]}`."
+    ours = _FRAMEWORKS[package.name].our_package
     if not package.version:
         message = f"{package.directory} has no readable version module"
         remedy = (
             "If it is a source checkout or a folder of your own, work elsewhere; else reinstall."
         )
-        return [Finding.problem(package.name, message, remedy, fatal=alone)]
+        return [DoctorFinding.problem(package.name, message, remedy, fatal=alone)]
     if sys.platform != "linux":
-        return [Finding.ok(package.name, where)]
+        return [DoctorFinding.ok(package.name, where)]
     if not package.cuda:
-        ours = _FRAMEWORKS[package.name][2]
         remedy = f"If you want to use a GPU, pin its CUDA build, or use wheelmoor's `{ours}`."
-        return [Finding.problem(package.name, f"{where} has no CUDA", remedy, fatal=alone)]
-    findings = [Finding.ok(package.name, f"{where}, for CUDA {package.cuda[0]}.{package.cuda[1]}")]
+        return [DoctorFinding.problem(package.name, f"{where} has no CUDA", remedy, fatal=alone)]
+    findings = [
+        DoctorFinding.ok(package.name, f"{where}, for CUDA {package.cuda[0]}.{package.cuda[1]}")
+    ]
     if not os.path.isfile(package.directory / f"{inject.COPY}.py"):
         message = "it is not wheelmoor's build, so under Nix it won't look for the host's driver"
-        remedy = f"{use_ours} In a virtual environment, run `wheelmoor venv`."
-        findings.append(Finding.problem(package.name, message, remedy))
+        remedy = f"Use wheelmoor's `{ours}`. In a virtual environment, run `wheelmoor venv`."
+        findings.append(DoctorFinding.problem(package.name, message, remedy))
     return findings

@@ -1,4 +1,4 @@
-"""Asks questions in a child process, so that a broken driver or interpreter can't take us along."""
+"""Asks questions in a child process, so that a broken driver or Python can't crash the doctor."""
 
 import json
 import signal
@@ -36,7 +36,7 @@ class DriverAnswer:
 
 
 def search_path(python: str) -> list[Path]:
-    """The working directory is the one relative entry."""
+    """That Python's `sys.path`. Its only relative entry is the working directory."""
     return [Path(entry) for entry in _ask(python, "path")]
 
 
@@ -46,7 +46,7 @@ def torch_kernels(python: str, site: Path) -> str:
 
 
 def ask_driver(python: str, loader: Path | None, root: str) -> DriverAnswer:
-    """Start CUDA through a package's copy of the driver module, or else through ours."""
+    """Start CUDA through a package's copy of the driver finder, or else through ours."""
     answer = _ask(python, "driver", str(loader or finder.__file__), root)
     api = answer["api"]
     return DriverAnswer(
@@ -83,7 +83,7 @@ def _ask(python: str, *arguments: str) -> Any:
         ending = f"was killed ({signal.strsignal(-code)})" if code < 0 else f"exited with {code}"
         raise ProbeError(f"{ending} before it answered" + (f": {said}" if said else "")) from None
     if "failure" in answer:
-        # The driver module's own warning has the cause; the failure is only its effect.
+        # The driver finder's own warning has the cause; the failure is only its effect.
         cause = said.removeprefix("wheelmoor: cannot load the NVIDIA driver: ")
         cause = cause.partition(". Run ")[0] if cause != said else answer["failure"]
         raise ProbeError(f"could not load it: {cause}")

@@ -1,6 +1,6 @@
 """Runs in the examined interpreter (3.7 and later): `python -c SOURCE ANSWER_FILE QUESTION ARG...`.
 
-The questions are the module search path; what CUDA says, once a copy of the driver module has
+The questions are the module search path; what CUDA says, once a copy of the driver finder has
 loaded it as an import would; and the architectures that a torch was compiled for.
 """
 
@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import sys
 
-TYPE_CHECKING = False  # Nothing may be imported yet.
+TYPE_CHECKING = False  # Not imported: a typing.py in the working directory would be found first.
 if TYPE_CHECKING:
     from collections.abc import Callable
+
+_COMPUTE_CAPABILITY_MAJOR, _COMPUTE_CAPABILITY_MINOR = 75, 76  # CUdevice_attribute in cuda.h.
 
 SEARCH_PATH = list(sys.path)
 sys.path[:] = filter(None, SEARCH_PATH)  # The working directory must not shadow our own imports.
@@ -32,7 +34,8 @@ def ask_driver(module: str, root: str) -> dict[str, object]:
     def card(index: int) -> dict[str, object]:
         device, name = number("cuDeviceGet", index), ctypes.create_string_buffer(256)
         cuda.cuDeviceGetName(name, len(name), device)
-        major, minor = (number("cuDeviceGetAttribute", key, device) for key in (75, 76))
+        major = number("cuDeviceGetAttribute", _COMPUTE_CAPABILITY_MAJOR, device)
+        minor = number("cuDeviceGetAttribute", _COMPUTE_CAPABILITY_MINOR, device)
         return {"name": name.value.decode(errors="replace"), "capability": [major, minor]}
 
     def opens(name: str) -> bool:
@@ -57,7 +60,9 @@ def ask_torch(site: str) -> object:
         sys.path.insert(0, site)
     torch = __import__("torch")
     # torch.cuda.get_arch_list() would start CUDA, and is empty where that fails.
-    return getattr(torch._C, "_cuda_getArchFlags", str)()
+    if not hasattr(torch._C, "_cuda_getArchFlags"):
+        return ""
+    return torch._C._cuda_getArchFlags()
 
 
 def main() -> None:

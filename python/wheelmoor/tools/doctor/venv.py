@@ -5,11 +5,11 @@ import shlex
 import sys
 from pathlib import Path
 
-from wheelmoor.tools.doctor.finding import Finding
+from wheelmoor.tools.doctor.finding import DoctorFinding
 from wheelmoor.tools.venv import environment, state
 
 
-def examine(python: str | None) -> list[Finding]:
+def examine(python: str | None) -> list[DoctorFinding]:
     venv = environment.at(Path(python).absolute().parent.parent) if python else None
     store = os.environ.get("NIX_STORE", "/nix/store")
     if sys.platform != "linux" or not venv or not venv.is_on(store):
@@ -17,9 +17,9 @@ def examine(python: str | None) -> list[Finding]:
     if venv.root.is_relative_to(store):  # An environment, which its build has repaired.
         return []
     if state.is_current(venv):
-        return [Finding.ok("venv", f"{venv.root} has been repaired by `wheelmoor venv`")]
+        return [DoctorFinding.ok("venv", f"{venv.root} has been repaired by `wheelmoor venv`")]
     if not any(b".so" in record.read_bytes() for record in state.records(venv)):
         return []
     message = f"{venv.root} has native packages that have not been repaired for Nix's Python"
     remedy = f"Run `wheelmoor venv {shlex.quote(str(venv.root))}`."
-    return [Finding.problem("venv", message, remedy, fatal=True)]
+    return [DoctorFinding.problem("venv", message, remedy, fatal=True)]

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from wheelmoor.builder.environment import verify
-from wheelmoor.tools.doctor.finding import Finding
+from wheelmoor.tools.doctor.finding import DoctorFinding
 from wheelmoor.tools.venv import state
 
 TOPIC = "package"
@@ -15,13 +15,13 @@ _FILES = {
 }
 
 
-def examine(python: str) -> list[Finding]:
+def examine(python: str) -> list[DoctorFinding]:
     # The interpreter itself is not followed: it links to a Python that has no packages.
     prefix = Path(os.path.abspath(python)).parent.parent
     return [found for name, remedy in _FILES.items() for found in _read(prefix / name, remedy)]
 
 
-def _read(file: Path, if_damaged: str) -> list[Finding]:
+def _read(file: Path, if_damaged: str) -> list[DoctorFinding]:
     try:
         entries = json.loads(file.read_bytes())
         if not isinstance(entries, list):
@@ -30,11 +30,11 @@ def _read(file: Path, if_damaged: str) -> list[Finding]:
     except (FileNotFoundError, NotADirectoryError):
         return []
     except (OSError, ValueError, RecursionError) as error:
-        return [Finding.problem(TOPIC, f"{file} can't be read: {error}", if_damaged)]
+        return [DoctorFinding.problem(TOPIC, f"{file} can't be read: {error}", if_damaged)]
 
 
-def _finding(entry: object) -> Finding:
+def _finding(entry: object) -> DoctorFinding:
     match entry:
         case {"project": str(project), "problem": str(problem), "remedy": str(remedy)}:
-            return Finding.problem(TOPIC, f"{project}: {problem}", remedy)
+            return DoctorFinding.problem(TOPIC, f"{project}: {problem}", remedy)
     raise ValueError("an entry lacks its project, problem or remedy")

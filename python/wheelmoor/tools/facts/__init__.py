@@ -18,7 +18,7 @@ Facts = dict[str, Any]
 
 @functools.cache
 def cases() -> list[Facts]:
-    """A file's top level is a case, and so is each edit."""
+    """Every set of facts with its conditions: a file's top level, each `case` and each `edit`."""
     found = []
     for path in sorted(DATA.glob("*.toml")):
         top = tomllib.loads(path.read_text("utf-8"))
@@ -31,7 +31,7 @@ def cases() -> list[Facts]:
 
 
 def family(name: str) -> str:
-    """A normalised name without its CUDA version."""
+    """A normalised name without its CUDA version: nvidia-cublas for nvidia-cublas-cu12."""
     return re.sub(r"-cu\d+$", "", name)
 
 
@@ -70,7 +70,7 @@ def facts_for(
 
 
 def packages() -> dict[str, tuple[str, str | None]]:
-    """Our packages that are not named after their projects: the project, and the index."""
+    """The project and index of each package of ours with a name of its own, such as pytorch-bin."""
     found: dict[str, tuple[str, str | None]] = {}
     for case in cases():
         if "package" in case:

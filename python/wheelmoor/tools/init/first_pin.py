@@ -7,19 +7,19 @@ from pathlib import Path
 from wheelmoor.builder.pin import locks
 from wheelmoor.builder.pin.files import Files
 from wheelmoor.builder.pin.pyproject import PROJECT_FILES
-from wheelmoor.builder.pin.requirements import Listed, project
+from wheelmoor.builder.pin.requirements import RequirementsFiles, package_name
 from wheelmoor.core.errors import UsageError
-from wheelmoor.tools.init import pinning
+from wheelmoor.tools.init import best_python
 from wheelmoor.tools.pins.file import pinfile
 from wheelmoor.tools.pins.file.pinfile import Pin
 from wheelmoor.tools.pins.graph import targets
 from wheelmoor.tools.pins.graph.project_targets import Unsolvable
 from wheelmoor.tools.pins.inputs import detect, locking
-from wheelmoor.tools.pins.inputs.detect import Detected, Folder
-from wheelmoor.tools.pins.project import Project
-from wheelmoor.tools.pins.request import Options
+from wheelmoor.tools.pins.inputs.detect import DetectedFiles, ProjectFolder
+from wheelmoor.tools.pins.project import ProjectPinner
+from wheelmoor.tools.pins.request import PinOptions
 from wheelmoor.tools.pins.session import Session
-from wheelmoor.tools.pins.uv.run import Failed
+from wheelmoor.tools.pins.uv.run import UvError
 
 
 @dataclass(frozen=True)
@@ -32,45 +32,49 @@ class FirstPin:
 
 
 def make(
-    session: Session, named: Sequence[Path], output: Path, pythons: Sequence[str], options: Options
+    session: Session,
+    named: Sequence[Path],
+    output: Path,
+    pythons: Sequence[str],
+    options: PinOptions,
 ) -> FirstPin:
-    """`named` are the files that the user has named, if any."""
-    here = Folder(session, Path(), options.index, named)
-    found = Detected(list(named)) if named else here.detect()
+    """Pins the `named` files, or else those that the folder has, for the best of `pythons`."""
+    here = ProjectFolder(session, Path(), options.index, named)
+    found = DetectedFiles(list(named)) if named else here.detect()
     if options.extras is None:
         options = replace(options, offered_extras=_offered_extras(here, found.files))
 
-    def attempt(files: Sequence[Path], options: Options) -> tuple[Project, Pin]:
-        opened = Project(session, files, output, None, options)
+    def attempt(files: Sequence[Path], options: PinOptions) -> tuple[ProjectPinner, Pin]:
+        pinner = ProjectPinner(session, files, output, None, options)
         try:
-            solved = pinning.best(session, opened, pythons)
-        except (Unsolvable, Failed) as error:
-            if isinstance(error, Failed) and "Failed to build" not in str(error):
+            solved = best_python.solve(session, pinner, pythons)
+        except (Unsolvable, UvError) as error:
+            if isinstance(error, UvError) and "Failed to build" not in str(error):
                 raise
-            raise type(error)(f"{error}{_without_development(opened, options)}") from None
-        if own := detect.taken_from_an_index(here, opened.declared, solved.packages()):
+            raise type(error)(f"{error}{_without_development(pinner, options)}") from None
+        if own := detect.taken_from_an_index(here, pinner.declared, solved.packages()):
             return attempt([own, *files], options)
-        return opened, opened.pin(solved)
+        return pinner, pinner.pin(solved)
 
-    opened, pin = attempt(found.files, options)
-    read = set(opened.declared.files.read)
+    pinner, pin = attempt(found.files, options)
+    read = set(pinner.declared.files.read)
     if other := found.other_list:
         has_development = pin.request["groups"] or pin.request["extras"] or not options.usual_groups
         if not _adds_packages(other, pin, found.files[0]):
             read.add(str(other))
         elif not has_development:
             try:
-                opened, pin = attempt(
+                pinner, pin = attempt(
                     found.files, replace(options, group_files={"dev": [str(other)]})
                 )
-                read = opened.declared.files.read
-            except (Unsolvable, Failed) as error:
+                read = pinner.declared.files.read
+            except (Unsolvable, UvError) as error:
                 session.say(f"warning: {other} can't be added for development: {error}")
     unread = [path for path in here.lists() if str(path) not in read]
-    return FirstPin(pin, opened.variants.why_default, unread)
+    return FirstPin(pin, pinner.variants.why_default, unread)
 
 
-def _offered_extras(here: Folder, files: Sequence[Path]) -> list[str]:
+def _offered_extras(here: ProjectFolder, files: Sequence[Path]) -> list[str]:
     for file in files:
         if file.name in (*PROJECT_FILES, *locks.LOCKS):
             folder = here.at(file.parent)
@@ -78,11 +82,16 @@ def _offered_extras(here: Folder, files: Sequence[Path]) -> list[str]:
     return []
 
 
-def _without_development(opened: Project, options: Options) -> str:
+def _without_development(pinner: ProjectPinner, options: PinOptions) -> str:
     """Advice, if packages that the user has not asked for may be why there is no solution."""
-    unasked = {"groups": options.groups is None, "extras": options.extras is None}
-    words = [f"--{kind[:-1]} ''" for kind in unasked if unasked[kind] and opened.request[kind]]
-    return f"\nTo leave out the development packages, pass {' '.join(words)}." if words else ""
+    words = []
+    if options.groups is None and pinner.request["groups"]:
+        words.append("--group ''")
+    if options.extras is None and pinner.request["extras"]:
+        words.append("--extra ''")
+    if not words:
+        return ""
+    return f"\nTo leave out the development packages, pass {' '.join(words)}."
 
 
 def _adds_packages(file: Path, pin: Pin, project_file: Path) -> bool:
@@ -90,7 +99,7 @@ def _adds_packages(file: Path, pin: Pin, project_file: Path) -> bool:
 
     A file that has the project's development packages too is not for production.
     """
-    files, listed = Files(Path()), Listed()
+    files, listed = Files(Path()), RequirementsFiles()
     listed.add_file(files, files.path(str(file)))
     adds = False
     for where, entries in pinfile.each(pin.targets):
@@ -99,15 +108,18 @@ def _adds_packages(file: Path, pin: Pin, project_file: Path) -> bool:
         stated = [item for item in listed.requirements if target.needs(item)]
         is_for_development = any(
             name not in production and entries[name].get("asked")
-            for name in entries.keys() & map(project, stated)
+            for name in entries.keys() & map(package_name, stated)
         )
         for item in filter(target.needs, (*stated, *listed.constraints)):
-            name = project(item)
+            name = package_name(item)
             if name not in entries:
-                adds |= item in stated and (item.url != "." or bool(item.extras))
+                is_the_project_itself = item.url == "." and not item.extras
+                if item in stated and not is_the_project_itself:
+                    adds = True
                 continue
             record = pin.record(entries[name])
-            if "location" in record or item.specifier.contains(record["version"], True):
+            fits = item.specifier.contains(record["version"], prereleases=True)
+            if "location" in record or fits:
                 continue
             adds = True
             if name in production and not is_for_development:

@@ -57,9 +57,11 @@ def _secret_in(reference: str) -> str | None:
         return "a login"
     if any(item.partition("=")[0] not in _NIX_PARAMETERS for item in query.split("&") if item):
         return "a query parameter that is not one of Nix's own"
-    names = urls.variables_in(url, ()) if urls.is_web(url := _as_url(address)) else []
-    if names := [name for name in names if re.search(r"TOKEN|SECRET|PASSW|_KEY", name)]:
-        return f"the value of {names[0]}"
+    url = _as_url(address)
+    if urls.is_web(url):
+        for name in urls.variables_in(url, ()):
+            if re.search(r"TOKEN|SECRET|PASSW|_KEY", name):
+                return f"the value of {name}"
     return None
 
 
@@ -80,7 +82,7 @@ def _as_url(reference: str) -> str:
 
 
 def _installed_from() -> str | None:
-    """Where pip or uv took it from."""
+    """The repository or folder that pip or uv installed this wheelmoor from."""
     with contextlib.suppress(metadata.PackageNotFoundError):
         if text := metadata.distribution("wheelmoor").read_text("direct_url.json"):
             recorded = json.loads(text)
@@ -92,7 +94,7 @@ def _installed_from() -> str | None:
 
 
 def text(wheelmoor: str, pin: Pin, extras: Sequence[str], *, known_licences: bool) -> str:
-    """`extras` are those of production."""
+    """The text of flake.nix. `extras` are those that `nix build` and the image get."""
     choices = ""
     if extras:
         choices += f"    production.extras = {_list(extras)};\n"

@@ -3,28 +3,31 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from packaging.version import Version
 
+from wheelmoor.builder.pin import layout
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins import release
 from wheelmoor.tools.pins.file import pinfile
 from wheelmoor.tools.pins.file.pinfile import Pin, Record
-from wheelmoor.tools.pins.file.records import Records
+from wheelmoor.tools.pins.file.records import Recorder
 from wheelmoor.tools.pins.graph import targets
-from wheelmoor.tools.pins.graph.package import Package
+from wheelmoor.tools.pins.graph.package import ResolvedPackage
 from wheelmoor.tools.pins.index import urls
-from wheelmoor.tools.pins.index.http import Refused
-from wheelmoor.tools.pins.models.hub import Remote
+from wheelmoor.tools.pins.index.http import HttpStatusError
+from wheelmoor.tools.pins.models.hub import ModelRevision
 from wheelmoor.tools.pins.session import RESOLVERS, Session
 from wheelmoor.tools.pins.uv import resolve
-from wheelmoor.tools.pins.uv import run as uv
+from wheelmoor.tools.pins.uv.run import NoSolution, Uv
 
 
 @dataclass(frozen=True)
-class Finding:
-    kind: str
-    """vanished, changed, moved or yanked."""
+class IndexChange:
+    """What has happened to a pinned file since it was pinned."""
+
+    kind: Literal["vanished", "changed", "moved", "yanked"]
     detail: str
 
     @property
@@ -32,104 +35,123 @@ class Finding:
         return self.kind != "yanked"
 
 
-def examine(session: Session, pin: Pin) -> list[Finding]:
-    """One finding for each file that is no longer as it was pinned."""
-    records = Records(session, None, Path())
-    oldest: dict[str, int] = {}  # uv lists a file only for a Python that it serves.
-    for where, members in pinfile.every_target(pin):
-        minor = targets.parse(*where.split()).minor
-        for key in (entry.get("wheel") or entry["source"] for entry in members.values()):
-            oldest[key] = min(minor, oldest.get(key, minor))
-    releases: dict[tuple[str, str, str | None, bool], dict[str, Record]] = {}
+class _Release(NamedTuple):
+    """The files that one listing by uv covers."""
+
+    name: str
+    version: str
+    index_url: str | None
+    are_wheels: bool
+
+
+def examine(session: Session, pin: Pin) -> list[IndexChange]:
+    """One change for each file that is no longer as it was pinned."""
+    recorder = Recorder(session, None, Path())
+    oldest = _oldest_pythons(pin)
+    releases: dict[_Release, dict[str, Record]] = {}
     for key, record in sorted((pin.wheels | pin.sources).items()):
         if "sha256" in record and key in oldest:
             index = record.get("index") or (pin.request.get("index") if pin.name else None)
-            group = record["name"], record["version"], index, key in pin.wheels
+            group = _Release(record["name"], record["version"], index, key in pin.wheels)
             releases.setdefault(group, {})[key] = record
 
-    def one(group: tuple[str, str, str | None, bool]) -> list[Finding]:
+    def examine_release(group: _Release) -> list[IndexChange]:
         name, version, index, are_wheels = group
-        files, warnings = releases[group], list[str]()
+        files = releases[group]
+        warnings: list[str] = []
         listed = {
-            key: Package(name, version, "wheel", record["url"], key, {"sha256": record["sha256"]})
+            key: ResolvedPackage(
+                name, version, "wheel", record["url"], key, {"sha256": record["sha256"]}
+            )
             for key, record in files.items()
             if "url" in record  # A direct link, or a page of links, is in no index's listing.
         }
         if index or len(listed) < len(files):
-            asking = replace(session.only(index), warn=warnings.append)
-            python = f"3.{min(map(oldest.__getitem__, files))}.99"
-            listed |= _listed(session, asking, f"{name}=={version}", python, are_wheels)
-        found = [_examine(records, listed.get(key), key, files[key]) for key in files]
-        yanked = [Finding("yanked", key) for key in files if "is yanked" in "".join(warnings)]
-        return [*filter(None, found), *yanked]
+            uv = replace(session.uv_for_index(index), warn=warnings.append)
+            python = f"3.{min(oldest[key] for key in files)}.99"
+            listed |= _listed(session, uv, f"{name}=={version}", python, are_wheels)
+        found = [_examine(recorder, listed.get(key), key, files[key]) for key in files]
+        if "is yanked" in "".join(warnings):
+            found += [IndexChange("yanked", key) for key in files]
+        return [change for change in found if change]
 
-    findings = [f for found in session.each("checking", one, releases, RESOLVERS) for f in found]
+    changes = []
+    for found in session.in_parallel("checking", examine_release, releases, RESOLVERS):
+        changes += found
     for name, record in pin.models.items():
-        findings += _examine_model(session, name, record)
-    return findings
+        changes += _examine_model(session, name, record)
+    return changes
 
 
-def _examine_model(session: Session, name: str, pinned: Record) -> Iterator[Finding]:
+def _oldest_pythons(pin: Pin) -> dict[str, int]:
+    """The minor number of each file's oldest Python. uv lists a file only for a Python it suits."""
+    oldest: dict[str, int] = {}
+    for where, entries in pinfile.every_target(pin):
+        minor = targets.parse(*where.split()).minor
+        for key in map(layout.record_key, entries.values()):
+            oldest[key] = min(minor, oldest.get(key, minor))
+    return oldest
+
+
+def _examine_model(session: Session, name: str, pinned: Record) -> Iterator[IndexChange]:
     """A commit fixes its files, but a publisher may delete the large ones from the history."""
-    remote = Remote(session, name, pinned["commit"], pinned["request"].get("endpoint"))
+    remote = ModelRevision(session, name, pinned["commit"], pinned["request"].get("endpoint"))
     offered = remote.listing()["files"]
     for path, file in pinned["files"].items():
         if path not in offered:
-            yield Finding("vanished", f"{path} of {name} is no longer listed")
+            yield IndexChange("vanished", f"{path} of {name} is no longer listed")
         elif any(offered[path][key] not in (None, file[key]) for key in ("sha256", "size")):
-            yield Finding("changed", f"{path} of {name} has another hash or size")
+            yield IndexChange("changed", f"{path} of {name} has another hash or size")
 
 
 def newer_release(session: Session, pin: Pin) -> str | None:
     """The newest release after the pinned one that could take its place."""
-    asking = session.only(pin.request.get("index"))
+    uv = session.uv_for_index(pin.request.get("index"))
     try:
-        wheels = release.newest(session, asking, pin.name)
-    except uv.NoSolution:
+        wheels = release.newest(session, uv, pin.name)
+    except NoSolution:
         return None
     version = next(iter(wheels.values())).version
     return version if Version(Version(version).public) > Version(pin.version) else None
 
 
 def _listed(
-    session: Session, asking: uv.Uv, line: str, python: str, are_wheels: bool
-) -> dict[str, Package]:
+    session: Session, uv: Uv, line: str, python: str, are_wheels: bool
+) -> dict[str, ResolvedPackage]:
     try:
         options = ["--refresh", resolve.ONLY_WHEELS] if are_wheels else ["--refresh"]
-        found = resolve.listing(session, asking, [line], python, *options)
-    except uv.NoSolution as error:
+        found = resolve.listing(session, uv, [line], python, *options)
+    except NoSolution as error:
         if "could not be queried" in str(error):  # For want of a login.
             raise
         return {}
     return {key: file for files in found for key, file in files.items()}
 
 
-def _examine(records: Records, file: Package | None, key: str, pinned: Record) -> Finding | None:
+def _examine(
+    recorder: Recorder, file: ResolvedPackage | None, key: str, pinned: Record
+) -> IndexChange | None:
     if file is None:
-        return Finding("vanished", f"{key} is no longer listed")
+        return IndexChange("vanished", f"{key} is no longer listed")
     try:
-        size, sha256 = records.probe(file), file.hashes.get("sha256")
-        if not sha256:
-            with records.whole(file) as (_, sha256):
-                pass
-    except Refused as error:
+        size, sha256 = recorder.probe(file), recorder.sha256(file)
+    except HttpStatusError as error:
         if error.status not in (404, 410):
             raise
-        return Finding("vanished", f"{key} has a link that gives HTTP {error.status}")
+        return IndexChange("vanished", f"{key} has a link that gives HTTP {error.status}")
     if sha256 != pinned["sha256"].lower():
-        return Finding("changed", f"{key} has sha256 {sha256}, pinned as {pinned['sha256']}")
-    if size and size != (pinned.get("size") or size):
-        return Finding("changed", f"{key} has {size} bytes, pinned as {pinned['size']}")
-    if "path" in pinned:  # A site's mirror may have a layout of its own, which says nothing.
+        return IndexChange("changed", f"{key} has sha256 {sha256}, pinned as {pinned['sha256']}")
+    if size and pinned.get("size") and size != pinned["size"]:
+        return IndexChange("changed", f"{key} has {size} bytes, pinned as {pinned['size']}")
+    if "path" in pinned:
         place = urls.content_path(file.location)
-        return (
-            None
-            if place in (None, pinned["path"])
-            else Finding("moved", f"{key} is now at {place}")
-        )
+        # A mirror with a layout of its own gives None, and can't tell where PyPI has the file.
+        if place in (None, pinned["path"]):
+            return None
+        return IndexChange("moved", f"{key} is now at {place}")
     try:  # An index may link to a new host for its files while the pinned URL keeps working.
         if urls.of_file(file.location) != pinned["url"]:
-            records.probe(replace(file, location=pinned["url"]))
+            recorder.probe(replace(file, location=pinned["url"]))
     except WheelmoorError:
-        return Finding("moved", f"{key} is now at {urls.of_file(file.location)}")
+        return IndexChange("moved", f"{key} is now at {urls.of_file(file.location)}")
     return None

@@ -11,40 +11,58 @@ from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools import facts
 from wheelmoor.tools.pins.file import addresses, pinfile, safeguards
 from wheelmoor.tools.pins.file.pinfile import Pin, Record
-from wheelmoor.tools.pins.file.records import Records
+from wheelmoor.tools.pins.file.records import Recorder
 from wheelmoor.tools.pins.graph import solving, targets
-from wheelmoor.tools.pins.graph.gpu_runtimes import Bundle, Resolution
-from wheelmoor.tools.pins.graph.package import Package
-from wheelmoor.tools.pins.graph.targets import Target
+from wheelmoor.tools.pins.graph.bundle import Bundle, Resolution
+from wheelmoor.tools.pins.graph.package import ResolvedPackage
+from wheelmoor.tools.pins.graph.targets import PinTarget
 from wheelmoor.tools.pins.index import urls
-from wheelmoor.tools.pins.request import GPU_RUNTIMES, Options, Wanted, merge_added, normalise_globs
+from wheelmoor.tools.pins.request import (
+    GPU_RUNTIMES,
+    PinOptions,
+    WantedRelease,
+    merge_added,
+    normalise_globs,
+)
 from wheelmoor.tools.pins.session import Session
 from wheelmoor.tools.pins.uv import indexes, resolve
-from wheelmoor.tools.pins.uv import run as uv
+from wheelmoor.tools.pins.uv.run import NoSolution, Uv, newest_python
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ReleasePin:
+    """A release's new pin, and the file that it is for."""
+
     path: Path
     pin: Pin
     previous: Pin | None
     """What the file holds now."""
 
 
-def make(session: Session, wanted: Wanted, options: Options) -> Outcome:
+@dataclass(frozen=True)
+class _TargetSolution:
+    wheels: Resolution
+    tools: Resolution | None
+    """The compiler toolkit, or None if it has no solution."""
+    why_no_tools: str = ""
+
+
+def make(session: Session, wanted: WantedRelease, options: PinOptions) -> ReleasePin:
     if wanted.name in facts.packages():
         name, url = facts.packages()[wanted.name]
         wanted, options = replace(wanted, name=name), replace(options, index=options.index or url)
     old = _existing(options.output, wanted.name) if options.output else None
-    index = old.request.get("index") if old and options.index is None else options.index or None
-    asking = session.configure(session.uv, index).uv
+    index = options.index or None
+    if old and options.index is None:
+        index = old.request.get("index")
+    uv = session.configure(session.uv, index).uv
     if index:
-        asking = indexes.with_only(asking, session.logins.added_to(index))
+        uv = indexes.with_only(uv, session.logins.added_to(index))
     recorded = urls.public(index) if index and urls.public(index) != indexes.built_in() else None
 
     try:
-        wheels = newest(session, asking, f"{wanted.name}{wanted.versions}")
-    except uv.NoSolution as error:
+        wheels = newest(session, uv, f"{wanted.name}{wanted.versions}")
+    except NoSolution as error:
         raise WheelmoorError(
             f"{wanted.name}{wanted.versions} has no wheel to pin. {error}\n"
             + _suggestion(wanted.name)
@@ -63,33 +81,33 @@ def make(session: Session, wanted: Wanted, options: Options) -> Outcome:
         session.say(f"keeping the --with requirements of {path}: check that they still fit")
 
     session.say(f"resolving {wanted.name} {version}")
-    records = Records(session, old, path.parent, own_index=recorded)
-    pin = _pin(records, asking, wheels, request, previous, options)
+    recorder = Recorder(session, old, path.parent, own_index=recorded)
+    pin = _pin(recorder, uv, wheels, request, previous, options)
     safeguards.refuse(
         addresses.refused(pin, session, (), old),
         safeguards.new_hashes(pin, old, path) if old else (),
         safeguards.lost_indexes(pin, old, path, options) if old else (),
         safeguards.lost_targets(pin, previous, path) if previous and not options.prune else (),
     )
-    return Outcome(path, pin, old)
+    return ReleasePin(path, pin, old)
 
 
-def newest(session: Session, asking: uv.Uv, requirement: str) -> dict[str, Package]:
-    """The files of the newest release that serves some target. Raises uv.NoSolution."""
+def newest(session: Session, uv: Uv, requirement: str) -> dict[str, ResolvedPackage]:
+    """The files of the newest release that serves some target. Raises NoSolution."""
     lines = [requirement]
     minor = targets.OLDEST_PYTHON
     while True:
         try:
             # uv lists a release only for Pythons that it supports, and none for an older one.
-            releases = resolve.listing(session, asking, lines, f"3.{minor}.99", resolve.ONLY_WHEELS)
-        except uv.NoSolution:
-            if (minor := minor + 1) > uv.newest_python():
+            releases = resolve.listing(session, uv, lines, f"3.{minor}.99", resolve.ONLY_WHEELS)
+        except NoSolution:
+            minor += 1
+            if minor > newest_python():
                 raise
             continue
         wheels = max(releases, key=lambda files: Version(next(iter(files.values())).version))
         if any(
-            target.best(wheels)
-            for target in reversed(targets.candidates(wheels, uv.newest_python()))
+            target.best(wheels) for target in reversed(targets.candidates(wheels, newest_python()))
         ):
             return wheels
         unfit = next(iter(wheels.values()))
@@ -98,53 +116,42 @@ def newest(session: Session, asking: uv.Uv, requirement: str) -> dict[str, Packa
 
 
 def _pin(
-    records: Records,
-    asking: uv.Uv,
-    wheels: dict[str, Package],
+    recorder: Recorder,
+    uv: Uv,
+    wheels: dict[str, ResolvedPackage],
     request: Record,
     previous: Pin | None,
-    options: Options,
+    options: PinOptions,
 ) -> Pin:
-    session, first = records.session, next(iter(wheels.values()))
+    session, first = recorder.session, next(iter(wheels.values()))
     added = list(map(Requirement, request["with"]))
 
-    def root_for(target: Target) -> Package | None:
+    def root_for(target: PinTarget) -> ResolvedPackage | None:
         best = target.best(wheels)
-        if best and records.metadata(wheels[best]).requires_python.contains(target.full_version):
+        if best and recorder.metadata(wheels[best]).requires_python.contains(target.full_version):
             return wheels[best]
         return None
 
-    def solve(target: Target) -> tuple[Resolution, Resolution | str] | None:
-        """The wheels; and the tools, or why there are none. None if the release has no wheel."""
+    def preferred(table: pinfile.ByTarget, target: PinTarget) -> dict[str, Record]:
+        return options.not_upgraded(previous.records(pinfile.at(table, target))) if previous else {}
+
+    old_targets = previous.targets if previous else {}
+    old_tools = previous.tools if previous else {}
+
+    def solve(target: PinTarget) -> _TargetSolution | None:
+        """None if the release has no wheel for the target."""
         root = root_for(target)
         if not root:
             return None
-
-        def preferred(table: pinfile.ByTarget) -> dict[str, Record]:
-            return options.staying(previous.records(pinfile.at(table, target))) if previous else {}
-
-        bundle = Bundle(records, asking, options.for_uv, request["bundle"], added, target, root)
-        members = bundle.members(preferred(previous.targets if previous else {}))
+        bundle = Bundle(recorder, uv, options.for_uv, request["bundle"], added, target, root)
+        bundled = bundle.resolve(preferred(old_targets, target))
         try:
-            return members, bundle.tools(
-                members.packages, preferred(previous.tools if previous else {})
-            )
-        except uv.NoSolution as error:
-            return members, str(error)
+            tools = bundle.tools(bundled.packages, preferred(old_tools, target))
+        except NoSolution as error:
+            return _TargetSolution(bundled, None, str(error))
+        return _TargetSolution(bundled, tools)
 
-    # An older uv must not take away a Python version that a newer one pinned.
-    pinned = [
-        targets.parse(*where.split())
-        for where, _ in pinfile.each(previous.targets if previous else {})
-    ]
-    candidates = [
-        target
-        for target in targets.candidates(
-            wheels, max([uv.newest_python(), *(t.minor for t in pinned)])
-        )
-        if target.system in request.get("systems", [target.system])
-        and target.python in request.get("pythons", [target.python])
-    ]
+    candidates = _candidates(wheels, request, old_targets)
     answers, failed = solving.for_each(session, candidates, solve)
     solved = {target: answer for target, answer in answers.items() if answer}
     reasons = targets.grouped(failed.items())
@@ -156,41 +163,61 @@ def _pin(
         )
     for line in reasons:
         session.say(f"left out {line}")
-    for line in targets.grouped((t, why) for t, (_, why) in solved.items() if isinstance(why, str)):
+    lacking = [(target, one.why_no_tools) for target, one in solved.items() if not one.tools]
+    for line in targets.grouped(lacking):
         session.say(f"warning: no compiler toolkit is pinned for {line}")
-
-    members = {target: found for target, (found, _) in solved.items()}
+    bundles = {target: one.wheels for target, one in solved.items()}
     tools = {
-        t: found
-        for t, (_, found) in solved.items()
-        if not isinstance(found, str) and found.packages
+        target: one.tools for target, one in solved.items() if one.tools and one.tools.packages
     }
-    home = resolve.home(session, asking, first, min(solved, key=lambda t: t.minor).full_version)
-    for found in members.values():
-        found.packages[first.name] = replace(found.packages[first.name], index=home)
-    records.add_wheels(p for x in (*members.values(), *tools.values()) for p in x.packages.values())
-    records.note_missing_licences()
+
+    oldest = min(solved, key=lambda target: target.minor)
+    own_index = resolve.index_of(session, uv, first, oldest.full_version)
+    for found in bundles.values():
+        found.packages[first.name] = replace(found.packages[first.name], index=own_index)
+    resolutions = [*bundles.values(), *tools.values()]
+    recorder.add_wheels(wheel for found in resolutions for wheel in found.packages.values())
+    recorder.note_missing_licences()
     return Pin(
         format=pinfile.RELEASE,
         name=first.name,
         version=str(Version(first.version)),
         request=request,
-        wheels=records.wheels,
-        targets=pinfile.nested(
-            {t: records.entries(found.packages, found.requires) for t, found in members.items()}
-        ),
-        tools=pinfile.nested(
-            {t: records.entries(found.packages, found.requires) for t, found in tools.items()}
-        ),
+        wheels=recorder.wheels,
+        targets=_table(recorder, bundles),
+        tools=_table(recorder, tools),
     )
 
 
-def _request(base: Record, options: Options) -> Record:
+def _candidates(
+    wheels: dict[str, ResolvedPackage], request: Record, old_targets: pinfile.ByTarget
+) -> list[PinTarget]:
+    # An older uv must not take away a Python version that a newer one pinned.
+    pinned = [targets.parse(*where.split()).minor for where, _ in pinfile.each(old_targets)]
+    return [
+        target
+        for target in targets.candidates(wheels, max([newest_python(), *pinned]))
+        if target.system in request.get("systems", [target.system])
+        and target.python in request.get("pythons", [target.python])
+    ]
+
+
+def _table(recorder: Recorder, resolutions: dict[PinTarget, Resolution]) -> pinfile.ByTarget:
+    entries = {
+        target: recorder.entries(found.packages, found.requires)
+        for target, found in resolutions.items()
+    }
+    return pinfile.nested(entries)
+
+
+def _request(base: Record, options: PinOptions) -> Record:
     bundle = base.get("bundle", GPU_RUNTIMES) if options.bundle is None else options.bundle
     request: Record = {"bundle": normalise_globs(bundle)}
     request["with"] = merge_added(base.get("with", ()), options.added, options.without)
     for key in ("systems", "pythons"):
-        if limit := base.get(key) if (given := getattr(options, key)) is None else given:
+        given = getattr(options, key)
+        limit = base.get(key) if given is None else given
+        if limit:
             request[key] = list(limit)
     return request
 

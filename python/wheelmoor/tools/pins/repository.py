@@ -38,7 +38,7 @@ class FlakeView:
         self.is_ignored = functools.cache(is_ignored)
 
     def is_hidden(self, path: Path) -> bool:
-        """Nix can't follow a link to an absolute path either."""
+        """True for a file that is outside the flake, ignored, or behind an absolute link."""
         return any(
             not hop.is_relative_to(self.top)
             or (hop.is_symlink() and hop.readlink().is_absolute())
@@ -51,7 +51,7 @@ class FlakeView:
         return [path] if self.is_hidden(path) else _hops(path)
 
     def state(self, path: Path) -> str:
-        """For a pin's `made_from`."""
+        """How git treats the file, in the words of a pin's `made_from.files`."""
         if self.is_hidden(path):
             return "ignored"
         below_top = path.parents[: len(path.parents) - len(self.top.parts)]
@@ -59,6 +59,7 @@ class FlakeView:
 
 
 def _hops(path: Path) -> list[Path]:
+    """The path, each link that it leads through, and the real file."""
     hops = [path]
     while hops[-1].is_symlink() and hops[-1].exists():
         hops.append(Path(os.path.normpath(hops[-1].parent.resolve() / hops[-1].readlink())))
@@ -90,13 +91,15 @@ def submodules() -> dict[str, bool]:
     named = _git("-C", str(root), *query).stdout.split("\0")[:-1]
     index = _git("-C", str(root), "ls-files", "-z", "--stage").stdout.split("\0")
     linked = {entry.partition("\t")[2] for entry in index if entry.startswith("160000 ")}
-    return {path: path in linked for path in (entry.partition("\n")[2] for entry in named)}
+    paths = [entry.partition("\n")[2] for entry in named]
+    return {path: path in linked for path in paths}
 
 
 def ignore(name: str) -> Path | None:
     """Adds the name to the nearest .gitignore, and returns that file if it has changed.
 
-    hatchling packs whatever that one file does not name, so no new file may hide one above.
+    hatchling reads only the nearest one. A new file would hide one further up, and hatchling would
+    then pack what that one ignores.
     """
     root, here = top() or Path.cwd(), Path.cwd()
     files = [up / ".gitignore" for up in (here, *here.parents) if up.is_relative_to(root)]
@@ -105,7 +108,9 @@ def ignore(name: str) -> Path | None:
     if name.encode() in (line.strip().rstrip(b"/") for line in before.splitlines()):
         return None
     with file.open("ab") as lines:
-        lines.write((b"\n" if before[-1:] not in b"\n" else b"") + f"{name}/\n".encode())
+        if before and not before.endswith(b"\n"):
+            lines.write(b"\n")
+        lines.write(f"{name}/\n".encode())
     return file
 
 

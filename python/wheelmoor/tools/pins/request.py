@@ -9,7 +9,7 @@ from typing import TypeVar
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 
-from wheelmoor.builder.pin.requirements import project
+from wheelmoor.builder.pin.requirements import package_name
 from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.pins.index import urls
 
@@ -31,7 +31,7 @@ _VERSION = r"[vV]?\d+(?:\.[\w*+!]+)+"
 
 
 @dataclass(frozen=True)
-class Wanted:
+class WantedRelease:
     """A normalised project name and the versions that will do."""
 
     name: str
@@ -39,7 +39,7 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class Options:
+class PinOptions:
     """The command's options. None, or nothing, leaves the choice to the existing pin."""
 
     index: str | None = field(default=None, repr=False)
@@ -66,6 +66,7 @@ class Options:
     all_variants: bool = False
     """Pin each of the project's conflicting extras, even if `extras` names one of them."""
     may_write: bool = True
+    """False with --check, which must not even write a uv.lock."""
 
     @property
     def for_uv(self) -> list[str]:
@@ -73,13 +74,16 @@ class Options:
         packages = [f"--refresh-package={name}" for name in self.upgrade_packages]
         return ["--refresh"] if self.upgrade else packages
 
-    def staying(self, pinned: Mapping[str, T]) -> dict[str, T]:
-        """Those of the projects that are not to be upgraded."""
-        moving = pinned if self.upgrade else self.upgrade_packages
-        return {name: record for name, record in pinned.items() if name not in moving}
+    def not_upgraded(self, pinned: Mapping[str, T]) -> dict[str, T]:
+        """The pinned packages that keep their versions."""
+        if self.upgrade:
+            return {}
+        return {
+            name: record for name, record in pinned.items() if name not in self.upgrade_packages
+        }
 
 
-def parse_wanted(words: Sequence[str]) -> list[Wanted]:
+def parse_wanted(words: Sequence[str]) -> list[WantedRelease]:
     """Read `name`, `name==1.2` or `name<2`; also `name=1.2`, `name@v1.2` and `name v1.2`."""
     joined: list[str] = []
     for word in map(str.strip, words):
@@ -97,7 +101,7 @@ def parse_wanted(words: Sequence[str]) -> list[Wanted]:
                 f"{word!r}: a release is pinned for all targets and without extras. Give "
                 "NAME[==VERSION], and add other wheels with --with."
             )
-        wanted.append(Wanted(project(requirement), requirement.specifier))
+        wanted.append(WantedRelease(package_name(requirement), requirement.specifier))
     return wanted
 
 
@@ -116,13 +120,13 @@ def normalise_globs(globs: Iterable[str]) -> list[str]:
 def merge_added(kept: Iterable[str], new: Iterable[str], dropped: Iterable[str]) -> list[str]:
     """The recorded --with requirements, less those dropped or given anew, plus the new ones."""
     old, fresh = [parse(line) for line in kept], [parse(line) for line in new]
-    gone = {project(parse(name)) for name in dropped}
-    if stale := gone - {project(requirement) for requirement in old}:
+    gone = {package_name(parse(name)) for name in dropped}
+    if stale := gone - {package_name(requirement) for requirement in old}:
         raise UsageError(f"--without {min(stale)}: no earlier --with added it. Leave it out.")
-    gone |= {project(requirement) for requirement in fresh}
-    merged = [requirement for requirement in old if project(requirement) not in gone] + fresh
+    gone |= {package_name(requirement) for requirement in fresh}
+    merged = [requirement for requirement in old if package_name(requirement) not in gone] + fresh
     for requirement in merged:
-        requirement.name = project(requirement)
+        requirement.name = package_name(requirement)
     return sorted({str(requirement) for requirement in merged})
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from wheelmoor.builder.pin import documents
 from wheelmoor.builder.pin.documents import Table
@@ -20,7 +20,7 @@ from wheelmoor.tools.pins.index.credentials import Logins
 from wheelmoor.tools.pins.index.http import Client, Unreachable
 from wheelmoor.tools.pins.sources import build_venvs
 from wheelmoor.tools.pins.uv import indexes, settings
-from wheelmoor.tools.pins.uv.run import Failed, Uv
+from wheelmoor.tools.pins.uv.run import Uv, UvError
 
 A = TypeVar("A")
 T = TypeVar("T")
@@ -33,21 +33,28 @@ _NOT_FOR_BUILDS = {"constraint-dependencies", "override-dependencies", "exclude-
 
 
 @dataclass(frozen=True)
-class Setup:
+class UvSetup:
     """uv as it is to run for a project or a release."""
 
     uv: Uv
     indexes: indexes.Indexes
     tables: Sequence[Table]
-    """Its settings."""
+    """uv's settings: the project's, then the machine's."""
     index_lines: Sequence[str] = ()
     """For builds: the indexes that only the project's requirements files name."""
-    has_chosen: bool = True
+    are_indexes_chosen: bool = True
     """Whether the user has chosen the indexes, so that pip's settings don't count."""
 
     def require_pips_indexes(self) -> None:
-        if not self.has_chosen:
+        if not self.are_indexes_chosen:
             indexes.refuse_what_only_pip_knows(self.indexes)
+
+
+class MachineSetup(NamedTuple):
+    """uv with this machine's settings and no project's, and the indexes that it has then."""
+
+    uv: Uv
+    indexes: indexes.Indexes
 
 
 class Session:
@@ -63,16 +70,18 @@ class Session:
         self._private: set[str] = set()
         for text in (*os.environ.values(), *settings.machine_texts()):
             self.hide(text)
-        self.say: Callable[[str], None] = lambda line: say(self.shown(line))
+        self.say: Callable[[str], None] = lambda line: say(self.redact(line))
         self.warn: Callable[[str], None] = functools.cache(self.say)  # Each warning once.
         self.client = Client(self.logins)
         self._ended = threading.Event()
         self._work: tuple[str, list[Future[Any]]] = "starting", []
         self._details: list[Callable[[], str]] = []
         # setuptools would leave an .egg-info folder in the user's project.
-        elsewhere = self.folder() / "setuptools.cfg"
+        elsewhere = self.new_folder() / "setuptools.cfg"
         elsewhere.write_text(f"[egg_info]\negg_base = {elsewhere.parent}\n")
-        for_backends = build_venvs.variables(self.folder()) | {"DIST_EXTRA_CONFIG": str(elsewhere)}
+        for_backends = build_venvs.variables(self.new_folder()) | {
+            "DIST_EXTRA_CONFIG": str(elsewhere)
+        }
         self.uv = Uv(self.warn, variables=for_backends)
 
     def __enter__(self) -> Self:
@@ -92,7 +101,7 @@ class Session:
         self._ended.set()
         self._scratch.cleanup()
 
-    def shown(self, text: str) -> str:
+    def redact(self, text: str) -> str:
         """The text with no secret: uv and libraries quote URLs as they are."""
         return urls.redact(text, self._private, self.logins.variables)
 
@@ -100,16 +109,16 @@ class Session:
         """The paths of the text's URLs are not to be shown, as the project does not share them."""
         self._private.update(map(urls.public, filter(urls.is_web, urls.WEB_URL.findall(text))))
 
-    def folder(self) -> Path:
+    def new_folder(self) -> Path:
         """A new empty folder, which only this user can read and which goes when the run ends."""
         return Path(tempfile.mkdtemp(dir=self._scratch.name)).resolve()
 
     def download(self, url: str) -> bytes:
-        """A requirements file."""
+        """The content of a requirements file that another includes by its URL."""
         self.logins.learn(url)
-        file = self.folder() / "requirements.txt"
-        with file.open("wb") as opened:
-            self.client.download(url, opened)
+        file = self.new_folder() / "requirements.txt"
+        with file.open("wb") as stream:
+            self.client.download(url, stream)
         content = documents.content(file)
         self.downloaded.append(documents.text(content, url))
         return content
@@ -123,7 +132,9 @@ class Session:
         finally:
             self._details.remove(detail)
 
-    def each(self, doing: str, work: Callable[[A], T], items: Iterable[A], at_once: int) -> list[T]:
+    def in_parallel(
+        self, doing: str, work: Callable[[A], T], items: Iterable[A], at_once: int
+    ) -> list[T]:
         """The work's result for each item.
 
         One error names every item that is at fault. But a failure of the network or of uv ends the
@@ -138,7 +149,7 @@ class Session:
             for future in futures:
                 try:
                     results.append(future.result())
-                except (Unreachable, Failed):
+                except (Unreachable, UvError):
                     raise
                 except WheelmoorError as error:
                     faults[str(error)] = error
@@ -155,27 +166,32 @@ class Session:
         return results
 
     @functools.cached_property
-    def site(self) -> tuple[Uv, indexes.Indexes]:
-        """uv with this machine's settings and no project's, and the indexes that it has then."""
-        uv = replace(self.uv, project=self.folder())
+    def machine(self) -> MachineSetup:
+        uv = replace(self.uv, project=self.new_folder())
         uv, found = indexes.with_pips_mirror(uv, indexes.in_use(uv))
         self.logins.learn("\n".join(found.lines))
-        return uv, found
+        return MachineSetup(uv, found)
+
+    @property
+    def default_index(self) -> str:
+        """PyPI's address, or that of this machine's mirror of it."""
+        return self.machine.indexes.urls[0]
 
     def is_default(self, index: str | None) -> bool:
-        """Whether this is the default index, or the site's mirror of it."""
-        return index is not None and (index in self.site[1].urls[:1] or index == indexes.built_in())
+        """Whether this is PyPI, or this machine's mirror of it."""
+        if index is None:
+            return False
+        return index in self.machine.indexes.urls[:1] or index == indexes.built_in()
 
-    def only(self, index: str | None) -> Uv:
-        """uv for questions about one index, whatever a project says. None is the default one."""
-        uv, found = self.site
-        return indexes.with_only(uv, self.logins.added_to(index or found.urls[0]))
+    def uv_for_index(self, index: str | None) -> Uv:
+        """A uv that asks only this index, whatever a project says. None is the default index."""
+        return indexes.with_only(self.machine.uv, self.logins.added_to(index or self.default_index))
 
     def workspace(self, uv: Uv) -> Path:
         """The root of the workspace that `uv` works in, or else its folder."""
         try:
             return Path(uv.run("workspace", "dir").removesuffix("\n"))
-        except Failed:
+        except UvError:
             return uv.project or Path.cwd()
 
     def configure(
@@ -187,14 +203,14 @@ class Session:
         *,
         root: Path | None = None,
         is_locked: bool = False,
-    ) -> Setup:
+    ) -> UvSetup:
         """uv with `index` as its default, if that is given, and with the indexes of `files`.
 
-        `root` is that of the workspace, if it is known. A lock says where its packages are from,
-        so with one, only build requirements can be mistaken for public ones.
+        `root` is that of the workspace, if it is known. With `is_locked`, pip's indexes are checked
+        only once a source must be built, because a lock says where its own packages come from.
         """
         self.logins.learn(index or "")
-        site = self.site[1]
+        machines = self.machine.indexes
         uv_alone = indexes.in_use(uv, list(files), stdin)  # uv finds fault with its files here.
         self.logins.learn("\n".join(uv_alone.lines))
         root = root or self.workspace(uv)
@@ -202,27 +218,32 @@ class Session:
         self.logins.learn_settings([settings.tool(uv.project or Path(), "uv"), *tables])
         if index:
             uv = indexes.with_default(uv, self.logins.added_to(index))
-            return Setup(uv, indexes.Indexes((f"--index-url {index}", *uv_alone.lines[1:])), tables)
+            return UvSetup(
+                uv, indexes.Indexes((f"--index-url {index}", *uv_alone.lines[1:])), tables
+            )
         uv, found = indexes.with_pips_mirror(uv, uv_alone)
-        # This machine's uv settings are no choice, and nor is an index that a requirements file
-        # only adds.
-        has_own_default = found.urls[:1] != site.urls[:1]
-        has_chosen = has_own_default or settings.names_an_index(settings.of_project(root))
-        setup = Setup(uv, found, tables, has_chosen=has_chosen)
+        # The user has chosen the indexes if the project replaces the default one, or names one in
+        # its uv settings. An `--extra-index-url` in a requirements file does not count.
+        has_own_default = found.urls[:1] != machines.urls[:1]
+        are_chosen = has_own_default or settings.names_an_index(settings.of_project(root))
+        setup = UvSetup(uv, found, tables, are_indexes_chosen=are_chosen)
         if not is_locked:
             setup.require_pips_indexes()
         return setup
 
-    def for_builds(self, setup: Setup) -> Setup:
-        """Without the settings that are about the project's own requirements."""
+    def for_builds(self, setup: UvSetup) -> UvSetup:
+        """The setup for build requirements, to which overrides and constraints don't apply."""
         variables = dict.fromkeys(("UV_OVERRIDE", "UV_EXCLUDE")) | {"UV_RESOLUTION": "highest"}
         variables["UV_CONSTRAINT"] = os.environ.get("UV_BUILD_CONSTRAINT")
-        uv = replace(setup.uv, variables={**setup.uv.variables, **variables})
+        uv = setup.uv.with_variables(variables)
         own = setup.tables[0]
         if own.keys() & _NOT_FOR_BUILDS:
-            uv = replace(uv, project=(folder := self.folder()))
+            folder = self.new_folder()
+            uv = replace(uv, project=folder)
             kept = {key: own[key] for key in own.keys() - _NOT_FOR_BUILDS - {"workspace"}}
             (folder / "pyproject.toml").write_text(f"[tool]\nuv = {settings.as_toml(kept)}")
         lines = setup.indexes.lines
-        configured = lines if lines == self.site[1].lines else indexes.in_use(setup.uv).lines
+        configured = (
+            lines if lines == self.machine.indexes.lines else indexes.in_use(setup.uv).lines
+        )
         return replace(setup, uv=uv, index_lines=[one for one in lines if one not in configured])

@@ -77,7 +77,7 @@ def host(tmp_path, workshop):
 
 @pytest.fixture
 def package(tmp_path):
-    """A package with its own copy of the driver module, as the Nix build makes it."""
+    """A package with its own copy of the driver finder, as the Nix build makes it."""
     directory = tmp_path / "site" / "package"
     directory.mkdir(parents=True)
     shutil.copy(finder.__file__, directory / "_wheelmoor_driver.py")

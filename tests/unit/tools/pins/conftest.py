@@ -99,8 +99,8 @@ def chosen(load):
 
 
 @pytest.fixture
-def members(load):
-    """A target's members, as name: version."""
+def versions_in(load):
+    """A target's packages, as name: version."""
 
     def read(system="x86_64-linux", python="3.13", path="demo-1.0.json"):
         document = load(path)
@@ -126,8 +126,8 @@ def repository(pin, index, other_index, monkeypatch):
 
 
 @pytest.fixture
-def versions(members):
-    return lambda: members(path="wheels.json")
+def versions(versions_in):
+    return lambda: versions_in(path="wheels.json")
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from packaging.version import Version
 from wheelmoor.builder.wheel.install import edits
 from wheelmoor.tools.facts import facts_for
 from wheelmoor.tools.pins import release
-from wheelmoor.tools.pins.file.records import Records
+from wheelmoor.tools.pins.file.records import Recorder
 from wheelmoor.tools.pins.graph import targets
 from wheelmoor.tools.pins.index import http
 from wheelmoor.tools.pins.session import Session
@@ -24,12 +24,12 @@ def minors(project):
 
 @pytest.fixture(scope="module")
 def session():
-    with Session(print) as opened:
-        yield opened
+    with Session(print) as started:
+        yield started
 
 
 def newest(session, requirement):
-    wheels = release.newest(session, session.only(None), requirement)
+    wheels = release.newest(session, session.uv_for_index(None), requirement)
     return wheels[targets.parse(SYSTEM, "3.12").best(wheels)]
 
 
@@ -51,7 +51,7 @@ def edited_files(session, link, name):
 def test_torch_and_its_triton(session, minor):
     torch = newest(session, f"torch=={minor}.*")
     assert edited_files(session, torch, "torch") >= 3
-    requires = Records(session, None, Path()).metadata(torch).requires
+    requires = Recorder(session, None, Path()).metadata(torch).requires
     (needed,) = [r for r in requires if r.name == "triton"]
     triton = newest(session, f"triton{needed.specifier}")
     for name in ("triton", "pytorch-triton", "pytorch-triton-rocm"):

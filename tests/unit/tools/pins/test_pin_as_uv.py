@@ -267,10 +267,10 @@ def test_one_patch_release_of_python(pin, lay_out, load):
     assert list(load("wheels.json")["targets"]["x86_64-linux"]) == ["3.13"]
 
 
-def test_requirements_from_a_pipe(pin, members):
+def test_requirements_from_a_pipe(pin, versions_in):
     command = [sys.executable, "-m", "wheelmoor", "pin", "-r", "/dev/stdin", *ONE_TARGET]
     subprocess.run(command, input=b"app\n", check=True)
-    assert members(path="wheels.json") == {"app": "2.0", "core": "2.0"}
+    assert versions_in(path="wheels.json") == {"app": "2.0", "core": "2.0"}
 
 
 def test_an_index_that_forbids_what_it_lacks(lay_out, ours, other_index):

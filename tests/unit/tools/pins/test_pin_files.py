@@ -26,7 +26,7 @@ def test_output_is_sorted_and_independent_of_the_page(pin, index):
 
 
 def test_a_further_release_of_ours_gets_its_folders_settings(
-    pin, other_index, members, monkeypatch
+    pin, other_index, versions_in, monkeypatch
 ):
     other_index.add("helper", "1")
     for version in ("1.0+cpu", "2.0+cpu"):
@@ -36,7 +36,7 @@ def test_a_further_release_of_ours_gets_its_folders_settings(
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=":")
     command = [Path(__file__).parents[4] / "pkgs/pin-release", "demo-cpu", "2.0"]
     subprocess.run(command, check=True)
-    assert members(path="demo-cpu/pins/2.0+cpu.json") == {"demo": "2.0+cpu", "helper": "1"}
+    assert versions_in(path="demo-cpu/pins/2.0+cpu.json") == {"demo": "2.0+cpu", "helper": "1"}
     assert b"exists" in subprocess.run(command, capture_output=True).stderr
 
 

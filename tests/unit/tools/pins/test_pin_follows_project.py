@@ -14,14 +14,14 @@ from wheelmoor.tools.cli import main
 pytestmark = pytest.mark.usefixtures("repository")
 
 
-def test_a_plain_pin_uses_the_remembered_files_and_folder(pin, members, monkeypatch):
+def test_a_plain_pin_uses_the_remembered_files_and_folder(pin, versions_in, monkeypatch):
     write({"deps/a.txt": "lib==1.0\n-r b.txt", "deps/b.txt": "", "requirements.txt": "absent"})
     pin("-r", "deps/a.txt", "--output", "nix/wheels.json", *ONE_TARGET)
     write({"deps/b.txt": "other"})
     monkeypatch.chdir("nix")
     assert "other is required" in pin("--check", status=1)
     assert "added: other 1.0" in pin()
-    assert members(path="wheels.json") == {"lib": "1.0", "other": "1.0"}
+    assert versions_in(path="wheels.json") == {"lib": "1.0", "other": "1.0"}
     Path("below").mkdir()
     monkeypatch.chdir("below")
     assert "ok" in pin("--check")

@@ -25,10 +25,10 @@ def demo(index):
 
 
 @pytest.mark.parametrize(("form", "metadata_files"), [("json", "served"), ("html", None)])
-def test_no_whole_wheel_is_fetched(pin, index, demo, load, members, form, metadata_files):
+def test_no_whole_wheel_is_fetched(pin, index, demo, load, versions_in, form, metadata_files):
     index.form, index.metadata_files, index.gzip = form, metadata_files, True
     pin("demo")
-    assert members() == {"demo": "1.0", "cuda-a": "1"}
+    assert versions_in() == {"demo": "1.0", "cuda-a": "1"}
     assert load()["wheels"][demo.filename]["size"] == len(demo.content)
     assert index.sent < BIG
 
@@ -57,10 +57,10 @@ def test_links(pin, index, load, href, expected, plus):
     assert "path" not in record
 
 
-def test_passing_faults_are_retried(pin, index, demo, members):
+def test_passing_faults_are_retried(pin, index, demo, versions_in):
     index.faults["demo-1.0-"] = [429, "cut", "hang up"]
     pin("demo")
-    assert members() == {"demo": "1.0", "cuda-a": "1"}
+    assert versions_in() == {"demo": "1.0", "cuda-a": "1"}
     assert index.faults["demo-1.0-"] == []
 
 
@@ -375,11 +375,11 @@ def test_a_build_requirement_that_only_pip_could_find(pin, index, other_index, m
 
 
 @pytest.mark.parametrize("option", ["-c", "-r"])
-def test_a_file_that_is_included_by_its_url(pin, index, other_index, members, tmp_path, option):
+def test_a_file_that_is_included_by_its_url(pin, index, other_index, versions_in, tmp_path, option):
     for version in ("1.0", "2.0"):
         index.add("lib", version, PURE)
     other_index.folder = tmp_path / "served"
     write({"served/limits.txt": "lib<2"})
     write({"requirements.txt": f"lib\n{option} http://{other_index.host}/limits.txt"})
     pin(*PROJECT)
-    assert members(path="wheels.json") == {"lib": "1.0"} and ": ok" in pin("--check")
+    assert versions_in(path="wheels.json") == {"lib": "1.0"} and ": ok" in pin("--check")

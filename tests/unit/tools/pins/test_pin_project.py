@@ -24,7 +24,7 @@ def projects(index):
 
 
 @pytest.fixture
-def pinned(pin, members):
+def pinned(pin, versions_in):
     """Pins a file with this content for one target, and gives name: version."""
 
     def run(content, *options, name="requirements.txt"):
@@ -32,7 +32,7 @@ def pinned(pin, members):
             Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
         Path("wheels.json").unlink(missing_ok=True)
         pin("-r", name, "--output", "wheels.json", *ONE_TARGET, *options)
-        return members(path="wheels.json")
+        return versions_in(path="wheels.json")
 
     return run
 
@@ -111,7 +111,7 @@ def test_without_adds_to_uvs_own_exclusions(pinned, monkeypatch):
     assert pinned("app[fast]", "--without", "core") == {"app": "2.0"}
 
 
-def test_one_version_moves_and_check_sees_what_is_new(pin, index, members):
+def test_one_version_moves_and_check_sees_what_is_new(pin, index, versions_in):
     Path("requirements.txt").write_text("app")
     again = ("-r", "requirements.txt", *ONE_TARGET)
     assert "no wheels.json to check" in pin(*again, "--check", status=1)
@@ -121,7 +121,7 @@ def test_one_version_moves_and_check_sees_what_is_new(pin, index, members):
     index.asked_by_us.clear()
     assert "wheels.json: ok" in pin(*again, "--check") and index.asked_by_us == []
     assert "  core 2.0 -> 3.0\n" in pin(*again, "--upgrade-package", "Core")
-    assert members(path="wheels.json") == {"app": "2.0", "core": "3.0"}
+    assert versions_in(path="wheels.json") == {"app": "2.0", "core": "3.0"}
     assert all("core-3.0" in path for path in index.asked_by_us)
 
     before = Path("wheels.json").read_bytes()
@@ -257,16 +257,16 @@ def test_a_lock_is_kept_exactly(pinned, refused, index, load, name):
     assert file.sha256 in refused(text.replace(file.sha256, "0" * 64), name=name)
 
 
-def test_targets_and_versions_stay_until_changed(pin, index, load, members):
+def test_targets_and_versions_stay_until_changed(pin, index, load, versions_in):
     Path("requirements.txt").write_text("core")
     again = ("-r", "requirements.txt", "--output", "wheels.json")
     assert "left out" in pin(*again, "--python", "3.13")
     assert load("wheels.json")["targets"].keys() == {"aarch64-darwin", "x86_64-linux"}
     index.add("core", "3.0")
     pin(*again)
-    assert members(path="wheels.json") == {"core": "2.0"}
+    assert versions_in(path="wheels.json") == {"core": "2.0"}
     pin(*again, "--upgrade")
-    assert members(path="wheels.json") == {"core": "3.0"}
+    assert versions_in(path="wheels.json") == {"core": "3.0"}
 
 
 def test_a_release_can_be_limited_too(pin, load):

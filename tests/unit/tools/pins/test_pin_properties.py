@@ -122,11 +122,11 @@ def test_pinning_again_equals_a_fresh_pin(pin, start, monkeypatch, kind, wanted,
     for change in changes:
         save(kind, wanted := replace(wanted, **change))
         pin()
-    held = ["==".join(entry["wheel"].split("-")[:2]) for entry in graph()[0].values()]
-    write({"held": "\n".join(held)})
+    constraints = ["==".join(entry["wheel"].split("-")[:2]) for entry in graph()[0].values()]
+    write({"constraints": "\n".join(constraints)})
     with monkeypatch.context() as scope:
         if kind in ("requirements.txt", "pyproject.toml"):
-            scope.setenv("UV_CONSTRAINT", "held")
+            scope.setenv("UV_CONSTRAINT", "constraints")
         pin_afresh(pin, kind, "--output", "fresh.json")
     assert graph() == graph("fresh.json")
 

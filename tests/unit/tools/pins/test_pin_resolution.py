@@ -43,7 +43,7 @@ def test_whole_file(pin, index, load):
     assert index.requests("jinja2") == []
 
 
-def test_each_platform_has_its_own_metadata(pin, index, members):
+def test_each_platform_has_its_own_metadata(pin, index, versions_in):
     index.add("demo", "1.0", LINUX, requires=["cuda-a"])
     index.add("demo", "1.0", MAC, requires=["cuda-a"])
     index.add("demo", "1.0", "cp313-cp313-manylinux2014_aarch64")
@@ -51,9 +51,9 @@ def test_each_platform_has_its_own_metadata(pin, index, members):
     index.add("cuda-a", "1", MAC)
     index.add("cuda-b", "1", ANY)
     pin("demo")
-    assert set(members()) == {"demo", "cuda-a", "cuda-b"}
-    assert set(members("aarch64-darwin")) == {"demo", "cuda-a"}
-    assert set(members("aarch64-linux")) == {"demo"}
+    assert set(versions_in()) == {"demo", "cuda-a", "cuda-b"}
+    assert set(versions_in("aarch64-darwin")) == {"demo", "cuda-a"}
+    assert set(versions_in("aarch64-linux")) == {"demo"}
 
 
 def test_markers_are_those_of_the_target(pin, index, load):
@@ -88,7 +88,7 @@ def test_extras_count_only_when_asked_for(pin, index, load):
     assert target["cuda-kit"]["requires"] == ["numpy", "nvidia-blas"]
 
 
-def test_resolver_backtracks_and_survives_cycles(pin, index, members):
+def test_resolver_backtracks_and_survives_cycles(pin, index, versions_in):
     index.add("demo", "1.0", requires=["cuda-a", "cuda-b<2"])
     index.add("cuda-a", "3", MAC)
     index.add("cuda-a", "2", requires=["cuda-b>=2"])
@@ -96,11 +96,11 @@ def test_resolver_backtracks_and_survives_cycles(pin, index, members):
     index.add("cuda-b", "2")
     index.add("cuda-b", "1", requires=["cuda-a", "demo"])
     pin("demo")
-    assert members() == {"demo": "1.0", "cuda-a": "1", "cuda-b": "1"}
+    assert versions_in() == {"demo": "1.0", "cuda-a": "1", "cuda-b": "1"}
 
 
 @pytest.mark.parametrize("where", ["index", "metadata"])
-def test_requires_python_of_a_dependency(pin, index, members, where):
+def test_requires_python_of_a_dependency(pin, index, versions_in, where):
     index.form = "html"
     index.add("demo", "1.0", LINUX, requires=["cuda-a"])
     index.add("demo", "1.0", "cp37-cp37m-linux_x86_64", requires=["cuda-a"])
@@ -110,16 +110,16 @@ def test_requires_python_of_a_dependency(pin, index, members, where):
     else:
         index.add("cuda-a", "2", ANY, fields=["Requires-Python: >=3.10"])
     pin("demo")
-    assert (members(python="3.7")["cuda-a"], members()["cuda-a"]) == ("1", "2")
+    assert (versions_in(python="3.7")["cuda-a"], versions_in()["cuda-a"]) == ("1", "2")
 
 
-def test_local_and_development_versions_of_dependencies(pin, index, members):
+def test_local_and_development_versions_of_dependencies(pin, index, versions_in):
     index.add("demo", "1.0", requires=["pytorch-triton==3.0+git1a2b", "cuda-a"])
     index.add("pytorch-triton", "3.0+git1a2b")
     index.add("pytorch-triton", "3.0+git9f9f")
     index.add("cuda-a", "1.dev3")
     pin("demo")
-    assert members() == {"demo": "1.0", "pytorch-triton": "3.0+git1a2b", "cuda-a": "1.dev3"}
+    assert versions_in() == {"demo": "1.0", "pytorch-triton": "3.0+git1a2b", "cuda-a": "1.dev3"}
 
 
 def test_open_ended_wheels_reach_the_newest_python(pin, index, load):
@@ -180,7 +180,7 @@ def test_a_bundled_requirement_by_url(pin, index):
     assert "triton is required by URL" in text and "s3cret" not in text
 
 
-def test_with_is_kept_changed_and_dropped(pin, index, load, members):
+def test_with_is_kept_changed_and_dropped(pin, index, load, versions_in):
     index.add("demo", "1.0", LINUX)
     index.add("demo", "1.0", MAC)
     index.add("helper", "1", requires=["cuda-a"])
@@ -188,37 +188,37 @@ def test_with_is_kept_changed_and_dropped(pin, index, load, members):
     index.add("cuda-a", "1")
     pin("demo", "--with", "Helper==1; sys_platform == 'linux'")
     pin("demo")
-    assert members() == {"demo": "1.0", "helper": "1", "cuda-a": "1"}
-    assert members("aarch64-darwin") == {"demo": "1.0"}
+    assert versions_in() == {"demo": "1.0", "helper": "1", "cuda-a": "1"}
+    assert versions_in("aarch64-darwin") == {"demo": "1.0"}
     assert load()["targets"]["x86_64-linux"]["3.13"]["demo"]["requires"] == []
     pin("demo", "--with", "helper==2; sys_platform == 'linux'")
-    assert members() == {"demo": "1.0", "helper": "2"}
+    assert versions_in() == {"demo": "1.0", "helper": "2"}
     assert "no longer pinned: helper-2" in pin("demo", "--without", "helper")
     assert "no earlier --with" in pin("demo", "--without", "helper", status=2)
 
 
-def test_dependencies_stay_until_upgraded(pin, index, members):
+def test_dependencies_stay_until_upgraded(pin, index, versions_in):
     index.add("demo", "1.0", requires=["cuda-a"])
     index.add("cuda-a", "1")
     pin("demo")
     index.add("cuda-a", "2")
     assert "unchanged" in pin("demo")
     pin("demo", "--upgrade")
-    assert members()["cuda-a"] == "2"
+    assert versions_in()["cuda-a"] == "2"
 
 
 @pytest.mark.parametrize("form", ["json", "html"])
-def test_yanked_files(pin, index, members, form):
+def test_yanked_files(pin, index, versions_in, form):
     index.form = form
     index.add("demo", "1.0", LINUX, requires=["cuda-a"])
     index.add("demo", "2.0", requires=["cuda-a==2"], yanked=True)
     index.add("cuda-a", "1")
     index.add("cuda-a", "2", yanked=True)
     pin("demo")
-    assert members() == {"demo": "1.0", "cuda-a": "1"}
+    assert versions_in() == {"demo": "1.0", "cuda-a": "1"}
     assert "demo==2.0 was yanked" in pin("demo>1.0", status=1)
     assert "`demo==2.0` is yanked" in pin("demo==2.0")
-    assert members(path="demo-2.0.json") == {"demo": "2.0", "cuda-a": "2"}
+    assert versions_in(path="demo-2.0.json") == {"demo": "2.0", "cuda-a": "2"}
 
 
 def test_newest_release_is_final_and_usable(pin, index):
@@ -261,7 +261,7 @@ def test_malformed_requirement(pin, index):
     assert "malformed requirement 'numpy >=>1'" in pin("demo", status=1)
 
 
-def test_a_cuda_release_gets_its_toolkit_apart(pin, index, load, members):
+def test_a_cuda_release_gets_its_toolkit_apart(pin, index, load, versions_in):
     extra = ["nvidia-cuda-runtime==13.0", "nvidia-cuda-nvcc==13.0; extra == 'nvcc'"]
     index.add("demo", "1.0", requires=["cuda-toolkit==13.0"])
     index.add("cuda-toolkit", "13.0", requires=extra)
@@ -273,7 +273,7 @@ def test_a_cuda_release_gets_its_toolkit_apart(pin, index, load, members):
     for version in ("13.0", "13.1"):
         index.add("nvidia-cuda-nvcc", version, requires=["nvidia-cuda-runtime"])
     pin("demo")
-    assert members().keys() == {"demo", "cuda-toolkit", "nvidia-cuda-runtime"}
+    assert versions_in().keys() == {"demo", "cuda-toolkit", "nvidia-cuda-runtime"}
     (nvcc,) = load()["tools"]["x86_64-linux"]["3.13"].values()
     assert load()["wheels"][nvcc["wheel"]]["version"] == "13.0"
     pin("--check", "demo-1.0.json")

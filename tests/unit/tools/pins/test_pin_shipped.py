@@ -19,14 +19,14 @@ def test_file_is_canonical_and_closed(path):
     assert pinfile.render(pin) == path.read_text()
     assert path.stem.endswith(str(pin.version))
     assert ("://" in path.read_text()) == (pin.request["index"] is not None)
-    used = {e["wheel"] for _, members in pinfile.every_target(pin) for e in members.values()}
+    used = {e["wheel"] for _, entries in pinfile.every_target(pin) for e in entries.values()}
     assert used == set(pin.wheels)
-    for _, members in pinfile.each(pin.targets):
-        required = [name for entry in members.values() for name in entry["requires"]]
+    for _, entries in pinfile.each(pin.targets):
+        required = [name for entry in entries.values() for name in entry["requires"]]
         bundled = {
             name for glob in pin.request["bundle"] for name in fnmatch.filter(required, glob)
         }
-        assert bundled <= set(members)
+        assert bundled <= set(entries)
 
 
 @pytest.mark.full
@@ -41,6 +41,6 @@ def test_the_real_index_gives_the_same_wheels_and_edges(path, tmp_path, monkeypa
     fresh = pinfile.read(Path("pin.json"))
     for key in ("targets", "tools"):
         now = dict(pinfile.each(getattr(fresh, key)))
-        for where, members in pinfile.each(getattr(old, key)):
-            assert now[where] == members, where
+        for where, entries in pinfile.each(getattr(old, key)):
+            assert now[where] == entries, where
     assert all(old.wheels[name].items() <= fresh.wheels[name].items() for name in old.wheels)

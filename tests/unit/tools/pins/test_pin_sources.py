@@ -165,7 +165,7 @@ def test_a_build_requirement_that_is_a_source(pinned, index):
     assert "extra-build-dependencies" in found["said"]
 
 
-def test_settings_for_builds_and_the_members_version(pinned, index):
+def test_settings_for_builds_and_the_pinned_version(pinned, index):
     for name in ("helper", "core", "cc"):
         index.add(name, "2.0", PURE)
     index.add("core", "1.0")
@@ -305,7 +305,7 @@ def test_a_setup_py_runs_in_its_own_folder_with_the_usual_programs(pin, setuptoo
     assert Path("app/where").read_text() == f"{os.getcwd()}/app\n"
 
 
-def test_requirements_that_a_setup_py_reads_are_read_again(pin, setuptools, members):
+def test_requirements_that_a_setup_py_reads_are_read_again(pin, setuptools, versions_in):
     arguments = "name='mine', version='1', py_modules=[], install_requires=open('deps.txt').read()"
     write("setup.py", f"import setuptools\nsetuptools.setup({arguments})")
     write("deps.txt", "core")
@@ -313,7 +313,7 @@ def test_requirements_that_a_setup_py_reads_are_read_again(pin, setuptools, memb
     write("deps.txt", "cc")
     assert "cc is required" in pin("--check", status=1)
     pin()
-    assert members(path="wheels.json").keys() == {"mine", "cc"}
+    assert versions_in(path="wheels.json").keys() == {"mine", "cc"}
 
 
 def test_a_version_from_git(pin, setuptools, load, monkeypatch):

@@ -39,11 +39,11 @@ def refused(
     records = [*pin.wheels.values(), *pin.sources.values()]
     own_index = pin.request.get("index") or ""
     is_release = pin.format == pinfile.RELEASE
-    found = {
-        record.get("index") or (own_index if is_release else "") or record["url"]: record["url"]
-        for record in records
-        if "url" in record and not record["url"].startswith("file:")
-    }
+    found = {}  # The URL of a file, by the address that the user must have given for it.
+    for record in records:
+        if "url" in record and not record["url"].startswith("file:"):
+            index = record.get("index") or (own_index if is_release else "")
+            found[index or record["url"]] = record["url"]
     if not found:
         return
     own = _comparable("\n".join([own_index, indexes.built_in(), *written, *session.downloaded]))
@@ -69,5 +69,5 @@ def refused(
 
 
 def _comparable(text: str) -> str:
-    """Without logins and the differences in spelling that uv makes."""
+    """The text without logins, default ports, escapes and capitals, all of which uv may change."""
     return re.sub(r"(?<=://)[^/@\s]*@|:443(?=/)|:80(?=/)", "", unquote(text)).lower()

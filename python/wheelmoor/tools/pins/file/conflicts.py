@@ -26,7 +26,7 @@ def has_markers(content: bytes) -> bool:
 
 
 def resolved(content: bytes) -> Table:
-    """Raises ValueError if neither side is JSON."""
+    """Both sides of the file as one pin. Raises ValueError if neither side is JSON."""
     sides: list[Table] = []
     for side in (rb"\g<ours>", rb"\g<theirs>"):
         with contextlib.suppress(ValueError):
@@ -75,11 +75,11 @@ def _tables(pin: Table, sides: list[Table]) -> Table:
             for system, pythons in side.get(key, {}).items():
                 for python, content in pythons.items():
                     into = merged[key].setdefault(system, {}).setdefault(python, {})
-                    if key != "builds":
+                    if key == "builds":
+                        for source, entries in content.items():
+                            _add(pin, into.setdefault(source, {}), entries)
+                    else:
                         _add(pin, into, content)
-                        continue
-                    for source, entries in content.items():
-                        _add(pin, into.setdefault(source, {}), entries)
     return merged
 
 

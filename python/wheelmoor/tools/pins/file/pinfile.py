@@ -16,7 +16,7 @@ from packaging.version import Version
 from wheelmoor.builder.pin import documents, layout
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.pins.file import conflicts
-from wheelmoor.tools.pins.graph.targets import Target
+from wheelmoor.tools.pins.graph.targets import PinTarget
 from wheelmoor.tools.pins.index import urls
 
 RELEASE, EARLIER_PROJECT, PROJECT = 1, 2, layout.FORMAT
@@ -56,7 +56,7 @@ class Pin:
 
     @property
     def variant_names(self) -> list[str]:
-        """The default first. A pin with no variants has one, with no name."""
+        """The variants' names, the default one first. A pin without variants gives [""]."""
         return [self.request.get("variant", ""), *self.variants]
 
     def variant(self, name: str) -> "Pin":
@@ -67,14 +67,14 @@ class Pin:
         return replace(self, **tables)
 
     def record(self, entry: Record) -> Record:
-        """The wheel or source that a member of a target stands for."""
+        """The wheel or source that an entry of a target stands for."""
         return layout.record(vars(self), entry)
 
-    def records(self, members: Mapping[str, Record]) -> dict[str, Record]:
-        return {name: self.record(entry) for name, entry in members.items()}
+    def records(self, entries: Mapping[str, Record]) -> dict[str, Record]:
+        return {name: self.record(entry) for name, entry in entries.items()}
 
 
-def at(table: ByTarget, target: Target) -> Record:
+def at(table: ByTarget, target: PinTarget) -> Record:
     return table.get(target.system, {}).get(target.python, {})
 
 
@@ -85,7 +85,7 @@ def each(table: ByTarget) -> Iterator[tuple[str, Record]]:
             yield f"{system} {python}", content
 
 
-def nested(found: Mapping[Target, Record]) -> ByTarget:
+def nested(found: Mapping[PinTarget, Record]) -> ByTarget:
     table: ByTarget = {}
     for target in sorted(found):
         table.setdefault(target.system, {})[target.python] = found[target]
@@ -93,12 +93,12 @@ def nested(found: Mapping[Target, Record]) -> ByTarget:
 
 
 def every_target(pin: Pin) -> Iterator[tuple[str, Record]]:
-    """All that has the shape of a target: the targets, the tools and the builds."""
+    """Each table of entries, with its target's name: those of `targets`, `tools` and `builds`."""
     for variant in map(pin.variant, pin.variant_names):
         yield from each(variant.targets)
         yield from each(variant.tools)
         for where, by_source in each(variant.builds):
-            yield from ((where, members) for members in by_source.values())
+            yield from ((where, entries) for entries in by_source.values())
 
 
 def render(pin: Pin) -> str:
@@ -205,17 +205,18 @@ def _validate(pin: Pin) -> None:
 
     if not pin.targets:
         raise ValueError("it has no targets")
-    for where, members in every_target(pin):
+    for where, entries in every_target(pin):
         if not re.fullmatch(r"\S+ 3\.\d{1,2}t?", where):
             raise ValueError(f"the target {where} names no Python version")
-        for name, entry in members.items():
+        for name, entry in entries.items():
             _strings(entry["requires"], f'"requires" of {name}')
             table, key = (pin.wheels, "wheel") if "wheel" in entry else (pin.sources, "source")
             if entry[key] not in table:
                 raise ValueError(f'the target {where} uses {entry[key]}, which "{key}s" lacks')
-    for where, members in each(pin.targets) if pin.format == RELEASE else ():
-        if Version(pin.record(members[pin.name])["version"]) != Version(pin.version):
-            raise ValueError(f'"version" is {pin.version}, which is not that of {where}')
+    if pin.format == RELEASE:
+        for where, entries in each(pin.targets):
+            if Version(pin.record(entries[pin.name])["version"]) != Version(pin.version):
+                raise ValueError(f'"version" is {pin.version}, which is not that of {where}')
 
 
 def validate_model(name: str, record: Record) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.file import pinfile
 from wheelmoor.tools.pins.file.pinfile import Pin
-from wheelmoor.tools.pins.request import Options
+from wheelmoor.tools.pins.request import PinOptions
 
 
 def refuse(*faults: Iterable[str]) -> None:
@@ -47,12 +47,14 @@ def new_model_hashes(new: Pin, old: Pin, path: Path) -> Iterator[str]:
                 )
 
 
-def lost_indexes(new: Pin, old: Pin, path: Path, options: Options) -> Iterator[str]:
+def lost_indexes(new: Pin, old: Pin, path: Path, options: PinOptions) -> Iterator[str]:
     """A forgotten setting must not swap a private package for a public one of the same name."""
+    if options.index is not None:  # The user has asked for another index.
+        return
     now = dict(pinfile.each(new.targets))
-    for where, members in pinfile.each(old.targets) if options.index is None else ():
+    for where, entries in pinfile.each(old.targets):
         for name, after in new.records(now.get(where, {})).items():
-            before = old.record(members[name]) if name in members else {}
+            before = old.record(entries[name]) if name in entries else {}
             is_same = before.get("sha256") == after.get("sha256")
             is_swapped = "index" in before and "path" in after and not is_same
             if is_swapped and name not in options.upgrade_packages:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from wheelmoor.tools.pins.index.credentials import Logins
 
 
 @dataclass(frozen=True)
-class Package:
+class ResolvedPackage:
     name: str
     version: str
     """Empty for a folder, whose version uv does not state."""
@@ -27,12 +27,19 @@ class Package:
     subdirectory: str = ""
     editable: bool = False
 
+    @classmethod
+    def of_project(cls, name: str, folder: Path) -> Self:
+        """The user's own package, which locks other than uv's don't list."""
+        return cls(name, "", "local", str(folder), editable=True)
+
     def link(self, logins: Logins, extras: Iterable[str] = ()) -> str:
         """A requirement of exactly this file, commit or folder."""
-        url = (
-            Path(self.location).as_uri() if self.kind == "local" else logins.added_to(self.location)
-        )
-        url = f"git+{url}@{self.rev}" if self.kind == "git" else url
+        if self.kind == "local":
+            url = Path(self.location).as_uri()
+        elif self.kind == "git":
+            url = f"git+{logins.added_to(self.location)}@{self.rev}"
+        else:
+            url = logins.added_to(self.location)
         fragment = [f"sha256={self.hashes['sha256']}"] if "sha256" in self.hashes else []
         fragment += [f"subdirectory={self.subdirectory}"] if self.subdirectory else []
         return f"{self.name}[{','.join(extras)}] @ {url}#{'&'.join(fragment)}".removesuffix("#")
@@ -42,5 +49,5 @@ class Package:
         return self.kind == "local" and not self.filename
 
 
-Chosen = dict[str, Package]
+PackagesByName = dict[str, ResolvedPackage]
 """The packages of one target, by name."""

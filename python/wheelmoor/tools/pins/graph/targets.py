@@ -24,7 +24,7 @@ NEWEST_MACOS = 27
 
 
 @dataclass(frozen=True, order=True)
-class Target:
+class PinTarget:
     system: str
     minor: int
     free_threaded: bool = False
@@ -48,7 +48,7 @@ class Target:
         platform = "apple-darwin" if kernel == "darwin" else "manylinux_2_40"  # uv's newest.
         return [f"--python-version={self.full_version}", f"--python-platform={machine}-{platform}"]
 
-    def within(self, requires_python: SpecifierSet) -> "Target | None":
+    def within(self, requires_python: SpecifierSet) -> "PinTarget | None":
         """The target at the last patch release that is allowed, if any is."""
         patch = markers.last_patch(self.minor, requires_python)
         return None if patch is None else replace(self, patch=patch)
@@ -75,7 +75,7 @@ class Target:
         return markers.holds(self.system, self.full_version, marker, **chosen)
 
 
-def parse(system: str, python: str) -> Target:
+def parse(system: str, python: str) -> PinTarget:
     """Raises UsageError."""
     if system not in SYSTEMS:
         raise UsageError(f"--system {system} is none of {', '.join(SYSTEMS)}.")
@@ -84,15 +84,15 @@ def parse(system: str, python: str) -> Target:
         raise UsageError(
             f"--python {python} is not a series from 3.{OLDEST_PYTHON} on, such as 3.13 or 3.14t."
         )
-    return Target(system, int(match[1]), bool(match[2]))
+    return PinTarget(system, int(match[1]), bool(match[2]))
 
 
-def candidates(filenames: Iterable[str], newest_minor: int) -> list[Target]:
+def candidates(filenames: Iterable[str], newest_minor: int) -> list[PinTarget]:
     """Every target up to Python 3.`newest_minor`, or to a later one that a wheel names."""
     named = re.findall(r"-cp3(\d{1,2})-", " ".join(filenames))
     newest_minor = max([newest_minor, *map(int, named)])
     return [
-        Target(system, minor, free_threaded)
+        PinTarget(system, minor, free_threaded)
         for system in SYSTEMS
         for minor in range(OLDEST_PYTHON, newest_minor + 1)
         for free_threaded in (False, True)
@@ -118,9 +118,13 @@ def _platforms(system: str) -> list[str]:
 
 
 @functools.cache
-def _tag_ranks(target: Target) -> dict[tags.Tag, int]:
+def _tag_ranks(target: PinTarget) -> dict[tags.Tag, int]:
     version, interpreter = (3, target.minor), f"cp3{target.minor}"
-    abi = interpreter + ("t" if target.free_threaded else "m" if target.minor < 8 else "")
+    abi = interpreter
+    if target.free_threaded:
+        abi += "t"
+    elif target.minor < 8:  # Until 3.7, the tag said that Python was built with pymalloc.
+        abi += "m"
     platforms = _platforms(target.system)
     ordered = [
         *tags.cpython_tags(version, [abi], platforms),
@@ -129,7 +133,7 @@ def _tag_ranks(target: Target) -> dict[tags.Tag, int]:
     return {tag: rank for rank, tag in enumerate(dict.fromkeys(ordered))}
 
 
-def grouped(reasons: Iterable[tuple[Target, str]]) -> list[str]:
+def grouped(reasons: Iterable[tuple[PinTarget, str]]) -> list[str]:
     """Each reason once, after the targets that it holds for."""
     alike: dict[str, list[str]] = {}
     for target, reason in reasons:

@@ -10,18 +10,21 @@ from wheelmoor.builder.pin.declared import Declared
 from wheelmoor.builder.pin.pyproject import Part
 from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.pins.file.pinfile import Pin, Record
-from wheelmoor.tools.pins.request import Options
+from wheelmoor.tools.pins.request import PinOptions
 
 
 class Variants:
-    """The default one becomes the request's `variant`, and all of them leave its `extras`."""
+    """Finds the variants, and edits `request` to match.
+
+    Its `variant` becomes the default one, and its `extras` lose those that are variants.
+    """
 
     def __init__(
-        self, declared: Declared, request: Record, previous: Pin | None, options: Options
+        self, declared: Declared, request: Record, previous: Pin | None, options: PinOptions
     ) -> None:
         self._request = request
         self.names = [""]
-        """The default first."""
+        """The variants' names, the default one first. It is [""] if there are no variants."""
         self.why_default = ""
         is_uvs = not declared.lock or declared.lock.path.name == "uv.lock"
         self._sets = declared.project.conflicts() if declared.project and is_uvs else []
@@ -41,19 +44,21 @@ class Variants:
         self.names = [default, *(name for name in self._extras if name != default)]
 
     def parts(self, variant: str) -> tuple[list[Part], list[Part]]:
-        """Those that the variant always has, and those that an environment may leave out."""
-        optional = [(kind, name) for kind in ("extras", "groups") for name in self._request[kind]]
+        """The parts that the variant always has, and those that an environment may leave out."""
+        optional = [
+            Part(kind, name) for kind in ("extras", "groups") for name in self._request[kind]
+        ]
         if not variant:
             return [], optional
-        own = ("extras", variant)
+        own = Part("extras", variant)
         return [own], [part for part in optional if not self._conflict(own, part)]
 
     def _conflict(self, one: Part, other: Part) -> bool:
         return one != other and any(one in parts and other in parts for parts in self._sets)
 
     def _is_settled_by(self, extras: Sequence[str]) -> bool:
-        """Whether these extras take a side, and can all be installed together."""
-        named = [("extras", name) for name in extras if name in self._extras]
+        """Whether the extras include conflicting ones, such as `cpu`, but no two that conflict."""
+        named = [Part("extras", name) for name in extras if name in self._extras]
         return bool(named) and not any(self._conflict(a, b) for a in named for b in named)
 
     def _default(self, named: Sequence[str], remembered: str) -> tuple[str, str]:

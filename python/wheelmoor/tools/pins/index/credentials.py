@@ -12,10 +12,10 @@ from collections.abc import Iterable
 from urllib.parse import quote, urlsplit
 
 from wheelmoor.builder.pin.documents import Table
-from wheelmoor.builder.pin.requirements import VARIABLE
+from wheelmoor.builder.pin.requirements import VARIABLE, expand_variables
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.index import urls
-from wheelmoor.tools.pins.uv.run import Failed, Uv
+from wheelmoor.tools.pins.uv.run import Uv, UvError
 
 
 class Logins:
@@ -31,7 +31,7 @@ class Logins:
         """Note the login of each URL in the text."""
         for written in urls.WEB_URL.findall(text):
             self.variables.update(VARIABLE.findall(written))
-            if urls.is_web(url := urls.expand(written)) and (login := urls.login(url)):
+            if urls.is_web(url := expand_variables(written)) and (login := urls.login(url)):
                 self._known[urls.origin(url)] = login
 
     def learn_settings(self, tables: Iterable[Table]) -> None:
@@ -39,7 +39,7 @@ class Logins:
         given = " ".join(os.environ.get(name, "") for name in ("UV_INDEX", "UV_DEFAULT_INDEX"))
         named = re.findall(r"([\w.-]+)=(\S+)", given)
         named += [
-            (index.get("name", ""), urls.expand(index.get("url", "")))
+            (index.get("name", ""), expand_variables(index.get("url", "")))
             for table in tables
             for index in table.get("index", ())
         ]
@@ -68,10 +68,13 @@ class Logins:
     def ask(self, uv: Uv, url: str, index: str | None) -> bool:
         """After a refusal: whether `uv auth login` or a keyring holds a login for the URL."""
         origin = urls.origin(url)
-        for place in (url, index) if index and urls.origin(index) == origin else (url,):
-            with contextlib.suppress(Failed, KeyError):
-                question = json.dumps({"uri": place}).encode()
-                answer = uv.run("auth", "helper", "--protocol=bazel", "get", stdin=question)
+        places = [url]
+        if index and urls.origin(index) == origin:
+            places.append(index)
+        for place in places:
+            with contextlib.suppress(UvError, KeyError):
+                request = json.dumps({"uri": place}).encode()
+                answer = uv.run("auth", "helper", "--protocol=bazel", "get", stdin=request)
                 self._stored[origin] = json.loads(answer)["headers"]["Authorization"][0]
                 return True
         user, password = self._known.get(origin, ("", ""))

@@ -27,7 +27,7 @@ _TIMEOUT = 60.0
 _BLOCK = 128 << 10
 
 
-class Refused(WheelmoorError):
+class HttpStatusError(WheelmoorError):
     """The server said no, in a way that another attempt would not change."""
 
     def __init__(self, url: str, status: int) -> None:
@@ -72,14 +72,15 @@ class Client:
 
         try:
             return self._get(url, {"Range": f"bytes={start}-{end - 1}"}, use)
-        except Refused as error:
+        except HttpStatusError as error:
             if error.status in (400, 405, 416, 501):
                 return None, None
             raise
 
     def download(self, url: str, file: IO[bytes]) -> None:
         def use(response: httpx.Response) -> None:
-            file.truncate(file.seek(0))
+            file.seek(0)  # An earlier attempt may have written a part.
+            file.truncate()
             for chunk in response.iter_bytes():
                 if self.cancelled:
                     raise WheelmoorError("cancelled")
@@ -101,7 +102,7 @@ class Client:
                     if response.is_success:
                         return use(response)
                 if response.status_code not in (408, 429, 500, 502, 503, 504):
-                    raise Refused(url, response.status_code)
+                    raise HttpStatusError(url, response.status_code)
                 cause = f"HTTP {response.status_code}"
             except (httpx.RequestError, httpx.InvalidURL) as error:
                 cause = str(error) or "timed out"
@@ -149,13 +150,14 @@ class Ranges(io.RawIOBase):
     def __init__(self, client: Client, url: str, size: int) -> None:
         self._client, self._url, self._size = client, url, size
         self._position = self._start = 0
-        self._held = b""
+        self._buffer = b""
 
     def seekable(self) -> bool:
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = max(0, offset + (0, self._position, self._size)[whence])
+        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}
+        self._position = max(0, origins[whence] + offset)
         return self._position
 
     def read(self, size: int = -1) -> bytes:
@@ -163,12 +165,12 @@ class Ranges(io.RawIOBase):
         end = self._size if size < 0 else min(start + size, self._size)
         if end <= start:
             return b""
-        if start < self._start or end > self._start + len(self._held):
+        if start < self._start or end > self._start + len(self._buffer):
             # A block to each side: the metadata usually lies just before the list of files.
             self._start = max(0, start - _BLOCK)
-            held, size_served = self._client.part(self._url, self._start, end + _BLOCK)
-            if held is None or size_served != self._size:
+            fetched, size_served = self._client.part(self._url, self._start, end + _BLOCK)
+            if fetched is None or size_served != self._size:
                 raise NoRanges
-            self._held = held
+            self._buffer = fetched
         self._position = end
-        return self._held[start - self._start : end - self._start]
+        return self._buffer[start - self._start : end - self._start]

@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection
 from urllib.parse import unquote, urlsplit, urlunsplit
 
-from wheelmoor.builder.pin.requirements import VARIABLE
 from wheelmoor.core.errors import UsageError
 
 Origin = tuple[str, str, int]
@@ -60,10 +59,6 @@ def content_path(url: str) -> str | None:
     """The file's place in the default index's layout, if the URL follows that layout."""
     match = _DEFAULT_LAYOUT.search(of_file(url))
     return match[1] if match else None
-
-
-def expand(text: str) -> str:
-    return VARIABLE.sub(lambda match: os.environ.get(match[1], match[0]), text)
 
 
 def variables_in(url: str, used: Collection[str], *, only_used: bool = False) -> list[str]:

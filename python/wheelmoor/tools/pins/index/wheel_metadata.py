@@ -12,7 +12,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
-from wheelmoor.builder.pin.requirements import project
+from wheelmoor.builder.pin.requirements import package_name
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.file.pinfile import Record
 
@@ -38,9 +38,9 @@ class Metadata:
     def optional(self) -> list[str]:
         """The other projects that it requires only under some extra."""
         requires = self.requires
-        plain = {project(item) for item in requires if not takes_an_extra(item.marker)}
+        plain = {package_name(item) for item in requires if not takes_an_extra(item.marker)}
         own = canonicalize_name(self.fields.get("name", ""))
-        return sorted(set(map(project, requires)) - plain - {own})
+        return sorted(set(map(package_name, requires)) - plain - {own})
 
     @property
     def requires_python(self) -> SpecifierSet:
@@ -80,9 +80,10 @@ class Metadata:
 
 
 def takes_an_extra(marker: Marker | None) -> bool:
-    """Whether it is false with no extra, even if all that it asks of the machine is true."""
+    """Whether the marker needs an extra, on whichever machine."""
 
     def granted(comparison: re.Match[str]) -> str:
+        """Replaces a comparison that is about the machine by one that is true."""
         return comparison[0] if "extra" in comparison.groups() else 'extra == ""'
 
     return marker is not None and not Marker(_COMPARISON.sub(granted, str(marker))).evaluate()
@@ -101,7 +102,7 @@ def parse(text: bytes) -> Metadata:
 
 
 def of_wheel(name: str, where: str, wheel: IO[bytes]) -> Metadata:
-    """That of the project `name` itself, not of anything that its wheel vendors."""
+    """The wheel's own metadata, and not that of a package which it vendors, as setuptools does."""
     try:
         with zipfile.ZipFile(wheel) as archive:
             files = archive.namelist()

@@ -15,14 +15,13 @@ from wheelmoor.builder.pin.pyproject import FOR_TESTS, Pyproject
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.pins.file import pinfile
 from wheelmoor.tools.pins.file.pinfile import Pin
-from wheelmoor.tools.pins.graph.package import Package
+from wheelmoor.tools.pins.graph.package import ResolvedPackage
 from wheelmoor.tools.pins.index import wheel_metadata
 from wheelmoor.tools.pins.index.wheel_metadata import Metadata
-from wheelmoor.tools.pins.inputs import files as inputs
-from wheelmoor.tools.pins.inputs import locking, opening
+from wheelmoor.tools.pins.inputs import given_files, locking, project_inputs
 from wheelmoor.tools.pins.session import Session
 from wheelmoor.tools.pins.sources.backend import Backend
-from wheelmoor.tools.pins.sources.fetch import Tree
+from wheelmoor.tools.pins.sources.fetch import SourceTree
 from wheelmoor.tools.pins.uv import indexes
 
 _LISTS = ("requirements.txt", "requirements.in")
@@ -31,17 +30,17 @@ _ANY_LIST = ("*requirements*.txt", "*requirements*.in", "requirements/*.txt", "*
 
 
 @dataclass(frozen=True)
-class Detected:
+class DetectedFiles:
     files: list[Path]
     other_list: Path | None = None
     """The requirements.txt of a project that states its dependencies in another way."""
 
 
-class Folder:
+class ProjectFolder:
     """A project's folder. Its build back end is asked for what no pyproject.toml states.
 
-    The back end is installed from `index`, if that is given, and the indexes that `named` name.
-    They are the files given to -r, or else it is the folder's requirements.txt.
+    The back end is installed from `index`, if that is given, and from the indexes in the `named`
+    files, which are those given to -r. With none, the folder's requirements.txt is read for them.
     """
 
     def __init__(
@@ -51,12 +50,16 @@ class Folder:
         self._files = Files(path)
         self.project = Pyproject(self._files, self._files.path("pyproject.toml"))
 
-    def at(self, path: Path) -> "Folder":
-        return self if path == self._path else Folder(self._session, path, self._index, self._named)
+    def at(self, path: Path) -> "ProjectFolder":
+        return (
+            self
+            if path == self._path
+            else ProjectFolder(self._session, path, self._index, self._named)
+        )
 
     @property
     def project_file(self) -> Path | None:
-        """A pyproject.toml that only configures tools is none."""
+        """The file that describes the project. A pyproject.toml that only sets up ruff does not."""
         own = self.project
         if "project" not in own.document and (self._path / "setup.py").is_file():
             return self._path / "setup.py"
@@ -71,30 +74,30 @@ class Folder:
         return self._computed.requires if self._is_computed else self.project.requirements()
 
     def extras(self, lock: Path | None) -> list[str]:
-        """Those that could be pinned."""
+        """The project's extras. With a pdm.lock, only those that it has locked."""
         names = self._computed.fields.get("provides_extra", []) if self._is_computed else []
         found = {*map(canonicalize_name, names), *self.project.extras}
         if lock and lock.name == "pdm.lock":
             found &= Lock(self._files, lock.absolute()).pdm_groups
         return sorted(found)
 
-    def detect(self) -> Detected:
+    def detect(self) -> DetectedFiles:
         path = self._path
         if lock := locking.lock_in(path):
-            return Detected([lock])
+            return DetectedFiles([lock])
         if (path / "pylock.toml").is_file():
-            return Detected([path / "pylock.toml"])
+            return DetectedFiles([path / "pylock.toml"])
         file, listed = self.project_file, self._usual_list
         if file and listed:
             if self._states_its_dependencies():
                 self._refuse_to_pass_over_indexes(file, listed)
-                return Detected([file], listed)
-            return Detected([file, listed])
+                return DetectedFiles([file], listed)
+            return DetectedFiles([file, listed])
         if only := file or listed:
-            return Detected([only])
+            return DetectedFiles([only])
         if (path / "pyproject.toml").is_file() and self.project.is_dynamic:
-            return Detected([path / "pyproject.toml"])  # Its error says to run `poetry lock`.
-        if advice := next(inputs.locks_passed_over(path, ()), None):
+            return DetectedFiles([path / "pyproject.toml"])  # Its error says to run `poetry lock`.
+        if advice := next(given_files.locks_passed_over(path, ()), None):
             raise UsageError(advice)
         if others := self.lists():
             raise UsageError(
@@ -112,7 +115,10 @@ class Folder:
         return sorted(path for path in found if path.is_file() and str(path)[0] != ".")
 
     def _states_its_dependencies(self) -> bool:
-        """A package may need none, as python-dotenv does. Its extra `cli` shows that it says so."""
+        """Whether the project file lists what the project needs, leaving none to requirements.txt.
+
+        python-dotenv needs nothing, but its extra `cli` shows that this is where it would say so.
+        """
         if any(not wheel_metadata.takes_an_extra(item.marker) for item in self.requirements()):
             return True
         return self.project.is_package and bool(set(self.extras(None)) - _FOR_DEVELOPERS)
@@ -128,10 +134,12 @@ class Folder:
             )
 
     def _for_uv(self, paths: Sequence[Path]) -> list[str]:
-        """The requirements files among them, whose secrets the session then knows."""
-        lists = inputs.sort(paths, self._session.folder()).files
+        """The requirements files among the paths. The session learns the logins in them."""
+        lists = given_files.classify(paths, self._session.new_folder()).files
         files = Files(Path(), download=self._session.download)
-        opening.learn_addresses(self._session, Declared(files, {"files": lists, "without": []}), ())
+        project_inputs.learn_addresses(
+            self._session, Declared(files, {"files": lists, "without": []}), ()
+        )
         return lists
 
     @property
@@ -145,12 +153,14 @@ class Folder:
     @functools.cached_property
     def _computed(self) -> Metadata:
         session, folder = self._session, self.project.folder
-        paths = [path for path in (*self._named, None if self._named else self._usual_list) if path]
+        paths = list(self._named)
+        if not paths and self._usual_list:
+            paths = [self._usual_list]
         paths = [path for path in paths if path.is_file()]  # A pipe can be read only once.
         lists = self._for_uv(paths)
         setup = session.configure(replace(session.uv, project=folder), self._index, lists)
         session.say(f"asking the build back end about {self.project_file}")
-        tree = Tree(folder, is_checkout=True)
+        tree = SourceTree(folder, is_checkout=True)
         try:
             return Backend(session, session.for_builds(setup), tree, self.project.name).metadata()
         except WheelmoorError as error:
@@ -161,7 +171,10 @@ class Folder:
 
 
 def taken_from_an_index(
-    here: Folder, declared: Declared, chosen: Iterable[Package], previous: Pin | None = None
+    here: ProjectFolder,
+    declared: Declared,
+    chosen: Iterable[ResolvedPackage],
+    previous: Pin | None = None,
 ) -> Path | None:
     """The file of the package in this folder, if requirements files have named it by its name.
 
@@ -173,9 +186,9 @@ def taken_from_an_index(
     packages = list(chosen)
     if any(package.location == str(here.project.folder) for package in packages):
         return None
-    is_checked = previous and previous.format == pinfile.PROJECT
-    records = (previous.wheels | previous.sources).values() if previous and is_checked else ()
-    new = {package.name for package in packages} - {record["name"] for record in records}
+    new = {package.name for package in packages}
+    if previous and previous.format == pinfile.PROJECT:
+        new -= {record["name"] for record in (previous.wheels | previous.sources).values()}
     try:
         is_named = bool(new) and here.name in new
     except WheelmoorError:  # Its back end fails, so it is no package that can be built.

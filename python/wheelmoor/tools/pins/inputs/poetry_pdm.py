@@ -18,14 +18,14 @@ from packaging.version import Version
 from wheelmoor.builder.pin import documents
 from wheelmoor.builder.pin.documents import Table
 from wheelmoor.builder.pin.pyproject import Part
-from wheelmoor.builder.pin.requirements import project
+from wheelmoor.builder.pin.requirements import expand_variables, package_name
 from wheelmoor.tools.pins.file.pinfile import Record
-from wheelmoor.tools.pins.file.records import Records
-from wheelmoor.tools.pins.graph.package import Chosen, Package
-from wheelmoor.tools.pins.graph.targets import Target
+from wheelmoor.tools.pins.file.records import Recorder
+from wheelmoor.tools.pins.graph.package import PackagesByName, ResolvedPackage
+from wheelmoor.tools.pins.graph.targets import PinTarget
 from wheelmoor.tools.pins.index import urls
 from wheelmoor.tools.pins.inputs.exporters import Exporter
-from wheelmoor.tools.pins.inputs.reader import Reader
+from wheelmoor.tools.pins.inputs.selector import Selector
 from wheelmoor.tools.pins.uv import annotations, indexes, resolve
 from wheelmoor.tools.pins.uv.run import NoSolution, Uv
 
@@ -38,10 +38,13 @@ _SHAPE = {
 }
 
 
-class Exported(Reader):
-    def __init__(self, records: Records, uv: Uv, tool: Exporter, without: Collection[str]) -> None:
-        self._records, self._tool, self._session = records, tool, records.session
-        self._uv = replace(uv, project=self._session.folder())  # Not `[tool.uv]`'s.
+class ExportSelector(Selector):
+    def __init__(
+        self, recorder: Recorder, uv: Uv, tool: Exporter, without: Collection[str]
+    ) -> None:
+        self._recorder, self._tool, self._session = recorder, tool, recorder.session
+        # In an empty folder, uv does not read a `[tool.uv]`, which the lock's tool did not follow.
+        self._uv = replace(uv, project=self._session.new_folder())
         self._exported = functools.cache(self._export)
         self._exporting = threading.Lock()
         self._lock_name, lock = tool.lock.path.name, tool.lock.document
@@ -54,31 +57,31 @@ class Exported(Reader):
         self.requires_python, self.without = tool.project.requires_python, without
         self._session.logins.learn_settings([{"index": tool.sources}])
         self._session.say(f"asking {tool.name} to export {self._lock_name}")
-        tool.require_fresh(self._session.site[0])
+        tool.require_fresh(self._session.machine.uv)
 
     def choose(
-        self, target: Target, parts: Sequence[Part], preferred: Mapping[str, Record]
-    ) -> Chosen:
+        self, target: PinTarget, parts: Sequence[Part], preferred: Mapping[str, Record]
+    ) -> PackagesByName:
         options, lines = self._lines(target, parts)
         by_index: dict[str | None, dict[str, list[str]]] = {}
         for line in lines:
             index, hashes = self._locked_as(line)
             by_index.setdefault(index, {})[line] = hashes
-        packages: Chosen = {}
+        packages: PackagesByName = {}
         for index, hashes_by_line in by_index.items():
             packages |= self._find(target, index, options, hashes_by_line)
         if (own := self._tool.project).is_package:
-            packages[own.name] = Package(own.name, "", "local", str(own.folder), editable=True)
+            packages[own.name] = ResolvedPackage.of_project(own.name, own.folder)
         return packages
 
-    def roots(self, target: Target, part: Part, packages: Chosen) -> list[Requirement]:
-        return [item for item in self._tool.roots(part) if project(item) in packages]
+    def roots(self, target: PinTarget, part: Part, packages: PackagesByName) -> list[Requirement]:
+        return [item for item in self._tool.roots(part) if package_name(item) in packages]
 
     def _export(self, *parts: Part) -> list[str]:
-        text = self._tool.export(self._session.site[0], parts)
+        text = self._tool.export(self._session.machine.uv, parts)
         return [line.strip() for line in text.splitlines() if line.strip()[:1] not in ("", "#")]
 
-    def _lines(self, target: Target, parts: Sequence[Part]) -> tuple[list[str], list[str]]:
+    def _lines(self, target: PinTarget, parts: Sequence[Part]) -> tuple[list[str], list[str]]:
         """The export's index options, and its requirements for the target."""
         with self._exporting:
             exported = self._exported(*parts)
@@ -89,7 +92,7 @@ class Exported(Reader):
                 if option != "--trusted-host" and urls.public(url) != indexes.built_in():
                     # As the default index, it would give way to this machine's mirror.
                     option = option.replace("--index-url", "--extra-index-url")
-                    url = urls.expand(url)
+                    url = expand_variables(url)
                     url = self._session.logins.added_to(url) if urls.is_web(url) else url
                     options.append(f"{option} {url}")
                 continue
@@ -102,7 +105,7 @@ class Exported(Reader):
         return options, [line for line in lines if annotations.named(line) not in left_out]
 
     def _for_uv(self, line: str) -> str:
-        """PDM writes links in ways of its own."""
+        """Rewrites PDM's `${PROJECT_ROOT}`, relative paths and `#egg=` into what uv reads."""
         folder = self._tool.folder.as_uri()
         line = re.sub(r"file:///\$\{PROJECT_ROOT\}|\{root:uri\}", lambda _: folder, line)
         line = re.sub(r"^(-e |)(?=\.\.?/)", lambda start: f"{start[1]}{folder}/", line)
@@ -118,11 +121,10 @@ class Exported(Reader):
         link = line.partition("@")[2].strip()
         if not name or (link and not urls.is_web(link)):  # A folder or a commit has no hash.
             return None, []
-        entry = (
-            self._linked(link)
-            if link
-            else self._locked.get((canonicalize_name(name), Version(version)))
-        )
+        if link:
+            entry = self._linked(link)
+        else:
+            entry = self._locked.get((canonicalize_name(name), Version(version)))
         if not entry:
             raise documents.malformed(self._lock_name, f"it has no entry for {name}")
         files = entry.get("files") or self._files_by_name.get(entry["name"], ())
@@ -135,25 +137,25 @@ class Exported(Reader):
         """The lock's entry for a file that is required by its URL."""
         for entry in self._locked.values():
             url = entry.get("url") or entry.get("source", {}).get("url", "")
-            if urls.public(urls.expand(url)) == urls.public(urls.expand(link)):
+            if urls.public(expand_variables(url)) == urls.public(expand_variables(link)):
                 return dict(entry)
         return None
 
     def _find(
         self,
-        target: Target,
+        target: PinTarget,
         index: str | None,
         options: Sequence[str],
         hashes_by_line: Mapping[str, Sequence[str]],
-    ) -> dict[str, Package]:
+    ) -> dict[str, ResolvedPackage]:
         session, uv = self._session, self._uv
         if index and urls.public(index) != indexes.built_in():
             session.logins.learn(index)
             uv = indexes.with_only(uv, session.logins.added_to(index))
-        file = session.folder() / "requirements.txt"
+        file = session.new_folder() / "requirements.txt"
         file.write_text("\n".join([*options, *hashes_by_line]), "utf-8")
-        question = resolve.Question(uv, files=[str(file)], options=_AS_LISTED)
+        request = resolve.CompileRequest(uv, files=[str(file)], options=_AS_LISTED)
         allowed = {annotations.named(line) or "": set(h) for line, h in hashes_by_line.items() if h}
-        packages = resolve.resolve(session, question, target, {}, allowed)
-        self._records.require_hashes(packages, allowed, self._lock_name)
+        packages = resolve.resolve(session, request, target, {}, allowed)
+        self._recorder.require_hashes(packages, allowed, self._lock_name)
         return packages

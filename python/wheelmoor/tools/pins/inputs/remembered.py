@@ -5,20 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from wheelmoor.builder.pin.files import Files
-from wheelmoor.builder.pin.pyproject import Pyproject
+from wheelmoor.builder.pin import migrations
 from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.pins import repository
 from wheelmoor.tools.pins.file import pinfile
-from wheelmoor.tools.pins.file.pinfile import Pin
 
 _USUAL = Path("wheels.json")
 
 
 @dataclass(frozen=True)
-class Remembered:
+class RememberedPaths:
     folder: Path
-    """The one that the pin was made in. The other paths start from it."""
+    """The folder that the pin was made in. The other paths start from it."""
     output: Path
     files: list[Path]
 
@@ -28,7 +26,7 @@ def is_in_project() -> bool:
     return bool(pin and pin.format != pinfile.RELEASE)
 
 
-def find(output: Path | None, say: Callable[[str], None]) -> Remembered | None:
+def find(output: Path | None, say: Callable[[str], None]) -> RememberedPaths | None:
     """`output` is the pin. By default it is the nearest wheels.json within the repository."""
     here = Path.cwd()
     top = repository.top() or here
@@ -40,7 +38,12 @@ def find(output: Path | None, say: Callable[[str], None]) -> Remembered | None:
     home = path.absolute().parent.resolve()
     folder = (home / pin.request.get("folder", ".")).resolve()
     if "files" not in pin.request:
-        files = [_only_candidate(pin, home, path)]
+        files = migrations.possible_inputs(pin.request, home)
+        if len(files) != 1:
+            raise UsageError(
+                f"{path.name} does not say which file it was made from. "
+                "Name the file once, as in `wheelmoor pin -r FILE`."
+            )
         say(f"{path.name} does not name its requirements, so they are taken from {files[0]}")
     else:
         files = [Path(os.path.relpath(home / name, folder)) for name in pin.request["files"]]
@@ -59,22 +62,4 @@ def find(output: Path | None, say: Callable[[str], None]) -> Remembered | None:
         raise UsageError(
             f"{path.name} names no requirements file that can be read. Name one with -r."
         )
-    return Remembered(folder, Path(os.path.relpath(home / path.name, folder)), files)
-
-
-def _only_candidate(pin: Pin, folder: Path, path: Path) -> Path:
-    """For a pin that does not name its files: the one that it must have been made from."""
-    patterns = ("*requirements*.txt", "*requirements*.in", "requirements/*.txt", "pylock.toml")
-    found = sorted(file.relative_to(folder) for one in patterns for file in folder.glob(one))
-    project = Pyproject(Files(folder), folder / "pyproject.toml")
-    if "project" in project.document or project.is_package:
-        own = Path("pyproject.toml" if "project" in project.document else "setup.py")
-        if pin.request.get("extras") or pin.request.get("groups"):
-            return own
-        found.append(own)
-    if len(found) != 1:
-        raise UsageError(
-            f"{path.name} does not say which file it was made from. "
-            "Name the file once, as in `wheelmoor pin -r FILE`."
-        )
-    return found[0]
+    return RememberedPaths(folder, Path(os.path.relpath(home / path.name, folder)), files)

@@ -8,34 +8,34 @@ from pathlib import Path
 
 from wheelmoor.builder.pin.declared import BASE, Declared
 from wheelmoor.builder.pin.pyproject import Part, Pyproject
-from wheelmoor.builder.pin.requirements import project
+from wheelmoor.builder.pin.requirements import package_name
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.pins.file.pinfile import Record
-from wheelmoor.tools.pins.file.records import Records
-from wheelmoor.tools.pins.graph.package import Chosen
-from wheelmoor.tools.pins.graph.targets import Target
-from wheelmoor.tools.pins.inputs.files import Inputs
-from wheelmoor.tools.pins.inputs.reader import Reader, uv_options
+from wheelmoor.tools.pins.file.records import Recorder
+from wheelmoor.tools.pins.graph.package import PackagesByName
+from wheelmoor.tools.pins.graph.targets import PinTarget
+from wheelmoor.tools.pins.inputs.given_files import GivenFiles
+from wheelmoor.tools.pins.inputs.selector import Selector, uv_options
 from wheelmoor.tools.pins.uv import resolve, settings
-from wheelmoor.tools.pins.uv.resolve import Question
-from wheelmoor.tools.pins.uv.run import INTERPRETER, Failed, Uv
+from wheelmoor.tools.pins.uv.resolve import CompileRequest
+from wheelmoor.tools.pins.uv.run import INTERPRETER, Uv, UvError
 
 _POETRY = "Run `poetry lock`: wheelmoor follows that lock."
 
 
-class Unlocked(Reader):
-    """`options` are uv's. `lock` is the project's, where requirements files add to the project."""
+class ResolvingSelector(Selector):
+    """`options` are for uv. `lock` selects from the project's lock, if files add to that."""
 
     def __init__(
         self,
-        records: Records,
+        recorder: Recorder,
         uv: Uv,
-        given: Inputs,
+        given: GivenFiles,
         declared: Declared,
         options: Sequence[str],
-        lock: Reader | None = None,
+        lock: Selector | None = None,
     ) -> None:
-        self._records, self._session = records, records.session
+        self._recorder, self._session = recorder, recorder.session
         self._uv, self._given, self._declared = uv, given, declared
         self._options, self._lock, self.without = options, lock, declared.without
         self._editable: list[Path] = []
@@ -67,56 +67,58 @@ class Unlocked(Reader):
         self.environments = [limits] if isinstance(limits, str) else limits
 
     def choose(
-        self, target: Target, parts: Sequence[Part], preferred: Mapping[str, Record]
-    ) -> Chosen:
-        locked = (
-            self._lock.choose(target, list(filter(self._is_uvs, parts)), {}) if self._lock else {}
-        )
-        question = replace(
-            self._question(parts),
+        self, target: PinTarget, parts: Sequence[Part], preferred: Mapping[str, Record]
+    ) -> PackagesByName:
+        locked: PackagesByName = {}
+        if self._lock:
+            locked = self._lock.choose(target, list(filter(self._uv_knows, parts)), {})
+        request = replace(
+            self._compile_request(parts),
             constraints=[f"{p.name}=={p.version}" for p in locked.values() if p.version],
         )
-        lists = [self._declared.listed(part) for part in (BASE, *parts)]
         hashes: dict[str, set[str]] = {}
-        for item, allowed in (pair for listed in lists for pair in listed.hashes):
-            if target.needs(item):
-                hashes.setdefault(project(item), set()).update(allowed)
-        packages = self._resolve(question, target, preferred, hashes)
+        for part in (BASE, *parts):
+            for item, allowed in self._declared.listed(part).hashes:
+                if target.needs(item):
+                    hashes.setdefault(package_name(item), set()).update(allowed)
+        packages = self._resolve(request, target, preferred, hashes)
         own = self._declared.project
         if own and own.name in packages and packages[own.name].kind != "local":
             # Something requires the project by its name, though uv would not install it unasked.
-            question = replace(question, lines=[*question.lines, _editable_line(own.folder)])
-            packages = self._resolve(question, target, preferred, hashes)
-        self._records.require_hashes(packages, hashes, "the requirements")
+            request = replace(request, lines=[*request.lines, _editable_line(own.folder)])
+            packages = self._resolve(request, target, preferred, hashes)
+        self._recorder.require_hashes(packages, hashes, "the requirements")
         self._try_hashes(target)
         # The constraints hold only the versions. The files and commits must be the lock's too.
         return {
             name: locked.get(name, package)
             for name, package in packages.items()
             if not package.is_folder
-            or settings.tool(Path(package.location), "uv").get("package", 1)
+            or settings.tool(Path(package.location), "uv").get("package", True)
         }
 
-    def _is_uvs(self, part: Part) -> bool:
+    def _uv_knows(self, part: Part) -> bool:
         """False for a group that only a requirements file or another tool's table has."""
-        declared, (kind, name) = self._declared, part
+        declared = self._declared
+        kind, name = part
         if kind == "extras" or (declared.project and name in declared.project.groups):
             return True
         return not (declared.group_files(name) or name in declared.tool_groups)
 
-    def _question(self, parts: Sequence[Part]) -> Question:
-        declared, for_uv = self._declared, list(filter(self._is_uvs, parts))
+    def _compile_request(self, parts: Sequence[Part]) -> CompileRequest:
+        declared, for_uv = self._declared, list(filter(self._uv_knows, parts))
         if for_uv and not declared.project:
-            kind, name = for_uv[0]
+            part = for_uv[0]
             raise UsageError(
-                f"requirements files have no {kind[:-1]} {name}. Leave that option out"
-                + (f", or write requirements-{name}.txt." if kind == "groups" else ".")
+                f"requirements files have no {part.noun} {part.name}. Leave that option out"
+                + (f", or write requirements-{part.name}.txt." if part.kind == "groups" else ".")
             )
         files, lines = list(self._given.files), list(map(_editable_line, self._editable))
-        for name in (name for kind, name in parts if kind == "groups"):
-            files += map(str, declared.group_files(name))
-            lines += declared.tool_groups.get(name, ())
-        return Question(
+        for kind, name in parts:
+            if kind == "groups":
+                files += map(str, declared.group_files(name))
+                lines += declared.tool_groups.get(name, ())
+        return CompileRequest(
             self._uv,
             lines=lines,
             files=files,
@@ -127,24 +129,30 @@ class Unlocked(Reader):
 
     def _resolve(
         self,
-        question: Question,
-        target: Target,
+        request: CompileRequest,
+        target: PinTarget,
         preferred: Mapping[str, Record],
         hashes: Mapping[str, set[str]],
-    ) -> Chosen:
+    ) -> PackagesByName:
         try:
-            return resolve.resolve(self._session, question, target, preferred, hashes)
-        except Failed as error:
+            return resolve.resolve(self._session, request, target, preferred, hashes)
+        except UvError as error:
             raise type(error)(f"{error}{self._advice}") from None
 
-    def _try_hashes(self, target: Target) -> None:
-        """Only uv's installer insists on hashes, and checks those of direct links."""
+    def _try_hashes(self, target: PinTarget) -> None:
+        """Has uv pretend to install: `uv pip compile` checks neither hashes nor their presence."""
         listed = self._declared.listed(BASE)
         options = [line.strip() for lines in listed.options.values() for line in lines]
         insisting = ["--require-hashes"] if "--require-hashes" in options else []
         if insisting or listed.hashes:
             self._uv.run(
-                *("pip", "install", "--dry-run", f"--target={self._session.folder()}", *insisting),
+                *(
+                    "pip",
+                    "install",
+                    "--dry-run",
+                    f"--target={self._session.new_folder()}",
+                    *insisting,
+                ),
                 *(f"--requirements={file}" for file in self._given.files),
                 *(INTERPRETER, *target.uv_options),
                 stdin=self._given.stdin,
@@ -153,5 +161,5 @@ class Unlocked(Reader):
 
 def _editable_line(folder: Path) -> str:
     """uv takes a `#` in a URL for the start of a fragment even if it is escaped."""
-    way = os.path.relpath(folder)
-    return f"-e ./{way}" if re.fullmatch(r"[\w./-]+", way) else f"-e {folder.as_uri()}"
+    path = os.path.relpath(folder)
+    return f"-e ./{path}" if re.fullmatch(r"[\w./-]+", path) else f"-e {folder.as_uri()}"

@@ -16,14 +16,14 @@ from wheelmoor.builder.pin.locks import Lock
 from wheelmoor.builder.pin.pyproject import Part
 from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.pins.file.pinfile import Record
-from wheelmoor.tools.pins.file.records import Records
-from wheelmoor.tools.pins.graph.package import Chosen, Package
-from wheelmoor.tools.pins.graph.targets import Target
+from wheelmoor.tools.pins.file.records import Recorder
+from wheelmoor.tools.pins.graph.package import PackagesByName, ResolvedPackage
+from wheelmoor.tools.pins.graph.targets import PinTarget
 from wheelmoor.tools.pins.index import confirm
 from wheelmoor.tools.pins.inputs import uv_lock_files
-from wheelmoor.tools.pins.inputs.reader import LockBehind, Reader, uv_options
+from wheelmoor.tools.pins.inputs.selector import OutdatedLock, Selector, uv_options
 from wheelmoor.tools.pins.uv import annotations, indexes, output, settings
-from wheelmoor.tools.pins.uv.run import INTERPRETER, Failed, NoSolution, Uv
+from wheelmoor.tools.pins.uv.run import INTERPRETER, NoSolution, Uv, UvError
 
 _EDGES = [{"!name": str, "extra": [str], "marker": Marker}]
 _FILE = {"hash": str, "path": str, "url": str}
@@ -43,9 +43,9 @@ _SHAPE = {
 }
 
 
-class UvLock(Reader):
-    def __init__(self, records: Records, uv: Uv, declared: Declared, lock: Lock) -> None:
-        self._records, self._path, self._folder = records, lock.path, lock.path.parent
+class UvLockSelector(Selector):
+    def __init__(self, recorder: Recorder, uv: Uv, declared: Declared, lock: Lock) -> None:
+        self._recorder, self._path, self._folder = recorder, lock.path, lock.path.parent
         self._uv = replace(
             uv, project=declared.project.folder if declared.project else self._folder
         )
@@ -65,13 +65,14 @@ class UvLock(Reader):
         if not (self._folder / "pyproject.toml").is_file():
             return
         failure = self._check(self._as_when_locked(default_index), "--offline")
-        failure = failure and self._check(self._uv)
+        if failure:
+            failure = self._check(self._uv)
         if isinstance(failure, NoSolution) or "needs to be updated" in str(failure):
             said = [line for line in str(failure).splitlines() if "cause:" in line]
             cause = "\n".join(["it no longer matches the project.", *said])
-            raise LockBehind(self._path, cause, "uv lock")
+            raise OutdatedLock(self._path, cause, "uv lock")
         if failure:
-            raise Failed(f"uv could not compare {self._path.name} with the project: {failure}")
+            raise UvError(f"uv could not compare {self._path.name} with the project: {failure}")
 
     def _as_when_locked(self, default_index: str) -> Uv:
         """uv without two differences between machines, for which it would call the lock outdated.
@@ -85,25 +86,27 @@ class UvLock(Reader):
         cutoff = self._options.get("exclude-newer-span") or self._options.get("exclude-newer")
         if cutoff and "exclude-newer" not in settings.of_project(self._folder):
             variables["UV_EXCLUDE_NEWER"] = str(cutoff)
-        return replace(self._uv, variables={**self._uv.variables, **variables})
+        return self._uv.with_variables(variables)
 
-    def _check(self, uv: Uv, *options: str) -> Failed | None:
+    def _check(self, uv: Uv, *options: str) -> UvError | None:
         try:
             uv.run("lock", "--check", INTERPRETER, *options)
-        except Failed as error:
+        except UvError as error:
             if "incompatible with the project's Python requirement" not in str(error):
                 return error
             try:
                 uv.run("lock", "--check", *options)
-            except Failed as again:
-                has_none = re.search("No interpreter found|Failed to inspect Python", str(again))
-                self.is_confirmed = not has_none
-                return None if has_none else again
+            except UvError as again:
+                lacks_python = re.search(
+                    "No interpreter found|Failed to inspect Python", str(again)
+                )
+                self.is_confirmed = not lacks_python
+                return None if lacks_python else again
         return None
 
     def choose(
-        self, target: Target, parts: Sequence[Part], preferred: Mapping[str, Record]
-    ) -> Chosen:
+        self, target: PinTarget, parts: Sequence[Part], preferred: Mapping[str, Record]
+    ) -> PackagesByName:
         pruned = [f"--prune={name}" for name in sorted(self.without)]
         entries = [
             uv_lock_files.entry_for(line, self._packages, self._folder)
@@ -111,23 +114,25 @@ class UvLock(Reader):
             if target.holds(line.marker)
         ]
         entries = output.without_forbidden_wheels(entries, self._folder)
-        packages = output.from_pylock({"packages": entries}, self._folder, target)
-        return confirm.with_indexes(self._records, target, packages)
+        packages = output.packages_for({"packages": entries}, self._folder, target)
+        return confirm.with_indexes(self._recorder, target, packages)
 
-    def locked_requirements(self, source: Package) -> list[Requirement] | None:
+    def locked_requirements(self, source: ResolvedPackage) -> list[Requirement] | None:
         for entry in self._packages:
             if (entry["name"], entry.get("version")) == (source.name, source.version):
                 found = list(map(_requirement, entry.get("dependencies", ())))
                 for extra, edges in entry.get("optional-dependencies", {}).items():
-                    found += [requirements.for_extra(_requirement(edge), extra) for edge in edges]
+                    found += [
+                        requirements.limit_to_extra(_requirement(edge), extra) for edge in edges
+                    ]
                 return found
         return None
 
-    def _export(self, *options: str) -> list[annotations.Line]:
+    def _export(self, *options: str) -> list[annotations.AnnotatedLine]:
         fixed = ("--frozen", "--no-default-groups", "--no-header", f"--directory={self._folder}")
         try:
             text = self._uv.run("export", "--format=requirements.txt", *fixed, *options)
-        except Failed as error:
+        except UvError as error:
             raise UsageError(f"uv cannot export {self._path}: {error}") from None
         return list(annotations.read(text))
 

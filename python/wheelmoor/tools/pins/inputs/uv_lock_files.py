@@ -12,10 +12,10 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from wheelmoor.builder.pin import documents
 from wheelmoor.builder.pin.documents import Table
 from wheelmoor.tools.pins.uv import annotations
-from wheelmoor.tools.pins.uv.annotations import Line
+from wheelmoor.tools.pins.uv.annotations import AnnotatedLine
 
 
-def entry_for(exported: Line, packages: Sequence[Table], folder: Path) -> Table:
+def entry_for(exported: AnnotatedLine, packages: Sequence[Table], folder: Path) -> Table:
     """The package of the lock in `folder` that an exported line is about, as in a pylock.toml."""
     line, name = exported.requirement, annotations.named(exported.requirement)
     if not name:

@@ -5,14 +5,15 @@ is not in wheelmoor's closure, and a project with no models never waits for it.
 """
 
 import json
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from wheelmoor.builder.pin.documents import Table
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.session import Session
-from wheelmoor.tools.pins.uv.run import Failed
+from wheelmoor.tools.pins.uv.run import UvError
 
 _CHILD = Path(__file__).with_name("hub_child.py")
 _VARIABLES = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_XET": "1"}
@@ -21,11 +22,13 @@ _VARIABLES = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_XET": "1"}
 def size_text(size: int) -> str:
     if size >= 10**9:
         return f"{size / 10**9:.1f} GB"
-    return f"{size / 10**6:.0f} MB" if size >= 10**6 else f"{-(-size // 1000)} kB"
+    if size >= 10**6:
+        return f"{size / 10**6:.0f} MB"
+    return f"{math.ceil(size / 1000)} kB"
 
 
 @dataclass(frozen=True)
-class Remote:
+class ModelRevision:
     """One revision of a model on its hub."""
 
     session: Session
@@ -38,8 +41,8 @@ class Remote:
         return self._ask("listing")
 
     def hashes(self, sizes: Mapping[str, int]) -> dict[str, str]:
-        """Reads these files, and keeps none."""
-        progress, total = self.session.folder() / "bytes", size_text(sum(sizes.values()))
+        """The sha256 of each of these files. They are downloaded, but not kept."""
+        progress, total = self.session.new_folder() / "bytes", size_text(sum(sizes.values()))
         progress.touch()
 
         def doing() -> str:
@@ -56,9 +59,9 @@ class Remote:
                 )
         return {path: found[path]["sha256"] for path in sizes}
 
-    def _ask(self, question: str, **arguments: object) -> Table:
+    def _ask(self, method: str, **arguments: object) -> Table:
         model = {"name": self.name, "revision": self.revision, "endpoint": self.endpoint}
-        job = {"model": model, "ask": question, "arguments": arguments}
+        job = {"model": model, "ask": method, "arguments": arguments}
         answer = json.loads(run_child(self.session, json.dumps(job).encode()))
         if "error" in answer:
             raise WheelmoorError(self._explained(answer))
@@ -81,9 +84,8 @@ class Remote:
 
 
 def run_child(session: Session, job: bytes) -> str:
-    uv = session.site[0]
-    uv = replace(uv, variables={**uv.variables, **_VARIABLES})
+    uv = session.machine.uv.with_variables(_VARIABLES)
     try:
         return uv.run_python(_CHILD.with_name("hub.txt"), str(_CHILD), stdin=job)
-    except Failed as error:
-        raise Failed(f"cannot run huggingface_hub, which reads the models: {error}") from None
+    except UvError as error:
+        raise UvError(f"cannot run huggingface_hub, which reads the models: {error}") from None

@@ -20,7 +20,7 @@ Table = dict[str, Any]
 _TIMEOUT = 60.0
 
 
-class Model:
+class HubClient:
     """With no `endpoint`, this machine's HF_ENDPOINT counts as a mirror of the public hub."""
 
     def __init__(self, name: str, revision: str, endpoint: str | None) -> None:
@@ -89,15 +89,13 @@ def _kind(error: Exception) -> str:
     if isinstance(error, errors.RevisionNotFoundError):
         return "revision"
     # A hub answers a misspelt name with 401 too, so as not to reveal its private models.
-    is_unknown = isinstance(error, errors.HfHubHTTPError) and error.response.status_code in (
-        401,
-        404,
-    )
-    return "name" if is_unknown or isinstance(error, errors.HFValidationError) else "other"
+    if isinstance(error, errors.HfHubHTTPError) and error.response.status_code in (401, 404):
+        return "name"
+    return "name" if isinstance(error, errors.HFValidationError) else "other"
 
 
 def answer(job: Table) -> Table:
-    model = Model(**job["model"])
+    model = HubClient(**job["model"])
     try:
         return {"result": getattr(model, job["ask"])(**job["arguments"])}
     except Exception as error:  # The library passes on those of its HTTP client and of json too.

@@ -7,17 +7,17 @@ from wheelmoor.builder.pin.documents import Table
 from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.pins.file import pinfile
 from wheelmoor.tools.pins.models import selection
-from wheelmoor.tools.pins.models.hub import Remote
-from wheelmoor.tools.pins.request import Options
+from wheelmoor.tools.pins.models.hub import ModelRevision
+from wheelmoor.tools.pins.request import PinOptions
 from wheelmoor.tools.pins.session import RESOLVERS, Session
 
 _ABOUT = ("library_name", "license", "pipeline_tag")
 
 
-def of(
-    session: Session, listed: Mapping[str, Table], pinned: Mapping[str, Table], options: Options
+def pin(
+    session: Session, listed: Mapping[str, Table], pinned: Mapping[str, Table], options: PinOptions
 ) -> dict[str, Table]:
-    """`listed` is from builder/pin/models.py, and `pinned` has the earlier pin's records."""
+    """`listed` is from builder/pin/models.py, and `pinned` has the previous pin's records."""
     if unknown := set(options.upgrade_models) - listed.keys():
         raise UsageError(
             f"--upgrade-model {min(unknown)}: the project does not list that model. It lists "
@@ -33,16 +33,18 @@ def of(
             return old | {"request": request}
         else:
             revision = old["commit"]
-        return _record(Remote(session, name, revision, request.get("endpoint")), request)
+        return _record(ModelRevision(session, name, revision, request.get("endpoint")), request)
 
-    return dict(zip(listed, session.each("reading models", one, listed, RESOLVERS), strict=True))
+    return dict(
+        zip(listed, session.in_parallel("reading models", one, listed, RESOLVERS), strict=True)
+    )
 
 
 def _agree(one: Table, other: Table, *keys: str) -> bool:
     return all(one.get(key) == other.get(key) for key in keys)
 
 
-def _record(remote: Remote, request: Table) -> Table:
+def _record(remote: ModelRevision, request: Table) -> Table:
     listing = remote.listing()
     sizes = {path: file["size"] for path, file in listing["files"].items()}
     if "files" in request:

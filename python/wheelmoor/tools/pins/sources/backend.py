@@ -4,7 +4,6 @@ import contextlib
 import os
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -13,8 +12,8 @@ from pyproject_hooks import BackendUnavailable, BuildBackendHookCaller
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.index import wheel_metadata
 from wheelmoor.tools.pins.index.wheel_metadata import Metadata
-from wheelmoor.tools.pins.session import Session, Setup
-from wheelmoor.tools.pins.sources.fetch import Tree
+from wheelmoor.tools.pins.session import Session, UvSetup
+from wheelmoor.tools.pins.sources.fetch import SourceTree
 from wheelmoor.tools.pins.uv import settings
 from wheelmoor.tools.pins.uv.run import INTERPRETER
 
@@ -22,12 +21,12 @@ _BUILD_TOOLS = {"cmake", "cmake3", "gmake", "make", "ninja", "ninja-build", "pat
 
 
 class Backend:
-    """Nothing runs until it is asked, and nothing twice. Raises WheelmoorError.
+    """One source's back end. Each hook runs at most once, and a failure raises WheelmoorError.
 
     `setup` is for builds. `name` is the package's, if that is known.
     """
 
-    def __init__(self, session: Session, setup: Setup, tree: Tree, name: str = "") -> None:
+    def __init__(self, session: Session, setup: UvSetup, tree: SourceTree, name: str = "") -> None:
         self._session, self._setup, self.tree, self._name = session, setup, tree, name
         variables = {
             variable: value
@@ -36,15 +35,15 @@ class Backend:
             if canonicalize_name(package) == name
             for variable, value in values.items()
         }
-        self._uv = replace(setup.uv, variables={**setup.uv.variables, **variables})
+        self._uv = setup.uv.with_variables(variables)
         self._venv = Path()
         self._requires: list[str] | None = None
         self._metadata: Metadata | None = None
 
     def requires(self) -> list[str]:
-        """What it asks for beyond `build-system.requires`."""
+        """The build requirements that the back end adds to `build-system.requires`."""
         if self._requires is None:
-            self._venv = self._session.folder()
+            self._venv = self._session.new_folder()
             self._uv.run("venv", "--no-project", INTERPRETER, str(self._venv))
             extra = settings.extra_build_requirements(self._setup.tables, self._name)
             self._install([*self.tree.build_system["requires"], *extra])
@@ -56,10 +55,10 @@ class Backend:
         return self._requires
 
     def metadata(self) -> Metadata:
-        """If the back end can't give it alone, as PEP 517 allows, this builds the wheel."""
+        """The package's metadata. PEP 517 lets a back end build the whole wheel to give it."""
         if self._metadata is None:
             self._install(self.requires())
-            folder = self._session.folder()
+            folder = self._session.new_folder()
             with self._hooks(self._path) as hooks:
                 name = hooks.prepare_metadata_for_build_wheel(str(folder))
             self._metadata = wheel_metadata.parse((folder / name / "METADATA").read_bytes())
@@ -79,7 +78,7 @@ class Backend:
 
         The pin must not depend on which of them this machine happens to have.
         """
-        links = self._session.folder()
+        links = self._session.new_folder()
         for folder in filter(os.path.isdir, self._path.split(os.pathsep)):
             with contextlib.suppress(PermissionError):
                 for name in set(os.listdir(folder)) - _BUILD_TOOLS:
@@ -122,7 +121,7 @@ class Backend:
 
 
 def _failure(output: str) -> WheelmoorError:
-    """The last line is often a summary, with the cause some way above it."""
+    """Quotes the end of the output, since the cause is often some way above the last line."""
     *before, last = output.strip().splitlines()[-25:] or ["no message"]
     # Python's own "Traceback" line is left out, or this would read as a crash of wheelmoor's.
     quoted = [f"  | {line}" for line in before if not line.startswith("Traceback")]

@@ -6,78 +6,86 @@ from dataclasses import dataclass, field
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.version import Version
 
-from wheelmoor.builder.pin.requirements import project
+from wheelmoor.builder.pin.requirements import package_name
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.file import pinfile
 from wheelmoor.tools.pins.file.pinfile import Pin, Record
-from wheelmoor.tools.pins.file.records import Records
-from wheelmoor.tools.pins.graph.gpu_runtimes import Bundle, tool_extras
-from wheelmoor.tools.pins.graph.package import Chosen, Package
-from wheelmoor.tools.pins.graph.targets import Target
-from wheelmoor.tools.pins.request import GPU_RUNTIMES, Options
-from wheelmoor.tools.pins.session import RESOLVERS, Setup
-from wheelmoor.tools.pins.sources.described import Sources
+from wheelmoor.tools.pins.file.records import Recorder
+from wheelmoor.tools.pins.graph.bundle import Bundle, tool_extras
+from wheelmoor.tools.pins.graph.package import PackagesByName, ResolvedPackage
+from wheelmoor.tools.pins.graph.targets import PinTarget
+from wheelmoor.tools.pins.request import GPU_RUNTIMES, PinOptions
+from wheelmoor.tools.pins.session import RESOLVERS, UvSetup
+from wheelmoor.tools.pins.sources.inspector import SourceInspector
 from wheelmoor.tools.pins.uv import resolve, settings
-from wheelmoor.tools.pins.uv.run import Failed, NoSolution
+from wheelmoor.tools.pins.uv.run import NoSolution, UvError
 
 _HEAVY = 200 << 20
-"""Bytes of build requirements, such as torch, that are not installed only to ask for more."""
+"""From this size on, as with torch, a back end is not installed just to ask what else it needs."""
 _UNSTATED_SIZE = _HEAVY // 10
-"""PyTorch's indexes state no sizes, and their wheels are large."""
+"""What a wheel of unknown size counts as. PyTorch's indexes state none, and have large wheels."""
 
 
 @dataclass(frozen=True)
-class Build:
+class BuildRequirements:
     """What builds one source on one target."""
 
     roots: Sequence[Requirement]
-    packages: Chosen
+    packages: PackagesByName
 
 
 @dataclass
-class Builds:
-    records: Records
-    setup: Setup
+class BuildResolver:
+    recorder: Recorder
+    setup: UvSetup
     """From `Session.for_builds`."""
-    sources: Sources
+    sources: SourceInspector
     previous: Pin | None
-    options: Options
-    _resolved: dict[tuple[object, ...], Chosen] = field(default_factory=dict)
+    options: PinOptions
+    _resolved: dict[tuple[object, ...], PackagesByName] = field(default_factory=dict)
 
-    def of(self, solved: Mapping[Target, Chosen]) -> dict[Target, dict[str, Build]]:
+    def resolve_all(
+        self, solved: Mapping[PinTarget, PackagesByName]
+    ) -> dict[PinTarget, dict[str, BuildRequirements]]:
         """For each target with sources, what builds each. A build may need further sources."""
-        session, key = self.records.session, self.records.key
+        session, key = self.recorder.session, self.recorder.key
         requires = self.sources.build_requires
-        found: dict[Target, dict[str, Build]] = {target: {} for target in solved}
-        pending = [(t, p) for t in solved for p in _sources([solved[t]])]
-        seen: set[tuple[Target, str]] = set()
+
+        def add(job: tuple[PinTarget, ResolvedPackage]) -> None:
+            target, source = job
+            self._add(target, source, solved[target])
+
+        def resolve_build(job: tuple[PinTarget, ResolvedPackage]) -> BuildRequirements:
+            target, source = job
+            return self._resolve(target, source, requires[key(source)], solved[target])
+
+        found: dict[PinTarget, dict[str, BuildRequirements]] = {target: {} for target in solved}
+        pending = [(target, source) for target in solved for source in _sources([solved[target]])]
+        seen: set[tuple[PinTarget, str]] = set()
         while pending:
-            seen |= {(t, key(p)) for t, p in pending}
-            new = {key(p): (t, p) for t, p in pending if key(p) not in self.records.sources}
-            session.each(
-                "reading sources", lambda x: self._add(*x, solved[x[0]]), new.values(), RESOLVERS
-            )
-            pending = [(t, p) for t, p in pending if key(p) in requires]
-            builds = session.each(
-                "resolving build requirements",
-                lambda x: self._resolve(*x, requires[key(x[1])], solved[x[0]]),
-                pending,
-                RESOLVERS,
+            seen |= {(target, key(source)) for target, source in pending}
+            by_source = {key(source): (target, source) for target, source in pending}
+            new = [job for name, job in by_source.items() if name not in self.recorder.sources]
+            session.in_parallel("reading sources", add, new, RESOLVERS)
+            # A local wheel is among the sources too, but is not built.
+            pending = [(target, source) for target, source in pending if key(source) in requires]
+            builds = session.in_parallel(
+                "resolving build requirements", resolve_build, pending, RESOLVERS
             )
             for (target, source), build in zip(pending, builds, strict=True):
                 found[target][key(source)] = build
-            self.records.add_wheels(p for build in builds for p in build.packages.values())
-            more = {
-                (target, key(source)): source
+            self.recorder.add_wheels(p for build in builds for p in build.packages.values())
+            further = {
+                (target, key(source)): (target, source)
                 for target in found
                 for source in _sources(build.packages for build in found[target].values())
             }
-            pending = [(t, p) for (t, name), p in more.items() if (t, name) not in seen]
+            pending = [job for identity, job in further.items() if identity not in seen]
         return {target: builds for target, builds in found.items() if builds}
 
-    def tools(self, target: Target, builds: Mapping[str, Build]) -> Record:
+    def tools(self, target: PinTarget, builds: Mapping[str, BuildRequirements]) -> Record:
         """The target's `tools`: the compiler toolkit, if some build holds a wheel that has one."""
-        records, previous = self.records, self.previous
+        recorder, previous = self.recorder, self.previous
         old = previous.records(pinfile.at(previous.tools, target)) if previous else {}
         entries: Record = {}
         for key, build in sorted(builds.items()):
@@ -85,28 +93,34 @@ class Builds:
             if not root:
                 continue
             bundle = Bundle(
-                *(records, self.setup.uv, self.options.for_uv, GPU_RUNTIMES, (), target, root),
+                recorder,
+                self.setup.uv,
+                self.options.for_uv,
+                GPU_RUNTIMES,
+                (),
+                target,
+                root,
                 index_lines=self.setup.index_lines,
             )
             try:
-                found = bundle.tools(build.packages, self.options.staying(old))
+                found = bundle.tools(build.packages, self.options.not_upgraded(old))
             except NoSolution as error:
-                records.session.say(
+                recorder.session.say(
                     f"warning: no compiler toolkit is pinned for {key} on {target}: {error}"
                 )
                 continue
-            more = records.entries(found.packages, found.requires)
+            more = recorder.entries(found.packages, found.requires)
             if any(entries.get(name, entry) != entry for name, entry in more.items()):
                 raise WheelmoorError(
                     f"building {key} on {target} takes another {root.name} than the other sources "
                     "do, and a pin holds one toolkit. Give them the same build requirements with "
                     "uv's `build-constraint-dependencies`, or pin them apart."
                 )
-            records.add_wheels(found.packages.values())
+            recorder.add_wheels(found.packages.values())
             entries |= more
         return entries
 
-    def _add(self, target: Target, source: Package, members: Chosen) -> None:
+    def _add(self, target: PinTarget, source: ResolvedPackage, installed: PackagesByName) -> None:
         if source.kind != "local" and settings.forbids("no-build", self.setup.tables, source.name):
             raise WheelmoorError(
                 f"{source.name} has no wheel for {target}, and your uv settings forbid building it "
@@ -115,15 +129,19 @@ class Builds:
         is_light = False
         if not self.sources.is_described(source):
             requires = self.sources.backend(source).tree.build_system["requires"]
-            static = self._resolve(target, source, requires, members).packages.values()
+            static = self._resolve(target, source, requires, installed).packages.values()
             is_light = sum(package.size or _UNSTATED_SIZE for package in static) < _HEAVY
         self.sources.add(source, asks_backend=is_light)
 
     def _resolve(
-        self, target: Target, source: Package, requires: Sequence[str], members: Chosen
-    ) -> Build:
+        self,
+        target: PinTarget,
+        source: ResolvedPackage,
+        requires: Sequence[str],
+        installed: PackagesByName,
+    ) -> BuildRequirements:
         """Sources with the same requirements and preferences get the same answer, asked once."""
-        session, setup = self.records.session, self.setup
+        session, setup = self.recorder.session, self.setup
         extra = settings.extra_build_requirements(setup.tables, source.name)
         try:
             wanted = list(filter(target.needs, map(Requirement, (*requires, *extra))))
@@ -135,16 +153,17 @@ class Builds:
             setup.require_pips_indexes()
         lines = sorted(set(map(str, wanted)))
         preferred = self._earlier(target, source)
-        # An extension must be compiled against the numpy or torch that it will run with. But the
-        # back end is the one that was asked: setuptools 68 would need `wheel` too.
-        named = set(map(project, wanted))
-        for name, member in members.items():
-            is_tool = name in named and member.filename.endswith("-none-any.whl")
-            if member.version and name != source.name and not is_tool:
-                preferred[name] = {"version": member.version}
-        # A member that an index of its own supplies, or none does, is found only by its link.
+        # An extension must be compiled against the numpy or torch that it will run with, so the
+        # project's versions are preferred. Not so for a pure tool that the build names: the newest
+        # setuptools said what the build needs, but a project's setuptools 68 needs `wheel` too.
+        named = set(map(package_name, wanted))
+        for name, package in installed.items():
+            is_tool = name in named and package.filename.endswith("-none-any.whl")
+            if package.version and name != source.name and not is_tool:
+                preferred[name] = {"version": package.version}
+        # uv finds a package that is not from the default index, such as torch+cpu, only by its URL.
         for item in wanted:
-            same = members.get(project(item))
+            same = installed.get(package_name(item))
             if not same or same is source or session.is_default(same.index):
                 continue
             if not same.version or item.specifier.contains(same.version, prereleases=True):
@@ -152,17 +171,19 @@ class Builds:
         asked = (target, *lines, *sorted((n, r["version"]) for n, r in preferred.items()))
         if asked not in self._resolved:
             limits = settings.build_constraints(setup.tables)
-            question = resolve.Question(setup.uv, [*setup.index_lines, *lines], constraints=limits)
+            request = resolve.CompileRequest(
+                setup.uv, [*setup.index_lines, *lines], constraints=limits
+            )
             try:
-                self._resolved[asked] = resolve.resolve(session, question, target, preferred)
-            except Failed as error:
-                raise Failed(
+                self._resolved[asked] = resolve.resolve(session, request, target, preferred)
+            except UvError as error:
+                raise UvError(
                     f"the build requirements of {source.name} on {target}: {error}"
                 ) from None
-        return Build(wanted, self._resolved[asked])
+        return BuildRequirements(wanted, self._resolved[asked])
 
-    def _earlier(self, target: Target, source: Package) -> dict[str, Record]:
-        """The tools that the old pin builds this source with, or else its other sources."""
+    def _earlier(self, target: PinTarget, source: ResolvedPackage) -> dict[str, Record]:
+        """The tools that the previous pin builds this source with, or else its other sources."""
         if not self.previous:
             return {}
         old = {
@@ -170,9 +191,9 @@ class Builds:
         }
         shared = [record for build in old.values() for record in build.values()]
         found = {r["name"]: r for r in sorted(shared, key=lambda r: Version(r["version"]))}
-        found |= old.get(self.records.key(source), {})
-        return self.options.staying(found)
+        found |= old.get(self.recorder.key(source), {})
+        return self.options.not_upgraded(found)
 
 
-def _sources(chosen: Iterable[Chosen]) -> list[Package]:
+def _sources(chosen: Iterable[PackagesByName]) -> list[ResolvedPackage]:
     return [package for found in chosen for package in found.values() if package.kind != "wheel"]

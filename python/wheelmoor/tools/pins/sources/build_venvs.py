@@ -35,7 +35,7 @@ def variables(folder: Path) -> dict[str, str | None]:
 
 
 def repair(root: str) -> None:
-    """As `wheelmoor venv`. What stays broken is not reported: the back end may never load it."""
+    """Repairs the venv. What stays broken is not reported, as the back end may never load it."""
     from wheelmoor.tools.venv.plans import Planner  # Slow to import, and most pins do without.
     from wheelmoor.tools.venv.run import repair_all
 

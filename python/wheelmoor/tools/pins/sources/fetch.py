@@ -16,28 +16,28 @@ from packaging.requirements import Requirement
 from wheelmoor.builder.pin import documents
 from wheelmoor.builder.pin.documents import Table, Unreadable
 from wheelmoor.builder.pin.files import Files
-from wheelmoor.builder.pin.pyproject import DEFAULT_BUILD_SYSTEM, Pyproject
+from wheelmoor.builder.pin.pyproject import BUILD_SYSTEM_SHAPE, DEFAULT_BUILD_SYSTEM, Pyproject
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins import repository
-from wheelmoor.tools.pins.file.records import Records
-from wheelmoor.tools.pins.graph.package import Package
+from wheelmoor.tools.pins.file.records import Recorder
+from wheelmoor.tools.pins.graph.package import ResolvedPackage
 from wheelmoor.tools.pins.index import urls, wheel_metadata
 from wheelmoor.tools.pins.index.wheel_metadata import Metadata
 from wheelmoor.tools.pins.session import Session
 
 _SHAPE = {
-    "build-system": {"requires": [str], "build-backend": str, "backend-path": [str]},
+    "build-system": BUILD_SYSTEM_SHAPE,
     "project": {"classifiers": [str], "license": ({"text": str}, str), "version": str},
 }
 
 
 @dataclass(frozen=True)
-class Tree:
+class SourceTree:
     """A source's files."""
 
     folder: Path
     sha256: str = ""
-    """Of the archive that they came from."""
+    """The hash of the archive that the files came from."""
     is_checkout: bool = False
     """Whether it is the user's own folder, where a PKG-INFO may be left from an earlier build."""
 
@@ -67,7 +67,7 @@ class Tree:
 
     @property
     def stated(self) -> Metadata:
-        """What it says of itself with no code run."""
+        """The metadata in PKG-INFO or pyproject.toml, which needs no back end."""
         if (info := self.folder / "PKG-INFO").is_file():
             return wheel_metadata.parse(info.read_bytes())
         table = self._document.get("project", {})
@@ -79,21 +79,21 @@ class Tree:
         return Metadata(cast(RawMetadata, fields))
 
 
-def fetch(records: Records, package: Package) -> Tree:
+def fetch(recorder: Recorder, package: ResolvedPackage) -> SourceTree:
     if package.is_folder:
-        return Tree(Path(package.location), is_checkout=True)
-    folder, sha256 = records.session.folder(), ""
+        return SourceTree(Path(package.location), is_checkout=True)
+    folder, sha256 = recorder.session.new_folder(), ""
     if package.kind == "git":
-        _check_out(records.session, package, folder)
+        _check_out(recorder.session, package, folder)
     elif package.kind == "local":
         folder = _unpack(package, package.location, folder)
     else:
-        with records.whole(package) as (file, sha256):
+        with recorder.downloaded(package) as (file, sha256):
             folder = _unpack(package, file.name, folder)
-    return Tree(folder / package.subdirectory, sha256)
+    return SourceTree(folder / package.subdirectory, sha256)
 
 
-def _unpack(package: Package, archive: str, folder: Path) -> Path:
+def _unpack(package: ResolvedPackage, archive: str, folder: Path) -> Path:
     try:
         if tarfile.is_tarfile(archive):
             _unpack_tar(archive, folder)
@@ -124,7 +124,7 @@ def _unpack_tar(archive: str, folder: Path) -> None:
                 os.utime(path, (member.mtime, member.mtime))
 
 
-def _check_out(session: Session, package: Package, folder: Path) -> None:
+def _check_out(session: Session, package: ResolvedPackage, folder: Path) -> None:
     url = urls.public(package.location)
     environment = repository.git_environment() | {"GIT_TERMINAL_PROMPT": "0"}
     if urls.is_web(url) and (header := session.logins.header(url)):
@@ -140,7 +140,8 @@ def _check_out(session: Session, package: Package, folder: Path) -> None:
         return subprocess.run(command, env=environment, capture_output=True, text=True)
 
     git("init")
-    if git("fetch", "--depth=1", "--", url, package.rev).returncode:  # Not all servers can.
+    # Not every server gives out a single commit by its hash.
+    if git("fetch", "--depth=1", "--", url, package.rev).returncode:
         git("fetch", "--tags", "--", url, "+refs/heads/*:refs/remotes/origin/*")
     if (done := git("checkout", "--detach", package.rev)).returncode:
         raise WheelmoorError(

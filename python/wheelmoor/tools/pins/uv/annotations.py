@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from packaging.markers import Marker
 from packaging.utils import canonicalize_name
 
+from wheelmoor.builder.pin.requirements import expand_variables
 from wheelmoor.tools.pins.index import urls
 
 
 @dataclass(frozen=True)
-class Line:
+class AnnotatedLine:
     """What the file says of one package."""
 
     requirement: str
@@ -21,17 +22,17 @@ class Line:
     index: str | None
 
 
-def read(text: str) -> Iterator[Line]:
+def read(text: str) -> Iterator[AnnotatedLine]:
     for first, rest in re.findall(r"^([^\s#].*)((?:\n +.*)*)", text, re.MULTILINE):
         requirement, _, marker = first.removesuffix(" \\").partition(" ; ")
         extras = re.match(r"[\w.-]+\[(.*?)\]", first)
         index = re.search(r"# from (http\S+)", rest)
-        yield Line(
+        yield AnnotatedLine(
             requirement=requirement,
             marker=Marker(marker) if marker else None,
             extras=set(extras[1].replace(" ", "").split(",")) if extras else set(),
             hashes=set(re.findall(r"--hash=sha256:(\w+)", rest.lower())),
-            index=urls.public(urls.expand(index[1])) if index else None,
+            index=urls.public(expand_variables(index[1])) if index else None,
         )
 
 

@@ -5,9 +5,10 @@ import functools
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
+from wheelmoor.builder.pin.requirements import expand_variables
 from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.pins.index import urls
 from wheelmoor.tools.pins.uv.run import COMPILE, Uv
@@ -23,11 +24,14 @@ class Indexes:
 
     @property
     def urls(self) -> list[str]:
-        return [urls.public(urls.expand(line.partition(" ")[2])) for line in self.lines]
+        return [urls.public(expand_variables(line.partition(" ")[2])) for line in self.lines]
 
 
 def in_use(uv: Uv, files: Sequence[str] = (), stdin: bytes = b"") -> Indexes:
-    """With these requirements files. As overrides of nothing, uv reads them and resolves none."""
+    """The indexes that uv uses, with those that these requirements files name.
+
+    The files are given as overrides for an empty input, so uv reads them but resolves nothing.
+    """
     overrides = [f"--overrides={file}" for file in files]
     options = ("--format=requirements.txt", "--emit-index-url", "--emit-find-links")
     output = uv.run(*COMPILE, os.devnull, *options, *overrides, stdin=stdin)
@@ -35,28 +39,27 @@ def in_use(uv: Uv, files: Sequence[str] = (), stdin: bytes = b"") -> Indexes:
     for option, place in re.findall(r"^(--\S+) (.+)", output, re.MULTILINE):
         # uv repeats a folder as it was written, which may be relative to one of the files.
         paths = [Path(file).parent / place for file in (*files, "")]
-        lines.append(
-            f"{option} {next((p.resolve().as_uri() for p in paths if os.path.exists(p)), place)}"
-        )
+        existing = [path for path in paths if os.path.exists(path)]
+        lines.append(f"{option} {existing[0].resolve().as_uri() if existing else place}")
     return Indexes(tuple(lines))
 
 
 @functools.cache
 def built_in() -> str:
-    """The default index's own address, whatever mirror the site has."""
+    """The default index's own address, whatever mirror this machine has."""
     unset = dict.fromkeys((*_DEFAULT_VARIABLES, "UV_CONFIG_FILE"))
     return in_use(Uv(print, variables=unset | {"UV_NO_CONFIG": "1"})).urls[0]
 
 
 def with_default(uv: Uv, url: str) -> Uv:
     variables = dict.fromkeys(_DEFAULT_VARIABLES) | {"UV_DEFAULT_INDEX": url}
-    return replace(uv, variables={**uv.variables, **variables})
+    return uv.with_variables(variables)
 
 
 def with_only(uv: Uv, url: str) -> Uv:
     """The index is the default one, and comes before any that a settings file adds."""
     variables = dict.fromkeys(_EXTRA_VARIABLES) | {"UV_INDEX": url}
-    return with_default(replace(uv, variables={**uv.variables, **variables}), url)
+    return with_default(uv.with_variables(variables), url)
 
 
 def with_pips_mirror(uv: Uv, found: Indexes) -> tuple[Uv, Indexes]:
@@ -85,6 +88,8 @@ def _pips_indexes() -> Iterator[tuple[str, str]]:
     for variable in ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"):
         yield from ((variable, url) for url in os.environ.get(variable, "").split())
     own = os.environ.get("PIP_CONFIG_FILE", "")
+    if own == os.devnull:  # pip then reads no file at all.
+        return
     files = [
         *(folder / "pip/pip.conf" for folder in settings_folders()),
         *(Path.home() / f / "pip.conf" for f in (".pip", "Library/Application Support/pip")),
@@ -92,7 +97,7 @@ def _pips_indexes() -> Iterator[tuple[str, str]]:
         Path("/etc/pip.conf"),
         Path(own),
     ]
-    for file in [] if own == os.devnull else files:
+    for file in files:
         settings = configparser.RawConfigParser(strict=False)
         try:
             settings.read(file, "utf-8-sig")
@@ -105,7 +110,7 @@ def _pips_indexes() -> Iterator[tuple[str, str]]:
 
 
 def settings_folders() -> list[Path]:
-    """The user's, then the system's."""
+    """The folders in which uv and pip look for their settings: the user's, then the system's."""
     user = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
     system = os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg"
     return [Path(user), *map(Path, system.split(":")), Path("/etc")]

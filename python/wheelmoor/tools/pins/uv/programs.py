@@ -19,7 +19,7 @@ OLDEST = Version("0.11.26")
 
 
 @dataclass(frozen=True)
-class Program:
+class UvProgram:
     path: str
     version: Version
 
@@ -27,16 +27,16 @@ class Program:
         return f"uv {self.version} ({self.path})"
 
 
-def usable() -> Iterator[Program]:
-    """The one to prefer first. Raises WheelmoorError if there is none."""
+def usable() -> Iterator[UvProgram]:
+    """Each uv that is new enough, the preferred one first. Raises WheelmoorError if none is."""
     too_old, is_found = [], False
     for path in dict.fromkeys(_paths()):
         version = _version(path)
         if version and version >= OLDEST:
             is_found = True
-            yield Program(path, version)
+            yield UvProgram(path, version)
         elif version:
-            too_old.append(str(Program(path, version)))
+            too_old.append(str(UvProgram(path, version)))
     if not is_found:
         found = f"found only {', '.join(too_old)}" if too_old else "found none"
         raise WheelmoorError(

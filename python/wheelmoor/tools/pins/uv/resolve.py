@@ -15,12 +15,12 @@ from packaging.version import Version
 from wheelmoor.builder.pin.documents import Table
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.file.pinfile import Record
-from wheelmoor.tools.pins.graph.package import Chosen, Package
-from wheelmoor.tools.pins.graph.targets import Target
+from wheelmoor.tools.pins.graph.package import PackagesByName, ResolvedPackage
+from wheelmoor.tools.pins.graph.targets import PinTarget
 from wheelmoor.tools.pins.session import Session
 from wheelmoor.tools.pins.uv import annotations, output
-from wheelmoor.tools.pins.uv.annotations import Line
-from wheelmoor.tools.pins.uv.run import COMPILE, Failed, Uv
+from wheelmoor.tools.pins.uv.annotations import AnnotatedLine
+from wheelmoor.tools.pins.uv.run import COMPILE, Uv, UvError
 
 ONLY_WHEELS = "--only-binary=:all:"
 _ANNOTATED = (
@@ -30,7 +30,9 @@ _ANNOTATED = (
 
 
 @dataclass(frozen=True)
-class Question:
+class CompileRequest:
+    """The input of one `uv pip compile`, apart from its target and its output."""
+
     uv: Uv
     lines: Sequence[str] = ()
     """Requirements of our own."""
@@ -45,20 +47,22 @@ class Question:
 
 def resolve(
     session: Session,
-    question: Question,
-    target: Target,
+    request: CompileRequest,
+    target: PinTarget,
     preferred: Mapping[str, Record],
     hashes: Mapping[str, set[str]] | None = None,
-) -> Chosen:
-    """uv's choice, with the `preferred` records' versions where they fit. Raises Failed.
+) -> PackagesByName:
+    """uv's choice, with the `preferred` records' versions where they fit. Raises UvError.
 
     `hashes` are those that the user's files allow for some of the packages.
     """
     # uv can't be told of a free-threaded Python, but it can list the wheels for all.
-    scope = target.uv_options[:1] if target.free_threaded else target.uv_options
-    scope = [*scope, "--universal" if target.free_threaded else "--no-universal"]
-    lock, folder = _pylock(session, question, scope, preferred)
-    packages = output.from_pylock(lock, folder, target)
+    if target.free_threaded:
+        scope = [f"--python-version={target.full_version}", "--universal"]
+    else:
+        scope = [*target.uv_options, "--no-universal"]
+    lock, folder = _pylock(session, request, scope, preferred)
+    packages = output.packages_for(lock, folder, target)
     entries = {(entry["name"], entry.get("version")): entry for entry in lock.get("packages", ())}
     for name, allowed in (hashes or {}).items():
         package = packages.get(name)
@@ -66,7 +70,7 @@ def resolve(
             packages[name] = _allowed(
                 package, entries[name, package.version or None], folder, allowed, target
             )
-    for name, line in _with_indexes(session, question, target, packages).items():
+    for name, line in _with_indexes(session, request, target, packages).items():
         if packages[name].kind != "local":
             packages[name] = replace(packages[name], index=line.index)
     return packages
@@ -74,78 +78,80 @@ def resolve(
 
 def listing(
     session: Session, uv: Uv, lines: Sequence[str], python: str, *options: str
-) -> list[dict[str, Package]]:
+) -> list[dict[str, ResolvedPackage]]:
     """For each release that uv takes for `python` or a later one, its files for all systems."""
     options += ("--no-deps", "--fork-strategy=requires-python")
     scope = ("--universal", f"--python-version={python}")
-    lock, folder = _pylock(session, Question(uv, lines, options=options), scope, {})
+    lock, folder = _pylock(session, CompileRequest(uv, lines, options=options), scope, {})
     return [output.files_of(entry, folder) for entry in lock.get("packages", ())]
 
 
 def wheels_for(
-    session: Session, uv: Uv, lines: Sequence[str], target: Target
-) -> dict[str, Package]:
+    session: Session, uv: Uv, lines: Sequence[str], target: PinTarget
+) -> dict[str, ResolvedPackage]:
     """The releases' wheels for one target, by file name."""
-    question = Question(uv, lines, options=("--no-deps", ONLY_WHEELS))
-    lock, folder = _pylock(session, question, [*target.uv_options, "--no-universal"], {})
+    request = CompileRequest(uv, lines, options=("--no-deps", ONLY_WHEELS))
+    lock, folder = _pylock(session, request, [*target.uv_options, "--no-universal"], {})
     listed = (output.files_of(entry, folder) for entry in lock.get("packages", ()))
     return {filename: file for files in listed for filename, file in files.items()}
 
 
-def home(session: Session, uv: Uv, wheel: Package, python: str) -> str | None:
+def index_of(session: Session, uv: Uv, wheel: ResolvedPackage, python: str) -> str | None:
     """The index that uv takes the wheel's release from."""
     quiet = replace(uv, warn=lambda _: None)
-    question = Question(
+    request = CompileRequest(
         quiet, [f"{wheel.name}=={wheel.version}"], options=["--no-deps", ONLY_WHEELS]
     )
     scope = ["--universal", f"--python-version={python}"]
-    return _lines(session, question, scope, {wheel.name: wheel})[wheel.name].index
+    return _lines(session, request, scope, {wheel.name: wheel})[wheel.name].index
 
 
 def _with_indexes(
-    session: Session, question: Question, target: Target, packages: Chosen
-) -> dict[str, Line]:
-    """uv's line for each of these packages, which it has chosen for the same question."""
+    session: Session, request: CompileRequest, target: PinTarget, packages: PackagesByName
+) -> dict[str, AnnotatedLine]:
+    """uv's annotated line for each of the packages, which it has chosen for the same request."""
     scope = [*target.uv_options, "--no-universal"]
     commits = [package for package in packages.values() if package.kind == "git"]
     if commits:
         # A branch may have moved on. Only an override holds uv to the commit, and it must repeat
         # the extras that are asked for.
         try:
-            loose = _lines(session, question, scope, packages)
-        except Failed:
+            loose = _lines(session, request, scope, packages)
+        except UvError:
             loose = {}
         links = [
             p.link(session.logins, loose[p.name].extras if p.name in loose else ()) for p in commits
         ]
-        question = replace(question, overrides=links)
-    held = [f"{p.name}=={Version(p.version).public}" for p in packages.values() if p.version]
-    return _lines(
-        session, replace(question, constraints=[*question.constraints, *held]), scope, packages
-    )
+        request = replace(request, overrides=links)
+    versions = [f"{p.name}=={Version(p.version).public}" for p in packages.values() if p.version]
+    request = replace(request, constraints=[*request.constraints, *versions])
+    return _lines(session, request, scope, packages)
 
 
 def _lines(
-    session: Session, question: Question, scope: Sequence[str], packages: Mapping[str, Package]
-) -> dict[str, Line]:
-    options = [option for option in question.options if not option.startswith("--refresh")]
-    question = replace(question, options=options)
+    session: Session,
+    request: CompileRequest,
+    scope: Sequence[str],
+    packages: Mapping[str, ResolvedPackage],
+) -> dict[str, AnnotatedLine]:
+    options = [option for option in request.options if not option.startswith("--refresh")]
+    request = replace(request, options=options)
     start = [f"{p.name}=={p.version}" for p in packages.values() if p.version]
-    file = session.folder() / "requirements.txt"
+    file = session.new_folder() / "requirements.txt"
     file.write_text("\n".join(start))
     arguments = [*scope, *_ANNOTATED, f"--output-file={file}"]
     try:
-        text = _compile(session, question, [*arguments, "--offline"])
-    except Failed:  # Not all that uv fetches may be cached.
-        text = _compile(session, question, arguments)
+        text = _compile(session, request, [*arguments, "--offline"])
+    except UvError:  # Not all that uv fetches may be cached.
+        text = _compile(session, request, arguments)
     session.logins.learn(text)
     found = {annotations.named(line.requirement): line for line in annotations.read(text)}
     return {name: found[name] for name in packages if name in found}
 
 
 def _allowed(
-    package: Package, entry: Table, folder: Path, hashes: set[str], target: Target
-) -> Package:
+    package: ResolvedPackage, entry: Table, folder: Path, hashes: set[str], target: PinTarget
+) -> ResolvedPackage:
     """Another file of the release that fits, and has a hash that the user's files allow."""
     files = output.files_of(entry, folder)
     allowed = {name: f for name, f in files.items() if f.hashes.get("sha256") in hashes}
@@ -159,7 +165,7 @@ def _allowed(
 
 
 def _pylock(
-    session: Session, question: Question, scope: Sequence[str], preferred: Mapping[str, Record]
+    session: Session, request: CompileRequest, scope: Sequence[str], preferred: Mapping[str, Record]
 ) -> tuple[Table, Path]:
     """uv's pylock.toml, and the folder that its paths start from."""
     # uv keeps the versions and commits that it finds in its output file.
@@ -171,23 +177,26 @@ def _pylock(
             vcs = {"type": "git", "url": record["url"], "commit-id": record["rev"]}
             vcs |= {"requested-revision": record["ref"]} if "ref" in record else {}
             lines += [f"vcs.{key} = {json.dumps(value)}" for key, value in vcs.items()]
-    file = session.folder() / "pylock.toml"
+    file = session.new_folder() / "pylock.toml"
     if preferred:
         file.write_text("\n".join(lines))
-    _compile(session, question, [*scope, "--format=pylock.toml", f"--output-file={file}"])
+    _compile(session, request, [*scope, "--format=pylock.toml", f"--output-file={file}"])
     return tomli.loads(file.read_text("utf-8")), file.parent
 
 
-def _compile(session: Session, question: Question, arguments: Sequence[str]) -> str:
-    folder = session.folder()
-    words = []
-    for kind in ("lines", "constraints", "overrides", "excludes"):
-        (folder / kind).write_text("\n".join(getattr(question, kind)), "utf-8")
-        if kind == "lines":
-            words.append(str(folder / kind))
-        elif getattr(question, kind):
-            # The option would take the place of the files that the user's variable names.
-            own = question.uv.environment.get(f"UV_{kind[:-1].upper()}", "").split()
-            words += [f"--{kind}={file}" for file in (*own, folder / kind)]
-    command = [*COMPILE, *words, *question.files, *question.options, *arguments]
-    return question.uv.run(*command, stdin=question.stdin)
+def _compile(session: Session, request: CompileRequest, arguments: Sequence[str]) -> str:
+    folder = session.new_folder()
+    (folder / "lines").write_text("\n".join(request.lines), "utf-8")
+    words = [str(folder / "lines")]
+    for option, variable, lines in (
+        ("constraints", "UV_CONSTRAINT", request.constraints),
+        ("overrides", "UV_OVERRIDE", request.overrides),
+        ("excludes", "UV_EXCLUDE", request.excludes),
+    ):
+        if lines:
+            (folder / option).write_text("\n".join(lines), "utf-8")
+            # The option takes the variable's place, so it must name the user's files too.
+            users = request.uv.environment.get(variable, "").split()
+            words += [f"--{option}={file}" for file in (*users, folder / option)]
+    command = [*COMPILE, *words, *request.files, *request.options, *arguments]
+    return request.uv.run(*command, stdin=request.stdin)

@@ -38,11 +38,11 @@ _SETTINGS_IGNORED = re.compile(
 )
 
 
-class Failed(WheelmoorError):
+class UvError(WheelmoorError):
     """The message is uv's own explanation."""
 
 
-class NoSolution(Failed):
+class NoSolution(UvError):
     """uv read everything, and found nothing that fits."""
 
 
@@ -61,8 +61,11 @@ class Uv:
         merged = {**os.environ, **_FIXED, **self.variables}
         return {name: value for name, value in merged.items() if value is not None}
 
+    def with_variables(self, variables: Mapping[str, str | None]) -> "Uv":
+        return replace(self, variables={**self.variables, **variables})
+
     def run(self, *arguments: str, stdin: bytes = b"") -> str:
-        """The output of the first uv that accepts the user's settings. Raises Failed."""
+        """The output of the first uv that accepts the user's settings. Raises UvError."""
         project = [f"--project={self.project}"] if self.project else []
         objections = []
         for program in programs.usable():
@@ -88,7 +91,7 @@ class Uv:
     def run_python(self, requirements: Path, *arguments: str, stdin: bytes = b"") -> str:
         """Runs a Python that has these requirements, which uv keeps in its cache."""
         # Without bytecode, each start would compile them again.
-        return replace(self, variables={**self.variables, "PYTHONDONTWRITEBYTECODE": None}).run(
+        return self.with_variables({"PYTHONDONTWRITEBYTECODE": None}).run(
             *("run", "--quiet", "--no-project", "--isolated", INTERPRETER),
             f"--with-requirements={requirements}",
             *("--", "python", "-I", *arguments),
@@ -102,7 +105,7 @@ def _warnings(said: str) -> list[str]:
     return [warning for warning in found if not _NOISE.search(warning.partition("\n")[0])]
 
 
-def _objection_to_settings(program: programs.Program, said: str) -> str | None:
+def _objection_to_settings(program: programs.UvProgram, said: str) -> str | None:
     """Why this uv can't pin by the user's settings, with the remedy. None if it can."""
     other_uv = f"put such a uv on PATH. It must be {programs.OLDEST} or later"
     if required := _WRONG_VERSION.search(said):
@@ -120,10 +123,10 @@ def _objection_to_settings(program: programs.Program, said: str) -> str | None:
     return None
 
 
-def _failure(status: int, said: str) -> Failed:
+def _failure(status: int, said: str) -> UvError:
     lines = [line for line in said.splitlines() if line and not _NOISE.search(line)]
     message = "\n  ".join(lines).removeprefix("error: ")
-    kind = NoSolution if "No solution found when resolving" in said else Failed
+    kind = NoSolution if "No solution found when resolving" in said else UvError
     return kind(message or f"uv ended with status {status}, and printed no reason.")
 
 

@@ -98,14 +98,15 @@ def _variable(setting: str) -> str:
 
 
 def names_an_index(table: Table) -> bool:
-    """One that any package may come from. An `explicit` index serves only those that ask for it."""
+    """Whether the settings add an index for all packages, which an `explicit` index is not."""
     indexes = table.get("index", ())
     return "extra-index-url" in table or any(not index.get("explicit") for index in indexes)
 
 
 def as_toml(value: object) -> str:
     if isinstance(value, dict):
-        return f"{{{', '.join(f'{as_toml(k)} = {as_toml(v)}' for k, v in value.items())}}}"
+        pairs = [f"{as_toml(key)} = {as_toml(item)}" for key, item in value.items()]
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(as_toml, value))}]"
     return json.dumps(value, ensure_ascii=False, default=str)

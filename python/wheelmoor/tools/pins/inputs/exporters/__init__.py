@@ -6,7 +6,6 @@ here. So neither is in wheelmoor's closure, and the user's own copy needs no plu
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -17,8 +16,8 @@ from wheelmoor.builder.pin.documents import Table
 from wheelmoor.builder.pin.locks import Lock
 from wheelmoor.builder.pin.pyproject import Part, Pyproject
 from wheelmoor.core.errors import UsageError
-from wheelmoor.tools.pins.inputs.reader import LockBehind
-from wheelmoor.tools.pins.uv.run import Failed, Uv
+from wheelmoor.tools.pins.inputs.selector import OutdatedLock
+from wheelmoor.tools.pins.uv.run import Uv, UvError
 
 _QUIET = {
     "PDM_CHECK_UPDATE": "false",
@@ -65,9 +64,8 @@ class Exporter(ABC):
         return []
 
     def _run(self, uv: Uv, *arguments: str) -> str:
-        held = Path(__file__).with_name(f"{self.name}.txt")
-        quiet = replace(uv, variables={**uv.variables, **_QUIET})
-        return quiet.run_python(held, *self.start, *arguments)
+        versions = Path(__file__).with_name(f"{self.name}.txt")
+        return uv.with_variables(_QUIET).run_python(versions, *self.start, *arguments)
 
 
 class Poetry(Exporter):
@@ -75,7 +73,7 @@ class Poetry(Exporter):
     start = ("-m", "poetry")
 
     def roots(self, part: Part) -> list[Requirement]:
-        """Only names and extras: Poetry judges the rest."""
+        """The names and extras in Poetry's own tables. Poetry has judged versions and markers."""
         kind, name = part
         tables = {
             "base": self.project.tool("poetry"),
@@ -91,7 +89,7 @@ class Poetry(Exporter):
         return found
 
     def require_fresh(self, uv: Uv) -> None:
-        """Each export sees to that."""
+        """Does nothing, because `poetry export` refuses a lock that is out of date."""
 
     def export(self, uv: Uv, parts: Sequence[Part]) -> str:
         groups = [name for kind, name in parts if kind == "groups"]
@@ -106,12 +104,12 @@ class Poetry(Exporter):
         options += ["--without-hashes", "--without-urls", "--no-interaction"]
         try:
             return self._run(uv, "export", f"--directory={self.folder}", *options)
-        except Failed as error:
+        except UvError as error:
             if "changed significantly" in str(error):
-                raise LockBehind(
+                raise OutdatedLock(
                     self.lock.path, "pyproject.toml has changed.", "poetry lock"
                 ) from None
-            raise Failed(f"Poetry cannot export {self.lock.path.name}: {error}") from None
+            raise UvError(f"Poetry cannot export {self.lock.path.name}: {error}") from None
 
 
 class Pdm(Exporter):
@@ -121,27 +119,27 @@ class Pdm(Exporter):
     def require_fresh(self, uv: Uv) -> None:
         try:
             self._run(uv, "lock", "--check", f"--project={self.folder}")
-        except Failed as error:
+        except UvError as error:
             if "Lockfile" in str(error):
-                raise LockBehind(
+                raise OutdatedLock(
                     self.lock.path, "pyproject.toml has changed.", "pdm lock"
                 ) from None
-            raise Failed(f"PDM cannot read {self.lock.path.name}: {error}") from None
+            raise UvError(f"PDM cannot read {self.lock.path.name}: {error}") from None
 
     def export(self, uv: Uv, parts: Sequence[Part]) -> str:
-        for kind, name in parts:
-            if name not in self.lock.pdm_groups:
+        for part in parts:
+            if part.name not in self.lock.pdm_groups:
                 raise UsageError(
-                    f"{self.lock.path.name} has no {kind[:-1]} {name}. If the project has it, run "
-                    f"`pdm lock --group {name}`."
+                    f"{self.lock.path.name} has no {part.noun} {part.name}. If the project has it, "
+                    f"run `pdm lock --group {part.name}`."
                 )
         options = [f"--group={name}" for _, name in parts]
         if all(kind != "groups" for kind, _ in parts):
             options.append("--production")  # Or else PDM adds every development group.
         try:
             return self._run(uv, "export", f"--project={self.folder}", "--no-hashes", *options)
-        except Failed as error:
-            raise Failed(f"PDM cannot export {self.lock.path.name}: {error}") from None
+        except UvError as error:
+            raise UvError(f"PDM cannot export {self.lock.path.name}: {error}") from None
 
 
 FOR_LOCK: dict[str, type[Poetry] | type[Pdm]] = {"poetry.lock": Poetry, "pdm.lock": Pdm}

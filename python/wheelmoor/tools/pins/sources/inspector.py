@@ -8,22 +8,23 @@ from packaging.version import InvalidVersion, Version
 
 from wheelmoor.core.errors import WheelmoorError
 from wheelmoor.tools.pins.file.pinfile import Record
-from wheelmoor.tools.pins.file.records import Records
-from wheelmoor.tools.pins.graph.package import Package
+from wheelmoor.tools.pins.file.records import Recorder
+from wheelmoor.tools.pins.graph.package import ResolvedPackage
 from wheelmoor.tools.pins.index import urls, wheel_metadata
 from wheelmoor.tools.pins.index.wheel_metadata import Metadata
-from wheelmoor.tools.pins.session import Setup
+from wheelmoor.tools.pins.session import UvSetup
 from wheelmoor.tools.pins.sources import fetch
 from wheelmoor.tools.pins.sources.backend import Backend
 
-_HELD = {"version", "sha256", "license", "license_hints", "build_requires"}
+_REUSED = {"version", "sha256", "license", "license_hints", "build_requires"}
+"""The fields that are taken from the previous pin's record of the same source."""
 
 
-class Sources:
-    """Each source is fetched once, and only if the earlier pin does not say enough of it."""
+class SourceInspector:
+    """Each source is fetched once, and only if the previous pin does not say enough of it."""
 
-    def __init__(self, records: Records, setup: Setup) -> None:
-        self._records, self._setup = records, setup
+    def __init__(self, recorder: Recorder, setup: UvSetup) -> None:
+        self._recorder, self._setup = recorder, setup
         self._backends: dict[str, Backend] = {}
         self._locks: dict[str, threading.RLock] = {}
         self.build_requires: dict[str, list[str]] = {}
@@ -31,16 +32,16 @@ class Sources:
         self.computed: dict[str, list[str]] = {}
         """The Requires-Dist of each local package that has no pyproject.toml which states it."""
 
-    def backend(self, source: Package) -> Backend:
-        key, session = self._records.key(source), self._records.session
+    def backend(self, source: ResolvedPackage) -> Backend:
+        key, session = self._recorder.key(source), self._recorder.session
         with self._lock(source):
             if key not in self._backends:
                 session.say(f"reading the source of {source.name} {source.version}".strip())
-                tree = fetch.fetch(self._records, source)
+                tree = fetch.fetch(self._recorder, source)
                 self._backends[key] = Backend(session, self._setup, tree, source.name)
             return self._backends[key]
 
-    def requirements(self, source: Package) -> list[Requirement]:
+    def requirements(self, source: ResolvedPackage) -> list[Requirement]:
         with self._lock(source):
             if source.filename.endswith(".whl"):
                 found = _of_local_wheel(source)
@@ -58,30 +59,35 @@ class Sources:
             self.computed[source.name] = found.fields.get("requires_dist", [])
         return found.requires
 
-    def is_described(self, source: Package) -> bool:
+    def is_described(self, source: ResolvedPackage) -> bool:
         """Whether `add` needs none of the source's files."""
-        held = self._records.held(source) or {}
-        return source.filename.endswith(".whl") or "build_requires" in held
+        old = self._recorder.previous_record(source) or {}
+        return source.filename.endswith(".whl") or "build_requires" in old
 
-    def add(self, source: Package, *, asks_backend: bool) -> None:
-        """Records it. Without `asks_backend`, that runs only if nothing else tells the version."""
-        key = self._records.key(source)
-        record: Record = {"name": source.name, "kind": source.kind, **self._records.place(source)}
-        record |= {"file": source.filename} if source.kind == "sdist" else {}
-        record |= {"editable": source.editable} if source.kind == "local" else {}
-        record |= {k: v for k in ("ref", "subdirectory") if (v := getattr(source, k))}
+    def add(self, source: ResolvedPackage, *, asks_backend: bool) -> None:
+        """Records the source. Without `asks_backend`, its back end runs only to tell a version."""
+        key = self._recorder.key(source)
+        record: Record = {"name": source.name, "kind": source.kind, **self._recorder.place(source)}
+        if source.kind == "sdist":
+            record["file"] = source.filename
+        if source.kind == "local":
+            record["editable"] = source.editable
+        if source.ref:
+            record["ref"] = source.ref
+        if source.subdirectory:
+            record["subdirectory"] = source.subdirectory
         if source.filename.endswith(".whl"):
             found = _of_local_wheel(source)
             record |= {"version": source.version} | found.licence | found.linking(source.filename)
-        elif (old := self._records.held(source)) and "build_requires" in old:
-            record |= {name: old[name] for name in old.keys() & _HELD}
+        elif (old := self._recorder.previous_record(source)) and "build_requires" in old:
+            record |= {name: old[name] for name in old.keys() & _REUSED}
             self.build_requires[key] = old["build_requires"]
         else:
-            record |= self._look_into(source, asks_backend)
-        self._records.sources[key] = record
+            record |= self._inspect(source, asks_backend)
+        self._recorder.sources[key] = record
 
-    def _look_into(self, source: Package, asks_backend: bool) -> Record:
-        backend, session = self.backend(source), self._records.session
+    def _inspect(self, source: ResolvedPackage, asks_backend: bool) -> Record:
+        backend, session = self.backend(source), self._recorder.session
         tree = backend.tree
         found, requires = tree.stated, list(tree.build_system["requires"])
         version = source.version or found.fields.get("version")
@@ -99,7 +105,7 @@ class Sources:
                     f"warning: {source.name} was not asked for further build requirements: {error}"
                     "\nIf its build lacks one, add it to uv's `extra-build-dependencies`."
                 )
-        self.build_requires[self._records.key(source)] = requires = sorted(set(requires))
+        self.build_requires[self._recorder.key(source)] = requires = sorted(set(requires))
         session.linked.update([*requires, tree.links()])
         record = {"version": _normal(source, version or found.fields.get("version", ""))}
         record |= found.licence | ({"sha256": tree.sha256} if source.kind == "sdist" else {})
@@ -110,16 +116,16 @@ class Sources:
         is_public = all(urls.redact(line) == line for line in requires)
         return record | {"build_requires": requires} if is_complete and is_public else record
 
-    def _lock(self, source: Package) -> threading.RLock:
-        return self._locks.setdefault(self._records.key(source), threading.RLock())
+    def _lock(self, source: ResolvedPackage) -> threading.RLock:
+        return self._locks.setdefault(self._recorder.key(source), threading.RLock())
 
 
-def _of_local_wheel(wheel: Package) -> Metadata:
+def _of_local_wheel(wheel: ResolvedPackage) -> Metadata:
     with Path(wheel.location).open("rb") as file:
         return wheel_metadata.of_wheel(wheel.name, wheel.location, file)
 
 
-def _normal(source: Package, version: str) -> str:
+def _normal(source: ResolvedPackage, version: str) -> str:
     try:
         return str(Version(version))
     except InvalidVersion:

@@ -12,29 +12,29 @@ from wheelmoor.builder.pin.pyproject import FOR_TESTS, Part
 from wheelmoor.tools.pins import repository
 from wheelmoor.tools.pins.file.pinfile import Pin, Record
 from wheelmoor.tools.pins.index import urls
-from wheelmoor.tools.pins.inputs import files as inputs
-from wheelmoor.tools.pins.inputs import locking
-from wheelmoor.tools.pins.inputs.files import Inputs
-from wheelmoor.tools.pins.request import Options
-from wheelmoor.tools.pins.session import Session, Setup
+from wheelmoor.tools.pins.inputs import given_files, locking
+from wheelmoor.tools.pins.inputs.given_files import GivenFiles
+from wheelmoor.tools.pins.request import PinOptions
+from wheelmoor.tools.pins.session import Session, UvSetup
 
 
 @dataclass(frozen=True)
-class Opened:
-    given: Inputs
+class ProjectInputs:
+    given: GivenFiles
     request: Record
+    """The new pin's `request`."""
     declared: Declared
-    setup: Setup
+    setup: UvSetup
 
 
-def opened(
+def load(
     session: Session,
     paths: Sequence[Path],
     pin_folder: Path,
     previous: Pin | None,
-    options: Options,
-) -> Opened:
-    given = inputs.sort(paths, session.folder())
+    options: PinOptions,
+) -> ProjectInputs:
+    given = given_files.classify(paths, session.new_folder())
     file = given.project or given.lock
     uv = replace(session.uv, project=file.absolute().parent.resolve() if file else None)
     workspace = session.workspace(uv)
@@ -51,11 +51,13 @@ def opened(
         }
         declared = Declared(files, request, given.stdin)
         _settle_parts(request, declared, options)
-        return request | ({"files": []} if given.stdin else {}), declared
+        if given.stdin:  # A pipe can't be read again, so the pin names no file.
+            return request | {"files": []}, declared
+        return request, declared
 
     request, declared = read(lock)
     lists = [str(path) for name in request["groups"] for path in declared.group_files(name)]
-    learn_addresses(session, declared, [("groups", name) for name in request["groups"]])
+    learn_addresses(session, declared, [Part("groups", name) for name in request["groups"]])
     setup = session.configure(
         uv,
         options.index or request.get("index"),
@@ -69,15 +71,15 @@ def opened(
         request, declared = read(lock)
     if not (previous and (previous.made_from or previous.inputs)):
         followed = [path.name for path in (*paths, lock) if path]
-        for sentence in inputs.locks_passed_over(uv.project or Path(), followed):
+        for sentence in given_files.locks_passed_over(uv.project or Path(), followed):
             session.say(f"warning: {sentence}")
-    return Opened(given, request, declared, setup)
+    return ProjectInputs(given, request, declared, setup)
 
 
 def learn_addresses(session: Session, declared: Declared, parts: Sequence[Part]) -> None:
     """Notes the logins in the project's files, and what no message of uv's may show of them."""
     for part in parts:
-        declared.listed(part)
+        declared.listed(part)  # This adds the part's files to `declared.files.read`.
     for path in map(declared.files.path, declared.files.read):
         if not declared.lock or path != declared.lock.path:
             text = documents.text(documents.content(path), path)
@@ -86,7 +88,7 @@ def learn_addresses(session: Session, declared: Declared, parts: Sequence[Part])
                 session.hide(text)
 
 
-def _kept(previous: Pin | None, options: Options) -> Record:
+def _kept(previous: Pin | None, options: PinOptions) -> Record:
     """The options that later pins keep."""
     old = previous.request if previous else {}
     request: Record = {}
@@ -97,18 +99,19 @@ def _kept(previous: Pin | None, options: Options) -> Record:
         request["usual_groups"] = True
     kept = () if "" in options.without else old.get("without", ())
     request["without"] = sorted({*kept, *options.without} - {""})
-    if index := old.get("index") if options.index is None else options.index:
+    index = old.get("index") if options.index is None else options.index
+    if index:
         request["index"] = urls.public(index)
     return request
 
 
 def _places(
-    files: Files, paths: Sequence[Path], given: Inputs, lock: Path | None, workspace: Path
+    files: Files, paths: Sequence[Path], given: GivenFiles, lock: Path | None, workspace: Path
 ) -> Record:
     """Where the project's files are, from the pin's folder."""
 
     def name(path: Path) -> str:
-        """The file itself may be a link."""
+        """Resolves links in the folder only. If the file is a link, the pin names that link."""
         return files.name(path.absolute().parent.resolve() / path.name)
 
     found: Record = {"files": [name(path) for path in paths if path != given.pipe]}
@@ -127,7 +130,7 @@ def _places(
     return found
 
 
-def _settle_parts(request: Record, declared: Declared, options: Options) -> None:
+def _settle_parts(request: Record, declared: Declared, options: PinOptions) -> None:
     """Fills in the usual groups and extras, and the requirements files that groups come from."""
     if request.get("usual_groups"):
         request["groups"] = declared.usual_groups()

@@ -18,7 +18,7 @@ _KINDS = "requirements.txt, pyproject.toml, setup.py, pylock.toml or lock of uv,
 
 
 @dataclass
-class Inputs:
+class GivenFiles:
     files: list[str] = field(default_factory=list)
     """Requirements files. "-" stands for `stdin`, which is read once and given to each uv."""
     stdin: bytes = b""
@@ -43,9 +43,9 @@ def locks_passed_over(folder: Path, followed: Collection[str]) -> Iterator[str]:
             yield f"{name} is not followed. To use its versions, pin with `-r {name}`."
 
 
-def sort(paths: Sequence[Path], scratch: Path) -> Inputs:
+def classify(paths: Sequence[Path], scratch: Path) -> GivenFiles:
     """Tells the kinds of file apart, TOML by its content: people rename them."""
-    inputs = Inputs()
+    inputs = GivenFiles()
     for path in paths:
         try:
             with Path("/dev/stdin" if str(path) == "-" else path).open("rb") as file:
@@ -67,13 +67,14 @@ def sort(paths: Sequence[Path], scratch: Path) -> Inputs:
         else:
             inputs.files.append("-")
             inputs.stdin, inputs.pipe = content, path
-    if inputs.lock and paths[1:]:
+    if inputs.lock and len(paths) > 1:
         raise UsageError(f"{inputs.lock} is followed exactly, so it takes no second -r.")
     return inputs
 
 
-def _add_project(inputs: Inputs, path: Path, scratch: Path, *, is_toml: bool) -> None:
-    document = documents.toml(path) if is_toml and path.name not in PROJECT_FILES[1:] else {}
+def _add_project(inputs: GivenFiles, path: Path, scratch: Path, *, is_toml: bool) -> None:
+    is_setuptools_file = path.name in ("setup.py", "setup.cfg")
+    document = documents.toml(path) if is_toml and not is_setuptools_file else {}
     if "lock-version" in document or path.name in LOCKS:
         inputs.lock = path
     elif inputs.project:
