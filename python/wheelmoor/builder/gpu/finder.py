@@ -25,7 +25,8 @@ _USUAL = (
     *("/usr/local/nvidia/lib64", "/usr/local/nvidia/lib"),  # Containers
     *("/usr/lib/{}/nvidia", "/usr/lib/{}/tegra"),  # Tegra
 )
-# From JetPack 7.2, libcuda is in one of its folders, and the rest of the driver where it was.
+# From JetPack 7.2 on, libcuda is in a subfolder of this folder, while the rest of the driver stays
+# in its earlier place.
 _JETPACK = "/opt/nvidia/l4t-gpu-libs/"
 # What libcuda opens by name on first use; {} is the driver's version. Its debugger back end is
 # left out: that one runs much code when loaded, and one build of it aborts the process.
@@ -69,7 +70,10 @@ def find_directory(root: str = "") -> str | None:
 
 
 def find_library(root: str = "") -> str | None:
-    """The driver's file. When switched off, only one that Nix's loader reaches unaided."""
+    """Return the path of the driver's libcuda, or None.
+
+    If WHEELMOOR_DRIVER is `off`, only a driver that Nix's loader reaches unaided is returned.
+    """
     mapped = _state().get("library") or _mapped("libcuda.so")
     setting = os.environ.get(VARIABLE, "")
     if setting and not is_off():
@@ -114,7 +118,8 @@ def library_path() -> list[str]:
 def directories(root: str = "") -> list[str]:
     """Where the host may keep the driver, best first."""
     usual = [path.format(os.uname().machine + "-linux-gnu") for path in _USUAL]
-    # An image may hold both: Orin's kernel module is nvgpu, and Thor's is the open one.
+    # An image may hold both of JetPack's folders, so the kernel module decides between them. Orin's
+    # module is nvgpu, and Thor's is the open one.
     usual.append(_JETPACK + ("nvgpu" if os.path.exists(root + "/sys/module/nvgpu") else "openrm"))
     return [root + path for path in dict.fromkeys([NIXOS_LINK, WSL, *_cached(root), *usual])]
 
@@ -144,7 +149,8 @@ def suits_kernel(path: str, kernel: str | None) -> bool:
     version = file_version(path)
     if not version or not kernel or version == kernel:
         return True
-    # Containers have it in a directory of its own, or mounted beside the kernel's own libcuda.
+    # Containers keep a forward-compatibility libcuda in a directory of its own, or mount it beside
+    # the libcuda that matches the kernel module.
     forward = _in_compat(path) or os.path.exists(f"{_homes(path)[1]}/libcuda.so.{kernel}")
     return forward and version_key(version) > version_key(kernel)
 
@@ -155,7 +161,8 @@ def fault(path: str) -> str | None:
         return "missing"
     if not _dynamic(path):
         return "not a whole library for this machine"
-    # The toolkit's stubs get copied about. Its libcuda has the whole API but loads nothing.
+    # The CUDA toolkit's stubs get copied to other folders, so their contents are checked too. The
+    # stub libcuda names the whole API but never calls dlopen.
     data = _read(path) if os.path.getsize(path) < 1 << 19 else b""
     hollow = data.count(b"\0cu") > 200 and b"dlopen" not in data
     in_stubs = os.path.dirname(os.path.realpath(path)).endswith("/stubs")
@@ -266,7 +273,11 @@ def _load_driver(root: str) -> str:
     everywhere = homes + library_path() + directories(root)
 
     def locate(name: str, wanted: str | None = version, places: list[str] = homes) -> str | None:
-        """The file of the wanted version wherever it is; else, in `places`, one of no other."""
+        """Return the path of one of the driver's libraries, or None.
+
+        A file named for the wanted version is taken from any folder. Failing that, `name` is taken
+        from `places`, unless its real name shows another version.
+        """
         exact = [f"{at}/{name.partition('.so')[0]}.so.{wanted}" for at in everywhere if wanted]
         for path in exact + [f"{at}/{name}" for at in places]:
             if not fault(path) and (not wanted or file_version(path) in (None, wanted)):
@@ -274,7 +285,10 @@ def _load_driver(root: str) -> str:
         return None
 
     def bring(name: str, path: str | None, optional: bool, chain: tuple[str, ...] = ()) -> None:
-        """Open `path` after what it needs: the driver's from the host, the rest from our own."""
+        """Open `path` after the libraries that it needs.
+
+        The driver's libraries come from the host, and all others from our own folders.
+        """
         if not path or name in chain or _is_loaded(name):
             return
         tags = _dynamic(path)
@@ -291,7 +305,8 @@ def _load_driver(root: str) -> str:
             if not optional:
                 raise
 
-    if not file_version(library):  # WSL's libcuda only relays, to a file that libdxcore finds.
+    # WSL's libcuda only passes calls on to a file that libdxcore finds, so libdxcore comes first.
+    if not file_version(library):
         bring("libdxcore.so", locate("libdxcore.so", None, everywhere), True)
     bring(CUDA, library, False)
     for name in (pattern.format(version) for pattern in _COMPANIONS):
@@ -337,27 +352,33 @@ def _load_own(name: str) -> bool:
 
 
 def _alias(name: str, target: str) -> None:
-    """Load an empty library called `name` that needs `target`: dlsym looks through to that."""
+    """Load an empty library whose soname is `name` and which needs `target`.
+
+    dlsym also searches the libraries that a library needs, so it finds the symbols of `target`.
+    """
     import ctypes
     import struct
 
-    # One segment: headers, 8 tags at 232, a null symbol at 360, a hash table at 384, strings.
+    # The library is one segment. It holds the headers, 8 dynamic tags at offset 232, a null symbol
+    # at 360, a hash table at 384, and then the strings.
     strings = b"\0%s\0%s\0" % (os.fsencode(name), os.fsencode(target))
     size = 400 + len(strings)
     image = b"\x7fELF\2\1\1".ljust(16, b"\0") + b"\3\0" + _machine()
     image += struct.pack("<IQQQI6H", 1, 0, 64, 0, 0, 64, 56, 3, 0, 0, 0)
-    page, gnu_stack = os.sysconf("SC_PAGESIZE"), 0x6474E551  # Or stacks turn executable.
+    # The library needs a PT_GNU_STACK header, because the loader would otherwise make the process's
+    # stacks executable.
+    page, gnu_stack = os.sysconf("SC_PAGESIZE"), 0x6474E551
     for kind, at, length, align in ((1, 0, size, page), (2, 232, 128, 8), (gnu_stack, 0, 0, 16)):
-        image += struct.pack(
-            "<II6Q", kind, 6, at, at, at, length, length, align
-        )  # Last: the stack.
+        # The last of these three program headers describes the stack.
+        image += struct.pack("<II6Q", kind, 6, at, at, at, length, length, align)
     image += struct.pack("<6Q", _SONAME, 1, _NEEDED, len(name) + 2, _HASH, 384)
     image += struct.pack("<8Q", _SYMTAB, 360, _SYMENT, 24, _STRTAB, 400, _STRSZ, len(strings))
     image += bytes(16 + 24) + struct.pack("<4I", 1, 1, 0, 0) + strings
 
     descriptor = ctypes.CDLL(None).memfd_create(b"wheelmoor-alias", 1)  # Closed on exec.
     if descriptor >= 0 and os.path.exists(f"/proc/self/fd/{descriptor}"):
-        # It stays open: the loader would take the next file with this number for this one.
+        # The descriptor stays open. If its number were reused, the loader would mistake the next
+        # file with that number for this library.
         os.write(descriptor, image)
         _open(f"{os.path.realpath('/proc/self')}/fd/{descriptor}")
     else:

@@ -20,7 +20,7 @@ Use = Literal["none", "versioned", "unversioned"]
 
 
 def use(names: Collection[str]) -> Use:
-    """By the libraries that a wheel's files name."""
+    """Say how a wheel uses the driver, judging by the library names in its files."""
     if "libcuda.so" in names:
         return "unversioned"
     return "versioned" if any(map(_LEADS_TO_IT.match, names)) else "none"

@@ -36,7 +36,8 @@ def packages_for(log: str) -> list[str]:
     """The attributes of nixpkgs that have what the log says is missing."""
     found: dict[str, None] = {}
     for match in _LACKS.finditer(log):
-        # In `cairo/cairo-pdf.h`, the folder may be what is called like the library.
+        # Each part of a header's path is tried, because a folder may be named after the library, as
+        # in `cairo/cairo-pdf.h`.
         for name in reversed(match[match.lastgroup or 0].split("/")):
             holder = advice.nixpkgs_package(f"lib{name.removeprefix('lib')}.so")
             if packages := _NAMED_OTHERWISE.get(name) or (holder and [holder]):

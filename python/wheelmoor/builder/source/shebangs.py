@@ -26,7 +26,8 @@ def redirect(root: str, tree: Path) -> None:
                 status = path.stat()
                 content = path.read_bytes()
                 path.write_bytes(content.replace(found[1], os.fsencode(root) + found[1], 1))
-                os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))  # For make.
+                # The file's times are restored, so that make does not take it for changed.
+                os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
 def restore(root: str, wheel: Path) -> None:

@@ -11,7 +11,7 @@ _BETWEEN_TOKENS = (tokenize.COMMENT, tokenize.NL)
 def importing(source: bytes, module: str) -> bytes:
     """The source, made to import `module` before it does anything else.
 
-    It does without that module where it is absent, as in a frozen program.
+    The added statement skips the import if `module` is absent, as it is in a frozen program.
     """
     statement = (
         f"{module!a} in __import__('sys').modules or "

@@ -17,7 +17,7 @@ def register(paths: "dict[str, str]", folders: "list[str]", first: "dict[str, st
 
     paths: libraries, by file name.
     folders: places to look for any other library.
-    first: a module to import before the module or the library of this name is loaded.
+    first: for the name of a module or a library, the module to import before that one is loaded.
     """
     is_first_copy = not hasattr(sys, "_wheelmoor_libraries")
     table = vars(sys).setdefault("_wheelmoor_libraries", {"paths": {}, "folders": [], "first": {}})
@@ -37,7 +37,11 @@ def _table() -> "Any":
 
 
 def _locate(name: object) -> "str | None":
-    """The path of `libx.so.1`; or, for `libx.so`, `libx` or `x`, that of some version of it."""
+    """Return the path of the library `name` from the table, or None.
+
+    A name such as `libx.so.1` gets that very file. `libx.so`, `libx` and `x` get some version of
+    the library.
+    """
     if not isinstance(name, str) or "/" in name:
         return None
     start = name if name.endswith(".so") else f"{name}.so"
@@ -137,9 +141,8 @@ class _Watcher:
 
         spec = PathFinder.find_spec(name, path, target)
         loader: Any = spec and spec.loader
-        if (
-            getattr(loader, "name", None) != name
-        ):  # Only a loader of this one module may be changed.
+        # The loader's methods are replaced below, so it must serve this module and no other.
+        if getattr(loader, "name", None) != name:
             return spec
 
         def create_module(spec: object) -> object:

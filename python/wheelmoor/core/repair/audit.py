@@ -1,7 +1,8 @@
 """Would glibc's loader resolve this tree, and safely? Nothing here writes.
 
-Each file is loaded in thought, as the loader does it: breadth first, one library for each name,
-DT_RPATH handed down and DT_RUNPATH not. As under Nix, there is no cache and no `/usr/lib`.
+The audit simulates how the loader loads each file. It goes breadth first and loads one library for
+each name. A library inherits the DT_RPATH of the files that load it, but not their DT_RUNPATH. As
+under Nix, there is no cache and no `/usr/lib`.
 """
 
 import os
@@ -39,8 +40,10 @@ def audit(tree: Tree, arch: Arch, settings: Settings) -> Audit:
     warnings: set[Finding] = set()
     loads = {path: auditor.load(file) for path, file in tree.files.items()}
     # A library that others load need only work when they load it.
-    inner = {real for loaded, _ in loads.values() for real in loaded}
-    covered = {real for path in loads.keys() - inner for real in loads[path][0]}
+    loaded_by_others = {real for loaded, _ in loads.values() for real in loaded}
+    loaded_by_entry_files = {
+        real for path in loads.keys() - loaded_by_others for real in loads[path][0]
+    }
     for path, file in tree.files.items():
         for finding, serious in auditor.inspect(file):
             (problems if serious else warnings).add(finding)
@@ -53,7 +56,9 @@ def audit(tree: Tree, arch: Arch, settings: Settings) -> Audit:
             if finding.kind == "no-versions":
                 warnings.add(finding)
             else:
-                (problems if each_alone or path not in covered else warnings).add(finding)
+                (problems if each_alone or path not in loaded_by_entry_files else warnings).add(
+                    finding
+                )
     alone = "when its user is loaded alone, "
     return Audit(
         sorted(problems),
@@ -83,7 +88,7 @@ class _Auditor:
             if fault := self.entry_fault(file, entry):
                 kind, what = fault
                 yield messages.bad_entry(kind, path, entry, what), kind != "stale-path"
-        kept = any(map(file.matches, self.settings.keep_execstack))
+        kept = any(self.tree.selects(glob, file) for glob in self.settings.keep_execstack)
         if record.executable_stack and record.kind == "library" and not kept:
             yield messages.executable_stack(path), True
         if record.misaligned:
@@ -125,12 +130,13 @@ class _Auditor:
                 if key not in self.places:
                     entries = (searchpath.expand(e, holder.origin) for e in holder.elf.search_path)
                     self.places[key] = directories.search(entries)
-                if offer := next(directories.along(self.places[key], name), None):
+                if offer := next(directories.offers_on(self.places[key], name), None):
                     return offer
             holder = None if user.elf.runpath else holder.loader
-        # This process's own glibc may share its folder with all of a distribution's libraries.
+        # Unless a libc was given, only glibc's own libraries are taken from its folder, because
+        # this process's glibc may share that folder with all of a distribution's libraries.
         if searchpath.is_glibc(name) or self.settings.libc:
-            return next(directories.along(self.default, name), None)
+            return next(directories.offers_on(self.default, name), None)
         return None
 
     def load(self, file: File) -> tuple[list[str], list[Finding]]:
@@ -175,7 +181,8 @@ class _Auditor:
                 findings += filter(None, [bring(first, name or next(allowed, names[0]), True)])
         for user in order:
             for name, versions in user.elf.versions_needed.items():
-                # The running loader answers to its name, though torchvision bundles a copy on Arm.
+                # A request for the loader's name gets the running loader, even though torchvision
+                # bundles a copy on Arm. So its versions are not checked.
                 found = None if searchpath.is_loader(name) else by_name.get(name)
                 if found and not versions <= found.elf.versions_defined:
                     findings.append(_version_finding(user, name, versions, found))

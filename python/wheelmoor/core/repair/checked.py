@@ -11,7 +11,11 @@ from wheelmoor.core.settings import OPTIONS, Settings
 
 
 def settings(given: Settings, neighbours: Collection[str] = ()) -> Settings:
-    """`neighbours` are inputs that are reached through `$ORIGIN`, whatever their names."""
+    """Check the settings, and return them with absolute directories.
+
+    Inputs in `neighbours` are not checked. They are reached through `$ORIGIN`, so their names need
+    not be fit for a search path.
+    """
     if given.jobs < 0:
         raise UsageError(OPTIONS["jobs"], " must be a number of workers, or 0 for one on each core")
     return replace(
@@ -48,7 +52,7 @@ def dlopen_edge(text: str) -> tuple[str, str]:
 
 
 def architecture(settings: Settings) -> elf.Arch:
-    """That of the loader given, else of the libc given, else of this Python."""
+    """Return the architecture of the given loader, or else of the given libc or this Python."""
     libc, loader = settings.libc, settings.interpreter
     if libc is not None and not os.path.isdir(libc):
         raise UsageError(OPTIONS["libc"], f" {libc} is not a directory")

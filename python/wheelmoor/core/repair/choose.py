@@ -21,7 +21,11 @@ def usable(offer: Offer, file: File) -> bool:
 
 
 class Chooser:
-    """Prefers what loaded before, then the tree, then the inputs, then the `fallback` path."""
+    """The chooser decides which file provides each library that a file needs.
+
+    It prefers the library that the file would load without repair, then one in the tree, then one
+    in the inputs, and then one on the `fallback` path.
+    """
 
     def __init__(self, tree: Tree, libraries: Libraries, fallback: Sequence[str]) -> None:
         self._tree, self._libraries = tree, libraries
@@ -31,29 +35,36 @@ class Chooser:
             for name, versions in file.elf.versions_needed.items():
                 self._versions.setdefault(name, set()).update(versions)
         self.loader_counts: dict[str, int] = {}
-        """For each file whose choice among copies rests on its loaders' paths: how many load it."""
+        """This maps a file to the number of files that load it, directly or not, counting itself.
+
+        A file is listed only if its choice among copies of a library depends on the search paths of
+        the files that load it.
+        """
 
     def choose(self, file: File, own: dict[str, int], name: str) -> Offer | None:
         """The provider of `name` for a file whose own search path is `own`."""
         libraries = self._libraries
-        first = next(libraries.along(own, name), None)
+        first = next(libraries.offers_on(own, name), None)
         if first and usable(first, file):
             return first
-        if searchpath.is_glibc(name):  # Another glibc's would not match the loader.
-            return self._best(file, libraries.along(self._fallback, name))
+        # A part of glibc is taken only from the fallback path here, because a library from another
+        # glibc would not match the loader.
+        if searchpath.is_glibc(name):
+            return self._best(file, libraries.offers_on(self._fallback, name))
         inherited: Iterable[Offer] = ()
         if not file.elf.runpath and libraries.copies_in_tree(name) > 1:
             inherited = self._inherited(file, name)
-        offers = chain(libraries.along(own, name), inherited, self._offers(file, name))
+        offers = chain(libraries.offers_on(own, name), inherited, self._offers(file, name))
         return self._best(file, offers)
 
-    def stand_in(self, file: File, name: str, by_dlopen: bool) -> Offer | None:
+    def substitute(self, file: File, name: str, by_dlopen: bool) -> Offer | None:
         """A file that can serve for `name` through a link, when none has that name."""
         versions = file.elf.versions_needed.get(name, _NONE)
         offers = self._libraries.with_soname(name)
         if by_dlopen and name.endswith(".so"):
             names = self._libraries.versioned_names(name)
-            # A second major version in the process is worse than an older one.
+            # Versions that the tree already needs or holds come first, because loading a second
+            # major version into the process is worse than using an older one.
             names.sort(key=lambda n: (n not in self._users, not self._libraries.copies_in_tree(n)))
             offers += [offer for versioned in names for offer in self._offers(file, versioned)]
         return next(
@@ -63,9 +74,9 @@ class Chooser:
     def explain(self, file: File, own: dict[str, int], name: str, verb: str) -> Finding:
         """Why there is no provider."""
         libraries = self._libraries
-        rest = libraries.along(self._fallback, name)
+        rest = libraries.offers_on(self._fallback, name)
         offers = [
-            *libraries.along(own, name),
+            *libraries.offers_on(own, name),
             *(rest if searchpath.is_glibc(name) else self._offers(file, name)),
         ]
         versions = file.elf.versions_needed.get(name, _NONE)
@@ -83,16 +94,21 @@ class Chooser:
         yield from self._libraries.in_tree(name, file.directory)
         offers = self._libraries.in_inputs(name)
         if len(offers) > 1:
-            # `$ORIGIN/../../other/lib` says which wheel upstream meant, though it leads nowhere.
+            # An entry such as `$ORIGIN/../../other/lib` leads nowhere, but it says which wheel
+            # upstream meant. So offers in a directory with the same ending come first.
             steps = (searchpath.from_origin(entry) or "." for entry in file.elf.search_path)
             hints = tuple("/" + s.replace("../", "") for s in steps if "/" in s.replace("../", ""))
             if hints:
                 yield from (offer for offer in offers if offer.directory.endswith(hints))
         yield from offers
-        yield from self._libraries.along(self._fallback, name)
+        yield from self._libraries.offers_on(self._fallback, name)
 
     def _best(self, file: File, offers: Iterable[Offer]) -> Offer | None:
-        """A process loads one file for each name: prefer one that suits the whole tree."""
+        """Return the best usable offer, or None.
+
+        A process loads only one file for each name, so an offer that defines the symbol versions
+        that the whole tree needs is preferred.
+        """
         second = third = None
         for offer in offers:
             if offer.elf and usable(offer, file):
@@ -127,13 +143,13 @@ class Chooser:
                         continue
                     path = (searchpath.expand(e, user.directory) for e in user.elf.search_path)
                     places = libraries.search(path)
-                    found = next(libraries.along(places, called), None)
+                    found = next(libraries.offers_on(places, called), None)
                     if found and found.real != child.path:
                         continue
                     seen.add(user.path)
                     pending.append(user)
                     if not user.elf.runpath:
-                        offers += libraries.along(places, name)
+                        offers += libraries.offers_on(places, name)
         self.loader_counts[file.path] = len(seen)
         return [
             offer for offer in offers if searchpath.enclosing(offer.directory, self._tree.roots)

@@ -16,7 +16,7 @@ from wheelmoor.core.settings import Settings
 
 
 def repair(settings: Settings, renderer: Renderer) -> set[str]:
-    """Returns the files that it has written."""
+    """Returns the files that it has written, or in a dry run would write."""
     with lock.holding(settings.paths):
         planned = run.make_plan(settings)
         modules: dict[str, bytes] = {}

@@ -80,7 +80,11 @@ class DlopenNote(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Elf:
-    """`search_path` is the one in force; `runpath` says that it is DT_RUNPATH, not DT_RPATH."""
+    """This records what the loader reads from one ELF file.
+
+    `search_path` is the path that the loader uses. It comes from DT_RUNPATH if `runpath` is true,
+    and otherwise from DT_RPATH.
+    """
 
     kind: Kind
     interpreter: str | None = None
@@ -102,9 +106,10 @@ class Elf:
         return self.kind in ("library", "program")
 
     def lacks(self, versions: frozenset[str]) -> frozenset[str]:
-        """The versions for which the loader would refuse this library.
+        """Return those of `versions` whose absence would make the loader refuse this library.
 
-        One that defines none gets only a warning, unless it has no version table at all.
+        If the library has a version table but defines no versions, the loader only warns. If it has
+        no version table at all, the loader refuses it.
         """
         if self.has_version_table and not self.versions_defined:
             return frozenset()
@@ -117,7 +122,8 @@ class Image:
     def __init__(self, path: str, descriptor: int) -> None:
         self.path, self._descriptor = path, descriptor
         self.size = os.fstat(descriptor).st_size
-        # Tables may point at the same bytes again and again; this keeps the total linear.
+        # Tables may point at the same bytes again and again. This limit on the bytes read keeps the
+        # work proportional to the file's size.
         self._allowance = 8 * self.size + 65536
         ident = self.read(0, 20, "the header")
         if ident[4] not in (1, 2) or ident[5] not in (1, 2):
@@ -165,7 +171,7 @@ class Image:
         ends += [s.offset + s.size for s in segments]
         ends += [s.offset + s.size for s in sections if s.type not in (SHT_NULL, SHT_NOBITS)]
         end = max((end for end in ends if end <= self.size), default=0)
-        # Padding fills up a page at most.
+        # Padding fills at most one page, so a longer tail counts as data without being read.
         return self.size - end > 65536 or any(self.read(end, self.size - end, "its end"))
 
     def tags(self, dynamic: Segment) -> list[tuple[int, int]]:
@@ -345,7 +351,8 @@ def _describe(image: Image) -> Elf:
     program |= interpreter is not None and soname is None and DT_DEBUG in value
     if stack := last.get(PT_GNU_STACK):
         executable_stack = bool(stack.flags & PF_X)
-    else:  # On x86 the loader takes a library's silence for a request.
+    else:
+        # On x86 the loader takes a library with no PT_GNU_STACK to need an executable stack.
         executable_stack = not program and image.arch.machine in (EM_386, EM_X86_64)
     notes = [note for s in segments if s.type == PT_NOTE for note in _dlopen_notes(image, s)]
     notes += [DlopenNote((text(v),), required=False) for t, v in tags if t == DT_AUXILIARY]
@@ -369,7 +376,8 @@ def _describe(image: Image) -> Elf:
 def _dlopen_notes(image: Image, segment: Segment) -> Iterator[DlopenNote]:
     data = image.read(segment.offset, min(segment.size, 1 << 20), "a note")
     mark = struct.pack(image.arch.order + "I", NT_FDO_DLOPEN_METADATA) + b"FDO\0"
-    # Found by their mark, since older patchelf leaves note segments that can't be walked.
+    # The notes are found by searching for their type and owner, because older versions of patchelf
+    # leave note segments that can't be read one note after another.
     at = data.find(mark, 8)
     while at >= 0:
         (size,) = struct.unpack_from(image.arch.order + "I", data, at - 4)

@@ -133,7 +133,8 @@ def _is_half_edited(path: str, size: int, ranges: list[tuple[int, bytes, bytes]]
 
 def recover(leftovers: Iterable[str]) -> None:
     """Undo half-made edits, remove scratch files and give directories their modes back."""
-    # Marks last: their directories must stay writable until then.
+    # The files that mark a directory as read-only are handled last, because the directory must stay
+    # writable until its other leftovers are gone.
     for path in sorted(leftovers, key=lambda path: path.endswith(_READ_ONLY)):
         directory, name = os.path.split(path)
         if name.startswith(_UNDO):
@@ -153,7 +154,7 @@ def leftovers_of(path: str) -> list[str]:
 def replace_file(path: str, content: bytes) -> None:
     """Write a file anew, so that whatever is linked to the old one keeps its bytes.
 
-    A module's bytecode goes first, as Python may never compare the two.
+    A module's bytecode is deleted first, because Python may use it without checking the source.
     """
     directory, name = os.path.split(path)
     os.makedirs(directory, exist_ok=True)

@@ -20,7 +20,10 @@ _VERSIONED = re.compile(r"(.+?\.so)((?:\.\d+)+)")
 
 
 class Offer(NamedTuple):
-    """What the loader meets under a name in a directory. `elf` is None if it can't load that."""
+    """An offer is the file that the loader finds under a library's name in one directory.
+
+    `elf` is None if the loader can't load that file.
+    """
 
     directory: str
     name: str
@@ -66,7 +69,11 @@ class Directories:
         return self._listings[directory]
 
     def at(self, directory: str, name: str) -> Offer | None:
-        """None where the loader would search on: no such file, or another architecture's."""
+        """Return the offer for `name` in `directory`, or None if the loader would keep searching.
+
+        The loader keeps searching if there is no such file, or if the file is for another
+        architecture.
+        """
         if (directory, name) not in self._offers:
             self._offers[directory, name] = self._look(directory, name)
         return self._offers[directory, name]
@@ -90,7 +97,7 @@ class Directories:
         return Offer(directory, name, real, record if record and record.kind == "library" else None)
 
     def search(self, directories: Iterable[str]) -> dict[str, int]:
-        """Prepare a search path for `along`: each real directory, with its place."""
+        """Prepare a search path for `offers_on`, by mapping each real directory to its position."""
         places: dict[str, int] = {}
         for place, directory in enumerate(directories):
             if real := self.real(directory):
@@ -98,8 +105,12 @@ class Directories:
                 places.setdefault(real, place)
         return places
 
-    def along(self, places: dict[str, int], name: str) -> Iterator[Offer]:
-        """The offers on a search path, in order. Goes through the shorter of path and index."""
+    def offers_on(self, places: dict[str, int], name: str) -> Iterator[Offer]:
+        """Yield the offers for `name` in the order of the search path `places`.
+
+        This loops over the search path or over the directories known to hold the name, whichever
+        list is shorter.
+        """
         holders = self._holders.get(name, [])
         if len(holders) < len(places):
             found = sorted((d for d in holders if d in places), key=places.__getitem__)
@@ -109,12 +120,12 @@ class Directories:
 
 
 class Libraries(Directories):
-    """Knows also what the tree and the input directories hold, at any depth."""
+    """This class also knows what the tree and the input directories hold, at any depth."""
 
     def __init__(
         self, tree: Tree, arch: elf.Arch, inputs: Sequence[str], flat: Container[str] = ()
     ) -> None:
-        """Of the inputs that are in `flat`, the subdirectories do not count."""
+        """An input that is listed in `flat` is searched without its subdirectories."""
         super().__init__(tree, arch)
         self._tree, self._flat = tree, flat
         self._inputs = list(dict.fromkeys(map(os.path.realpath, inputs)))
@@ -131,7 +142,10 @@ class Libraries(Directories):
         self._globs: dict[str, list[str]] = {}
 
     def in_tree(self, name: str, near: str) -> Iterator[Offer]:
-        """The tree's offers, those that share more of the path `near` first."""
+        """Yield the tree's offers for `name`, beginning with those closest to `near`.
+
+        The more leading folders an offer's directory shares with `near`, the closer it is.
+        """
         if name not in self._near:
             self._near[name] = {}
             for directory in self._own.get(name, []):
@@ -148,7 +162,10 @@ class Libraries(Directories):
         return len(self._own.get(name, []))
 
     def with_soname(self, name: str) -> list[Offer]:
-        """Files of the tree that answer to a name once they are loaded."""
+        """Return the tree's files whose soname is `name`.
+
+        Once such a file is loaded, the loader knows it by that name.
+        """
         return [o for path in self._by_soname.get(name, []) if (o := self.at(*os.path.split(path)))]
 
     def in_inputs(self, name: str) -> list[Offer]:
@@ -157,11 +174,14 @@ class Libraries(Directories):
             offers = (
                 self.at(directory, name) for _, directory in sorted(self._index.get(name, []))
             )
-            self._ranked[name] = [self._at_home(offer) for offer in offers if offer]
+            self._ranked[name] = [self._in_real_directory(offer) for offer in offers if offer]
         return self._ranked[name]
 
-    def _at_home(self, offer: Offer) -> Offer:
-        """Through a link from elsewhere, a library's `$ORIGIN` would be wrong."""
+    def _in_real_directory(self, offer: Offer) -> Offer:
+        """Prefer the same file in its real directory to a link in another directory.
+
+        A library that is loaded through such a link would get the wrong `$ORIGIN`.
+        """
         home = self.at(os.path.dirname(offer.real), offer.name)
         return home if home and home.real == offer.real and "/stubs" not in offer.path else offer
 
@@ -183,13 +203,16 @@ class Libraries(Directories):
         return self._globs[glob]
 
     def versioned_names(self, name: str) -> list[str]:
-        """`libx.so.9`, `libx.so.9.1`, `libx.so.8` for `libx.so`: newest first, then shortest."""
+        """Return the versioned forms of `name`, with the newest first and then the shortest.
+
+        For `libx.so`, the order is `libx.so.9`, `libx.so.9.1`, `libx.so.8`.
+        """
         found = [m for n in self.names(name + ".*") if (m := _VERSIONED.fullmatch(n))]
         numbered = [([-int(part) for part in m[2][1:].split(".")], m[0]) for m in found]
         return [versioned for _, versioned in sorted(numbered)]
 
     def alike(self, name: str) -> list[str]:
-        """All that the tree and the inputs call this library, whatever the version."""
+        """Return this library's file names in the tree and the inputs, in any version."""
         return self._by_stem.get(library_names.stem(name), [])
 
     @cached_property

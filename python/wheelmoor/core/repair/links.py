@@ -39,19 +39,21 @@ def surroundings(base: str, target: Offer, directories: Directories) -> tuple[st
         wanted |= steps(libraries(origin))
     wanted = {step for step in wanted if directories.real(os.path.join(origin, step))}
     above = searchpath.ancestors(origin)
-    spine = above[: 1 + max((step.split("/").count("..") for step in wanted), default=0)]
+    mirrored_parents = above[: 1 + max((step.split("/").count("..") for step in wanted), default=0)]
 
     def mirrored(path: str) -> str:
-        return os.path.normpath(os.path.join(base, os.path.relpath(path, spine[-1])))
+        return os.path.normpath(os.path.join(base, os.path.relpath(path, mirrored_parents[-1])))
 
     links: dict[str, str] = {}
     for step in sorted(wanted):
         reached = os.path.normpath(os.path.join(origin, step))
-        if reached in spine:
+        if reached in mirrored_parents:
             links.update({mirrored(offer.path): offer.path for offer in libraries(reached)})
         else:
-            fork = next(p for p in searchpath.ancestors(reached) if os.path.dirname(p) in spine)
-            links[mirrored(fork)] = fork
+            branch = next(
+                p for p in searchpath.ancestors(reached) if os.path.dirname(p) in mirrored_parents
+            )
+            links[mirrored(branch)] = branch
     return mirrored(origin), links
 
 

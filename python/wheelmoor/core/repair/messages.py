@@ -10,7 +10,7 @@ from wheelmoor.core.settings import OPTIONS
 
 
 def suggestions(problems: Iterable[Finding]) -> Iterator[Suggestion]:
-    """What would get past the problems of whole files."""
+    """Suggest excluding each file that is damaged, is unreadable or has trailing data."""
     for problem in problems:
         if problem.kind in ("damaged", "unreadable", "trailing-data"):
             yield "exclude", os.path.basename(problem.file)
@@ -123,7 +123,10 @@ def stub(file: str, name: str, path: str) -> Finding:
 
 
 def unrepaired(finding: Finding) -> Finding:
-    """One of repair's findings, for the audit. Only repair takes inputs, so it comes first."""
+    """Adapt one of repair's findings for the audit.
+
+    The first remedy is to run repair, because only repair takes input directories.
+    """
     remedies = finding.remedies or (Remedy("add-library"),)
     return finding._replace(remedies=(Remedy("repair-first"), *remedies))
 

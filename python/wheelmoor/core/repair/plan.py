@@ -33,7 +33,10 @@ class Hints:
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    """What a file is to be. An edit of higher `priority` must land before those of lower."""
+    """An edit describes the state that a file must have after repair.
+
+    An edit with a higher `priority` must be written before those with a lower one.
+    """
 
     file: File
     search_path: tuple[str, ...]
@@ -83,13 +86,21 @@ def make(tree: Tree, libraries: Libraries, settings: Settings, hints: Hints) -> 
 
 
 def as_library(module: str) -> File:
-    """A Python module finds what a library with no search path would find in its place."""
+    """Describe a Python module as a library that has no search path.
+
+    The module then finds the libraries that such a library would find in the same folder.
+    """
     return File(module, os.path.dirname(module), elf.Elf("library"), 0, False)
 
 
 @dataclass(slots=True)
 class _Wants:
-    """One file's kept entries, its providers, and the providers that it reaches through links."""
+    """This records what one file needs from its search path.
+
+    `entries` holds the search path entries that it keeps, `chosen` the libraries that it finds by
+    their own names, and `linked` those that it reaches through links. `absent` holds the names that
+    it is allowed to lack.
+    """
 
     entries: list[str]
     chosen: dict[str, Offer] = field(default_factory=dict)
@@ -107,20 +118,19 @@ class _Planner:
         self.notes: list[Finding] = []
         fallback = [d for d in (*settings.append_rpath, settings.libc) if d]
         self.chooser = Chooser(tree, libraries, fallback)
-        self.tail = dict.fromkeys(d for d in (*fallback, settings.driver_dir) if d)
-        self.given = tree.roots | {os.path.realpath(d) for d in settings.trust}
-        # Where any file hands its DT_RPATH down, a library that gained DT_RUNPATH would lose it.
+        self.final_entries = dict.fromkeys(d for d in (*fallback, settings.driver_dir) if d)
+        self.trusted = tree.roots | {os.path.realpath(d) for d in settings.trust}
+        # A library with DT_RUNPATH ignores the DT_RPATH of the files that load it. So if any file
+        # in the tree has a DT_RPATH, no library may gain a DT_RUNPATH.
         self.inheritance = any(f.elf.search_path and not f.elf.runpath for f in tree.files.values())
         self.globs_used: set[tuple[str, str]] = {("exclude", g) for g in tree.exclusions_used}
-        self.aliases: dict[str, list[str]] = {}
-        for link, target in tree.links.items():
-            self.aliases.setdefault(target, []).append(link)
 
     def run(self) -> RepairPlan:
         files, settings = self.tree.files, self.settings
         wants = {path: self.resolve(file) for path, file in files.items()}
         provided = {path: {*want.chosen, *want.linked} for path, want in wants.items()}
-        # Opened through a link in another directory, a library has that one for `$ORIGIN`.
+        # A library is displaced if it may be opened through a link in another directory. Its
+        # `$ORIGIN` is then the link's directory, so it needs absolute entries too.
         displaced = {offer.real for want in wants.values() for offer in want.linked.values()}
         displaced |= {
             t for p, t in self.tree.links.items() if os.path.dirname(p) != os.path.dirname(t)
@@ -141,8 +151,7 @@ class _Planner:
         return RepairPlan(self.edits, self.links, problems, notes, provided, for_python)
 
     def selects(self, setting: str, pattern: str, file: File) -> bool:
-        names = map(os.path.basename, self.aliases.get(file.path, []))
-        if found := file.matches(pattern) or any(searchpath.matches(n, [pattern]) for n in names):
+        if found := self.tree.selects(pattern, file):
             self.globs_used.add((setting, pattern))
         return found
 
@@ -153,9 +162,9 @@ class _Planner:
             "" if entry == driver else searchpath.expand(entry, file.directory) for entry in entries
         )
 
-    def sound(self, file: File, entry: str) -> str | None:
+    def kept_entry(self, file: File, entry: str) -> str | None:
         """An existing entry as it is to stay, or None if it must go."""
-        if entry in self.tail:
+        if entry in self.final_entries:
             return entry
         directory = searchpath.expand(entry, file.directory)
         if not directory.startswith("/") or LINKS in entry:
@@ -168,11 +177,12 @@ class _Planner:
             return entry
         if not self.is_given(real):
             return None
-        # A way out of the root by `..` leads elsewhere once the root is linked into another tree.
+        # An entry that leaves the root through `..` leads elsewhere once the root is linked into
+        # another tree, so it is rewritten from its real path.
         return entry if entry == directory else self.entry_for(file, real)
 
     def is_given(self, real: str) -> bool:
-        return bool(searchpath.enclosing(real, self.given)) or self.libraries.is_input(real)
+        return bool(searchpath.enclosing(real, self.trusted)) or self.libraries.is_input(real)
 
     def entry_for(self, file: File, directory: str) -> str:
         inside = file.root in searchpath.ancestors(directory)
@@ -182,38 +192,41 @@ class _Planner:
         return entry
 
     def resolve(self, file: File) -> _Wants:
-        # An entry with `$PLATFORM` is followed by its plain form, which holds on every processor.
+        # After each entry with `$PLATFORM` comes a copy with the kernel's name for the machine
+        # filled in, because that copy works on every processor.
         start = self.hints.start_from.get(file.path, file.elf.search_path)
         old = (form for e in start for form in (e, searchpath.with_platform(e)))
-        kept = (self.sound(file, entry) for entry in dict.fromkeys(old))
+        kept = (self.kept_entry(file, entry) for entry in dict.fromkeys(old))
         wants = _Wants(list(dict.fromkeys(entry for entry in kept if entry)))
         own = self.places(file, wants.entries)
         for name in file.elf.needed:
             if not self.provide(file, wants, own, name, by_dlopen=False):
-                self.lacking(file, wants, own, [name], "needed")
+                self.report_missing(file, wants, own, [name], "needed")
         for note in file.elf.dlopen:
             found = any(self.provide(file, wants, own, n, by_dlopen=True) for n in note.names)
             if note.required and not found:
-                self.lacking(file, wants, own, list(note.names), "required by .note.dlopen")
+                self.report_missing(file, wants, own, list(note.names), "required by .note.dlopen")
         for pattern, wanted in self.dlopen:
             if self.selects("dlopen", pattern, file):
-                self.declared(file, wants, own, wanted)
-        if not file.elf.trailing_data:  # Such a file is not to be edited for a mere guess.
-            self.guessed(file, wants, own)
+                self.provide_declared(file, wants, own, wanted)
+        # A file with trailing data must not be edited merely because it might open a library.
+        if not file.elf.trailing_data:
+            self.provide_guessed(file, wants, own)
         return wants
 
-    def guessed(self, file: File, wants: _Wants, own: dict[str, int]) -> None:
+    def provide_guessed(self, file: File, wants: _Wants, own: dict[str, int]) -> None:
         for name in sorted(self.hints.may_open(file.path)):
             if versions := self.libraries.alike(name):
-                # To a name with no version, the file may add one as it runs.
+                # The file may add a version to an unversioned name as it runs, so every version is
+                # provided.
                 candidates = [*versions, name] if name.endswith(".so") else [name]
                 for candidate in candidates:
                     self.provide(file, wants, own, candidate, by_dlopen=True)
 
-    def declared(self, file: File, wants: _Wants, own: dict[str, int], wanted: str) -> None:
+    def provide_declared(self, file: File, wants: _Wants, own: dict[str, int], wanted: str) -> None:
         names = self.libraries.names(wanted) if glob.has_magic(wanted) else [wanted]
         if not sum(self.provide(file, wants, own, name, by_dlopen=True) for name in names):
-            self.lacking(file, wants, own, [wanted], "declared as opened by name")
+            self.report_missing(file, wants, own, [wanted], "declared as opened by name")
 
     def module(self, path: str) -> dict[str, str]:
         """The libraries that the settings declare for a Python module."""
@@ -221,13 +234,14 @@ class _Planner:
         for pattern, name in self.dlopen:
             if pattern.endswith(".py") and searchpath.matches(path, [f"*/{pattern}"]):
                 self.globs_used.add(("dlopen", pattern))
-                self.declared(as_library(path), wants, {}, name)
+                self.provide_declared(as_library(path), wants, {}, name)
         return {name: offer.path for name, offer in {**wants.linked, **wants.chosen}.items()}
 
     def provide(
         self, file: File, wants: _Wants, own: dict[str, int], name: str, by_dlopen: bool
     ) -> bool:
-        if "/" in name:  # The loader opens it as it stands.
+        # The loader opens a name with a slash as a path, without searching.
+        if "/" in name:
             directory, base = os.path.split(searchpath.expand(name, file.directory))
             real = self.libraries.real(directory)
             offer = self.libraries.at(real, base) if real and self.is_given(real) else None
@@ -238,11 +252,11 @@ class _Planner:
             wants.chosen[name] = offer
         elif searchpath.is_glibc(name):
             return not (self.settings.libc and self.libraries.at(self.settings.libc, name))
-        elif offer := self.chooser.stand_in(file, name, by_dlopen):
+        elif offer := self.chooser.substitute(file, name, by_dlopen):
             wants.linked[name] = offer
         return offer is not None
 
-    def lacking(
+    def report_missing(
         self, file: File, wants: _Wants, own: dict[str, int], names: list[str], verb: str
     ) -> None:
         settings, name = self.settings, names[0]
@@ -263,7 +277,8 @@ class _Planner:
     def edit(self, file: File, wants: _Wants, displaced: bool) -> None:
         entries, old = wants.entries, file.elf
         keep = [self.selects("keep_execstack", p, file) for p in self.settings.keep_execstack]
-        # The loader refuses only a library for this. A program that asks may well need it.
+        # The loader refuses an executable stack only to a library. A program that asks for one may
+        # well need it, so the program keeps it.
         clear_stack = old.executable_stack and old.kind == "library" and not any(keep)
         interpreter = old.interpreter and (self.settings.interpreter or old.interpreter)
         mode = file.mode
@@ -275,12 +290,12 @@ class _Planner:
             return
 
         present = set(self.places(file, entries))
-        last = self.places(file, list(self.tail))
+        last = self.places(file, list(self.final_entries))
         for directory in (file.directory, *(offer.directory for offer in wants.chosen.values())):
             if directory not in present and (directory == file.directory or directory not in last):
                 present.add(directory)
                 entries.append(self.entry_for(file, directory))
-        entries = list(dict.fromkeys([*entries, *self.tail]))
+        entries = list(dict.fromkeys([*entries, *self.final_entries]))
         if displaced:
             entries = self.with_absolute_twins(file, entries)
         entries = self.with_links(file, wants, self.in_order(file, wants, entries))
@@ -301,12 +316,17 @@ class _Planner:
             self.edits.append(edit)
 
     def leave_whole(self, file: File, wants: _Wants, mode: int, must_change: bool) -> None:
-        """Any edit could move the data at a file's end or break its signature."""
+        """Leave the bytes of a file with trailing data alone, or report that it needs an edit.
+
+        Any edit could move the data at the file's end or break its signature.
+        """
         old = file.elf
         own = self.places(file, list(old.search_path))
-        must_change |= bool(wants.linked) or any(not self.sound(file, e) for e in old.search_path)
+        must_change |= bool(wants.linked) or any(
+            not self.kept_entry(file, e) for e in old.search_path
+        )
         for name, offer in wants.chosen.items():
-            first = next(self.libraries.along(own, name), None)
+            first = next(self.libraries.offers_on(own, name), None)
             must_change |= first.real != offer.real if first else not searchpath.is_glibc(name)
         if must_change:
             self.problems.append(messages.trailing_data(file.path))
@@ -327,19 +347,22 @@ class _Planner:
         return list(dict.fromkeys(result))
 
     def in_order(self, file: File, wants: _Wants, entries: list[str]) -> list[str]:
-        """Move directories forward until none hides a chosen library behind another of its name."""
+        """Reorder the entries so that the loader finds each chosen library first.
+
+        A library's directory moves in front of any directory with another file of the same name.
+        """
         libraries, places = self.libraries, self.places(file, entries)
         for _ in range(len(wants.chosen) + 1):
             settled = True
             for name, offer in wants.chosen.items():
-                first = next(libraries.along(places, name), offer)
+                first = next(libraries.offers_on(places, name), offer)
                 if first.real != offer.real and offer.directory in places:
                     entries.insert(places[first.directory], entries.pop(places[offer.directory]))
                     places, settled = self.places(file, entries), False
             if settled:
                 break
         for name in (*wants.chosen, *wants.absent):
-            met = next(libraries.along(places, name), None)
+            met = next(libraries.offers_on(places, name), None)
             if met and not usable(met, file) and (name in wants.chosen or met.is_stub(file.path)):
                 self.problems.append(messages.hidden_library(file.path, name, met.path))
         return entries
@@ -350,7 +373,9 @@ class _Planner:
         places = self.places(file, entries) if wants.linked else {}
         for name, offer in sorted(wants.linked.items()):
             directory, target = home, offer.real
-            if offer.real in self.tree.files:  # It gets absolute entries instead of a mirror.
+            # A library of the tree gets absolute entries in its own search path, so the folders
+            # around it need not be mirrored around the link.
+            if offer.real in self.tree.files:
                 if self.tree.files[offer.real].root == file.root:
                     target = os.path.relpath(target, home)
             else:
@@ -359,7 +384,9 @@ class _Planner:
                 made.update(around)
             made[os.path.join(directory, name)] = target
             entry = self.entry_for(file, directory)
-            if next(self.libraries.along(places, name), None):  # A linker script, say.
+            # The link must come first if the search path has another file of this name, such as a
+            # linker script.
+            if next(self.libraries.offers_on(places, name), None):
                 entries = [entry, *entries]
             else:
                 entries = [*entries, entry]

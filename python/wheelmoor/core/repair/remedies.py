@@ -38,7 +38,9 @@ def added(
             remedies += (Remedy("allow-missing"),)
         return problem._replace(remedies=remedies)
 
-    stubs = [p.library for p in problems if p.kind == "missing-library" and p not in missing]
-    allowed = [("allow_missing", os.path.basename(name)) for name in (*optional, *stubs)]
+    with_own_remedy = [
+        p.library for p in problems if p.kind == "missing-library" and p not in missing
+    ]
+    allowed = [("allow_missing", os.path.basename(name)) for name in (*optional, *with_own_remedy)]
     suggestions = [*for_needed.suggestions, *allowed, *sorted(messages.suggestions(problems))]
     return list(map(with_remedy, problems)), suggestions

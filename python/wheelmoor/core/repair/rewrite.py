@@ -23,7 +23,8 @@ _PAGES = {elf.Arch(64, "<", elf.EM_X86_64): 4096, elf.Arch(64, "<", elf.EM_AARCH
 _SEGMENTS_AT, _SEGMENT_COUNT_AT = 32, 56
 _SHT_STRTAB, _SHT_RELA, _SHT_NOTE, _SHT_DYNSYM, _DT_RELASZ = 3, 4, 7, 11, 8
 _PATH_TAGS = (elf.DT_RPATH, elf.DT_RUNPATH)
-# With DT_CONFIG, DT_DEPAUDIT, DT_AUDIT, DT_AUXILIARY and DT_USED.
+# The values of these tags are offsets of names in the string table. The rare tags are DT_CONFIG,
+# DT_DEPAUDIT, DT_AUDIT, DT_AUXILIARY and DT_USED.
 _NAME_TAGS = (elf.DT_NEEDED, elf.DT_SONAME, elf.DT_FILTER)
 _NAME_TAGS_RARE = (0x6FFFFEFA, 0x6FFFFEFB, 0x6FFFFEFC, 0x7FFFFFFD, 0x7FFFFFFE)
 # Tables that only one dynamic entry points at: section type -> that entry's tag.
@@ -44,7 +45,11 @@ class Unsupported(Exception):
 
 @dataclass(slots=True)
 class Rewrite:
-    """First `copies` (to, from, length), all to beyond the old end; then `writes` (at, bytes)."""
+    """A rewrite lists the changes to one file.
+
+    The `copies` are made first. Each is (to, from, length), and its target lies beyond the file's
+    old end. The `writes` follow, and each is (at, bytes).
+    """
 
     copies: list[tuple[int, int, int]] = field(default_factory=list)
     writes: list[tuple[int, bytes]] = field(default_factory=list)
@@ -74,7 +79,7 @@ def prepare(
         return library.finish()
 
 
-def is_safer_here(path: str) -> bool:
+def prefers_own_writer(path: str) -> bool:
     """Whether a program is better edited here than by patchelf, going by what follows its headers.
 
     If that is code, patchelf would move it. If it is free room, as in Go's programs, nothing at
@@ -148,7 +153,8 @@ class _Library:
                 os.fsencode(self.image.string(table.offset + old, table.offset + table.size))
             )
             if room and not self._shared(old, old + room):
-                # Blanked even when it is too short: Nix would take a stale path for a reference.
+                # The old path is blanked even if the new one does not fit there, because Nix would
+                # take the stale path for a reference.
                 start = old if len(path) <= room else None
                 self.string_writes.append(
                     (old, (b"" if start is None else path).ljust(room, b"\0"))
@@ -162,7 +168,11 @@ class _Library:
         self.tags = [*others[:place], (tag, start), *others[place:]]
 
     def _shared(self, start: int, end: int) -> bool:
-        """Whether another name uses these bytes: linkers store a suffix inside the longer name."""
+        """Say whether another name uses these bytes of the string table.
+
+        That can happen because a linker stores a name that is the suffix of a longer one inside the
+        longer one.
+        """
         image = self.image
         if not start or image.read(self.sections[self.strings].offset + start - 1, 1, "a name")[0]:
             return True
@@ -216,8 +226,9 @@ class _Library:
         """Add a loaded segment for whatever is in the way or has outgrown its place."""
         image = self.image
         table_size = (len(self.segments) + 1) * _SEGMENT.size
-        # A later patchelf adds a header, and one for each note. It looks for what is in their way
-        # in the order of the section headers, which we keep, so it must find the room free.
+        # If patchelf edits this file later, it adds one program header, and one more for each note.
+        # It looks for what is in their way in the order of the section headers. We do not reorder
+        # those, so we must leave the room for its headers free.
         spare = (1 + sum(s.type == _SHT_NOTE for s in self.sections)) * _SEGMENT.size
         is_program = any(s.type == elf.PT_INTERP for s in self.segments)
         way = self._in_the_way(image.segments_at + table_size + spare)
@@ -235,7 +246,9 @@ class _Library:
         start = end = _round_up(image.size, 64) + low % 64
         bias = top + start % align - start  # Address minus offset, in the new segment.
         if way is None:
-            if is_program:  # Older kernels take the table's address to be as far in as its offset.
+            # Older kernels assume that the program headers lie as far into the program's memory as
+            # into its file, so the new segment takes the first one's bias.
+            if is_program:
                 bias = self.loads[0].address - self.loads[0].offset
                 start = max(top - bias, _round_up(image.size, align))
             self.table_at, end = start, start + table_size
@@ -293,14 +306,18 @@ class _Library:
                 continue
             where = (offset, offset + bias, offset + bias, size, size)
             self.segments[index] = Segment(segment.type, segment.flags, *where, segment.align)
-        # The loader relocates the dynamic section where it lies.
+        # The new segment must be writable if it holds the dynamic section, because the loader
+        # relocates that section in place.
         flags = elf.PF_R | (elf.PF_W if move_dynamic else 0)
         where = (start, start + bias, start + bias, end - start, end - start)
         last = max(i for i, s in enumerate(self.segments) if s.type == elf.PT_LOAD)
         self.segments.insert(last + 1, Segment(elf.PT_LOAD, flags, *where, align))
 
     def _in_the_way(self, table_end: int) -> tuple[int, int] | None:
-        """The range that must move for the program headers to reach `table_end`, if it can."""
+        """Return the range of the file that must move for the program headers to reach `table_end`.
+
+        The result is (0, 0) if nothing need move, and None if the room can't be made.
+        """
         image = self.image
         free = image.segments_at + len(self.old_segments) * _SEGMENT.size
         homes = [s for s in self.loads if s.offset < table_end and free < s.offset + s.size]

@@ -31,9 +31,10 @@ def make_plan(
     root: str | None = None,
     neighbours: Collection[str] = (),
 ) -> Planned:
-    """It first undoes what a killed run has left half written. The caller holds the lock.
+    """Plan a repair. The caller must hold the lock.
 
-    `neighbours` are those of the inputs that are folders of the other packages below `root`.
+    Unless this is a dry run, it first undoes what a killed run has left half written. `neighbours`
+    lists the inputs that are folders of the other packages below `root`.
     """
     settings = checked.settings(settings, neighbours)
     arch = checked.architecture(settings)

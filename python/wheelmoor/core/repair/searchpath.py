@@ -49,7 +49,10 @@ def expand(entry: str, origin: str) -> str:
 
 
 def with_platform(entry: str) -> str:
-    """`$PLATFORM` as the kernel names it. On some processors the loader says `haswell` instead."""
+    """Replace `$PLATFORM` with the kernel's name for the machine.
+
+    On some processors the loader itself substitutes `haswell` instead.
+    """
     return _PLATFORM.sub(os.uname().machine, entry)
 
 

@@ -28,7 +28,10 @@ def code(path: str) -> list[tuple[int, int]]:
 
 
 def contradiction(path: str) -> str | None:
-    """How they disagree with what the loader reads, in a file that `elf.read` has accepted."""
+    """Say how the file's headers disagree with what the loader reads, or return None.
+
+    The file must be one that `elf.read` has accepted.
+    """
     with open(path, "rb", buffering=0) as file:
         image = Image(path, file.fileno())
         segments, sections = image.segments(), image.sections()
@@ -60,7 +63,7 @@ def contradiction(path: str) -> str | None:
         table = by_address.get(value.get(tag, 0))
         if value.get(tag) and not (
             (table and table.type == kind and value.get(size_tag or 0, table.size) == table.size)
-            or (tag == 7 and not value.get(8))  # DT_RELASZ: there are none.
+            or (tag == 7 and not value.get(8))  # DT_RELASZ (8) says there are no relocations.
         ):
             return f"its section headers contradict its dynamic section on the {name}"
     return None

@@ -40,7 +40,11 @@ class File:
 
 @dataclass
 class Tree:
-    """Every path in it is real, apart from the last part of a symbolic link's."""
+    """A tree holds the files that were found below the given paths.
+
+    Every path in it has its symbolic links resolved, except that the path of a link still ends in
+    the link's own name.
+    """
 
     roots: set[str] = field(default_factory=set)
     files: dict[str, File] = field(default_factory=dict)
@@ -50,6 +54,13 @@ class Tree:
     leftovers: list[str] = field(default_factory=list)
     exclusions_used: set[str] = field(default_factory=set)
     python_modules: list[str] = field(default_factory=list)
+
+    def selects(self, glob: str, file: File) -> bool:
+        """Whether a setting's glob fits the file, or the name of a link to it."""
+        links = (link for link, target in self.links.items() if target == file.path)
+        return file.matches(glob) or any(
+            searchpath.matches(os.path.basename(link), [glob]) for link in links
+        )
 
     def linked_by(self, paths: Collection[str]) -> set[str]:
         """These files, and those of the tree that they need, however indirectly."""
@@ -154,5 +165,8 @@ def _examine(path: str, root: str, arch: elf.Arch, exclude: Sequence[str], tree:
 
 
 def interruptions(tree: Tree) -> list[Finding]:
-    """For commands that only look, and so can't recover."""
+    """Report each leftover of an interrupted repair as a finding.
+
+    This serves commands that only read, and so can't undo the interrupted edits.
+    """
     return list(map(messages.interrupted, tree.leftovers))

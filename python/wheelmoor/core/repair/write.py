@@ -1,8 +1,8 @@
 """Carry out a plan, and read every file back.
 
-Libraries are edited in place. Programs, and layouts that `rewrite` declines, go through patchelf,
-and a file with other hard links is copied: both are built under scratch names before any file of
-the tree changes, so a refusal by patchelf leaves the tree as it was.
+Libraries are edited in place. Most programs, and layouts that `rewrite` declines, go through
+patchelf, and a file with other hard links is copied. Both are built under scratch names before any
+file of the tree changes, so a refusal by patchelf leaves the tree as it was.
 """
 
 import os
@@ -21,7 +21,11 @@ _T = TypeVar("_T")
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """An edit and its means: the `writes` of our own writer, or else `why` it needs patchelf."""
+    """A step is an edit together with the way in which it will be made.
+
+    `writes` holds the changes of our own writer. If it is None, the file needs patchelf, and `why`
+    gives the reason.
+    """
 
     edit: Edit
     writes: rewrite.Rewrite | None
@@ -48,7 +52,7 @@ def prepare(edit: Edit, use_patchelf: bool) -> Step:
         if use_patchelf:
             return Step(edit, None, "that was asked for")
         is_program = edit.file.elf.kind == "program" or edit.changes_interpreter
-        if is_program and not rewrite.is_safer_here(edit.file.path):
+        if is_program and not rewrite.prefers_own_writer(edit.file.path):
             return Step(edit, None, "it is a program")
     path = ":".join(edit.search_path) if edit.changes_path else None
     loader = edit.interpreter if edit.changes_interpreter else None
@@ -133,7 +137,8 @@ def _build(step: Step, patchelf: str, arch: elf.Arch) -> None:
             _patchelf(step, patchelf, scratch)
         else:
             shutil.copyfile(path, scratch)
-        try:  # Not every patchelf can clear the flag, so we always do.
+        # Not every patchelf can clear the executable stack flag, so our own writer always does.
+        try:
             writes = writes or rewrite.prepare(scratch, None, edit.runpath, edit.clear_stack)
         except rewrite.Unsupported as reason:
             raise messages.stack_stays(path, reason) from None
@@ -161,7 +166,10 @@ def _patchelf(step: Step, patchelf: str, output: str) -> None:
 
 @cache
 def _takes_both_at_once(patchelf: str) -> bool:
-    """0.17 and 0.18 ruin some programs unless the path is set first, and by a call of its own."""
+    """Say whether this patchelf can set the search path and the interpreter in one call.
+
+    Versions 0.17 and 0.18 ruin some programs unless the path is set first, by a separate call.
+    """
     return _run(patchelf, "--version")[1].startswith(("patchelf 0.14", "patchelf 0.15"))
 
 

@@ -109,7 +109,10 @@ def modules(roots: list[Path], *, top_level_only: bool = False) -> list[Module]:
 
 
 def is_extension(file: Path) -> bool:
-    """A variant counts too, as in `name.variant.abi3.so`, which its package picks by hand."""
+    """Say whether the file is an extension module.
+
+    A variant such as `name.variant.abi3.so`, which its package chooses itself, counts too.
+    """
     if re.search(r"\.(abi3|cpython-[^.]*)\.so$", file.name):
         return True
     stem = module_stem(file.name)
@@ -128,7 +131,10 @@ def _is_module(file: Path, stem: str) -> bool:
 
 
 def _symbol_names(stream: BinaryIO) -> Iterator[bytes]:
-    """Overlapping blocks that cover the dynamic string table, or any other format's whole file."""
+    """Yield overlapping blocks that cover the file's dynamic string table.
+
+    For a file in a format other than ELF, the blocks cover the whole file.
+    """
     from elftools.common.exceptions import ELFError  # Slow to import, and seldom needed.
     from elftools.elf.elffile import ELFFile
 

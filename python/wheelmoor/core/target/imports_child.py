@@ -1,8 +1,9 @@
 """Imports one module or command, or runs one script, and writes down what happened.
 
 Arguments: SCRATCH_DIRECTORY (import|command|script) TARGET FIRST THEN WANTED SITE_DIRECTORY...
-FIRST lists modules to import before the target, and WANTED any of `libraries` and `stdlib`,
-with commas. THEN, unless empty, is a script to run after the target.
+FIRST is a comma-separated list of modules to import before the target. WANTED is a comma-separated
+list of extra reports, which may be `libraries` and `stdlib`. THEN, unless empty, is a script to run
+after the target.
 
 Until the target has run, this loads nothing that a plain interpreter would not have loaded:
 an import that works only after some other import must fail here too.
@@ -48,7 +49,9 @@ def enter(directories: "list[str]") -> None:
     if os.path.isfile(f"{prefix}/pyvenv.cfg") and directories[0].startswith(f"{prefix}/"):
         sys.prefix = sys.exec_prefix = prefix
         site.PREFIXES[:] = [prefix]
-    sys.path.extend(directories)  # All of them first: a .pth file may import from a dependency.
+    # All the directories go on the path before any .pth file is read, because a .pth file may
+    # import from a dependency.
+    sys.path.extend(directories)
     for directory in directories:
         site.addsitedir(directory)
     # For the interpreters that the target starts.
@@ -73,8 +76,8 @@ def locate(name: str) -> "dict[str, object]":
 
 
 def import_module(name: str) -> "dict[str, object]":
-    # Located before it runs, because a module may put anything in its place in sys.modules.
-    # A submodule with no file of its own is made by its parent, and comes from where that does.
+    # A module is located before it runs, because it may put anything in its place in sys.modules. A
+    # submodule with no file of its own is made by its parent, so it takes the parent's location.
     place: dict[str, object] = {}
     parts = name.split(".")
     for depth in range(1, len(parts) + 1):
@@ -107,7 +110,10 @@ def run_script(path: str) -> "dict[str, object]":
 
 
 def watch_dlopen() -> None:
-    """Note which file last asked ctypes for which library. It may well swallow the error."""
+    """Record in OPENED the last library that each file asked ctypes to open.
+
+    The record is needed because the file may catch the error and hide it.
+    """
 
     def hook(event: str, arguments: "tuple[object, ...]") -> None:
         if event == "ctypes.dlopen" and isinstance(arguments[0], str) and "/" not in arguments[0]:
@@ -159,7 +165,8 @@ def stop_sleeping() -> None:
     import time
 
     real = time.sleep
-    if not isinstance(real, type(len)):  # It is ours already.
+    # If time.sleep is no longer a built-in function, we have replaced it already.
+    if not isinstance(real, type(len)):
         return
     time.sleep = lambda _: real(0)
     frame = sys._getframe()
@@ -177,7 +184,10 @@ def known_libraries() -> "list[str]":
 
 
 def not_opened(file: str) -> str:
-    """The loader's words, if the last library that this file asked for does not open."""
+    """Return the loader's error for the last library that this file asked for.
+
+    The result is empty if that library opens, or if the file asked for none.
+    """
     try:
         if file in OPENED:
             sys.modules["ctypes"].CDLL(OPENED[file])
@@ -212,7 +222,8 @@ def describe(error: BaseException) -> "dict[str, object]":
     unloaded = [str(link.path) for link in chain if isinstance(link, ImportError) and link.path]
     lines = "".join(traceback.format_exception_only(type(error), error)).splitlines()
     return {
-        # A SyntaxError begins with the indented place; any error may go on for many lines.
+        # The error is the first line that is not indented, because a SyntaxError begins with its
+        # indented location, and any error may go on for many lines.
         "error": next(line for line in lines if line[:1].strip()).strip(),
         "traceback": "".join(traceback.format_exception(type(error), error, frames)),
         "missing": missing,
@@ -241,8 +252,11 @@ def mapped_libraries() -> "list[str]":
     return [os.fsdecode(path) for path in paths if not path.startswith(anonymous)]
 
 
-def computes(module: str) -> str:
-    """How a module fails, in a fork so that this process outlives it. Empty if it does not."""
+def computation_fault(module: str) -> str:
+    """Run a module's computation and say how it failed, or return an empty string.
+
+    The computation runs in a fork, so that this process survives a crash.
+    """
     reading, writing = os.pipe()
     process = os.fork()
     if process == 0:
@@ -274,29 +288,30 @@ def broken_stdlib() -> "dict[str, str]":
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # About forking with threads.
-        faults = {module: computes(module) for module in COMPUTATIONS}
+        faults = {module: computation_fault(module) for module in COMPUTATIONS}
     return {module: fault for module, fault in faults.items() if fault}
 
 
 def main() -> int:
     scratch, kind, target, first, then, wanted, *directories = sys.argv[1:]
     sys.argv[:] = [target if kind == "script" else then or "-c"]
-    # Apart from the output, where a long stack would push out a library's last words.
+    # The stack dump goes to a file of its own. In the output, a long dump would push out a
+    # library's last messages.
     stack = os.open(f"{scratch}/stack", os.O_WRONLY | os.O_CREAT)
     faulthandler.enable(stack)
     faulthandler.register(_signal.SIGUSR1, stack)  # Sent at the time limit, to see where it hangs.
     process = os.getpid()
     try:
         watch_dlopen()
-        if (
-            kind != "script" and not then
-        ):  # A script is the user's own test, and may do as it likes.
+        # The network is not refused if a script will run, because a script is the user's own test
+        # and may do as it likes.
+        if kind != "script" and not then:
             refuse_network(scratch)
         enter(directories)
         for module in filter(None, first.split(",")):
             try:  # noqa: SIM105
                 __import__(module)
-            except Exception:  # It has a check of its own.
+            except Exception:  # This module's failure is reported by its own check.
                 pass
         actions = {"import": import_module, "command": import_command, "script": run_script}
         report = actions[kind](target)

@@ -51,7 +51,9 @@ def listed(output: str, status: int) -> "dict[str, object]":
     """What a loader printed instead of running a program."""
     lines = [line.strip() for line in output.splitlines()]
     faults = [line for line in lines if "not found" in line]
-    if not faults:  # A missing library takes its symbols with it.
+    # Undefined symbols are listed only if no library is missing, because a missing library leaves
+    # all its symbols undefined.
+    if not faults:
         faults = [line.split("\t")[0] for line in lines if line.startswith("undefined symbol")]
     if faults:
         return {"error": "; ".join(faults[:8]), "missing": not_found(output)}

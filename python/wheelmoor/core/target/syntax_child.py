@@ -14,7 +14,8 @@ def main() -> None:
     faults = {}
     for name, source in ast.literal_eval(sys.stdin.read()).items():
         try:
-            # Python runs an archive by its __main__.py, whatever comes before it.
+            # A source that ends in a zip archive is not compiled, because Python runs the archive's
+            # __main__.py, whatever comes before the archive.
             if b"PK\5\6" not in source[-65557:]:
                 compile(source, name, "exec", dont_inherit=True)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:

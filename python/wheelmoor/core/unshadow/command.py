@@ -52,7 +52,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="append to it the directories that belong on PYTHONPATH, one on each line",
     )
-    # Tests inside the package and doctests needed these. Now they work without.
+    # The next two options are accepted but ignored. Tests inside the package and doctests once
+    # needed them, and now work without them.
     add("--forward", action="store_true", help=argparse.SUPPRESS)
     add("--pytest-flag", action="append", help=argparse.SUPPRESS)
     add("--dry-run", action="store_true", help="list the files and change nothing")

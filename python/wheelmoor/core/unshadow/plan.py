@@ -2,7 +2,7 @@
 
 The result is the tree that an editable install would have, so coverage, doctests and type checkers
 need no setting. But each file in it is the installed one: compiled extensions are there, and what
-the wheel lacks is not. Only the tests stay as they are.
+the wheel lacks is not. Tests, and a few other files that they read, stay as they are.
 """
 
 import filecmp
@@ -20,7 +20,7 @@ from wheelmoor.core.unshadow.search import Shadow, real
 _FOR_TESTS = re.compile(
     r"(\w+_|unit)?tests?|testing|test_\w+|test(data|suite)|conftest|__snapshots__"
 )
-"""The names of files and folders, without their endings."""
+"""This matches the names of test files and test folders, without their endings."""
 
 
 @dataclass
@@ -50,7 +50,7 @@ def make(source: Path, shadows: Sequence[Shadow], *, keep: Sequence[str], copy: 
             if not _stays(file.relative_to(shadow.root))
             and not any(fnmatch.fnmatchcase(str(file.relative_to(source)), glob) for glob in keep)
         ]
-        anchored = _anchored(shadow, installed.values())
+        anchored = _file_with_outside_library(shadow, installed.values())
         if anchored and copy:
             plan.immovable[shadow.name] = anchored
         if anchored or not copy:
@@ -81,7 +81,11 @@ def _files(paths: Iterable[Path]) -> Iterator[Path]:
 
 
 def _stays(file: Path) -> bool:
-    """`file` is relative to its import root. Tests often read a package's stubs by their path."""
+    """Say whether a file of the source stays in place. `file` is relative to its import root.
+
+    Tests, `setup` and the stray folders stay. So do `.pyi` stubs, because tests often read a
+    package's stubs by their path.
+    """
     names = [part.partition(".")[0] for part in file.parts]
     is_stray = names[0] in contents.STRAY_FOLDERS or names[0] == "setup"
     return is_stray or file.suffix == ".pyi" or any(map(_FOR_TESTS.fullmatch, names))
@@ -109,7 +113,7 @@ def _is_free(place: Path, folder: Path, moves: set[Path]) -> bool:
     return moves.issuperset(_files([place]))
 
 
-def _anchored(shadow: Shadow, files: Iterable[Path]) -> Path | None:
+def _file_with_outside_library(shadow: Shadow, files: Iterable[Path]) -> Path | None:
     """A native file that finds a library outside its package by a path like `$ORIGIN/../x.libs`."""
     for file in filter(Path.is_file, files):
         try:

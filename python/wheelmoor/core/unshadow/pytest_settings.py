@@ -17,7 +17,7 @@ _INI_SECTIONS = {
 def words(directory: Path, option: str) -> list[str]:
     """The option's values in all of the directory's configuration files.
 
-    Which file counts depends on pytest's version and arguments, so all do.
+    All the files are read, because the one that pytest uses depends on its version and arguments.
     A file that does not parse is left for pytest to complain about.
     """
     found = []

@@ -76,7 +76,8 @@ def _shadows(module: contents.Module, root: Path) -> Iterator[Shadow]:
         if folder.is_symlink():
             yield Shadow(namespace, root, [folder], [])
             return
-        # With an `__init__.py` that was not installed, it would hide the rest of the namespace.
+        # If the source's folder has an `__init__.py` that was not installed, the folder would hide
+        # the rest of the namespace package.
         if initialisers := _named("__init__", folder):
             yield Shadow(namespace, root, initialisers, [])
     if sources := _named(last, folder):

@@ -11,8 +11,9 @@ from wheelmoor.core.unshadow import messages
 
 # Each run has a numbered directory in it.
 NAME = ".unshadowed"
-# A file of the source gets the first ending there, so that no tool takes it for code. One with the
-# second holds the hash of the copy that was put into the source. The third is a copy in the making.
+# These are the endings of files in the stash. A file moved from the source ends in `.moved`, so
+# that no tool takes it for code. A `.copied` file holds the hash of the copy that was put into the
+# source. A `.partial` file is a copy that is still being written.
 _MOVED, _COPIED, _PARTIAL = ".moved", ".copied", ".partial"
 
 # Earlier releases put links and small modules in the place of files. Their trees are restored too.
@@ -48,7 +49,8 @@ def apply(source: Path, moves: Sequence[Path], copies: Mapping[Path, Path]) -> P
 def restore(source: Path, *, dry_run: bool = False) -> tuple[list[Path], list[Path]]:
     """Undo each run, the latest first. Nothing is deleted or overwritten but what a run put there.
 
-    Returns the places that were restored, and the files left in the stash because theirs is taken.
+    Returns the places that were restored, and the files that stay in the stash because something
+    else has taken their place.
     """
     # Whether each place that has been changed is now free. A dry run can't ask the disk.
     is_free: dict[Path, bool] = {}
@@ -56,7 +58,8 @@ def restore(source: Path, *, dry_run: bool = False) -> tuple[list[Path], list[Pa
     for run in reversed(_runs(source)):
         for file in sorted(_files(run), key=lambda file: file.suffix not in (_COPIED, _PARTIAL)):
             place = source / file.relative_to(run)
-            if place.suffix in (_MOVED, _COPIED, _PARTIAL, _LINKED):  # At first they had no ending.
+            # Stashed files originally had no ending, so a name without one is used as it is.
+            if place.suffix in (_MOVED, _COPIED, _PARTIAL, _LINKED):
                 place = place.with_suffix("")
             if file.suffix in (_COPIED, _PARTIAL):
                 if file.suffix == _COPIED and _is_unchanged_copy(place, file, source):

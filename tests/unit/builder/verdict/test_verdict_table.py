@@ -109,4 +109,5 @@ def test_which_packages_are_direct(requires, named, own, expected):
 def test_the_advice_for_each_library_of_the_base_system_names_its_package():
     table = tomllib.loads(Path(severity.__file__).with_name("base_system.toml").read_text())
     for package, sonames in table.items():
-        assert advice.for_libraries(sonames, "", "").suggestions == [("libraries", package)]
+        ((setting, advised),) = advice.for_libraries(sonames, "", "").suggestions
+        assert setting == "libraries" and advised in (package, f"{package}.lib")

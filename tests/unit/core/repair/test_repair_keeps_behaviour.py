@@ -45,6 +45,13 @@ def test_a_program_keeps_its_executable_stack(bench):
     assert (bench.run(tool), bench.audit().status) == (3, 0)
 
 
+def test_a_link_names_the_library_that_keeps_its_stack(bench):
+    bench.gcc("int x;", bench.pkg / "liba.so.1", "-shared", "-Wl,-z,execstack")
+    (bench.pkg / "liba.so").symlink_to("liba.so.1")
+    assert "audit: no problems" in bench.repair("--keep-execstack=liba.so", "--audit").out
+    assert bench.audit().kinds("problems") == ["executable-stack"]
+
+
 def test_repairs_at_once_give_the_bytes_of_one(bench):
     dep = bench.library("lib/libdep.so", 2)
     first = bench.library("pkg/0.so", 1, needs=[dep])

@@ -137,7 +137,7 @@ def code_first(tmp_path):
 def test_a_library_whose_code_follows_its_headers(bench, code_first):
     dep = bench.library("lib/libdep.so", 2)
     main = bench.library("pkg/main.so", 1, needs=[dep], flags=code_first("-shared"))
-    assert rewrite.is_safer_here(str(main))
+    assert rewrite.prefers_own_writer(str(main))
     assert "--exclude" in bench.refused("--lib", dep.parent, "--use-patchelf").err
     assert (method(bench, "--lib", dep.parent), bench.load(main)) == ("append", 3)
     bench.repair("--lib", dep.parent, "--append-rpath", bench.root / ("long" * 40))
@@ -147,7 +147,7 @@ def test_a_library_whose_code_follows_its_headers(bench, code_first):
 def test_a_program_whose_code_follows_its_headers(bench, code_first):
     dep = bench.library("lib/libdep.so", 2)
     tool = bench.program("pkg/tool", needs=[dep], flags=code_first("-pie"))
-    assert rewrite.is_safer_here(str(tool))
+    assert rewrite.prefers_own_writer(str(tool))
     for name in ("loader.so", "a-much-longer-name-for-the-loader.so"):
         (bench.root / name).symlink_to(bench.loader)
         assert method(bench, "--lib", dep.parent, "--interpreter", bench.root / name) == "append"

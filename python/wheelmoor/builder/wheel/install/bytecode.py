@@ -10,7 +10,8 @@ from wheelmoor.builder.wheel.install import messages
 from wheelmoor.core import lock
 from wheelmoor.core.target.interpreter import Interpreter, child_command, neutral_environment
 
-# Source bytes for one fork of the compiler: enough to hide the fork, few enough to share out.
+# Each fork of the compiler gets about this many bytes of source. That is enough to make the cost of
+# forking small, and little enough to share the work among the workers.
 BATCH_BYTES = 1024 * 1024
 
 

@@ -30,7 +30,8 @@ def compile_file(path: str) -> None:
         source = file.read()
     target = cache_from_source(path)
     if os.path.lexists(target):
-        os.unlink(target)  # Python would go on using it, whatever the source says now.
+        # Old bytecode is deleted, because Python would go on using it whatever the source says now.
+        os.unlink(target)
     try:
         # The import system replaces this relative file name with the real one.
         code = compile(source, path, "exec", dont_inherit=True, optimize=0)

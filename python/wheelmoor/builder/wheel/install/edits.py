@@ -34,7 +34,10 @@ class Edit:
     note: str = ""
     """Shown if it does not fit."""
     is_optional: bool = False
-    """Then the text may occur any number of times, and the edit is left out if it does not fit."""
+    """If this is true, the text may occur any number of times.
+
+    An optional edit that does not fit is left out.
+    """
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,10 @@ class Changes:
 
 
 def parse_edit(record: Mapping[str, Any]) -> Edit:
-    """An alternative takes from the edit itself what it does not say. Raises ValueError."""
+    """Parse one edit, and raise ValueError if it is malformed.
+
+    An alternative inherits from the edit each key that it does not set itself.
+    """
     alternatives = []
     for own in record.get("alternatives", [{}]):
         one = {"count": 1, **record, **own}

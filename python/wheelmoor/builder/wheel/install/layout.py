@@ -43,7 +43,11 @@ class Layout(WheelDestination):
         self, reader: unzip.Reader, site: str, python: Interpreter, distribution: str
     ) -> None:
         self.files: dict[str, WheelFile] = {}
-        """By path. As with pip, the later of two wins, and an entry point over any other."""
+        """This maps each path to its file.
+
+        As with pip, the later of two files for one path wins, except that an entry point's script
+        wins over any other file.
+        """
         self._commands: set[str] = set()
         self._reader, self._version = reader, python.version
         self._shebang = shebang(python.path)

@@ -20,12 +20,15 @@ STAGING = ".wheelmoor-staging"
 def place(
     files: Sequence[WheelFile], prefix: Path, wheel: Path, reader: unzip.Reader, jobs: int
 ) -> None:
-    """The last file arrives last. A failure leaves the prefix as it was."""
+    """Write the files into `prefix`, and move the last of `files` into place after the others.
+
+    A failure leaves the prefix as it was.
+    """
     directories = _directories(files, wheel)
     prefix.mkdir(parents=True, exist_ok=True)
     staging = prefix / STAGING
     with lock.holding([prefix]):
-        shutil.rmtree(staging, ignore_errors=True)  # A dead run's.
+        shutil.rmtree(staging, ignore_errors=True)  # A killed run may have left this folder.
         new = _new_directories(directories, prefix)
         files = [f for f in files if _parent(f.path) in new or _is_absent(f, prefix, reader)]
         moves = [path for path in (*new, *(f.path for f in files)) if _parent(path) not in new]
@@ -50,7 +53,10 @@ def _parent(path: str) -> str:
 
 
 def _directories(files: Sequence[WheelFile], wheel: Path) -> list[str]:
-    """Those that the files lie in, parents first. Refuses a wheel that clashes with itself."""
+    """Return the directories that hold the files, with parents first.
+
+    A wheel whose paths clash with each other is refused.
+    """
     paths: set[str] = set()
     directories: set[str] = set()
     for file in files:

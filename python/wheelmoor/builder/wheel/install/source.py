@@ -25,7 +25,7 @@ def contained(path: str) -> str:
 
 
 class Member(io.BytesIO):
-    """Passes through `installer` in place of a member's stream, so that reading can wait."""
+    """`installer` is given this in place of a member's stream, so the member can be read later."""
 
     def __init__(self, info: zipfile.ZipInfo, recorded_hash: str) -> None:
         self.info = info
@@ -33,7 +33,10 @@ class Member(io.BytesIO):
 
 
 class Source(WheelSource):
-    """A wheel known by its contents alone: a store path's name is not a wheel's name."""
+    """This source learns the wheel's name and version from its contents alone.
+
+    The file's name can't be used, because a store path is not named like a wheel.
+    """
 
     def __init__(self, archive: zipfile.ZipFile, reader: unzip.Reader) -> None:
         self._reader = reader
@@ -84,7 +87,8 @@ class Source(WheelSource):
         rows = parse_record_file(filter(None, self.read_dist_info("RECORD").splitlines()))
         hashes = {(path, size): digest for path, digest, size in rows}
         for name, info in self._members.items():
-            if "/__pycache__/" not in f"/{name}":  # It could differ from the source beside it.
+            # Bytecode in the wheel is left out, because it could differ from the source beside it.
+            if "/__pycache__/" not in f"/{name}":
                 member = Member(info, hashes.get((name, str(info.file_size)), ""))
                 yield (name, "", ""), member, unzip.is_executable(info)
 

@@ -19,8 +19,9 @@ CHUNK = 1024 * 1024
 
 MOST_MEMBERS = 1_000_000
 MOST_BYTES = 64 << 30
-# Beyond its first 256 MiB, an archive may grow no more than deflate could make it.
-FREE_BYTES, MOST_GROWTH = 256 << 20, 1032
+# An archive may unpack to 256 MiB plus 1032 times its own size, which is the most that deflate can
+# expand data.
+BASE_ALLOWANCE, MOST_GROWTH = 256 << 20, 1032
 MOST_IN_MEMORY = 128 << 20
 
 # Signature, then the lengths of the name and the extra field that precede a member's data.
@@ -61,23 +62,24 @@ class Reader:
         self._cancelled = threading.Event()
         members, packed = archive.infolist(), os.fstat(self._descriptor).st_size
         if len(members) > MOST_MEMBERS:
-            raise self._past(f"it has {len(members):,} files, and may have {MOST_MEMBERS:,}")
+            raise self._over_limit(f"it has {len(members):,} files, and may have {MOST_MEMBERS:,}")
         size = sum(member.file_size for member in members)
-        if size > (most := min(MOST_BYTES, FREE_BYTES + MOST_GROWTH * packed)):
-            raise self._past(f"it unpacks to {size >> 20:,} MiB, and may to {most >> 20:,}")
+        if size > (most := min(MOST_BYTES, BASE_ALLOWANCE + MOST_GROWTH * packed)):
+            raise self._over_limit(f"it unpacks to {size >> 20:,} MiB, and may to {most >> 20:,}")
 
-    def _past(self, what: str) -> Exception:
+    def _over_limit(self, what: str) -> Exception:
         return messages.too_large(str(self._archive.filename), what)
 
     def whole(self, member: zipfile.ZipInfo) -> bytes:
         """The content of a member that we must read or change."""
         if member.file_size > MOST_IN_MEMORY:
-            raise self._past(f"{member.filename} is over {MOST_IN_MEMORY >> 20} MiB of text")
+            raise self._over_limit(f"{member.filename} is over {MOST_IN_MEMORY >> 20} MiB of text")
         return b"".join(self.chunks(member))
 
     def extract(self, targets: Iterable[tuple[zipfile.ZipInfo, str, bool]], jobs: int) -> None:
         """Write each member to its path, whose directory must exist, as a program or not."""
-        # Largest first: nothing can split one member, so the rest must fit in beside it.
+        # The largest members start first. One member can't be split among workers, so the others
+        # must be unpacked while it is.
         queue = deque(sorted(targets, key=lambda target: -target[0].file_size))
 
         def work() -> None:
@@ -142,7 +144,8 @@ class Reader:
         start = member.header_offset + _LOCAL_HEADER.size + name_length + extra_length
         end = start + member.compress_size
         while start < end:
-            # Less than CHUNK, so that the output mostly fits and little input is copied back.
+            # Each read is smaller than CHUNK, so that its output mostly fits in one chunk and the
+            # decompressor copies back little unused input.
             data = os.pread(self._descriptor, min(CHUNK // 4, end - start), start)
             if not data:
                 raise zipfile.BadZipFile("the file ends inside it")
@@ -160,7 +163,8 @@ def _rarely_used(method: int, raw: Iterator[bytes]) -> Iterator[bytes]:
     if method == zipfile.ZIP_BZIP2:
         stream = bz2.BZ2Decompressor()
     elif method == zipfile.ZIP_LZMA:
-        # The old .lzma header is the same five bytes of settings, and a size: here, unknown.
+        # The zip member's header is turned into an old .lzma header. That has the same five bytes
+        # of settings, followed by a size, which is given here as unknown.
         stream = lzma.LZMADecompressor(lzma.FORMAT_ALONE, memlimit=MOST_IN_MEMORY)
         first = first[4:9] + b"\xff" * 8 + first[9:]
     else:
