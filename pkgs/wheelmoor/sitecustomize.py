@@ -22,12 +22,23 @@ def time_of(path: str) -> "int | None":
         return None
 
 
+def is_quiet_pip() -> bool:
+    """Whether this process is pip with `-q`, which sets the level of its log."""
+    if "pip._internal.cli.main" not in sys.modules:
+        return False
+    import logging
+
+    return not logging.getLogger().isEnabledFor(logging.INFO)
+
+
 def repair(unless_at: "int | None" = None) -> bool:
     """Says whether it has run. `unless_at` is a time of site-packages that has had its try."""
     if "WHEELMOOR_REPAIRING" in os.environ or time_of(SITE) in (time_of(SEEN), unless_at):
         return False
     try:
         if os.access(SITE, os.W_OK) and any(n.endswith(".dist-info") for n in os.listdir(SITE)):
+            if is_quiet_pip():
+                os.environ["WHEELMOOR_QUIET"] = "1"
             return os.spawnv(os.P_WAIT, HOOK, [HOOK, "repair", VENV]) == 0
     except OSError:
         pass  # Nothing here may keep the program from running.

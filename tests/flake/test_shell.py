@@ -66,7 +66,7 @@ def written_to_the_store(project, script, folder):
 
 
 def test_uv_and_pip_see_the_pinned_packages(project):
-    done = project.entered("uv lock; uv sync --offline; uv pip check; pip check")
+    done = project.entered("uv lock; uv sync --check; uv sync --offline; uv pip check; pip check")
     assert "Installed" not in done.stderr and ours(done) == []
     assert f"runs the code in {project.folder}\n" in done.stderr
     listed = project.shell("uv pip list --format freeze")
@@ -174,12 +174,94 @@ def test_another_branchs_folders_give_way_to_the_pin(project, is_entered_between
     assert (done.stdout, ours(done)) == (before, [])
 
 
-def test_a_package_installed_by_hand_loses_no_requirement_unsaid(project):
+def test_a_package_installed_by_hand_keeps_a_dependency_that_the_pin_drops(project):
     project.wheel("mine", {"mine.py": "import mdurl"}, requires=["mdurl"])
     project.shell("uv pip install mine-1-py3-none-any.whl")
     project.write({"pyproject.toml": PYPROJECT.replace("mdurl", "six")})
     project.nix("run", ".#pin")
-    assert "the pin no longer has mdurl, which packages that" in project.entered().stderr
+    used = project.shell(f"python -c 'import mine'; readlink {VENV}/lib/*/site-packages/mdurl")
+    roots = [link.name for link in (project.folder / VENV / ".wheelmoor/shell-roots").iterdir()]
+    assert Path(used).parts[3] in roots
+
+    project.shell("uv pip uninstall mine")
+    project.give("programs = [ pkgs.unzip ];")
+    assert "mdurl" not in project.shell("uv pip list")
+
+
+LISTED = "uv pip list --format freeze | grep -E '^(idna|mdurl|six|mine|util)=' | xargs"
+
+
+@pytest.fixture
+def branches(shell_project):
+    """A project with uv.lock in git. Its branch `other` has other packages, and the same pin."""
+    project = shell_project(APP | {"pyproject.toml": PYPROJECT, ".gitignore": "*.egg-info"})
+    project.wheel("mine", {"mine.py": ""})
+    project.write({"util/pyproject.toml": FOLDER.format("util")})
+    project.shell("uv lock; git add .; wheelmoor pin")
+    project.git("commit", "--quiet", "--all", "--message=first")
+    project.first = project.shell(LISTED)
+    project.git("checkout", "--quiet", "-b", "other")
+    project.shell(
+        "unset UV_CONSTRAINT; uv add idna==3.7 six==1.16.0; uv add --editable ./util; uv remove mdurl"
+    )
+    project.git("commit", "--quiet", "--all", "--message=other")
+    project.other = "idna==3.7 six==1.16.0 util==9\n"
+    return project
+
+
+def test_the_venv_follows_the_lock_while_the_pin_is_stale(branches):
+    for expected in (branches.first, branches.other, branches.first, branches.other):
+        branches.git("checkout", "--quiet", "-")
+        assert branches.shell(LISTED) == expected
+    shutil.rmtree(branches.folder / VENV)
+    assert branches.shell(f"uv sync --check >&2; {LISTED}") == branches.other
+    assert "Checked" not in branches.entered().stderr  # With nothing changed, uv is not started.
+
+
+def test_following_the_lock_keeps_what_was_installed_by_hand(branches):
+    branches.git("checkout", "--quiet", "-")
+    branches.wheel("mine", {"mine.py": "import mdurl"}, requires=["mdurl"])
+    branches.shell("unset UV_CONSTRAINT; uv pip install mine-1-py3-none-any.whl idna==3.8")
+    branches.git("checkout", "--quiet", "--force", "-")
+    listed = branches.shell(f"python -c 'import mine'; {LISTED}")
+    assert re.fullmatch(r"idna==3.8 mdurl==\S+ mine==1 six==1.16.0 util==9\n", listed)
+
+
+def test_the_shell_opens_if_the_lock_cannot_be_followed(branches, monkeypatch):
+    shutil.rmtree(branches.folder / VENV)
+    with monkeypatch.context() as offline:
+        offline.setenv("UV_OFFLINE", "1")
+        offline.setenv("UV_NO_CACHE", "1")
+        done = branches.entered("python -c 'import app, idna'")
+        assert "`uv sync` failed" in ours(done)[0]
+    assert branches.shell(LISTED) == branches.other
+
+    lock = branches.folder / "uv.lock"
+    lock.write_text(lock.read_text().replace('name = "six"\n', '<<<<<<< HEAD\nname = "six"\n'))
+    assert branches.shell(LISTED) == branches.other
+
+
+def test_the_line_begins_with_the_package_that_was_asked_for_and_heeds_quiet(project):
+    for name in ("a", "b", "c", "quiet", "silent"):
+        project.wheel(name, {f"{name}.py": ""})
+    project.wheel("zed", {"zed.py": ""}, requires=["a", "b", "c"])
+    script = "uv pip install -q quiet-*; pip install -q silent-*; uv pip install -f . zed-*"
+    assert ours(project.entered(script)) == [
+        "wheelmoor: the venv differs from wheels.json: zed 1 added, a 1 added, 4 more. "
+        "To undo: `wheelmoor venv --reset`."
+    ]
+
+
+def test_the_line_compares_with_the_pin_of_the_branch_that_is_checked_out(branches):
+    branches.shell("unset UV_CONSTRAINT; wheelmoor pin")
+    branches.git("commit", "--quiet", "--all", "--message=pinned")
+    assert ours(branches.entered("git checkout -q -; uv sync")) == []
+
+
+def test_a_failed_install_of_the_project_gives_uvs_reason(project):
+    (project.folder / "app/__init__.py").unlink()
+    said = project.entered().stderr
+    assert "Unable to determine which files to ship" in said and "for the reason above" in said
 
 
 def test_another_python_on_the_path_makes_working_venvs(project):
@@ -397,6 +479,17 @@ def test_native_code_is_rebuilt_with_the_pinned_tools(shell_project, back_end):
         (project.folder / source).write_text('"AGAIN"')
         command = [project.folder / VENV / "bin/python", "-c", "import fast; print(fast.__doc__)"]
         assert subprocess.check_output(command, cwd="/", env={"PATH": ""}) == b"AGAIN\n"
+
+
+@pytest.mark.full
+def test_cython_does_not_keep_the_c_file_of_another_build(shell_project):
+    setup = "import setuptools, Cython.Build as b\n"
+    setup += "setuptools.setup(ext_modules=b.cythonize('fast.pyx'))"
+    project = shell_project(BACK_ENDS["cython"] | {"setup.py": setup})
+    script = (
+        "echo '#error for a newer numpy' >>fast.c; uv sync --reinstall; python -c 'import fast'"
+    )
+    project.shell(script)
 
 
 def test_a_build_gets_what_its_project_declares_and_no_more(shell_project):

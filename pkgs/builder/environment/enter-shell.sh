@@ -47,9 +47,50 @@ else
 fi
 state=$venv/.wheelmoor
 
+activation() {
+    printf 'export VIRTUAL_ENV=%q UV_PROJECT_ENVIRONMENT=%q\n' "$venv" "$forUv"
+    printf 'export WHEELMOOR_SHELL_PROJECT=%q WHEELMOOR_SHELL_STATE=%q\n' "$top" "$state"
+    printf 'export WHEELMOOR_SHELL_WORKSPACE=%q\n' "$workspace"
+    # tox-uv, for one, installs a uv into the venv. That one knows nothing of the store, so ours goes first.
+    # shellcheck disable=SC2016 # The shell expands it.
+    printf 'export PATH=%q:$PATH\n' "$shellUv/bin:$venv/bin"
+    # For another version in that file, uv would delete the venv and make a new one.
+    if [[ -f $folder/.python-version && $(<"$folder/.python-version") != "$pythonVersion" ]]; then
+        printf 'export UV_PYTHON=%q\n' "$pythonVersion"
+    fi
+}
+
 if [[ -s $staleReport ]]; then pinIs=stale; else pinIs=fresh; fi
-if [[ ! -f $state/entered || $(<"$state/entered") != "$description $venv $top $pinIs" || ! -e $venv/bin/python ]]; then
-    "$hook" enter "$description" "$venv" "$top" "$pinIs" >&2
+lock='' hasLock=''
+if [[ -n $top && -z ${UV_NO_SYNC-} ]]; then lock=$workspace/uv.lock; fi
+if [[ -f $lock ]]; then hasLock=1; fi
+# As in `Entry` of python/wheelmoor/tools/shell/enter.py.
+entry=("$description" "$venv" "$top" "$pinIs" "$lock" "$hasLock")
+
+isUpToDate() {
+    [[ -f $state/entered && $(<"$state/entered") == "${entry[*]}" && -e $venv/bin/python ]] || return
+    [[ ! -f $state/sync-options && ! $lock -nt $state/entered ]] || return
+    # After a switch to another branch and back, the pin is the same, but the venv may not be.
+    [[ -z $top || -z $pin || ! $top/$pin -nt $state/entered ]]
+}
+
+# Runs uv as the user would in the shell, and so with their settings and indexes.
+syncWithLock() (
+    local options
+    mapfile -d '' options <"$state/sync-options" || return
+    eval "$(activation)"
+    # With no network, uv's usual retries would hold up each entry.
+    export UV_HTTP_RETRIES=${UV_HTTP_RETRIES:-1} WHEELMOOR_QUIET=1
+    cd "$folder" && uv sync --frozen --inexact "${options[@]}"
+)
+
+isUpToDate || "$hook" enter "${entry[@]}" >&2
+if [[ -f $state/sync-options ]]; then
+    if syncWithLock >&2; then
+        "$coreutils/rm" -f "$state/sync-options"
+    else
+        echo "wheelmoor: \`uv sync\` failed, so the venv may differ from uv.lock. The next entry tries again." >&2
+    fi
 fi
 # `uv run` keeps the user's own packages up to date, unless it is told not to sync.
 if [[ -s $state/local.txt && (-n ${UV_NO_SYNC-} || $venv/$sitePackages -nt $state/installed) ]]; then
@@ -62,13 +103,4 @@ fi
 if [[ -z ${said-} && -s $state/differences ]]; then said="wheelmoor: $(<"$state/differences")"; fi
 if [[ -n ${said-} ]]; then echo "$said" >&2; fi
 
-printf 'export VIRTUAL_ENV=%q UV_PROJECT_ENVIRONMENT=%q\n' "$venv" "$forUv"
-printf 'export WHEELMOOR_SHELL_PROJECT=%q WHEELMOOR_SHELL_STATE=%q\n' "$top" "$state"
-printf 'export WHEELMOOR_SHELL_WORKSPACE=%q\n' "$workspace"
-# tox-uv, for one, installs a uv into the venv. That one knows nothing of the store, so ours goes first.
-# shellcheck disable=SC2016 # The shell expands it.
-printf 'export PATH=%q:$PATH\n' "$shellUv/bin:$venv/bin"
-# For another version in that file, uv would delete the venv and make a new one.
-if [[ -f $folder/.python-version && $(<"$folder/.python-version") != "$pythonVersion" ]]; then
-    printf 'export UV_PYTHON=%q\n' "$pythonVersion"
-fi
+activation

@@ -17,5 +17,5 @@ if install; then exit; fi
 if ! "$uv" pip list --quiet --python="$venv" &>/dev/null && install --config-file="$venv/.wheelmoor/uv/uv.toml"; then
     exit
 fi
-echo "wheelmoor: your own code could not be installed (see above). Fix it, and enter the shell again." >&2
+echo "wheelmoor: uv could not install the project's own packages, for the reason above. The next entry tries again." >&2
 exit 1

@@ -8,7 +8,7 @@ pkgs/wheelmoor/uv-in-a-shell.sh has it written again after an edit of a file tha
 import contextlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +33,7 @@ def main(home: str) -> int:
 
 def write(shell: Shell, top: str, venv: Path) -> None:
     """`top` is the project's top folder, or empty if it was not found."""
-    folders = {one: Path(os.path.normpath(Path(top, one.location))) for one in shell.local if top}
+    folders = _folders(shell.local, top)
     project = Path(top, shell.folder)
     settings = _table(project / "uv.toml") or _table(project / "pyproject.toml", "tool", "uv")
     fitting = [one for one, folder in folders.items() if _fit(shell, one, folder, settings, venv)]
@@ -43,17 +43,27 @@ def write(shell: Shell, top: str, venv: Path) -> None:
             project / "uv.toml",
             *(f / "pyproject.toml" for f in [project, *folders.values()]),
         ]
-    requirements = (
-        f"{'--editable ' if one.is_editable else ''}{one.name} @ {folder.as_uri()}\n"
-        for one, folder in folders.items()
-    )
     files = {
-        "local.txt": "".join(requirements),
         "watched": "".join(f"{file}\0" for file in dict.fromkeys(watched)),
         "uv/uv.toml": _with_system_settings(_settings(shell, fitting)),
     }
     for name, text in files.items():
         journal.replace_file(str(venv / ".wheelmoor" / name), os.fsencode(text))
+
+
+def write_requirements(packages: Iterable[Local], top: str, venv: Path) -> None:
+    """Lists the packages that install-local.sh is to install."""
+    lines = (
+        f"{'--editable ' if package.is_editable else ''}{package.name} @ {folder.as_uri()}\n"
+        for package, folder in _folders(packages, top).items()
+    )
+    journal.replace_file(str(venv / ".wheelmoor/local.txt"), os.fsencode("".join(lines)))
+
+
+def _folders(packages: Iterable[Local], top: str) -> dict[Local, Path]:
+    if not top:
+        return {}
+    return {package: Path(os.path.normpath(Path(top, package.location))) for package in packages}
 
 
 def _table(file: Path, *keys: str) -> Any:
@@ -100,9 +110,15 @@ def _settings(shell: Shell, packages: list[Local]) -> str:
     lines = [f"no-build-isolation-package = {json.dumps([one.name for one in packages])}"]
     for one in packages:
         site = json.dumps(f"{one.build_tools}/{shell.site}")
-        # With the second, pkgs/wheelmoor/sitecustomize.py hides the venv's packages from the build.
-        variables = f"{{ PYTHONPATH = {site}, WHEELMOOR_BUILD_TOOLS = {site} }}"
-        lines.append(f"extra-build-variables.{json.dumps(one.name)} = {variables}")
+        variables = [
+            f"PYTHONPATH = {site}",
+            # With this, pkgs/wheelmoor/sitecustomize.py hides the venv's packages from the build.
+            f"WHEELMOOR_BUILD_TOOLS = {site}",
+            # Cython keeps a C file that is newer than its sources, and the store's files date from
+            # 1970. So it would keep one that `uv build` or tox has generated for a newer numpy.
+            'CYTHON_FORCE_REGEN = "1"',
+        ]
+        lines.append(f"extra-build-variables.{json.dumps(one.name)} = {{ {', '.join(variables)} }}")
     return "".join(f"{line}\n" for line in lines)
 
 

@@ -1,16 +1,18 @@
 """What a project's venv notes once its packages have changed."""
 
-from wheelmoor.tools.shell import differences, installed, preload
+from wheelmoor.tools.shell import differences, installed, managed, pin, preload
 from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
 
 
 def note(venv: Venv) -> str | None:
-    """Returns the line on how the venv differs from its pin, if that line is new."""
+    """Returns the line on how the venv differs from its pin, if there is a new difference."""
     shell = state.load(venv, "shell.json")
     if "pin" not in shell:  # It is no project's venv.
         return None
-    versions = installed.pinned_versions(shell)
     present = installed.in_venv(venv)
-    preload.note(venv, shell, present, versions)
-    return differences.note(venv, shell, present, versions)
+    filled_with, pinned = installed.pinned_versions(shell), pin.versions(venv, shell)
+    preload.note(venv, shell, present, filled_with)
+    records = managed.note(venv, present, filled_with, pinned)
+    from_lock = [name for name, (_, file, _) in records.items() if file == "lock"]
+    return differences.note(venv, shell["pin"][0], present, pinned, from_lock)

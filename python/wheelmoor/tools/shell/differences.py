@@ -1,48 +1,69 @@
 """The line that says how a project's venv differs from its pin."""
 
+import re
 from collections.abc import Collection, Mapping
 
+from wheelmoor.tools.shell import installed, pin
 from wheelmoor.tools.shell.installed import Distribution
 from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
 
-_MOST_SHOWN = 4
+_MOST_SHOWN = 3
 
 
 def note(
-    venv: Venv, shell: state.Lists, present: Mapping[str, Distribution], versions: Mapping[str, str]
+    venv: Venv,
+    pin_name: str,
+    present: Mapping[str, Distribution],
+    pinned: Mapping[str, str],
+    from_lock: Collection[str],
 ) -> str | None:
-    """Keeps the line in a file, which enter-shell.sh prints. Returns it if it is new."""
-    found = _differences(present, versions, shell["local"])
-    line = _line(found, shell["pin"][0]) if found else ""
-    file = state.home(venv) / "differences"
-    if file.exists() and file.read_text() == line:
-        return None
-    file.write_text(line)
-    return line
+    """Keeps the line in a file, which enter-shell.sh prints. Returns it if a difference is new.
+
+    The latest differences come first, and among those the packages that the user asked for.
+    """
+    found = _differences(present, pinned)
+    earlier = state.load(venv, "differences.json")
+    old = [name for name in earlier if earlier[name] == [found.get(name)]]
+    new = [name for name in found if name not in old]
+    dependencies = _dependencies([present[name] for name in new if name in present])
+    names = [*sorted(new, key=lambda name: (name in dependencies, name not in present)), *old]
+    line = ""
+    if names:
+        line = _line([found[name] for name in names], pin_name, is_from_lock=names[0] in from_lock)
+    (state.home(venv) / "differences").write_text(line)
+    state.save(venv, "differences.json", {name: [found[name]] for name in names})
+    return line if new else None
 
 
-def _differences(
-    present: Mapping[str, Distribution], versions: Mapping[str, str], local: Collection[str]
-) -> list[str]:
-    found = []
-    for name in sorted({*present, *versions}.difference(local)):
-        one = present.get(name)
-        if one is None:
-            found.append(f"no {name}")
-        elif name not in versions:
-            found.append(f"{name} {one.version} added")
-        elif one.version != versions[name]:
-            found.append(f"{name} {one.version} in place of {versions[name]}")
-        elif not (one.is_from_store or one.is_from_index):
-            found.append(f"{name} from another source")
+def _differences(present: Mapping[str, Distribution], pinned: Mapping[str, str]) -> dict[str, str]:
+    found = {}
+    for name in sorted({*present, *pinned}):
+        package, version = present.get(name), pinned.get(name)
+        if version == pin.LOCAL:
+            continue
+        if package is None:
+            found[name] = f"no {name}"
+        elif version is None:
+            found[name] = f"{name} {package.version} added"
+        elif package.version != version:
+            found[name] = f"{name} {package.version} in place of {version}"
+        elif not (package.is_from_store or package.is_from_index):
+            found[name] = f"{name} from another source"
     return found
 
 
-def _line(found: list[str], pin: str) -> str:
+def _dependencies(packages: Collection[Distribution]) -> set[str]:
+    """The names that these packages require, apart from their extras'. It only orders the line."""
+    requirements = (text for package in packages for text in package.requires)
+    names = (re.split(r"[^\w.-]", text)[0] for text in requirements if "extra ==" not in text)
+    return set(map(installed.normalized, names))
+
+
+def _line(found: list[str], pin_name: str, *, is_from_lock: bool) -> str:
     if len(found) > _MOST_SHOWN:
         found = [*found[: _MOST_SHOWN - 1], f"{len(found) - _MOST_SHOWN + 1} more"]
-    return (
-        f"the venv differs from {pin}: {', '.join(found)}. If your requirements have changed, "
-        "`nix build` will want `wheelmoor pin`. To go back to the pin: `wheelmoor venv --reset`."
-    )
+    advice = "To undo: `wheelmoor venv --reset`"
+    if is_from_lock:
+        advice = "`nix build` will want `wheelmoor pin`"
+    return f"the venv differs from {pin_name}: {', '.join(found)}. {advice}."

@@ -5,63 +5,117 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from wheelmoor.core import lock
 from wheelmoor.core.command import guarded
 from wheelmoor.core.errors import UsageError
-from wheelmoor.tools.shell import builds, changes, description, fill, migration, uv
+from wheelmoor.tools.shell import (
+    builds,
+    changes,
+    description,
+    fill,
+    installed,
+    links,
+    managed,
+    migration,
+    sync,
+    uv,
+)
 from wheelmoor.tools.shell.description import Shell
 from wheelmoor.tools.venv import automatic, environment, hook, roots, settings, state
 from wheelmoor.tools.venv.environment import Venv
 
 
-def main(file: str, folder: str, top: str, pin_is: str) -> int:
-    """`file` describes the shell, and `folder` is its venv. `top` is the project's, or empty.
+class Entry(NamedTuple):
+    """The arguments that enter-shell.sh gives."""
 
-    `pin_is` "stale" or "fresh".
-    """
-    return guarded("shell", lambda: _enter(file, Path(folder), top, pin_is, is_reset=False))
+    description: str
+    """The file that describes the shell."""
+    venv: str
+    top: str
+    """The project's top folder, or empty if it was not found."""
+    pin_is: str
+    """`stale` or `fresh`."""
+    lock: str
+    """Where the project's uv.lock is or would be. It is empty if uv does not manage the project."""
+    has_lock: str
+    """Empty if that file is absent. Its removal, too, must start an entry."""
+
+
+def main(*arguments: str) -> int:
+    return guarded("shell", lambda: _enter(Entry(*arguments), is_reset=False))
 
 
 def reset(venv: Venv) -> None:
     """`wheelmoor venv --reset`."""
-    entered = state.load(venv, "entered.json").get("arguments")
-    if not entered:
+    entered = state.load(venv, "entered.json")
+    if "arguments" not in entered:
         raise UsageError(
             f"{venv.root} is not the venv of a pinned project's shell, so it has no pin"
         )
     os.environ[hook.REPAIRING] = "1"
-    _enter(entered[0], venv.root, entered[1], "fresh", is_reset=True)
-    subprocess.run([entered[2], venv.root], cwd=entered[1] or "/", check=False)
+    file, top, install_local = entered["arguments"]
+    lock_file = "".join(entered.get("lock", ()))
+    _enter(Entry(file, str(venv.root), top, "fresh", lock_file, has_lock=""), is_reset=True)
+    subprocess.run([install_local, venv.root], cwd=top or "/", check=False)
     automatic.main(str(venv.root))
     print(f"wheelmoor venv: {venv.root} has the pinned packages")
 
 
-def _enter(file: str, folder: Path, top: str, pin_is: str, *, is_reset: bool) -> int:
-    shell, store = description.read(file), settings.built_in()
+def _enter(entry: Entry, *, is_reset: bool) -> int:
+    shell, store = description.read(entry.description), settings.built_in().store
+    folder = Path(entry.venv)
     folder.mkdir(parents=True, exist_ok=True)
     (folder.parent / ".gitignore").write_text("*\n")
     with lock.holding([folder]):
-        (folder / ".wheelmoor/entered").unlink(missing_ok=True)
-        migration.from_f0cf5dd(folder, store.store)
+        for file in ("entered", sync.OPTIONS):
+            (folder / ".wheelmoor" / file).unlink(missing_ok=True)
+        migration.from_f0cf5dd(folder, store)
         venv = _made(shell, folder)
         home = state.home(venv)
         home.mkdir(exist_ok=True)
-        # The requirements are then newer than the pin, and the user's tool has followed them.
-        is_left_alone = pin_is == "stale" and fill.is_filled(venv)
-        unrooted = roots.keep(home / "shell-roots", store.store, [file], only=not is_left_alone)
-        if not is_left_alone:
-            fill.fill(shell, venv, top, is_reset=is_reset)
-            builds.write(shell, top, venv.root)
+        unrooted = roots.keep(home / "shell-roots", store, [entry.description], only=False)
+        _update(entry, shell, venv, is_reset=is_reset)
+        _drop_old_roots(entry, shell, venv, store)
         changes.note(venv)
         for stamp in ("installed", "seen"):  # So the caller installs and repairs next.
             (home / stamp).unlink(missing_ok=True)
-        state.save(venv, "entered.json", {"arguments": [file, top, shell.install_local]})
         if unrooted:  # The next entry tries again.
             print(f"wheelmoor: Nix's garbage collection may break {folder}.", file=sys.stderr)
         else:
-            (home / "entered").write_text(f"{file} {folder} {top} {pin_is}")
+            (home / "entered").write_text(" ".join(entry))
     return 0
+
+
+def _update(entry: Entry, shell: Shell, venv: Venv, *, is_reset: bool) -> None:
+    pin_file = os.path.join(entry.top, shell.pin_file) if entry.top and shell.pin_file else ""
+    entered = {
+        "arguments": [entry.description, entry.top, shell.install_local],
+        "pin": [pin_file] if pin_file else [],
+        "lock": [entry.lock] if entry.lock else [],
+    }
+    state.save(venv, "entered.json", entered)
+    # A stale pin is older than the requirements, which the user's tool may have followed already.
+    if entry.pin_is == "fresh" or not fill.is_filled(venv):
+        fill.fill(shell, venv, pin_file, is_reset=is_reset)
+    local = shell.local
+    if entry.pin_is == "stale" and pin_file and (locked := managed.lock_entries(venv)):
+        sync.prepare(shell, venv, pin_file, locked)
+        local = [package for package in local if managed.is_local(locked, package.name)]
+    builds.write(shell, entry.top, venv.root)
+    builds.write_requirements(local, entry.top, venv.root)
+
+
+def _drop_old_roots(entry: Entry, shell: Shell, venv: Venv, store: str) -> None:
+    """A package of an earlier pin keeps its roots while a package installed by hand requires it."""
+    if state.load(venv, "shell.json")["filled"][0] != shell.environment:
+        return  # The pin is stale, and the venv's links lead to an earlier pin's environment.
+    used = [entry.description]
+    for name, package in installed.in_venv(venv).items():
+        if package.is_from_store and name not in shell.pinned:
+            used += links.store_paths(package)
+    roots.keep(state.home(venv) / "shell-roots", store, used, only=True)
 
 
 def _made(shell: Shell, folder: Path) -> Venv:

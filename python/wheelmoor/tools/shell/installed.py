@@ -1,5 +1,6 @@
 """The packages in a venv, going by its dist-info folders."""
 
+import contextlib
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,7 @@ class Distribution(NamedTuple):
 
     @property
     def name(self) -> str:
-        return re.sub(r"[_.]+", "-", self.info.stem.partition("-")[0]).lower()
+        return normalized(self.info.stem.partition("-")[0])
 
     @property
     def version(self) -> str:
@@ -35,6 +36,28 @@ class Distribution(NamedTuple):
     @property
     def is_from_index(self) -> bool:
         return not (self.info / "direct_url.json").exists()
+
+    @property
+    def install_time(self) -> int:
+        """In nanoseconds. Each installer writes this file anew, and no repair changes it."""
+        with contextlib.suppress(OSError):
+            return (self.info / "INSTALLER").stat().st_mtime_ns
+        return 0
+
+    @property
+    def requires(self) -> list[str]:
+        """Its requirements. Importing the email package for them would slow every `uv add`."""
+        try:
+            text = (self.info / "METADATA").read_text("utf-8", "replace")
+        except FileNotFoundError:
+            return []
+        headers = re.sub(r"\n[ \t]+", " ", text.partition("\n\n")[0])
+        return re.findall(r"^Requires-Dist: *(.*)", headers, re.MULTILINE | re.IGNORECASE)
+
+
+def normalized(name: str) -> str:
+    """As packaging.utils does it, which is slow to import."""
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def pinned_versions(shell: state.Lists) -> dict[str, str]:

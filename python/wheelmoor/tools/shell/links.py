@@ -14,7 +14,14 @@ from wheelmoor.builder.environment.merge import PLACED
 from wheelmoor.core import record
 from wheelmoor.tools.shell import copies
 from wheelmoor.tools.shell.description import Shell
-from wheelmoor.tools.shell.installed import PINNED
+from wheelmoor.tools.shell.installed import PINNED, Distribution
+
+
+def store_paths(package: Distribution) -> list[str]:
+    """What a package from the store uses there: its own path, and the folders that it links into."""
+    paths = (package.info.parent / row[0] for row in record.read(package.info / "RECORD"))
+    folders = {str(path.readlink().parent) for path in paths if path.is_symlink()}
+    return [package.store_path or "", *folders]
 
 
 class Installer:
@@ -37,7 +44,8 @@ class Installer:
     def install(self, name: str, info_folder: str) -> None:
         """RECORD comes first, so that after a kill the package can be removed."""
         pinned, info = self._shell.pinned[name], self._site / info_folder
-        written = {"INSTALLER": "wheelmoor\n", PINNED: pinned.path}
+        # Without REQUESTED, `uv sync --check` finds the venv outdated.
+        written = {"INSTALLER": "wheelmoor\n", "REQUESTED": "", PINNED: pinned.path}
         if pinned.direct_url:
             written["direct_url.json"] = json.dumps(pinned.direct_url)
         info.mkdir()

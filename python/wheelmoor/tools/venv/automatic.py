@@ -35,13 +35,16 @@ def _look_at(root: str) -> str | None:
         failure = repair(venv, store)
         news = changes.note(venv)
         state.mark_seen(venv)
-    return failure or news
+    return failure or (None if os.environ.get("WHEELMOOR_QUIET") else news)
 
 
 def repair(venv: Venv, store: settings.Store) -> str | None:
     """Returns the line for a failure. The caller holds the venv."""
-    if sys.platform != "linux" or not needs.repair(venv, store):
+    if sys.platform != "linux":
         return None
+    if not needs.repair(venv, store):
+        unrooted = needs.skip_repair(venv, store)
+        return messages.unrooted(unrooted) if unrooted else None
     from wheelmoor.core.errors import WheelmoorError
     from wheelmoor.tools.venv import command  # Slow to import, and a pure wheel does without.
 

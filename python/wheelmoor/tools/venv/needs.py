@@ -19,23 +19,30 @@ TEXT = (".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh")
 
 
 def repair(venv: Venv, store: Store) -> bool:
-    """If none is needed, this notes the venv as repaired."""
-    last = state.load(venv, "state.json")
-    known = {line.split(" ", 3)[-1]: line for line in last.get("packages", ())}
+    stamps = state.load(venv, "state.json").get("packages", ())
+    known = {line.split(" ", 3)[-1]: line for line in stamps}
     present = {str(record): state.stamp(record) for record in state.records(venv)}
     new = [Path(record) for record, stamp in present.items() if known.get(record) != stamp]
     # A file that was repaired may have used the libraries of a package that is gone.
     may_have_lost = known.keys() - present.keys() and state.load(venv, "search-paths.json")
     has_options = any(state.load(venv, "options.json").values()) or os.getenv("WHEELMOOR_LIBS")
-    if may_have_lost or (new and has_options) or any(_has_work(record, store) for record in new):
+    if may_have_lost or (new and has_options):
         return True
+    return any(_has_work(record, store) for record in new)
+
+
+def skip_repair(venv: Venv, store: Store) -> list[str]:
+    """Notes the venv as repaired. Returns the store paths that could not be given a root."""
+    last = state.load(venv, "state.json")
     state.home(venv).mkdir(exist_ok=True)
     if "packages" not in last:
         from wheelmoor.tools.venv import roots  # Slow to import, and needed once.
 
-        roots.keep(state.home(venv) / "roots", store.store, [str(venv.python)], only=False)
-    state.save(venv, "state.json", last | {"packages": list(present.values())})
-    return False
+        links = state.home(venv) / "roots"
+        if unrooted := roots.keep(links, store.store, [str(venv.python)], only=False):
+            return unrooted  # The next install tries again.
+    state.save(venv, "state.json", last | {"packages": list(map(state.stamp, state.records(venv)))})
+    return []
 
 
 def _has_work(record: Path, store: Store) -> bool:

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from packaging.metadata import parse_email
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
@@ -100,10 +99,7 @@ def _read(record: Path) -> Project:
             rows[os.path.join(real(folder), base)] = row
     except (csv.Error, ValueError) as error:
         raise messages.bad_record(record, error) from None
-    requires: list[str] = []
-    with contextlib.suppress(FileNotFoundError):
-        fields, _ = parse_email(record.with_name("METADATA").read_text("utf-8", "replace"))
-        requires = fields.get("requires_dist", [])
+    requires = Distribution(record.parent).requires
     return Project(canonicalize_name(name), version, requires, record, stamp, rows)
 
 

@@ -1,0 +1,112 @@
+"""Tells the packages that came from the project's pin or uv.lock from those installed by hand.
+
+`uv add six` and `uv pip install six` leave the same files. Only the first six is to go after a
+switch to a branch that lacks it. So each install is compared with the pin and the lock as it is
+made, and managed.json keeps the entry that it matched.
+"""
+
+import contextlib
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from wheelmoor.tools.shell import pin
+from wheelmoor.tools.shell.installed import Distribution
+from wheelmoor.tools.venv import state
+from wheelmoor.tools.venv.environment import Venv
+
+_FILE = "managed.json"
+_ABSENT = ""
+"""The entry and the install time of a package that is not there."""
+
+# This runs after every install, and tomllib takes a tenth of a second for torch's lock.
+_PACKAGE = re.compile(r'\[\[package]]\nname = "(.+)"\n(?:version = "(.+)"\n)?source = \{ (.+) }')
+
+Entries = dict[str, list[str]]
+"""By name, each version from an index, or the version and the source of any other package."""
+
+
+def lock_entries(venv: Venv) -> Entries | None:
+    """None if the project has no uv.lock, or uv does not manage it."""
+    for file in state.load(venv, "entered.json").get("lock", ()):
+        with contextlib.suppress(OSError, ValueError):
+            entries: Entries = {}
+            for name, version, source in _PACKAGE.findall(Path(file).read_text("utf-8")):
+                entry = version if source.startswith("registry") else f"{version} {source}"
+                entries.setdefault(name, []).append(entry)
+            return entries
+    return None
+
+
+def is_local(lock: Entries, name: str) -> bool:
+    """Whether the lock takes this package from a folder."""
+    return any(re.search(r" (editable|directory) = ", entry) for entry in lock.get(name, ()))
+
+
+def load(venv: Venv, present: Mapping[str, Distribution]) -> state.Lists:
+    """By name: the install time, `pin` or `lock`, and the entry there.
+
+    A package that has been installed again since, or removed, is left out.
+    """
+    return {
+        name: record
+        for name, record in state.load(venv, _FILE).items()
+        if len(record) == 3 and record[0] == _install_time(present.get(name))
+    }
+
+
+def note(
+    venv: Venv,
+    present: Mapping[str, Distribution],
+    filled_with: Collection[str],
+    pinned: Mapping[str, str],
+) -> state.Lists:
+    """`filled_with` are the packages of the last fill, and `pinned` those of today's pin."""
+    earlier, lock, records = load(venv, present), lock_entries(venv), {}
+    for name in {*filled_with, *present}:
+        package = present.get(name)
+        if package and package.is_from_store:
+            continue
+        if _is_as_pinned(package, pinned.get(name)):
+            records[name] = [_install_time(package), "pin", pinned.get(name, _ABSENT)]
+        elif name in earlier:
+            records[name] = earlier[name]
+        elif lock is not None:
+            for entry in lock.get(name, [_ABSENT]):
+                if _is_as_locked(package, entry):
+                    records[name] = [_install_time(package), "lock", entry]
+    if records != state.load(venv, _FILE):
+        state.save(venv, _FILE, records)
+    return records
+
+
+def outdated(
+    venv: Venv, present: Mapping[str, Distribution], pinned: Mapping[str, str]
+) -> list[str]:
+    """Those that were installed or removed for an entry that the pin or the lock no longer has."""
+    pin_entries = {name: [version] for name, version in pinned.items()}
+    lock = lock_entries(venv) or pin_entries
+    return [
+        name
+        for name, (_, file, entry) in load(venv, present).items()
+        if entry not in (lock if file == "lock" else pin_entries).get(name, [_ABSENT])
+    ]
+
+
+def _install_time(package: Distribution | None) -> str:
+    return _ABSENT if package is None else str(package.install_time)
+
+
+def _is_as_pinned(package: Distribution | None, version: str | None) -> bool:
+    if package is None:
+        return version is None
+    return version == (package.version if package.is_from_index else pin.LOCAL)
+
+
+def _is_as_locked(package: Distribution | None, entry: str) -> bool:
+    if package is None:
+        return entry == _ABSENT
+    version, _, source = entry.partition(" ")
+    if package.is_from_index:
+        return entry == package.version
+    return bool(source) and version in ("", package.version)  # uv locks no dynamic version.
