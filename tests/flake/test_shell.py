@@ -201,9 +201,8 @@ def branches(shell_project):
     project.git("commit", "--quiet", "--all", "--message=first")
     project.first = project.shell(LISTED)
     project.git("checkout", "--quiet", "-b", "other")
-    project.shell(
-        "unset UV_CONSTRAINT; uv add idna==3.7 six==1.16.0; uv add --editable ./util; uv remove mdurl"
-    )
+    changes = "uv add idna==3.7 six==1.16.0; uv add --editable ./util; uv remove mdurl"
+    project.shell(f"unset UV_CONSTRAINT; {changes}")
     project.git("commit", "--quiet", "--all", "--message=other")
     project.other = "idna==3.7 six==1.16.0 util==9\n"
     return project

@@ -28,7 +28,8 @@ def fill(shell: Shell, venv: Venv, pin_file: str, *, is_reset: bool) -> None:
     local = [*(package.name for package in shell.local), *shell.left_to_uv]
     now = {
         "pin": [shell.pin],
-        "checksum": [pin.checksum(pin_file)],
+        # A reset comes from inside the shell, where the file may no longer be the shell's pin.
+        "checksum": last.get("checksum", []) if is_reset else [pin.checksum(pin_file)],
         "versions": [f"{name} {version}" for name, version in versions.items()],
         "local": local,
         "libraries": list(shell.libraries),

@@ -18,7 +18,7 @@ from wheelmoor.tools.shell.installed import PINNED, Distribution
 
 
 def store_paths(package: Distribution) -> list[str]:
-    """What a package from the store uses there: its own path, and the folders that it links into."""
+    """A store package's own path, and the folders that its links lead into."""
     paths = (package.info.parent / row[0] for row in record.read(package.info / "RECORD"))
     folders = {str(path.readlink().parent) for path in paths if path.is_symlink()}
     return [package.store_path or "", *folders]

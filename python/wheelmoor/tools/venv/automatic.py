@@ -42,9 +42,27 @@ def repair(venv: Venv, store: settings.Store) -> str | None:
     """Returns the line for a failure. The caller holds the venv."""
     if sys.platform != "linux":
         return None
-    if not needs.repair(venv, store):
-        unrooted = needs.skip_repair(venv, store)
-        return messages.unrooted(unrooted) if unrooted else None
+    if needs.repair(venv, store):
+        return _repair_fully(venv, store) or _root_python(venv, store)
+    state.home(venv).mkdir(exist_ok=True)
+    if failure := _root_python(venv, store):
+        return failure  # The next install tries again.
+    packages = list(map(state.stamp, state.records(venv)))
+    state.save(venv, "state.json", state.load(venv, "state.json") | {"packages": packages})
+    return None
+
+
+def _root_python(venv: Venv, store: settings.Store) -> str | None:
+    """Returns the line for a failure. state.json lists packages only once the venv has roots."""
+    if "packages" in state.load(venv, "state.json"):
+        return None
+    from wheelmoor.tools.venv import roots  # Slow to import, and needed once.
+
+    unrooted = roots.keep(state.home(venv) / "roots", store.store, [str(venv.python)], only=False)
+    return messages.unrooted(unrooted) if unrooted else None
+
+
+def _repair_fully(venv: Venv, store: settings.Store) -> str | None:
     from wheelmoor.core.errors import WheelmoorError
     from wheelmoor.tools.venv import command  # Slow to import, and a pure wheel does without.
 

@@ -31,20 +31,6 @@ def repair(venv: Venv, store: Store) -> bool:
     return any(_has_work(record, store) for record in new)
 
 
-def skip_repair(venv: Venv, store: Store) -> list[str]:
-    """Notes the venv as repaired. Returns the store paths that could not be given a root."""
-    last = state.load(venv, "state.json")
-    state.home(venv).mkdir(exist_ok=True)
-    if "packages" not in last:
-        from wheelmoor.tools.venv import roots  # Slow to import, and needed once.
-
-        links = state.home(venv) / "roots"
-        if unrooted := roots.keep(links, store.store, [str(venv.python)], only=False):
-            return unrooted  # The next install tries again.
-    state.save(venv, "state.json", last | {"packages": list(map(state.stamp, state.records(venv)))})
-    return []
-
-
 def _has_work(record: Path, store: Store) -> bool:
     package = Distribution(record.parent)
     if package.is_from_store:
