@@ -377,7 +377,7 @@ def test_uv_leaves_the_venv_alone_in_another_project_and_for_another_python(proj
     assert project.shell(script).startswith("Python 3.11")
 
 
-def test_a_project_inside_the_project_gets_the_venv_only_as_a_member(project):
+def test_a_project_inside_the_project_gets_the_venv_only_as_a_workspace_member(project):
     script = """
         prefix() { (cd "$1"; uv run -q python -c 'import sys; print(sys.prefix)'); }
         uv init -q --bare --no-workspace tools/apart; uv init -q --bare tools/member
@@ -489,6 +489,20 @@ def test_cython_does_not_keep_the_c_file_of_another_build(shell_project):
         "echo '#error for a newer numpy' >>fast.c; uv sync --reinstall; python -c 'import fast'"
     )
     project.shell(script)
+
+
+@pytest.mark.parametrize("has_lock", [False, True])
+def test_a_build_requirement_may_match_the_runtime(shell_project, has_lock):
+    settings = "[tool.uv.extra-build-dependencies]\n"
+    settings += 'app = [{ requirement = "idna", match-runtime = true }]'
+    project = shell_project(APP | {"pyproject.toml": PYPROJECT + settings})
+    if has_lock:
+        project.shell("uv lock")
+        shutil.rmtree(project.folder / VENV)
+    check = "uv sync --check" if has_lock else "true"
+    assert ours(project.entered(f"{check}; cd /; python -c 'import app'")) == []
+    project.shell("unset UV_CONSTRAINT; uv pip install idna==3.7")
+    assert project.shell(LISTED).startswith("idna==3.7 ")
 
 
 def test_a_build_gets_what_its_project_declares_and_no_more(shell_project):

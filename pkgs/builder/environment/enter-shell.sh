@@ -81,7 +81,7 @@ syncWithLock() (
     eval "$(activation)"
     # With no network, uv's usual retries would hold up each entry.
     export UV_HTTP_RETRIES=${UV_HTTP_RETRIES:-1} WHEELMOOR_QUIET=1
-    cd "$folder" && uv sync --frozen --inexact "${options[@]}"
+    cd "$folder" && uv sync "${options[@]}"
 )
 
 isUpToDate || "$hook" enter "${entry[@]}" >&2

@@ -11,11 +11,28 @@ install() {
         --requirements=- "$@" <"$venv/.wheelmoor/local.txt"
 }
 
+# `uv pip install` records other build settings than `uv sync` does, as for `match-runtime`, and the
+# next `uv run` would build again. So a project with a lock gets its packages from a sync.
+sync() {
+    local options
+    mapfile -d '' options <"$venv/.wheelmoor/local-sync-options"
+    UV_PROJECT_ENVIRONMENT=$venv "$uv" sync --quiet "${options[@]}" "$@"
+}
+
+fail() {
+    echo "wheelmoor: uv could not install the project's own packages, for the reason above. The next entry tries again." >&2
+    exit 1
+}
+
+# The dry run fails if uv can't use the lock, as in the middle of a merge.
+if [[ -f $venv/.wheelmoor/local-sync-options ]] && sync --dry-run &>/dev/null; then
+    sync || fail
+    exit
+fi
 if install; then exit; fi
 # If even `uv pip list` fails, uv refuses the project's settings, as for `required-version` or a typo.
 # Then the install is tried again with only wheelmoor's settings.
 if ! "$uv" pip list --quiet --python="$venv" &>/dev/null && install --config-file="$venv/.wheelmoor/uv/uv.toml"; then
     exit
 fi
-echo "wheelmoor: uv could not install the project's own packages, for the reason above. The next entry tries again." >&2
-exit 1
+fail

@@ -1,7 +1,7 @@
 """Has uv build the user's own packages with their pinned build tools, while those still fit.
 
 uv takes such settings for single packages only from a file. The project's and the user's files are
-not ours to change, so the shell's uv finds this one in the place of the system's.
+not ours to change, so the shell's uv finds this package in the place of the system's.
 pkgs/wheelmoor/uv-in-a-shell.sh has it written again after an edit of a file that it depends on.
 """
 
@@ -35,10 +35,15 @@ def write(shell: Shell, top: str, venv: Path) -> None:
     """`top` is the project's top folder, or empty if it was not found."""
     folders = _folders(shell.local, top)
     project = Path(top, shell.folder)
-    settings = _table(project / "uv.toml") or _table(project / "pyproject.toml", "tool", "uv")
-    fitting = [one for one, folder in folders.items() if _fit(shell, one, folder, settings, venv)]
+    settings = _uv_settings(project)
+    fitting = [
+        package
+        for package, folder in folders.items()
+        if _fit(shell, package, folder, settings, venv)
+    ]
     watched: list[Path] = []
-    if any(one.build_tools for one in folders):  # Otherwise no edit can change the settings.
+    # Without pinned build tools, no edit can change the settings.
+    if any(package.build_tools for package in folders):
         watched = [
             project / "uv.toml",
             *(f / "pyproject.toml" for f in [project, *folders.values()]),
@@ -51,19 +56,42 @@ def write(shell: Shell, top: str, venv: Path) -> None:
         journal.replace_file(str(venv / ".wheelmoor" / name), os.fsencode(text))
 
 
-def write_requirements(packages: Iterable[Local], top: str, venv: Path) -> None:
+def write_requirements(shell: Shell, packages: Iterable[Local], top: str, venv: Path) -> None:
     """Lists the packages that install-local.sh is to install."""
-    lines = (
+    lines = [
         f"{'--editable ' if package.is_editable else ''}{package.name} @ {folder.as_uri()}\n"
         for package, folder in _folders(packages, top).items()
-    )
+    ]
+    if lines:
+        lines += [f"{name}\n" for name in matching_runtime(shell, top, venv)]
     journal.replace_file(str(venv / ".wheelmoor/local.txt"), os.fsencode("".join(lines)))
+
+
+def matching_runtime(shell: Shell, top: str, venv: Path) -> list[str]:
+    """The venv's packages that are build dependencies with `match-runtime`, as torch often is.
+
+    uv refuses to build unless it is asked to install these too.
+    """
+    settings = _uv_settings(Path(top, shell.folder))
+    with contextlib.suppress(InvalidRequirement, LookupError, TypeError, AttributeError):
+        names = {
+            canonicalize_name(Requirement(entry["requirement"]).name)
+            for entries in settings.get("extra-build-dependencies", {}).values()
+            for entry in entries
+            if isinstance(entry, dict) and entry.get("match-runtime")
+        }
+        return sorted(installed.in_site(venv / shell.site).keys() & names)
+    return []  # uv reports the malformed setting.
 
 
 def _folders(packages: Iterable[Local], top: str) -> dict[Local, Path]:
     if not top:
         return {}
     return {package: Path(os.path.normpath(Path(top, package.location))) for package in packages}
+
+
+def _uv_settings(project: Path) -> Any:
+    return _table(project / "uv.toml") or _table(project / "pyproject.toml", "tool", "uv")
 
 
 def _table(file: Path, *keys: str) -> Any:
@@ -76,16 +104,18 @@ def _table(file: Path, *keys: str) -> Any:
     return {}
 
 
-def _fit(shell: Shell, one: Local, folder: Path, settings: Mapping[str, Any], venv: Path) -> bool:
+def _fit(
+    shell: Shell, package: Local, folder: Path, settings: Mapping[str, Any], venv: Path
+) -> bool:
     """Whether its pinned tools are what uv itself might choose today."""
     unisolated = [canonicalize_name(n) for n in settings.get("no-build-isolation-package", ())]
-    if not one.build_tools or settings.get("no-build-isolation") or one.name in unisolated:
+    if not package.build_tools or settings.get("no-build-isolation") or package.name in unisolated:
         return False
-    tools = installed.in_site(Path(one.build_tools, shell.site))
+    tools = installed.in_site(Path(package.build_tools, shell.site))
     runtime = installed.in_site(venv / shell.site)
     wanted = list(_table(folder / "pyproject.toml", "build-system", "requires"))
     for name, more in settings.get("extra-build-dependencies", {}).items():
-        wanted += more if canonicalize_name(name) == one.name else []
+        wanted += more if canonicalize_name(name) == package.name else []
 
     constraints = settings.get("build-constraint-dependencies", [])
 
@@ -107,9 +137,9 @@ def _fit(shell: Shell, one: Local, folder: Path, settings: Mapping[str, Any], ve
 
 
 def _settings(shell: Shell, packages: list[Local]) -> str:
-    lines = [f"no-build-isolation-package = {json.dumps([one.name for one in packages])}"]
-    for one in packages:
-        site = json.dumps(f"{one.build_tools}/{shell.site}")
+    lines = [f"no-build-isolation-package = {json.dumps([package.name for package in packages])}"]
+    for package in packages:
+        site = json.dumps(f"{package.build_tools}/{shell.site}")
         variables = [
             f"PYTHONPATH = {site}",
             # With this, pkgs/wheelmoor/sitecustomize.py hides the venv's packages from the build.
@@ -118,7 +148,9 @@ def _settings(shell: Shell, packages: list[Local]) -> str:
             # 1970. So it would keep one that `uv build` or tox has generated for a newer numpy.
             'CYTHON_FORCE_REGEN = "1"',
         ]
-        lines.append(f"extra-build-variables.{json.dumps(one.name)} = {{ {', '.join(variables)} }}")
+        lines.append(
+            f"extra-build-variables.{json.dumps(package.name)} = {{ {', '.join(variables)} }}"
+        )
     return "".join(f"{line}\n" for line in lines)
 
 

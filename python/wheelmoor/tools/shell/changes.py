@@ -1,6 +1,6 @@
 """What a project's venv notes once its packages have changed."""
 
-from wheelmoor.tools.shell import differences, installed, managed, pin, preload
+from wheelmoor.tools.shell import differences, installed, managed, pin, preload, sync
 from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
 
@@ -14,5 +14,6 @@ def note(venv: Venv) -> str | None:
     filled_with, pinned = installed.pinned_versions(shell), pin.versions(venv, shell)
     preload.note(venv, shell, present, filled_with)
     records = managed.note(venv, present, filled_with, pinned)
+    sync.cancel_local_for(venv, managed.by_hand(present, records))
     from_lock = [name for name, (_, file, _) in records.items() if file == "lock"]
     return differences.note(venv, shell["pin"][0], present, pinned, from_lock)

@@ -57,5 +57,7 @@ class Shell:
 
 def read(file: str) -> Shell:
     fields = json.loads(Path(file).read_bytes())
-    pinned = {name: Pinned(**one) for name, one in fields["pinned"].items()}
-    return Shell(**fields | {"pinned": pinned, "local": [Local(**one) for one in fields["local"]]})
+    pinned = {name: Pinned(**package) for name, package in fields["pinned"].items()}
+    return Shell(
+        **fields | {"pinned": pinned, "local": [Local(**package) for package in fields["local"]]}
+    )

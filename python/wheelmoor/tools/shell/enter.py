@@ -1,12 +1,15 @@
 """Prepares a project's venv. enter-shell.sh starts this only if something has changed."""
 
+import contextlib
 import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from wheelmoor.builder.pin import documents
 from wheelmoor.core import lock
 from wheelmoor.core.command import guarded
 from wheelmoor.core.errors import UsageError
@@ -19,6 +22,7 @@ from wheelmoor.tools.shell import (
     links,
     managed,
     migration,
+    removal,
     sync,
     uv,
 )
@@ -69,7 +73,7 @@ def _enter(entry: Entry, *, is_reset: bool) -> int:
     folder.mkdir(parents=True, exist_ok=True)
     (folder.parent / ".gitignore").write_text("*\n")
     with lock.holding([folder]):
-        for file in ("entered", sync.OPTIONS):
+        for file in ("entered", sync.OPTIONS, sync.LOCAL_OPTIONS):
             (folder / ".wheelmoor" / file).unlink(missing_ok=True)
         migration.from_f0cf5dd(folder, store)
         venv = _made(shell, folder)
@@ -99,12 +103,33 @@ def _update(entry: Entry, shell: Shell, venv: Venv, *, is_reset: bool) -> None:
     # A stale pin is older than the requirements, which the user's tool may have followed already.
     if entry.pin_is == "fresh" or not fill.is_filled(venv):
         fill.fill(shell, venv, pin_file, is_reset=is_reset)
-    local = shell.local
-    if entry.pin_is == "stale" and pin_file and (locked := managed.lock_entries(venv)):
-        sync.prepare(shell, venv, pin_file, locked)
-        local = [package for package in local if managed.is_local(locked, package.name)]
+    local = list(shell.local)
+    if pin_file and (locked := managed.lock_entries(venv)):
+        in_lock = [package for package in local if managed.is_local(locked, package.name)]
+        if entry.pin_is == "stale":
+            _follow_lock(shell, venv, pin_file, Path(entry.lock), locked)
+            local = in_lock
+        if local and local == in_lock:  # A lock that git ignores may be another branch's.
+            names = [package.name for package in local]
+            names += builds.matching_runtime(shell, entry.top, venv.root)
+            sync.request_local(venv, pin_file, names)
     builds.write(shell, entry.top, venv.root)
-    builds.write_requirements(local, entry.top, venv.root)
+    builds.write_requirements(shell, local, entry.top, venv.root)
+
+
+def _follow_lock(
+    shell: Shell, venv: Venv, pin_file: str, lock_file: Path, locked: Collection[str]
+) -> None:
+    """The sync is inexact, so what the lock has dropped is removed here."""
+    present = installed.in_venv(venv)
+    by_hand = managed.by_hand(present, managed.load(venv, present))
+    dropped = present.keys() - {*by_hand, *locked}
+    if dropped := dropped - removal.required_by(by_hand, dropped, present, shell):
+        # A lock with conflict markers only seems to lack packages. The sync reports it.
+        with contextlib.suppress(documents.Unreadable):
+            documents.toml(lock_file)
+            removal.remove(venv, [present[name] for name in sorted(dropped)])
+    sync.request(venv, pin_file, without=[name for name in by_hand if name in locked])
 
 
 def _drop_old_roots(entry: Entry, shell: Shell, venv: Venv, store: str) -> None:

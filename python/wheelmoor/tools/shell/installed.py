@@ -70,4 +70,4 @@ def in_site(site: Path) -> dict[str, Distribution]:
 
 
 def in_venv(venv: Venv) -> dict[str, Distribution]:
-    return {name: one for site in venv.sites for name, one in in_site(site).items()}
+    return {name: package for site in venv.sites for name, package in in_site(site).items()}

@@ -80,6 +80,10 @@ def note(
     return records
 
 
+def by_hand(present: Mapping[str, Distribution], records: state.Lists) -> list[str]:
+    return [n for n, package in present.items() if not (package.is_from_store or n in records)]
+
+
 def outdated(
     venv: Venv, present: Mapping[str, Distribution], pinned: Mapping[str, str]
 ) -> list[str]:

@@ -21,18 +21,22 @@ def note(
     venv: Venv, shell: state.Lists, present: Mapping[str, Distribution], pinned: Collection[str]
 ) -> None:
     """Updates `preload`: a line of the modules that want such libraries, then a line for each."""
-    replacing = [one for one in present.values() if one.name in pinned and not one.is_from_store]
+    replacing = [
+        package
+        for package in present.values()
+        if package.name in pinned and not package.is_from_store
+    ]
     made_for = {
         "pin": shell.get("filled", []),
-        "replacing": [state.stamp(one.info) for one in replacing],
+        "replacing": [state.stamp(package.info) for package in replacing],
     }
     if state.load(venv, "preload.json") != made_for:
-        _write(venv, replacing, [one for one in present.values() if one.is_from_store])
+        _write(venv, replacing, [package for package in present.values() if package.is_from_store])
         state.save(venv, "preload.json", made_for)
 
 
 def _write(venv: Venv, replacing: list[Distribution], pinned: list[Distribution]) -> None:
-    files = (path for one in replacing for path in _shared_objects(one.info))
+    files = (path for package in replacing for path in _shared_objects(package.info))
     libraries = {path.name: path for path in files if ".cpython-" not in path.name}
     file = state.home(venv) / "preload"
     users = _users(libraries, pinned) if libraries else {}
@@ -59,9 +63,9 @@ def _users(libraries: Collection[str], pinned: list[Distribution]) -> Mapping[Pa
     arch = elf.architecture(sys.executable)
     links: dict[Path, set[str]] = {}
     gives: dict[Path, set[str]] = {}
-    for one in pinned:
-        site = Path(one.store_path or "", *one.info.parts[-4:-1])
-        files = [path for path in _shared_objects(site / one.info.name) if path.is_file()]
+    for package in pinned:
+        site = Path(package.store_path or "", *package.info.parts[-4:-1])
+        files = [path for path in _shared_objects(site / package.info.name) if path.is_file()]
         described = filter(None, (elf.read(str(path), arch) for path in files)) if arch else ()
         gives[site] = {path.name for path in files}
         links[site] = {name for file in described for name in file.needed} - gives[site]

@@ -1,40 +1,45 @@
-"""Prepares the `uv sync` that enter-shell.sh runs while the pin is stale.
+"""Writes the options for the `uv sync` commands of an entry.
 
-uv then has the user's own settings and indexes. An exact sync would remove what was installed by
-hand, so it is an inexact one, and what the lock has dropped is removed here.
+The shell's scripts run those, so that uv has the user's own settings and indexes. An exact sync
+would remove what was installed by hand, so they are inexact.
 """
 
+import contextlib
 import os
-from pathlib import Path
+from collections.abc import Iterable
 
-from wheelmoor.builder.pin import documents
-from wheelmoor.tools.shell import installed, managed, pin, removal
-from wheelmoor.tools.shell.description import Shell
+from wheelmoor.tools.shell import pin
 from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
 
 OPTIONS = "sync-options"
-"""This file in the venv's `.wheelmoor` folder asks for the sync, and goes once that succeeds."""
+"""This file in `.wheelmoor` asks enter-shell.sh for a sync, until one has succeeded."""
+LOCAL_OPTIONS = "local-sync-options"
+"""With this file, install-local.sh installs the project's own packages by a sync."""
 
 
-def prepare(shell: Shell, venv: Venv, pin_file: str, lock: managed.Entries) -> None:
-    present = installed.in_venv(venv)
-    records = managed.load(venv, present)
-    by_hand = [n for n, package in present.items() if not (package.is_from_store or n in records)]
-    dropped = present.keys() - {*by_hand, *lock}
-    dropped -= removal.required_by(by_hand, dropped, present, shell)
-    if dropped and _is_lock_readable(venv):
-        removal.remove(venv, [present[name] for name in sorted(dropped)])
-    options = pin.sync_options(pin_file, venv)
-    options += [f"--no-install-package={name}" for name in by_hand if name in lock]
-    (state.home(venv) / OPTIONS).write_bytes(b"".join(os.fsencode(f"{o}\0") for o in options))
+def request(venv: Venv, pin_file: str, *, without: Iterable[str]) -> None:
+    _write(venv, OPTIONS, pin_file, [f"--no-install-package={name}" for name in without])
 
 
-def _is_lock_readable(venv: Venv) -> bool:
-    """A lock with conflict markers seems to lack packages. uv reports it."""
-    (file,) = state.load(venv, "entered.json")["lock"]
-    try:
-        documents.toml(Path(file))
-    except documents.Unreadable:
-        return False
-    return True
+def request_local(venv: Venv, pin_file: str, names: Iterable[str]) -> None:
+    _write(venv, LOCAL_OPTIONS, pin_file, ["--all-packages", *map(_only, names)])
+
+
+def cancel_local_for(venv: Venv, by_hand: Iterable[str]) -> None:
+    """The sync may name torch, for `match-runtime`, and would replace one installed by hand."""
+    file = state.home(venv) / LOCAL_OPTIONS
+    with contextlib.suppress(FileNotFoundError):
+        if set(os.fsdecode(file.read_bytes()).split("\0")).intersection(map(_only, by_hand)):
+            file.unlink()
+
+
+def _only(name: str) -> str:
+    return f"--only-install-package={name}"
+
+
+def _write(venv: Venv, name: str, pin_file: str, options: list[str]) -> None:
+    # Without --python, uv would delete the venv for a lock that requires another Python.
+    usual = ["--frozen", "--inexact", f"--python={venv.python}", *pin.sync_options(pin_file, venv)]
+    text = "".join(f"{option}\0" for option in [*usual, *options])
+    (state.home(venv) / name).write_bytes(os.fsencode(text))
