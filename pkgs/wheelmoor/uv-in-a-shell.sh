@@ -12,7 +12,7 @@ isOfTheShell() {
         folder+=/..
     done
     if [[ -z $nearest || $nearest -ef $WHEELMOOR_SHELL_WORKSPACE ]]; then return 0; fi
-    # Only uv knows whether that is a member of the workspace. If it can't tell, the user's command will say why.
+    # Only uv knows whether that is a workspace member. If it can't tell, the user's command will say why.
     workspace=$("$wheelmoorRealUv" workspace dir --project "$nearest" 2>/dev/null) || return 0
     [[ $workspace -ef $WHEELMOOR_SHELL_WORKSPACE ]]
 }

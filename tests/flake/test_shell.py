@@ -492,7 +492,7 @@ def test_cython_does_not_keep_the_c_file_of_another_build(shell_project):
 
 
 @pytest.mark.parametrize("has_lock", [False, True])
-def test_a_build_requirement_may_match_the_runtime(shell_project, has_lock):
+def test_a_build_requirement_may_match_the_runtime(shell_project, has_lock, monkeypatch):
     settings = "[tool.uv.extra-build-dependencies]\n"
     settings += 'app = [{ requirement = "idna", match-runtime = true }]'
     project = shell_project(APP | {"pyproject.toml": PYPROJECT + settings})
@@ -501,8 +501,18 @@ def test_a_build_requirement_may_match_the_runtime(shell_project, has_lock):
         shutil.rmtree(project.folder / VENV)
     check = "uv sync --check" if has_lock else "true"
     assert ours(project.entered(f"{check}; cd /; python -c 'import app'")) == []
-    project.shell("unset UV_CONSTRAINT; uv pip install idna==3.7")
+    monkeypatch.delenv("UV_CONSTRAINT")
+    project.shell("uv pip install idna==3.7")
     assert project.shell(LISTED).startswith("idna==3.7 ")
+
+
+def test_entering_builds_with_a_native_requirement_that_is_not_pinned(shell_project):
+    project = shell_project({"pyproject.toml": FOLDER.format("a"), "a.py": ""})
+    settings = FOLDER.format("a").replace('"setuptools"', '"setuptools", "numpy"')
+    project.write(
+        {"pyproject.toml": settings, "setup.py": "import numpy, setuptools as s; s.setup()"}
+    )
+    assert ours(project.entered("cd /; python -c 'import a'")) == []
 
 
 def test_a_build_gets_what_its_project_declares_and_no_more(shell_project):

@@ -4,7 +4,9 @@
 # shell's venv. uv builds only those that it finds out of date, as under `uv run`.
 set -u
 venv=$1
-export WHEELMOOR_REPAIRING=1 XDG_CONFIG_DIRS=$venv/.wheelmoor
+# A build requirement that uv fetches, such as numpy, needs the repair. The caller tells of differences.
+unset WHEELMOOR_REPAIRING
+export WHEELMOOR_QUIET=1 XDG_CONFIG_DIRS=$venv/.wheelmoor
 
 install() {
     "$uv" pip install --quiet --no-deps --no-sources --python="$venv" \
