@@ -225,6 +225,9 @@ class _Library:
     def _append(self, move_dynamic: bool) -> None:
         """Add a loaded segment for whatever is in the way or has outgrown its place."""
         image = self.image
+        # `strip` drops a segment that has no section left. That shifts the program headers, which
+        # ruins a library that BOLT has optimised, such as torch's for Arm. So we drop it ourselves.
+        self.segments = [s for s in self.segments if not self._holds_only_the_strings(s)]
         table_size = (len(self.segments) + 1) * _SEGMENT.size
         # If patchelf edits this file later, it adds one program header, and one more for each note.
         # It looks for what is in their way in the order of the section headers. We do not reorder
@@ -313,6 +316,23 @@ class _Library:
         last = max(i for i, s in enumerate(self.segments) if s.type == elf.PT_LOAD)
         self.segments.insert(last + 1, Segment(elf.PT_LOAD, flags, *where, align))
 
+    def _holds_only_the_strings(self, segment: Segment) -> bool:
+        """Whether this is a loaded segment that an earlier edit added for the string table."""
+        if segment.type != elf.PT_LOAD or segment.memory != segment.size:
+            return False
+        start, end = segment.address, segment.address + segment.size
+        sections = [
+            index
+            for index, s in enumerate(self.sections)
+            if s.flags & elf.SHF_ALLOC and start <= s.address < end
+        ]
+        others = (s for s in self.old_segments if s.type != elf.PT_LOAD and s.memory)
+        return (
+            sections == [self.strings]
+            and not segment.offset <= self.image.segments_at < segment.offset + segment.size
+            and not any(start <= s.address < end for s in others)
+        )
+
     def _in_the_way(self, table_end: int) -> tuple[int, int] | None:
         """Return the range of the file that must move for the program headers to reach `table_end`.
 
@@ -357,5 +377,9 @@ class _Library:
         return None if self._holds_data(max(free, high), following) else (low, high)
 
     def _holds_data(self, start: int, end: int) -> bool:
-        """Whether more than padding lies between two things that the headers describe."""
-        return end > start and bool(self.image.read(start, end - start, "a gap").strip(b"\0X"))
+        """Whether more than padding lies between two things that the headers describe.
+
+        patchelf fills the place of a table that it has moved with X, or in newer releases with Z.
+        auditwheel runs it on most wheels, such as Pillow's.
+        """
+        return end > start and bool(self.image.read(start, end - start, "a gap").strip(b"\0XZ"))

@@ -104,6 +104,33 @@ def test_a_library_can_be_appended_to_again_and_after_patchelf(bench):
         assert "Build ID" in bench.readelf("-a", main)
 
 
+def test_a_segment_that_held_only_the_strings_is_replaced(bench):
+    main = bench.library("pkg/main.so", 1)
+    counts = []
+    for number in range(1, 6):
+        longer = "--append-rpath=" + "/more" * 20 * number
+        assert (method(bench, longer), bench.load(main)) == ("append", 1)
+        with main.open("rb") as stream:
+            counts.append(ELFFile(stream).num_segments())
+    assert counts[2] == counts[3] == counts[4]
+
+
+@pytest.mark.parametrize("filler", [b"X", b"Z"])
+def test_the_headers_grow_into_the_place_that_patchelf_has_left(bench, filler):
+    main = bench.library("pkg/main.so", 1)
+    subprocess.run(["patchelf", "--set-rpath", "$ORIGIN/" + "long" * 40, main], check=True)
+    content, changed = re.subn(
+        rb"X{32,}|Z{32,}", lambda run: filler * len(run[0]), main.read_bytes()
+    )
+    assert changed
+    main.write_bytes(content)
+    assert method(bench, "--append-rpath=" + "/more" * 60) == "append"
+    with main.open("rb") as stream:
+        assert ELFFile(stream)["e_phoff"] == 64
+    subprocess.run(["strip", main], check=True)
+    assert bench.load(main) == 1
+
+
 def test_a_library_with_both_tags_keeps_the_one_in_force(bench):
     dep = bench.library("pkg/new/libdep.so", 2)
     bench.library("pkg/libdep.so", 30)
