@@ -106,13 +106,15 @@ def test_a_library_can_be_appended_to_again_and_after_patchelf(bench):
 
 def test_a_segment_that_held_only_the_strings_is_replaced(bench):
     main = bench.library("pkg/main.so", 1)
+    # patchelf leaves room behind the headers, so that we move nothing but the strings.
+    subprocess.run(["patchelf", "--set-rpath", "$ORIGIN/" + "long" * 40, main], check=True)
     counts = []
-    for number in range(1, 6):
+    for number in range(3, 6):
         longer = "--append-rpath=" + "/more" * 20 * number
         assert (method(bench, longer), bench.load(main)) == ("append", 1)
         with main.open("rb") as stream:
             counts.append(ELFFile(stream).num_segments())
-    assert counts[2] == counts[3] == counts[4]
+    assert counts[0] == counts[1] == counts[2]
 
 
 @pytest.mark.parametrize("filler", [b"X", b"Z"])
