@@ -187,6 +187,15 @@ def corp(pin, index, other_index, load):
     return lambda: next(iter(load("wheels.json")["wheels"].values()))["version"]
 
 
+def test_a_page_of_links_that_only_pip_knows(pin, corp, index, other_index, monkeypatch):
+    page = f"{other_index.url}/corp/"
+    monkeypatch.setenv("PIP_FIND_LINKS", page)
+    assert "PIP_FIND_LINKS gives pip" in pin(*PROJECT, status=2)
+    assert index.log == []
+    Path("requirements.txt").write_text(f"--find-links {page}\ncorp")
+    assert "wrote" in pin(*PROJECT)
+
+
 def test_an_index_that_only_pip_knows(pin, corp, index, other_index, monkeypatch):
     url = other_index.url.replace("//", "//alice:s3cret@")
     Path("pip.conf").write_text(f"[global]\nindex-url = {url}\n")

@@ -85,7 +85,7 @@ def refuse_what_only_pip_knows(found: Indexes) -> None:
 
 
 def _pips_indexes() -> Iterator[tuple[str, str]]:
-    for variable in ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"):
+    for variable in ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS"):
         yield from ((variable, url) for url in os.environ.get(variable, "").split())
     own = os.environ.get("PIP_CONFIG_FILE", "")
     if own == os.devnull:  # pip then reads no file at all.
@@ -105,7 +105,7 @@ def _pips_indexes() -> Iterator[tuple[str, str]]:
             continue  # pip can't use it either.
         for section in settings.values():
             for key, value in section.items():
-                if key.replace("_", "-") in ("index-url", "extra-index-url"):
+                if key.replace("_", "-") in ("index-url", "extra-index-url", "find-links"):
                     yield from ((str(file), url) for url in value.split())
 
 
