@@ -6,7 +6,7 @@
 source @common@
 
 _wheelmoorAttributes+=(NIX_ATTRS_JSON_FILE exclude pythonRelaxDeps pythonRemoveDeps skipEdits)
-_wheelmoorAttributes+=(wheelCycleLibs wheelMembers wheelOwnPython)
+_wheelmoorAttributes+=(wheelCycleLibs wheelOthers wheelOwnPython)
 _wheelmoorPrograms=@builderPrograms@
 _wheelmoorValues+=("wheelPlan=$wheelPlan")
 

@@ -75,6 +75,6 @@ else
       buildInputs = lib.warnIf (cudaSupport && lib.versionAtLeast final.version "3") unsupported (
         lib.optional (needsOpenssl final.version) openssl_1_1
       );
-      wheelMembers = lib.attrValues requirements;
+      wheelOthers = lib.attrValues requirements;
       passthru.paddleVariant = attribute;
     })

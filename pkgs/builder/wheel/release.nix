@@ -79,7 +79,7 @@ let
 
       ours = merge (defaultOptions // wheelSet.attrsFor "release" root) {
         dependencies = wheelSet.derivationsOf root.notRequired;
-        wheelMembers = otherWheels;
+        wheelOthers = otherWheels;
         # See python/wheelmoor/builder/wheel/own_python.py.
         wheelOwnPython = ownPython;
         makeWrapperArgs = [

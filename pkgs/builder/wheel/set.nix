@@ -117,7 +117,7 @@ let
   buildWheel =
     package:
     let
-      attrs = attrsFor "member" package;
+      attrs = attrsFor "pinned" package;
       usersLibraries = libraries.${package.name};
     in
     pythonPackages.buildPythonPackage (

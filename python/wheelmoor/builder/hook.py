@@ -28,7 +28,7 @@ class WheelSteps(hook.Steps):
     """The steps of one wheel's build.
 
     pkgs/builder/wheel/settings.nix sets the attribute `wheelPlan`, which has the wheel, its facts
-    and its route. The route is `release` for a package of its own, and `member` or `uv2nix` for one
+    and its route. The route is `release` for a package of its own, and `pinned` or `uv2nix` for one
     wheel of many.
     """
 
@@ -84,7 +84,7 @@ class WheelSteps(hook.Steps):
             from wheelmoor.builder.environment import imports
             from wheelmoor.builder.wheel import manifest
 
-            others = manifest.load(self.given["wheelMembers"])
+            others = manifest.load(self.given["wheelOthers"])
             plans = {
                 plan.wheel.name: plan.given for plan in (self.plan, *(one.plan for one in others))
             }

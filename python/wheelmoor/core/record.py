@@ -6,7 +6,7 @@ import hashlib
 import io
 import os
 import stat
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 
@@ -23,16 +23,25 @@ def render(rows: Iterable[Sequence[str]]) -> bytes:
     return os.fsencode(text.getvalue())
 
 
+def parse(content: bytes) -> list[list[str]]:
+    """The rows of a RECORD. Raises csv.Error."""
+    return list(filter(None, csv.reader(io.StringIO(os.fsdecode(content)))))
+
+
 def read(record: Path) -> list[list[str]]:
-    """Its rows. Raises csv.Error."""
-    return list(filter(None, csv.reader(io.StringIO(os.fsdecode(record.read_bytes())))))
+    return parse(record.read_bytes())
+
+
+def with_contents(rows: Iterable[list[str]], contents: Mapping[str, bytes]) -> list[list[str]]:
+    """The rows, with a new hash and size for each file that `contents` has."""
+    new = {name: [name, digest([data]), str(len(data))] for name, data in contents.items()}
+    return [new.get(row[0], row) for row in rows]
 
 
 def rehash(record: Path, files: Iterable[Path]) -> None:
     """Bring the rows of these files up to date, where the RECORD has them."""
     contents = {os.path.relpath(file, record.parent.parent): file.read_bytes() for file in files}
-    new = {name: [name, digest([data]), str(len(data))] for name, data in contents.items()}
-    record.write_bytes(render(new.get(row[0], row) for row in read(record)))
+    record.write_bytes(render(with_contents(read(record), contents)))
 
 
 def refresh(prefix: str, repaired: Collection[str]) -> None:

@@ -4,15 +4,13 @@
 script's first line. `restore ROOT WHEEL` takes it out of the scripts that went into a wheel.
 """
 
-import base64
-import csv
-import hashlib
-import io
 import os
 import re
 import sys
 import zipfile
 from pathlib import Path
+
+from wheelmoor.core import record
 
 
 def redirect(root: str, tree: Path) -> None:
@@ -44,19 +42,9 @@ def restore(root: str, wheel: Path) -> None:
             for entry in archive.infolist():
                 content = changed.get(entry.filename) or archive.read(entry)
                 if re.fullmatch(r"[^/]+\.dist-info/RECORD", entry.filename):
-                    content = _record(content, changed)
+                    content = record.render(record.with_contents(record.parse(content), changed))
                 rewritten.writestr(entry, content)
     new.replace(wheel)
-
-
-def _record(old: bytes, changed: dict[str, bytes]) -> bytes:
-    new = io.StringIO()
-    for row in filter(None, csv.reader(old.decode().splitlines())):
-        if content := changed.get(row[0]):
-            digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=")
-            row = [row[0], f"sha256={digest.decode()}", str(len(content))]
-        csv.writer(new, lineterminator="\n").writerow(row)
-    return new.getvalue().encode()
 
 
 def main() -> int:

@@ -92,7 +92,7 @@ def test_advice_fits_the_route(hook, tree, shared_library, route, advice):
     said = hook("repair", site, plan={}, **excluded).err
     assert 'give the package:\n  wheelRepairExclude = [ "old.so" "cut.so" ];' in said
 
-    assert hook("repair,verify", site, plan={"route": "member"}, **excluded).status == 0
+    assert hook("repair,verify", site, plan={"route": "pinned"}, **excluded).status == 0
     packages = [{"name": "demo", "path": str(site.parent)}]
     described = {"environment": {"route": route, "packages": packages, "requires": {"demo": []}}}
     file = tree("nix", {"environment.json": json.dumps(described)}) / "environment.json"

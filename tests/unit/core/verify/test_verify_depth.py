@@ -181,8 +181,8 @@ def test_wheels_that_import_only_after_another(hook, tree):
     files = {"front.py": "import back", **metadata("front", "back; extra == 'x'")}
     front = tree("front/site", files)
     assert hook("verify", back).status == 1
-    assert hook("verify", back, plan={"route": "member", "name": "back"}).status == 0
-    together = {"propagatedBuildInputs": back.parent, "wheelMembers": back.parent, "plan": {}}
+    assert hook("verify", back, plan={"route": "pinned", "name": "back"}).status == 0
+    together = {"propagatedBuildInputs": back.parent, "wheelOthers": back.parent, "plan": {}}
     run = hook("verify", front, **together)
     assert run.status == 0 and "ok: import back" in run.out
 
