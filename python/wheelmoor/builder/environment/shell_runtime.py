@@ -1,6 +1,7 @@
 """Written by wheelmoor: every Python of a project's shell imports this as it starts.
 
-The venv's pinned packages are links into the store, whose permissions do not stop root.
+The venv's pinned packages are links into the store. File permissions do not keep root from writing
+through those links, so this module refuses such writes itself.
 """
 
 import os
@@ -16,7 +17,11 @@ CHANGES = {"os.chmod", "os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.tru
 
 
 class StoreGuard:
-    """An audit hook. It refuses to write into the store, or for pip, first asks for a copy."""
+    """An audit hook that refuses writes into the store.
+
+    If the process is pip, the hook first has the linked folder replaced by a copy, so that the
+    write can go ahead.
+    """
 
     def __init__(self, store: str, hook: str) -> None:
         self.store, self.hook, self.is_on, self.is_pip = f"{store}/", hook, False, False
@@ -27,7 +32,7 @@ class StoreGuard:
             sys.addaudithook(self.audit)
 
     def find_spec(self, name: str, *_: object) -> None:
-        """As a finder, it only notices that this process is pip."""
+        """Turns the guard on when pip is imported. This finder never finds a module."""
         if name == "pip._internal":
             self.is_pip = True
             self.switch_on()
@@ -55,14 +60,18 @@ class StoreGuard:
 
     @staticmethod
     def folders_above(path: str) -> "list[str]":
-        """Those that lie in the venv, from the top down."""
+        """The folders between the venv's root and `path`, from the top down."""
         top = os.path.join(sys.prefix, "")
         parts = path[len(top) :].split("/")[:-1] if path.startswith(top) else []
         return [top + "/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
 
 
 class FullFileLists:
-    """A pinned package's RECORD names its links. importlib.metadata is to list its files."""
+    """Makes importlib.metadata list all the files of a pinned package.
+
+    The package's RECORD in the venv lists only its links, so the files are read from its metadata
+    in the store.
+    """
 
     @staticmethod
     def find_spec(*_: object) -> None:
@@ -70,7 +79,10 @@ class FullFileLists:
 
     @staticmethod
     def find_distributions(context: "Any" = None) -> "tuple[()]":
-        """As a finder, it only notices that importlib.metadata or its backport is in use."""
+        """Patches `files` in the module that searches: importlib.metadata or its backport.
+
+        This finder never finds a distribution.
+        """
         module = sys.modules[type(context).__module__]
         kind = getattr(module, "PathDistribution", None)
         if kind and "files" not in vars(kind):
@@ -113,11 +125,12 @@ class Preloader:
 
 
 def start(store: str, hook: str, pip: str, tools: str, other_sites: "list[str]") -> None:
-    """The last three come after everything of the user's.
+    """Installs the shell's finders, and extends `sys.path` and PATH.
 
-    pip: a folder with that package, for `python -m pip` and a notebook's `%pip`.
-    tools: the pinned build tools, which meson-python starts as a changed extension is imported.
-    other_sites: the site-packages of packages from nixpkgs.
+    `pip`, `tools` and `other_sites` go at the end of those paths, so that the user's own come
+    first. `pip` is a folder with that package, for `python -m pip` and a notebook's `%pip`. `tools`
+    has the pinned build tools, which meson-python runs when a changed extension is imported.
+    `other_sites` are the site-packages of packages from nixpkgs.
     """
     guard = StoreGuard(store, hook)
     sys.meta_path.insert(0, guard)

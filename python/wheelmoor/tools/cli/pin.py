@@ -248,7 +248,7 @@ def _pin_project(
         if Path(".wheelmoor").is_dir():
             from wheelmoor.tools.shell import repinned
 
-            repinned.note(Path(), output.name, pin)
+            repinned.note(Path(), output.name)
         if not previous or previous.variant_names != pin.variant_names:
             pin_output.variants(pin, pinner.variants.why_default)
     elif not pin_output.compared(output, pin, previous, pinner.why_stale(previous, pin)):

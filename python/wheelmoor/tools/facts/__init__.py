@@ -37,7 +37,7 @@ def family(name: str) -> str:
 
 def _matches(name: str, glob: str) -> bool:
     """fnmatch would compile each of the many plain names, and slow every `uv add`."""
-    return fnmatchcase(name, glob) if any(sign in glob for sign in "*?[") else name == glob
+    return fnmatchcase(name, glob) if "*" in glob or "?" in glob or "[" in glob else name == glob
 
 
 def facts_for(

@@ -10,7 +10,7 @@ from wheelmoor.tools.shell import changes
 from wheelmoor.tools.venv import environment, state
 
 
-def note(folder: Path, pin_name: str, _pin: object) -> None:
+def note(folder: Path, pin_name: str) -> None:
     """`folder` is where the project was pinned."""
     for venv in filter(None, map(environment.at, folder.glob(".wheelmoor/venv*/"))):
         with environment.holding(venv):

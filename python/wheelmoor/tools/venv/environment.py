@@ -13,7 +13,14 @@ from wheelmoor.tools.venv import messages
 
 _ASK = """import os, sys
 glibc = tuple(map(int, os.confstr('CS_GNU_LIBC_VERSION').split()[1].split('.')[:2]))
-print(ascii((os.readlink('/proc/self/exe'), sys.version_info[:2], glibc)))
+markers = {
+    'implementation_name': sys.implementation.name,
+    'implementation_version': '%d.%d.%d' % sys.implementation.version[:3],
+    'platform_python_implementation': 'PyPy' if sys.implementation.name == 'pypy' else 'CPython',
+    'python_full_version': sys.version.split()[0].rstrip('+'),
+    'python_version': '%d.%d' % sys.version_info[:2],
+}
+print(ascii((os.readlink('/proc/self/exe'), glibc, markers)))
 """
 
 
@@ -73,8 +80,12 @@ def find(given: str | None, store: str) -> Venv:
     return venv
 
 
-def program(venv: Venv) -> tuple[str, Path, tuple[int, int]]:
-    """The ELF file behind the interpreter's wrappers, its site, and the version of its glibc."""
+def program(venv: Venv) -> tuple[str, Path, tuple[int, int], dict[str, str]]:
+    """The ELF file behind the interpreter's wrappers, its site, its glibc's version and markers.
+
+    The markers are those that differ between Pythons. Importing `platform` for the rest would
+    slow every `uv add`, and they are this process's too.
+    """
     import ast  # A run with nothing to do never comes here.
     import subprocess
 
@@ -84,12 +95,21 @@ def program(venv: Venv) -> tuple[str, Path, tuple[int, int]]:
     done = subprocess.run([*command, "-c", _ASK], env={}, capture_output=True, errors="replace")
     if done.returncode:
         raise messages.python_fails(venv.root, done.stderr.strip().rpartition("\n")[2])
-    executable, version, glibc = ast.literal_eval(done.stdout)
-    name = "{}.{}".format(*version)
+    executable, glibc, markers = ast.literal_eval(done.stdout)
+    name = markers["python_version"]
     sites = [site for site in venv.sites if site.parent.name.removesuffix("t").endswith(name)]
     if not sites:
         raise messages.python_fails(venv.root, f"there is no site-packages for Python {name}")
-    return executable, sites[0].resolve(), glibc
+    return executable, sites[0].resolve(), glibc, markers
+
+
+def loader(python: str) -> str | None:
+    """The dynamic loader that this ELF file names."""
+    from wheelmoor.core.repair import elf  # A run with nothing to do never comes here.
+
+    arch = elf.architecture(python)
+    record = elf.read(python, arch) if arch else None
+    return record.interpreter if record else None
 
 
 @contextlib.contextmanager

@@ -16,7 +16,6 @@ from wheelmoor.builder.wheel.plan import Plan
 from wheelmoor.core.repair import elf, searchpath, tree
 from wheelmoor.core.repair.libraries import Libraries
 from wheelmoor.core.settings import Settings
-from wheelmoor.core.target import interpreter
 from wheelmoor.tools.venv import environment, graph, messages, projects
 from wheelmoor.tools.venv.environment import Venv
 from wheelmoor.tools.venv.projects import Project
@@ -44,9 +43,8 @@ class Planner:
 
     def __init__(self, venv: Venv, store: Store, choices: Choices) -> None:
         self.venv, self.store, self.choices = venv, store, choices
-        self.python, self.site, self.glibc = environment.program(venv)
-        arch = elf.architecture(self.python)
-        loader = arch and (record := elf.read(self.python, arch)) and record.interpreter
+        self.python, self.site, self.glibc, self.markers = environment.program(venv)
+        arch, loader = elf.architecture(self.python), environment.loader(self.python)
         if not arch or not loader or not loader.startswith(f"{store.store}/"):
             raise messages.foreign_python(venv.root, self.python)
         self.arch, self.loader, self.libc = arch, loader, os.path.dirname(os.path.realpath(loader))
@@ -78,8 +76,7 @@ class Planner:
     @functools.cached_property
     def requires(self) -> dict[str, set[str]]:
         """What each project requires here, whether or not that is installed."""
-        markers = interpreter.inspect(self.python).markers
-        return graph.requirements({p.name: p.requires for p in self.installed}, markers)
+        return graph.requirements({p.name: p.requires for p in self.installed}, self.markers)
 
     @functools.cached_property
     def nodes(self) -> dict[str, graph.Node]:

@@ -3,7 +3,6 @@
 import contextlib
 import csv
 import functools
-import io
 import json
 import os
 import shutil
@@ -16,6 +15,7 @@ from urllib.parse import unquote, urlsplit
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from wheelmoor.core.record import read as read_record
 from wheelmoor.core.record import render
 from wheelmoor.core.repair import elf, journal, tree
 from wheelmoor.core.target import contents
@@ -94,7 +94,7 @@ def _read(record: Path) -> Project:
         version = "0"
     rows = {}
     try:
-        for row in filter(None, csv.reader(io.StringIO(os.fsdecode(record.read_bytes())))):
+        for row in read_record(record):
             folder, base = os.path.split(f"{site}/{row[0]}")
             rows[os.path.join(real(folder), base)] = row
     except (csv.Error, ValueError) as error:

@@ -4,15 +4,12 @@ import os
 from pathlib import Path
 
 from wheelmoor.builder.wheel import startup
-from wheelmoor.core.repair import elf
-from wheelmoor.tools.venv import settings
+from wheelmoor.tools.venv import environment, settings
 
 
 def write(folder: str, python: str) -> int:
     """find_library may be asked for glibc's libraries too. They lie beside `python`'s loader."""
-    arch = elf.architecture(python)
-    program = elf.read(python, arch) if arch else None
-    glibc = os.path.dirname(program.interpreter or "") if program else ""
+    glibc = os.path.dirname(environment.loader(python) or "")
     store = settings.built_in()
     folders = list(filter(os.path.isdir, [*store.libraries, *store.usual, glibc]))
     for path, content in startup.pth_files(folder, "python", {}, folders=folders).items():
