@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from test_check import DJANGO, SHOP_TEST
+from test_working_day import HATCH
 
 pytestmark = pytest.mark.full
 
@@ -102,3 +103,30 @@ def test_a_back_end_cannot_reach_the_network(judge):
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+def test_it_compares_the_test_cases_that_pytest_overlooks(judge):
+    tests = """
+        import sys, unittest
+        class Host(unittest.TestCase):
+            def test_same(self): pass
+            def test_host(self): assert not sys.base_prefix.startswith("/nix/store")
+    """
+    said = judge({"requirements.txt": "idna", "tests.py": tests}, "--only=tests", status=1)
+    assert "== tests: 1 difference (2 passed in the venv)" in said
+    assert "tests.Host::test_host: passed in the venv, failed" in said
+
+
+@pytest.mark.parametrize(
+    ("groups", "files"),
+    [("dev = ['idna']\ntests = ['pytest']", {}), ("", {"requirements.txt": "idna"})],
+    ids=["the group dev", "requirements.txt"],
+)
+def test_a_project_of_pips_gets_its_development_packages_on_both_sides(judge, groups, files):
+    metadata = "[project]\nname = 'shop'\nversion = '1'\ndependencies = ['six']\n"
+    files = files | {
+        "pyproject.toml": f"{HATCH}\n{metadata}[dependency-groups]\n{groups}",
+        "shop/__init__.py": "",
+        "tests/test_shop.py": "def test_it(): import idna",
+    }
+    assert "== tests: same (1 passed in the venv)" in judge(files, "--only=tests", status=0)

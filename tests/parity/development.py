@@ -26,7 +26,11 @@ def install(venv: Venv, production: Environment) -> Path | None:
         "pdm": ("--group", "--group"),
         "pip": ("--group", None),
     }[venv.tool]
-    options = [f"{group_option}={group}" for group in _for_tests(groups)]
+    chosen = _for_tests(groups)
+    # pip has no default group. The other tools install `dev` unasked, and so do pyjwt's developers.
+    if venv.tool == "pip" and "dev" in groups and "dev" not in chosen:
+        chosen.append("dev")
+    options = [f"{group_option}={group}" for group in chosen]
     if extra_option:
         options += [f"{extra_option}={extra}" for extra in extras]
     installed = venv.install(options, ("-e", f".[{','.join(extras)}]" if extras else "."))
@@ -64,4 +68,7 @@ def _requirements_files(venv: Venv) -> list[str]:
     names = [str(path.relative_to(venv.project)) for path in paths]
     chosen = [name for name in names if "test" in name] or [name for name in names if "dev" in name]
     chosen = chosen or [name for name in names if b"pytest" in (venv.project / name).read_bytes()]
+    # sklearn-crfsuite's tests need scikit-learn, which only its requirements.txt names.
+    if not chosen and venv.tool == "pip" and "requirements.txt" in names:
+        chosen = ["requirements.txt"]
     return [f"--requirements={name}" for name in chosen]

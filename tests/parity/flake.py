@@ -15,7 +15,7 @@ CHECK = ".#checks.x86_64-linux.default"
 
 _REPORTING_CHECK = """check: (check.overrideAttrs (old: {
   env = (old.env or { }) // { PYTEST_ADDOPTS = "--junitxml=/dev/stdout"; };
-  preCheck = if !%(django)s then "" else ''
+  preCheck = if !%(has_reporter)s then "" else ''
     mkdir ~/judge
     cp ${builtins.toFile "report.py" %(reporter)s} ~/judge/sitecustomize.py
     export PYTHONPATH=~/judge''${PYTHONPATH:+:$PYTHONPATH}
@@ -76,7 +76,7 @@ class Flake:
         progress(f"nix build {CHECK}")
         code = unittest_reporter.read_text() if unittest_reporter else ""
         function = _REPORTING_CHECK % {
-            "django": json.dumps(bool(code)),
+            "has_reporter": json.dumps(bool(code)),
             "reporter": json.dumps(code),
         }
         evaluated, derivation = self._nix("eval", "--raw", CHECK, "--apply", function)

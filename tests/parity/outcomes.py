@@ -23,9 +23,13 @@ def compare(venv: Venv, flake: Flake, django_manager: Path | None) -> Section:
     # The check imitates a CI job, and some suites behave otherwise in one.
     variables = activated(venv.folder) | {"CI": "true"}
     if django_manager:
-        plain, report = _run_django(venv, django_manager, variables)
+        plain, report = _run_unittest(venv, ["manage.py", "test"], django_manager.parent, variables)
     else:
         plain, report = _run_pytest(venv, variables)
+    # By its default settings, pytest overlooks a tests.py, such as microblog's.
+    needs_unittest = plain.status == _NO_TESTS and _has_test_cases(venv.project)
+    if needs_unittest:
+        plain, report = _run_unittest(venv, ["-m", "unittest"], venv.project, variables)
     if plain.status not in (_PASSED, _FAILED, _NOT_COLLECTED, _NO_TESTS) or not report:
         message = (
             f"the tests can't be run in the plain venv ({plain.ending}). Mend them, raise "
@@ -37,7 +41,7 @@ def compare(venv: Venv, flake: Flake, django_manager: Path | None) -> Section:
     counted = ", ".join(f"{n} {name}" for name, n in sorted(Counter(expected.values()).items()))
     summary = f"{counted or 'no tests'} in the venv"
 
-    check = flake.check(_UNITTEST_REPORTER if django_manager else None)
+    check = flake.check(_UNITTEST_REPORTER if django_manager or needs_unittest else None)
     reports = _REPORT.findall(check.log)
     log = _REPORT.sub("", check.log)
     if not reports and (expected or check.failed):
@@ -86,16 +90,23 @@ def _run_pytest(venv: Venv, variables: dict[str, str]) -> tuple[Finished, str]:
     return done, report.read_text() if report.is_file() else ""
 
 
-def _run_django(venv: Venv, manager: Path, variables: dict[str, str]) -> tuple[Finished, str]:
-    progress("manage.py test")
+def _has_test_cases(project: Path) -> bool:
+    return any(b"TestCase" in file.read_bytes() for file in project.rglob("test*.py"))
+
+
+def _run_unittest(
+    venv: Venv, arguments: list[str], start: Path, variables: dict[str, str]
+) -> tuple[Finished, str]:
+    """`arguments` make Python start unittest's runner or Django's, in the folder `start`."""
+    progress(" ".join(["python", *arguments]))
     folder = venv.isolation.new_folder("reporter")
     shutil.copy(_UNITTEST_REPORTER, folder / "sitecustomize.py")
-    command = [*_AS_NOBODY, str(venv.folder / "bin/python"), "manage.py", "test"]
-    done = venv.isolation.offline(command, manager.parent, variables | {"PYTHONPATH": str(folder)})
+    command = [*_AS_NOBODY, str(venv.folder / "bin/python"), *arguments]
+    done = venv.isolation.offline(command, start, variables | {"PYTHONPATH": str(folder)})
     reports = _REPORT.findall(done.log)
     if reports:
         return done, reports[-1]
-    return done, "" if done.failed else "<testsuites/>"
+    return done, "<testsuites/>" if done.status in (_PASSED, _NO_TESTS) else ""
 
 
 def _outcomes(report: str, project: Path, has_init: bool) -> tuple[dict[str, str], dict[str, str]]:

@@ -1,4 +1,4 @@
-"""As a `sitecustomize`, it makes Django's runner print a JUnit report, as pytest can."""
+"""As a `sitecustomize`, it makes unittest and Django print a JUnit report, as pytest can."""
 
 import atexit
 import os
@@ -42,7 +42,7 @@ def _print_report() -> None:
         os.write(1, text + b"\n")
 
 
-if sys.orig_argv[1:3] == ["manage.py", "test"]:
+if sys.orig_argv[1:3] in (["manage.py", "test"], ["-m", "unittest"]):
     for _method, _tag in _TAGS.items():
         _record(_method, _tag)
     atexit.register(_print_report)
