@@ -130,3 +130,9 @@ def test_a_project_of_pips_gets_its_development_packages_on_both_sides(judge, gr
         "tests/test_shop.py": "def test_it(): import idna",
     }
     assert "== tests: same (1 passed in the venv)" in judge(files, "--only=tests", status=0)
+
+
+def test_a_workspace_with_no_lock_and_no_package_at_its_root(judge):
+    files = {f"shop/{name}": text for name, text in SHOP.items()}
+    files["pyproject.toml"] = "[tool.uv.workspace]\nmembers = ['shop']"
+    assert "files of shop)" in judge(files, "--only=environment", status=0)

@@ -41,6 +41,8 @@ def tool_of(project: Path) -> str:
     pyproject = read_toml(project / "pyproject.toml")
     if table(pyproject, "tool.poetry.dependencies"):
         return "poetry"
+    if table(pyproject, "tool.uv.workspace"):
+        return "uv"
     # `uv sync` locks for every Python and extra, which fails for pip's projects, such as mmh3.
     # With no [build-system], it would not install the package that a setup.py describes.
     is_for_uv = table(pyproject, "tool.uv") and "build-system" in pyproject
