@@ -100,6 +100,15 @@ def test_tests_that_the_runner_overlooks_fail_the_check(site):
     assert "no test ran, but shop/test_plain.py has tests" in failure(site)
 
 
+def test_unittest_runs_the_tests_that_pytest_overlooks(site):
+    site.git("rm", "manage.py")
+    tests = "import unittest\nclass Sums(unittest.TestCase):\n    def test_it(self): assert {}"
+    site.write({"tests.py": tests.format(False)})
+    assert "FAILED (failures=1)" in failure(site)
+    site.write({"tests.py": tests.format(True)})
+    assert "no test ran" not in check(site)
+
+
 def test_tests_that_git_does_not_track_fail_the_check(app):
     app.git("rm", "-r", "--cached", "tests")
     assert "`git add` the tests" in app.fails("flake", "check")

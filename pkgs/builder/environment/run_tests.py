@@ -18,6 +18,7 @@ from pathlib import Path
 NO_TESTS = 5
 """The exit status of pytest, and of unittest from Python 3.12."""
 
+_PYTEST = "python -m pytest"
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _PYTEST_SUMMARY = re.compile(r"^=* ?(no tests ran|(?:\d+ [a-z ]+,? )+) ?in [\d.]+s", re.MULTILINE)
 _UNITTEST_SUMMARY = re.compile(r"^Ran (\d+) tests? in [\d.]+s\n\n(.*)", re.MULTILINE)
@@ -53,7 +54,7 @@ def django_manager() -> Path | None:
 def default_command(uses_pytest: bool, pytest_flags: list[str]) -> str:
     manager = None if uses_pytest or pytest_flags else django_manager()
     if manager is None:
-        return shlex.join(["python", "-m", "pytest", *pytest_flags])
+        return " ".join([_PYTEST, *map(shlex.quote, pytest_flags)])
     # Django looks for tests below the current folder.
     change = "" if manager.parent == Path() else f"cd {shlex.quote(f'./{manager.parent}')} && "
     return f"{change}python manage.py test"
@@ -61,6 +62,7 @@ def default_command(uses_pytest: bool, pytest_flags: list[str]) -> str:
 
 def run(bash: str, command: str) -> tuple[int, str]:
     """Gives the exit status and the output. As in CI, the command has no terminal and no input."""
+    print(f"wheelmoor: running {command}", flush=True)
     output = bytearray()
     with subprocess.Popen(
         [bash, "-e", "-o", "pipefail", "-c", command],
@@ -81,6 +83,8 @@ def run(bash: str, command: str) -> tuple[int, str]:
                 sys.stdout.buffer.write(block)
                 sys.stdout.buffer.flush()
         status = process.wait()
+    if output and not output.endswith(b"\n"):
+        print()
     return status, _COLOUR.sub("", output.decode(errors="replace"))
 
 
@@ -99,11 +103,21 @@ def count_tests(output: str) -> tuple[int, int] | None:
     return sum(ran for ran, _ in counts), sum(skipped for _, skipped in counts)
 
 
-def signs_of_tests(has_command: bool, had_tests: bool) -> Iterator[str]:
+def files_with_tests() -> Iterator[Path]:
     for file in sorted(Path().rglob("*.py")):
         is_candidate = _TEST_FILE.fullmatch(file.name) and file.is_file()
         if is_candidate and _TEST_FUNCTION.search(file.read_bytes()):
-            yield f"{file} has tests"
+            yield file
+
+
+def has_test_cases() -> bool:
+    """Whether unittest has something to run. A test.py may also be a script that scores a model."""
+    return any(b"TestCase" in file.read_bytes() for file in files_with_tests())
+
+
+def signs_of_tests(has_command: bool, had_tests: bool) -> Iterator[str]:
+    for file in files_with_tests():
+        yield f"{file} has tests"
     for file in map(Path, _PYTEST_SETTINGS):
         if file.is_file() and re.search(rb"(?m)^\s*testpaths\s*=", file.read_bytes()):
             yield f"{file} sets `testpaths`"
@@ -127,10 +141,11 @@ def main(settings_file: str, allow_no_tests: str, *flags: str) -> int:
         command = default_command(settings["pins_pytest"], list(flags))
     elif flags:
         os.environ["PYTEST_ADDOPTS"] = f"{os.environ.get('PYTEST_ADDOPTS', '')} {shlex.join(flags)}"
-    print(f"wheelmoor: running {command}", flush=True)
     status, output = run(settings["bash"], command)
-    if output and not output.endswith("\n"):
-        print()
+    # pytest was only our guess for such a project, and it overlooks a file that is named tests.py.
+    is_guess = command == _PYTEST and settings["command"] is None and not settings["pins_pytest"]
+    if is_guess and status == NO_TESTS and has_test_cases():
+        status, output = run(settings["bash"], "python -m unittest")
 
     # Another runner may print no summary, or mean something else by that status.
     counts = count_tests(output)
