@@ -69,7 +69,8 @@ def test_a_commit_with_its_version_and_files_from_git(new_project, host):
         "tagged", ["setuptools", "setuptools-scm"], version='dynamic = ["version"]'
     )
     files = {
-        "pyproject.toml": metadata + "[tool.setuptools_scm]\nroot = '..'",
+        "pyproject.toml": metadata + "[tool.setuptools_scm]\nroot = '..'\n"
+        "version_file = 'tagged/about.py'",
         "tagged/__init__.py": "",
         "tagged/data.txt": "data",
     }
@@ -89,8 +90,19 @@ def test_a_commit_with_its_version_and_files_from_git(new_project, host):
     upstream.git("update-server-info")
     code = "import importlib.metadata as m, tagged; print(m.version('tagged'))"
     code += "; print(open(tagged.__path__[0] + '/data.txt').read())"
-    version, data = project.python(code).split()
-    assert version.startswith("3.2.dev1+g") and data == "data"
+    code += "; import tagged.about; print(tagged.about.commit_id)"
+    version, data, commit = project.python(code).split()
+    assert version == f"3.2.dev1+{commit}" and data == "data"
+
+
+def test_a_wheel_has_the_files_that_pips_build_gives_it(new_project):
+    """setuptools ships a source that is named with `./` only if it was asked for requirements."""
+    extension = "[tool.setuptools]\next-modules = [{name = 'c', sources = ['./src/fast/f.c']}]"
+    files = {"src/fast/f.c": "", "src/fast/__init__.py": ""}
+    project = new_project(files | {"pyproject.toml": described("fast") + extension})
+    project.init()
+    code = "import fast, os; print(os.path.exists(fast.__path__[0] + '/f.c'))"
+    assert project.python(code) == "True"
 
 
 def test_local_files_and_a_build_requirement_that_is_a_source(new_project, tmp_path):

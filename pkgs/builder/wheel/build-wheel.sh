@@ -24,6 +24,13 @@ if [[ $kind != sdist && ! -e PKG-INFO ]]; then
 fi
 # A version such as 1.0.dev3+g1a2b3c4 can't be read back from a tag, so the back ends are told it too.
 export SETUPTOOLS_SCM_PRETEND_VERSION=$version PDM_BUILD_SCM_VERSION=$version
+# setuptools-scm also writes the commit into its version file. Only such a version says which it was.
+if [[ $version =~ \+(g[0-9a-f]{7,})(\.|$) ]]; then
+    export SETUPTOOLS_SCM_PRETEND_METADATA="{node=\"${BASH_REMATCH[1]}\"}"
+fi
+
+# Without isolation, uv skips this step. If the back end is broken, the build says so, with advice.
+(cd "./$subdirectory" && "$askBackend/bin/ask-backend" "$interpreter") &>/dev/null || true
 
 if ! uv build --wheel --no-build-isolation --force-pep517 --no-sources --no-config --offline \
     --python="$interpreter" --out-dir="$NIX_BUILD_TOP/built" "./$subdirectory" 2>&1 |

@@ -8,6 +8,10 @@
 }:
 let
   basePython = python;
+  pythonForHooks = pkgs.python3.withPackages (ps: [
+    ps.pyproject-hooks
+    ps.tomli
+  ]);
 in
 {
   package, # From pin/read.nix.
@@ -30,6 +34,9 @@ runInSource {
   inherit (package.source) kind;
   inherit (python) interpreter;
   project = package.name;
+  askBackend = pkgs.writeShellScriptBin "ask-backend" ''
+    exec ${pythonForHooks.interpreter} -I ${./ask_backend.py} "$@"
+  '';
 
   # evdev's build reads the kernel's headers itself, and looks for them in /usr/include and in CPATH.
   CPATH = pkgs.lib.optionalString pkgs.stdenv.hostPlatform.isLinux "${pkgs.linuxHeaders}/include";
