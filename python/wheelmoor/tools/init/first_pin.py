@@ -8,7 +8,6 @@ from wheelmoor.builder.pin import locks
 from wheelmoor.builder.pin.files import Files
 from wheelmoor.builder.pin.pyproject import PROJECT_FILES
 from wheelmoor.builder.pin.requirements import RequirementsFiles, package_name
-from wheelmoor.core.errors import UsageError
 from wheelmoor.tools.init import best_python
 from wheelmoor.tools.pins.file import pinfile
 from wheelmoor.tools.pins.file.pinfile import Pin
@@ -29,6 +28,16 @@ class FirstPin:
     """Why the default variant is that one."""
     passed_over: list[Path]
     """The requirements files that it is not made from."""
+
+
+@dataclass
+class _Comparison:
+    """How a requirements file differs from a pin that was not made from it."""
+
+    adds_packages: bool = False
+    """Whether it asks for a package or a version that the pin lacks."""
+    conflict: str = ""
+    """A requirement of production that the pin does not meet, and the version that the pin has."""
 
 
 def make(
@@ -60,7 +69,15 @@ def make(
     read = set(pinner.declared.files.read)
     if other := found.other_list:
         has_development = pin.request["groups"] or pin.request["extras"] or not options.usual_groups
-        if not _adds_packages(other, pin, found.files[0]):
+        comparison = _compare(other, pin)
+        if comparison.conflict:
+            project_file = found.files[0]
+            session.say(
+                f"warning: {other} has {comparison.conflict}. The pin follows {project_file}, as "
+                f"`pip install .` does. To keep the versions of {other}, run `wheelmoor pin -r "
+                f"{project_file} -r {other}`."
+            )
+        elif not comparison.adds_packages:
             read.add(str(other))
         elif not has_development:
             try:
@@ -94,18 +111,15 @@ def _without_development(pinner: ProjectPinner, options: PinOptions) -> str:
     return f"\nTo leave out the development packages, pass {' '.join(words)}."
 
 
-def _adds_packages(file: Path, pin: Pin, project_file: Path) -> bool:
-    """Whether the file asks for what the pin lacks. Raises if it wants other production versions.
-
-    A file that has the project's development packages too is not for production.
-    """
+def _compare(file: Path, pin: Pin) -> _Comparison:
     files, listed = Files(Path()), RequirementsFiles()
     listed.add_file(files, files.path(str(file)))
-    adds = False
+    comparison = _Comparison()
     for where, entries in pinfile.each(pin.targets):
         target = targets.parse(*where.split())
         production = pinfile.at(pin.parts, target).get("base", entries)
         stated = [item for item in listed.requirements if target.needs(item)]
+        # A file that has the project's development packages too is not for production.
         is_for_development = any(
             name not in production and entries[name].get("asked")
             for name in entries.keys() & map(package_name, stated)
@@ -115,17 +129,13 @@ def _adds_packages(file: Path, pin: Pin, project_file: Path) -> bool:
             if name not in entries:
                 is_the_project_itself = item.url == "." and not item.extras
                 if item in stated and not is_the_project_itself:
-                    adds = True
+                    comparison.adds_packages = True
                 continue
             record = pin.record(entries[name])
             fits = item.specifier.contains(record["version"], prereleases=True)
             if "location" in record or fits:
                 continue
-            adds = True
+            comparison.adds_packages = True
             if name in production and not is_for_development:
-                raise UsageError(
-                    f"{file} has {name}{item.specifier}, but {project_file} alone gives "
-                    f"{record['version']}. To keep the versions of {file}, pass `-r {project_file} "
-                    f"-r {file}`. To pass it over, pass `-r {project_file}`. Nothing was written."
-                )
-    return adds
+                comparison.conflict = f"{name}{item.specifier}, and the pin {record['version']}"
+    return comparison

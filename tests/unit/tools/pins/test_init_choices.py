@@ -106,12 +106,14 @@ def test_a_file_for_development_that_is_added_later(init, pin, versions, product
     assert versions().keys() == {"lib", "linker"}
 
 
-def test_a_list_with_other_versions_needs_a_decision(init, versions):
+def test_a_list_with_other_versions_is_passed_over_with_a_warning(init, pin, versions):
     needs("lib")
     write({"requirements.txt": "lib==1.0"})
-    assert "pass `-r pyproject.toml -r requirements.txt`" in init(status=2)
-    assert not Path("wheels.json").exists()
-    init("-r", "pyproject.toml", "-r", "requirements.txt")
+    said = init()
+    assert "warning: requirements.txt has lib==1.0, and the pin 2.0" in said
+    assert versions()["lib"] == "2.0" and staleness() == ""
+    assert "`wheelmoor pin -r pyproject.toml -r requirements.txt`" in said
+    pin("-r", "pyproject.toml", "-r", "requirements.txt")
     assert versions() == {"lib": "1.0"}
 
 
