@@ -126,7 +126,8 @@ def test_the_lock_decides(tool, index, wheelmoor):
     file.write_text(locked)
     project.write_text(project.read_text().replace(">=1", ">=2"))
     said = wheelmoor("pin", "-r", "pyproject.toml", status=1)
-    assert f"Run `{tool} lock`, then `wheelmoor pin`" in said
+    command = {"pdm": "pdm lock --update-reuse", "poetry": "poetry lock"}[tool]
+    assert f"Run `{command}`, then `wheelmoor pin`" in said
 
 
 def private_project(tool, url):

@@ -121,8 +121,9 @@ class Pdm(Exporter):
             self._run(uv, "lock", "--check", f"--project={self.folder}")
         except UvError as error:
             if "Lockfile" in str(error):
+                # A plain `pdm lock` would also upgrade every package.
                 raise OutdatedLock(
-                    self.lock.path, "pyproject.toml has changed.", "pdm lock"
+                    self.lock.path, "pyproject.toml has changed.", "pdm lock --update-reuse"
                 ) from None
             raise UvError(f"PDM cannot read {self.lock.path.name}: {error}") from None
 
