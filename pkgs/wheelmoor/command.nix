@@ -16,8 +16,8 @@
   uv, # pkgs/uv/package.nix
   # What `wheelmoor venv` knows of the store: see python/wheelmoor/tools/venv/settings.py.
   venvSettings,
-  # The uv of uv.nix, which `wheelmoor run` and `wheelmoor x` start. It is null in the build that this uv
-  # itself calls to repair a venv.
+  # `plainUv` is the uv of uv.nix, which `wheelmoor run` and `wheelmoor x` start. That uv calls a second build of this
+  # program to repair a venv, and in that build `plainUv` is null.
   plainUv,
 }:
 let
@@ -79,8 +79,8 @@ buildPythonPackage {
   build-system = [ setuptools ];
   inherit dependencies;
 
-  # The stock wrapper lets a build's PYTHONPATH, which may be for another interpreter, come first.
-  # It also puts this Python on PATH, where `doctor` looks for the user's.
+  # nixpkgs' wrapper is not used. It lets a build's PYTHONPATH, which may be for another interpreter, come first. It
+  # also puts this Python on PATH, where `doctor` looks for the user's Python.
   dontWrapPythonPrograms = true;
   postInstall = ''
     cp ${pkgs.writeText "settings.json" (builtins.toJSON (venvSettings // { uv = plainUv; }))} \

@@ -16,7 +16,8 @@ let
     };
 in
 rec {
-  # The program that repairs a venv. The full command needs uv, which needs this, so it is built without.
+  # The hook is the program that repairs a venv. The full command depends on our uv, which depends on the hook. To avoid
+  # that cycle, the hook comes from a build of the command without our uv.
   hook = "${commandWith null}/libexec/wheelmoor-venv-hook";
   pythonWith = import ./python.nix { inherit hook pkgs; };
   repairingPython = pythonWith { withTkinter = true; };
@@ -31,8 +32,8 @@ rec {
     python: arguments:
     uvWith (arguments // { pythons = map repairingPython ([ python ] ++ pythonsBesides python); });
 
-  # The same for a project's shell, which Nix evaluates again after each edit. The other Pythons lack
-  # tkinter there, since Nix would have to evaluate a package set for each.
+  # This is `uvFor` for a project's shell, which Nix evaluates again after each edit. The other Pythons lack tkinter
+  # there, since Nix would have to evaluate a package set for each.
   shellUvFor =
     python:
     uvWith {

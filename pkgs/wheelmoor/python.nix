@@ -1,8 +1,8 @@
 # A Python that repairs each venv which is made from it, whatever tool fills that venv.
 #
-# Python takes the folder above its own file for its prefix, if the standard library is there. So this
-# prefix has a copy of that file, links to all the rest, and a sitecustomize module among the standard
-# library's. Every venv imports that module, whereas it would not see one in the base's site-packages.
+# Python takes the folder above its executable's as its prefix, if the standard library is there. So this package has a
+# copy of the executable, links to everything else, and a sitecustomize module in the standard library's folder. Every
+# venv imports that module, whereas it would not see one in the base Python's site-packages.
 { pkgs, hook }:
 { withTkinter }:
 given: # An interpreter, or an environment from withPackages.

@@ -1,7 +1,7 @@
 """Written by wheelmoor: repairs this Python's venv if its packages have changed.
 
-It looks as Python starts, for what any installer has put there, and as Python exits, for what pip
-has. python.nix fills in the two paths.
+The venv is checked when Python starts, for what any installer has put there, and when Python exits,
+for what pip has just installed. python.nix fills in the two paths.
 """
 
 import atexit
@@ -12,7 +12,7 @@ HOOK = "@hook@"
 VENV = sys.prefix
 SITE = os.path.join(VENV, "@site@")
 SEEN = os.path.join(VENV, ".wheelmoor/seen")
-"""It has the time that site-packages had at the last look. uv-hooks.c reads it too."""
+"""This file has the time that site-packages had at the last check. uv-hooks.c reads it too."""
 
 
 def time_of(path: str) -> "int | None":
@@ -32,7 +32,10 @@ def is_quiet_pip() -> bool:
 
 
 def repair(unless_at: "int | None" = None) -> bool:
-    """Says whether it has run. `unless_at` is a time of site-packages that has had its try."""
+    """Runs the repair if site-packages has changed, and returns whether it ran.
+
+    `unless_at` is a modification time of site-packages for which a repair was already tried.
+    """
     if "WHEELMOOR_REPAIRING" in os.environ or time_of(SITE) in (time_of(SEEN), unless_at):
         return False
     try:
@@ -57,7 +60,7 @@ def isolate(tools: str) -> None:
 
 
 def run_next_sitecustomize() -> None:
-    """This module hides any other of its name that is later on the path."""
+    """Runs the next sitecustomize module on the path, which this module would otherwise hide."""
     import importlib.machinery
 
     later = sys.path[sys.path.index(os.path.dirname(__file__)) + 1 :]
@@ -71,11 +74,13 @@ def run_next_sitecustomize() -> None:
 
 
 if sys.prefix != sys.base_prefix:
-    # The .pth file that imports this module may be new, and `site` has read those already.
+    # The repair may have just written the .pth file that imports _wheelmoor_venv. `site` has
+    # already read the .pth files, so that module is imported here.
     if repair() and os.path.exists(f"{SITE}/_wheelmoor_venv.py"):
         __import__("_wheelmoor_venv")
     atexit.register(repair, unless_at=time_of(SITE))
-    # PYTHONPATH has them too, unless the back end has cleared that for a venv of its own.
+    # The pinned build tools are on PYTHONPATH too, unless the build back end has cleared that
+    # variable for a venv of its own. In that case the build is not isolated here.
     if os.environ.get("WHEELMOOR_BUILD_TOOLS") in sys.path and SITE in sys.path:
         isolate(os.environ["WHEELMOOR_BUILD_TOOLS"])
 __import__("_wheelmoor_python")  # It lets ctypes and cffi find the common libraries.

@@ -20,15 +20,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The function that one of ours hides. It is looked up at the call, since another preloaded library
- * may call before our constructor has run. */
+/* REAL(name) is the function that our function of that name hides. It is looked up at each call,
+ * since another preloaded library may call ours before our constructor has run. */
 #define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
 
 static int lacks_python;
 static char new_venv[PATH_MAX];
 
 __attribute__((constructor)) static void start(void) {
-    /* This library is the first entry. What uv starts gets only the others. */
+    /* This library is the first entry of LD_PRELOAD. It is removed, so that the programs that uv
+     * starts get only the other entries. */
     const char *all = getenv("LD_PRELOAD"), *others = all ? strchr(all, ':') : NULL;
     others ? setenv("LD_PRELOAD", others + 1, 1) : unsetenv("LD_PRELOAD");
 }
@@ -67,7 +68,8 @@ static int has_site_of_time(const char *library, const void *data) {
            site.st_mtim.tv_nsec == time->tv_nsec;
 }
 
-/* The same look as in sitecustomize.py, so that a uv with nothing to do starts no Python. */
+/* Repairs the venv if its site-packages has changed. The test of sitecustomize.py is repeated here,
+ * so that a uv with nothing to do starts no Python. */
 static int repair_if_changed(const char *venv, const void *unused) {
     (void)unused;
     struct stat status;
@@ -110,11 +112,13 @@ int mkdir(const char *path, mode_t mode) {
     return REAL(mkdir)(path, mode);
 }
 
-/* Where uv finds no Python that fits, it can't say which ones there are. */
+/* When uv finds no Python that fits, it can't say which ones there are. So this function watches
+ * for uv's error message, and `finish` then lists the Pythons. */
 ssize_t write(int descriptor, const void *text, size_t length) {
     static const char complaint[] = "No interpreter found";
     if (descriptor == STDERR_FILENO && memmem(text, length, complaint, sizeof complaint - 1)) lacks_python = 1;
-    return syscall(SYS_write, descriptor, text, length); /* Signal handlers call this, and dlsym locks. */
+    /* REAL is not used here, because signal handlers call `write`, and dlsym takes a lock. */
+    return syscall(SYS_write, descriptor, text, length);
 }
 
 __attribute__((destructor)) static void finish(void) {

@@ -2,10 +2,12 @@
 # shellcheck disable=SC2154 # uv.nix sets the variables, under names that no user has exported.
 # A project's shell has settings for uv. This gives them only to the commands that they are meant for.
 
-# Usage: isOfTheShell FOLDER. Whether it lies in the shell's project, and in no other project inside that.
+# Usage: isOfTheShell FOLDER. Succeeds if FOLDER lies in the shell's project, and not in another
+# project that is nested in it.
 isOfTheShell() {
     local folder=$1 nearest='' workspace
-    # The folders above it, as the file system has them.
+    # The loop goes up by appending `/..`, so that it visits the parent folders as the file system
+    # has them.
     until [[ $folder -ef $WHEELMOOR_SHELL_PROJECT ]]; do
         if [[ ! -d $folder/.. || $folder -ef $folder/.. ]]; then return 1; fi
         if [[ -z $nearest && -f $folder/pyproject.toml ]]; then nearest=$folder; fi
@@ -17,7 +19,8 @@ isOfTheShell() {
     [[ $workspace -ef $WHEELMOOR_SHELL_WORKSPACE ]]
 }
 
-# Usage: settingsFor ARGUMENT..., with those of uv.
+# Usage: settingsFor ARGUMENT..., with uv's arguments. It sets or unsets the shell's variables for
+# that command.
 settingsFor() {
     local state=$WHEELMOOR_SHELL_STATE command='' option value isForShellVenv=1
     local folder=${UV_WORKING_DIR:-.} project=${UV_PROJECT:-.} python=${UV_PYTHON-}
@@ -40,7 +43,8 @@ settingsFor() {
         esac
     done
 
-    # The shell's uv may have started this one.
+    # Another run of the shell's uv may have started this one, so the entry that it added is removed
+    # first.
     if [[ ${XDG_CONFIG_DIRS-} == "$state":* ]]; then XDG_CONFIG_DIRS=${XDG_CONFIG_DIRS#"$state":}; fi
 
     [[ $folder == /* ]] || folder=$PWD/$folder

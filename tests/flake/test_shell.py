@@ -122,6 +122,9 @@ def test_what_the_user_installs_wins_until_a_reset(project):
     assert project.shell(f"wheelmoor venv --reset >&2; pytest -q >&2; {versions}") == pinned
     assert ours(project.entered()) == []
 
+    broken = "echo 'readme = \"gone.md\"' >>more; sed -i '/^\\[project\\]/r more' pyproject.toml"
+    assert project.shell(f"{broken}; wheelmoor venv --reset >&2 || echo failed") == "failed\n"
+
 
 def test_an_edited_copy_of_a_pinned_package_outlives_a_change_of_the_shell(project):
     edit = f"echo 'MINE = 1' >>{VENV}/lib/python3.13/site-packages/idna/__init__.py"

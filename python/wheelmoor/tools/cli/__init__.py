@@ -91,7 +91,10 @@ class _ShowVersion(argparse.Action):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one subcommand. 0: fine. 1: the thing examined is at fault. 2: bad usage."""
+    """Runs one subcommand, and returns the exit status.
+
+    The status is 0 for success, 1 if the thing examined is at fault, and 2 for bad usage.
+    """
     words = list(sys.argv[1:] if argv is None else argv)
 
     parser = argparse.ArgumentParser(
@@ -112,7 +115,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.configure(command)
             command.set_defaults(run=module.run, parser=command)
     args, unknown = parser.parse_known_args(words)
-    if unknown:  # The subcommand's parser shows the usage that helps.
+    # The subcommand's parser reports unknown arguments, since its usage is the more helpful one.
+    if unknown:
         from wheelmoor.tools.pins.index.urls import redact
 
         shown = redact(" ".join(unknown))  # A mistaken option may have a URL with a login.

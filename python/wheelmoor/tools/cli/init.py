@@ -158,7 +158,10 @@ def _groups(pin: Pin) -> str:
 
 
 def _require_visible(pin: Pin) -> None:
-    """A flake sees its git repository, or else its own folder."""
+    """Raises a usage error if the project needs a folder that its flake could not see.
+
+    A flake sees only its git repository, or its own folder if it is in no repository.
+    """
     needed = Path(os.path.normpath(Path.cwd() / ("../" * flake.levels_up(pin))))
     if not needed.is_relative_to(repository.top() or Path.cwd()):
         places = [source.get("location", "") for source in pin.sources.values()]

@@ -155,7 +155,8 @@ def _options(args: argparse.Namespace) -> PinOptions:
         upgrade_models=tuple(args.upgrade_model),
         prune=args.prune,
     )
-    # `parse` refuses a bad system or Python. It takes both, so one that is not given is filled in.
+    # `targets.parse` is called only to refuse a bad system or Python. It needs both, so a valid
+    # value stands in for the one that the user did not give.
     for system in options.systems or targets.SYSTEMS[:1]:
         for python in options.pythons or ["3.13"]:
             targets.parse(system, python)
@@ -285,7 +286,10 @@ def _check(session: Session, words: list[str], options: PinOptions) -> int:
 
 
 def _check_one(session: Session, path: Path, pin: Pin, all_pins: Iterable[Pin]) -> bool:
-    """Whether the pin is sound. Of a package's pins, only the latest is told of a newer release."""
+    """Checks one pin file, and returns whether it can still be built.
+
+    If a package has several pins, a newer release is reported only for the latest of them.
+    """
     if b"\0" in path.read_bytes():
         raise WheelmoorError("it is saved as UTF-16, which Nix cannot read. Save it as UTF-8.")
     sound = pin_output.checked(path, pin, check.examine(session, pin))

@@ -104,7 +104,8 @@ def variants(pin: Pin, why_default: str) -> None:
 def compared(path: Path, pin: Pin, previous: Pin, why_stale: Sequence[str]) -> bool:
     """Prints how the pins differ. True if they don't, and a build would accept the previous one."""
 
-    # Between tags, a version that comes from git moves with each commit. That does not count.
+    # A local package's version that comes from git changes with each commit between tags. So a new
+    # development or local version does not make the pin out of date.
     old_versions = _local_versions(previous)
     is_released_anew = any(
         old_versions.get(name) != version and not (version.is_devrelease or version.local)
@@ -154,7 +155,7 @@ def _print_changes(pin: Pin, previous: Pin) -> bool:
     """Prints the packages that were added, dropped or moved. False if there are none."""
     old, new = _versions(previous), _versions(pin)
     changed = sorted(name for name in {*old, *new} if old.get(name) != new.get(name))
-    # A build tool that the project now installs too has not gone.
+    # A build tool that has become one of the project's packages is not reported as dropped.
     changed = [name for name in changed if name in new or name.removeprefix(_TOOL) not in new]
     for name in changed:
         if name in old and name in new:
@@ -210,7 +211,10 @@ def _about_model(record: Record) -> str:
 
 
 def _builder(pin: Pin) -> str:
-    """The function to give the pin to: that of our own package, such as pytorch-bin, if any."""
+    """Names the Nix function that takes this pin.
+
+    That is the `override` of our own package, such as pytorch-bin, or else buildPinnedWheel.
+    """
     ours = {
         index: name for name, (project, index) in facts.packages().items() if project == pin.name
     }

@@ -1,4 +1,4 @@
-"""`wheelmoor repair`: plan, then refuse or write."""
+"""`wheelmoor repair`: plans the edits to ELF files, and then refuses them or writes them."""
 
 import argparse
 

@@ -20,17 +20,19 @@ NO_GPU = DoctorFinding.ok("GPU", "nothing in this environment uses one")
 
 
 def examine(python: str | None, root: str = "", named: bool = False) -> list[DoctorFinding]:
-    """Every finding, causes before effects. `root` is a prefix for the host's fixed paths.
+    """Returns all findings, with causes before their effects.
 
-    `named` says that the user chose the interpreter, which did not just happen to be on PATH.
+    `root` is a prefix for the host's fixed paths. `named` is true if the user chose the
+    interpreter, and false if it was only found on PATH.
     """
     from_builds = warnings.examine(python) if python else []
     environment = packages.examine(python)
     about_host, about_cards = _driver(python or sys.executable, environment, root)
     about_packages = environment.findings + compiler.examine(environment.frameworks)
     about_venv = venv.examine(python)
-    # That nothing uses a GPU is no fault if the user came to see the build's warnings, or named a
-    # Python with neither torch nor Paddle. Any other user wants to know why there is no GPU.
+    # An environment that uses no GPU is not a problem if the user came to see the build's warnings,
+    # or named a Python with neither torch nor Paddle. Any other user wants to know why there is no
+    # GPU.
     expects_no_gpu = from_builds or (named and not environment.frameworks)
     if environment.uses_no_gpu and expects_no_gpu:
         # The driver does not matter then, but a foreign libc on LD_LIBRARY_PATH does.

@@ -7,7 +7,8 @@ from wheelmoor.tools.doctor.finding import DoctorFinding
 from wheelmoor.tools.doctor.packages import Framework
 from wheelmoor.tools.doctor.probe import DriverAnswer, ProbeError
 
-# By CUDA major release, from NVIDIA's compatibility tables. 10 stands for 10.2.
+# This is the oldest driver for each major release of CUDA, from NVIDIA's compatibility tables. The
+# key 10 stands for CUDA 10.2.
 _OLDEST_DRIVER = {10: "440.33", 11: "450.80.02", 12: "525.60.13", 13: "580.65.06"}
 _SEE_KERNEL = "Run `nvidia-smi` and read `sudo dmesg`; a reboot often helps."
 _STATUSES = {
@@ -43,7 +44,10 @@ _PURPOSES = {
 def new_enough(
     library: str, answer: DriverAnswer | None, installed: tuple[Framework, ...]
 ) -> list[DoctorFinding]:
-    """Whether the driver suits each framework's CUDA. With no `answer`, its file's name tells."""
+    """Returns findings on whether the driver is new enough for each framework's CUDA.
+
+    With no `answer`, the driver's version is read from the name of its library file.
+    """
     version, offered = finder.file_version(library), answer.cuda if answer else None
     findings = []
     for package in installed:

@@ -9,7 +9,8 @@ from wheelmoor.tools.doctor.finding import DoctorFinding
 from wheelmoor.tools.doctor.library_path import in_store
 from wheelmoor.tools.doctor.packages import Framework, assignments
 
-# By its name in _wheelmoor_toolchain.py: what the tool is, and what torch looks for on PATH.
+# Each key is a tool's variable in _wheelmoor_toolchain.py. Its value says what the tool is, and
+# which programs torch looks for on PATH.
 _TOOLS = {
     "CC": ("C compiler", ("gcc", "clang")),
     "CXX": ("C++ compiler", ("g++", "c++")),

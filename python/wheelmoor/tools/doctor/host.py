@@ -12,7 +12,10 @@ from wheelmoor.tools.doctor.finding import DoctorFinding
 
 
 def find_library(root: str) -> str | None:
-    """The file that an import would choose. Its warnings become findings instead."""
+    """Returns the driver's library that an import would load, or None.
+
+    The finder's warnings are silenced, because the doctor reports them as findings instead.
+    """
     with contextlib.redirect_stderr(io.StringIO()):
         return finder.find_library(root)
 

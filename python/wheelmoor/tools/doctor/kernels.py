@@ -6,7 +6,8 @@ from wheelmoor.tools.doctor import probe
 from wheelmoor.tools.doctor.finding import DoctorFinding
 from wheelmoor.tools.doctor.packages import Framework
 
-# By CUDA major release, for a wheel that does not list its kernels.
+# This is the lowest compute capability that each major release of CUDA supports. It is used for a
+# wheel that does not list its kernels.
 _OLDEST_CARD = {11: (3, 5), 12: (5, 0), 13: (7, 5)}
 _TARGET = re.compile(r"\b(sm|compute)_(\d+)(\d)([af]?)\b")
 
@@ -56,7 +57,7 @@ def _forms(listed: str, card: tuple[int, int]) -> set[str]:
         target = int(major), int(minor)
         if suffix == "a":  # It uses features of that one architecture.
             runs = card == target
-        elif form == "sm" or suffix == "f":  # `f` uses those of one family.
+        elif form == "sm" or suffix == "f":  # Code marked `f` uses the features of one family.
             runs = card >= target and card[0] == target[0]
         else:
             runs = card >= target

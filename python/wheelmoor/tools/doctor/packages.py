@@ -35,9 +35,10 @@ class Framework:
 
     name: str
     directory: Path
-    version: str | None  # None: its version module is unreadable, so `cuda` says nothing.
+    # The version is None if the version module is unreadable. `cuda` then means nothing.
+    version: str | None
     cuda: tuple[int, int] | None
-    kernels: str  # As nvcc names them, where its version module lists them.
+    kernels: str  # The architectures that its version module lists, if any, as nvcc names them.
 
     def __str__(self) -> str:
         return f"{self.name} {self.version or '(unknown version)'}"
@@ -97,19 +98,23 @@ def examine(python: str | None) -> GpuPackages:
             )
             findings.append(DoctorFinding.problem(first.name, message, remedy))
     on_cpu = all(_is_cpu_build(copy) for copies in found for copy in copies)
-    # torch's or Paddle's copy comes first, as their own libraries tell it where to look.
+    # torch's or Paddle's copy of the driver finder is preferred, because their own libraries tell
+    # it where to look.
     loader = next((loaders[name] for name in (*_FRAMEWORKS, *loaders) if name in loaders), None)
     uses_no_gpu = on_cpu and not loaders and not runtimes
     return GpuPackages(findings, installed, loader, uses_no_gpu)
 
 
 def _is_cpu_build(package: Framework) -> bool:
-    """On a Mac, a build with no CUDA still uses the GPU."""
+    """Whether the build is for the CPU only. On a Mac, a build with no CUDA still uses the GPU."""
     return bool(package.version) and not package.cuda and sys.platform == "linux"
 
 
 def assignments(file: Path) -> dict[str, str | None]:
-    """The names that a module sets to a string, None or a list, which is given as its source."""
+    """Reads a module's top-level assignments of a string, None or a list, without running it.
+
+    A list is returned as its source text.
+    """
     try:
         statements = ast.parse(file.read_bytes()).body
     except (OSError, SyntaxError, ValueError):

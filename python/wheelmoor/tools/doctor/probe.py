@@ -59,7 +59,8 @@ def ask_driver(python: str, loader: Path | None, root: str) -> DriverAnswer:
 
 def _ask(python: str, *arguments: str) -> Any:
     source = Path(__file__).with_name("probe_child.py").read_text()
-    # A file, since start-up hooks and drivers may print what they like.
+    # The child writes its answer to a file and not to stdout, since start-up hooks and drivers may
+    # print anything.
     with tempfile.NamedTemporaryFile(prefix="wheelmoor-doctor-") as file:
         try:
             done = subprocess.run(

@@ -1,14 +1,16 @@
 """Runs in the examined interpreter (3.7 and later): `python -c SOURCE ANSWER_FILE QUESTION ARG...`.
 
-The questions are the module search path; what CUDA says, once a copy of the driver finder has
-loaded it as an import would; and the architectures that a torch was compiled for.
+There are three questions. `path` asks for the module search path. `driver` asks what CUDA says,
+once a copy of the driver finder has loaded it as an import would. `kernels` asks for the
+architectures that a torch was compiled for.
 """
 
 from __future__ import annotations
 
 import sys
 
-TYPE_CHECKING = False  # Not imported: a typing.py in the working directory would be found first.
+# `typing` is not imported, because a typing.py in the working directory would be found first.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
@@ -56,7 +58,7 @@ def ask_driver(module: str, root: str) -> dict[str, object]:
 
 
 def ask_torch(site: str) -> object:
-    if site not in sys.path:  # It is the working directory.
+    if site not in sys.path:  # Then `site` is the working directory, which was removed above.
         sys.path.insert(0, site)
     torch = __import__("torch")
     # torch.cuda.get_arch_list() would start CUDA, and is empty where that fails.

@@ -16,7 +16,7 @@ _FILES = {
 
 
 def examine(python: str) -> list[DoctorFinding]:
-    # The interpreter itself is not followed: it links to a Python that has no packages.
+    # The interpreter's link is not resolved, because it leads to a Python that has no packages.
     prefix = Path(os.path.abspath(python)).parent.parent
     return [found for name, remedy in _FILES.items() for found in _read(prefix / name, remedy)]
 

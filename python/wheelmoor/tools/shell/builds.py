@@ -1,8 +1,9 @@
-"""Has uv build the user's own packages with their pinned build tools, while those still fit.
+"""Makes uv build the user's own packages with their pinned build tools, while those still fit.
 
 uv takes such settings for single packages only from a file. The project's and the user's files are
-not ours to change, so the shell's uv finds this package in the place of the system's.
-pkgs/wheelmoor/uv-in-a-shell.sh has it written again after an edit of a file that it depends on.
+not ours to change, so this module writes a uv.toml that the shell's uv reads in place of the
+system's. pkgs/wheelmoor/uv-in-a-shell.sh has that file written again after an edit of any file that
+it depends on.
 """
 
 import contextlib
@@ -39,7 +40,7 @@ def write(shell: Shell, top: str, venv: Path) -> None:
     fitting = [
         package
         for package, folder in folders.items()
-        if _fit(shell, package, folder, settings, venv)
+        if _pinned_tools_fit(shell, package, folder, settings, venv)
     ]
     watched: list[Path] = []
     # Without pinned build tools, no edit can change the settings.
@@ -95,7 +96,10 @@ def _uv_settings(project: Path) -> Any:
 
 
 def _table(file: Path, *keys: str) -> Any:
-    """It is empty if the file is absent or malformed. uv reports the second."""
+    """Returns the table at `keys` in a TOML file, or {} if the file is absent or malformed.
+
+    uv itself reports a malformed file.
+    """
     with contextlib.suppress(Unreadable, OSError, LookupError, TypeError):
         table: Any = documents.toml(file)
         for key in keys:
@@ -104,10 +108,10 @@ def _table(file: Path, *keys: str) -> Any:
     return {}
 
 
-def _fit(
+def _pinned_tools_fit(
     shell: Shell, package: Local, folder: Path, settings: Mapping[str, Any], venv: Path
 ) -> bool:
-    """Whether its pinned tools are what uv itself might choose today."""
+    """Whether the package's pinned build tools are ones that uv itself might choose today."""
     unisolated = [canonicalize_name(n) for n in settings.get("no-build-isolation-package", ())]
     if not package.build_tools or settings.get("no-build-isolation") or package.name in unisolated:
         return False
@@ -155,11 +159,16 @@ def _settings(shell: Shell, packages: list[Local]) -> str:
 
 
 def _with_system_settings(ours: str) -> str:
-    """uv reads only the first such file, and the system's may name a company's index."""
+    """Returns our settings followed by those of the system's uv.toml.
+
+    uv reads only the first system-wide file, which is ours, and the system's file may name a
+    company's index.
+    """
     folders = [*(os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":"), "/etc"]
     files = (Path(folder, "uv/uv.toml") for folder in folders if ".wheelmoor" not in folder)
     theirs = next((file.read_text() for file in files if file.is_file()), "")
-    with contextlib.suppress(Unreadable):  # It may set the same keys, and then wins.
+    # If the system's file sets the same keys, the joined text is invalid, and ours is left out.
+    with contextlib.suppress(Unreadable):
         documents.parse_toml((ours + theirs).encode(), "uv.toml")
         return ours + theirs
     return theirs

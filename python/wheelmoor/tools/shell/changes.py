@@ -1,4 +1,4 @@
-"""What a project's venv notes once its packages have changed."""
+"""Updates the state files of a project's venv after its packages have changed."""
 
 from wheelmoor.tools.shell import differences, installed, managed, pin, preload, sync
 from wheelmoor.tools.venv import state

@@ -16,14 +16,17 @@ from wheelmoor.tools.venv import environment, state
 
 
 def files_in(folder: Path) -> Iterator[str]:
-    """Their paths from the folder, without the store's bytecode, which ignores a changed source."""
+    """Yields the paths of the files in `folder`, relative to it, without `__pycache__`.
+
+    The store's bytecode is left out because Python would use it even after the source changed.
+    """
     for above, below, names in os.walk(folder, followlinks=True):
         below[:] = [name for name in below if name != "__pycache__"]
         yield from (os.path.relpath(os.path.join(above, name), folder) for name in names)
 
 
 def copy_file(source: Path, target: Path) -> None:
-    """The copy is writable, and of today."""
+    """Copies a file, so that the copy is writable and has the current time."""
     shutil.copyfile(source, target)
     if source.stat().st_mode & 0o100:
         target.chmod(0o755)
@@ -53,7 +56,10 @@ def main(path: str) -> int:
 
 
 def _list_files(site: Path, folder: str, files: list[str]) -> None:
-    """The RECORD that named the link now names its files, so the newcomer's survive a removal."""
+    """Replaces the link's row in the pinned package's RECORD by a row for each copied file.
+
+    Removing the pinned package then leaves the files that another package adds to the folder.
+    """
     for marker in site.glob(f"*.dist-info/{PINNED}"):
         rows = record.read(marker.with_name("RECORD"))
         if [folder, "", ""] in rows:

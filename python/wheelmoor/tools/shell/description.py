@@ -23,7 +23,7 @@ class Local:
 
     name: str
     location: str
-    """From the project's top folder."""
+    """The package's path, relative to the project's top folder."""
     is_editable: bool
     build_tools: str | None
     """A venv with its pinned build requirements, if it has to be built."""
@@ -36,23 +36,23 @@ class Shell:
     python: str
     """The interpreter that the project's venv is made from."""
     site: str
-    """site-packages, from a venv's root."""
+    """The path of site-packages, relative to a venv's root."""
     markers: Mapping[str, str]
     """Those variables of dependency markers that differ between Pythons."""
     folder: str
-    """Where the project was pinned, from its top folder."""
+    """The folder where the project was pinned, relative to its top folder."""
     pin: str
     """The pin's name, for messages."""
     pin_file: str | None
-    """From the project's top folder, if it lies there."""
+    """The pin's path relative to the project's top folder, or None if the pin lies elsewhere."""
     pinned: Mapping[str, Pinned]
     local: Sequence[Local]
     install_local: str
-    """A program that has uv install those into the venv that it is given."""
+    """A program that makes uv install the `local` packages into the venv that it is given."""
     left_to_uv: Sequence[str]
-    """Pinned packages that Nix can't build."""
+    """The pinned packages that Nix can't build, and the local wheels and archives."""
     libraries: Sequence[str]
-    """The folders of the project's `libraries`, for what is installed in place of the pin's."""
+    """The folders of the project's `libraries`, for packages installed in place of pinned ones."""
 
 
 def read(file: str) -> Shell:

@@ -18,9 +18,10 @@ def note(
     pinned: Mapping[str, str],
     from_lock: Collection[str],
 ) -> str | None:
-    """Keeps the line in a file, which enter-shell.sh prints. Returns it if a difference is new.
+    """Saves the line on how the venv differs from its pin, for enter-shell.sh to print.
 
-    The latest differences come first, and among those the packages that the user asked for.
+    Returns the line if a difference is new. The latest differences come first, and among those the
+    packages that the user asked for.
     """
     found = _differences(present, pinned)
     earlier = state.load(venv, "differences.json")
@@ -54,7 +55,10 @@ def _differences(present: Mapping[str, Distribution], pinned: Mapping[str, str])
 
 
 def _dependencies(packages: Collection[Distribution]) -> set[str]:
-    """The names that these packages require, apart from their extras'. It only orders the line."""
+    """Returns the names that these packages require, leaving out what only their extras require.
+
+    The result only decides the order of the differences in the line.
+    """
     requirements = (text for package in packages for text in package.requires)
     names = (re.split(r"[^\w.-]", text)[0] for text in requirements if "extra ==" not in text)
     return set(map(installed.normalized, names))

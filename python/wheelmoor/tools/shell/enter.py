@@ -12,7 +12,7 @@ from typing import NamedTuple
 from wheelmoor.builder.pin import documents
 from wheelmoor.core import lock
 from wheelmoor.core.command import guarded
-from wheelmoor.core.errors import UsageError
+from wheelmoor.core.errors import UsageError, WheelmoorError
 from wheelmoor.tools.shell import (
     builds,
     changes,
@@ -44,7 +44,7 @@ class Entry(NamedTuple):
     lock: str
     """Where the project's uv.lock is or would be. It is empty if uv does not manage the project."""
     has_lock: str
-    """Empty if that file is absent. Its removal, too, must start an entry."""
+    """Empty if uv.lock is absent. It is passed so that removing the lock counts as a change."""
 
 
 def main(*arguments: str) -> int:
@@ -62,8 +62,10 @@ def reset(venv: Venv) -> None:
     file, top, install_local = entered["arguments"]
     lock_file = "".join(entered.get("lock", ()))
     _enter(Entry(file, str(venv.root), top, "fresh", lock_file, has_lock=""), is_reset=True)
-    subprocess.run([install_local, venv.root], cwd=top or "/", check=False)
+    local = subprocess.run([install_local, venv.root], cwd=top or "/", check=False)
     automatic.main(str(venv.root))
+    if local.returncode:
+        raise WheelmoorError(f"{venv.root} has the pinned packages, but not the project's own")
     print(f"wheelmoor venv: {venv.root} has the pinned packages")
 
 
@@ -76,10 +78,10 @@ def _enter(entry: Entry, *, is_reset: bool) -> int:
         for file in ("entered", sync.OPTIONS, sync.LOCAL_OPTIONS):
             (folder / ".wheelmoor" / file).unlink(missing_ok=True)
         migration.from_f0cf5dd(folder, store)
-        venv = _made(shell, folder)
+        venv = _ensure_venv(shell, folder)
         home = state.home(venv)
         home.mkdir(exist_ok=True)
-        unrooted = roots.keep(home / "shell-roots", store, [entry.description], only=False)
+        unrooted = roots.keep(home / "shell-roots", store, [entry.description], remove_others=False)
         _update(entry, shell, venv, is_reset=is_reset)
         _drop_old_roots(entry, shell, venv, store)
         changes.note(venv)
@@ -100,7 +102,8 @@ def _update(entry: Entry, shell: Shell, venv: Venv, *, is_reset: bool) -> None:
         "lock": [entry.lock] if entry.lock else [],
     }
     state.save(venv, "entered.json", entered)
-    # A stale pin is older than the requirements, which the user's tool may have followed already.
+    # A stale pin fills only a venv that is not filled yet. Such a pin is older than the
+    # requirements, and the user's tool may have installed the newer ones already.
     if entry.pin_is == "fresh" or not fill.is_filled(venv):
         fill.fill(shell, venv, pin_file, is_reset=is_reset)
     local = list(shell.local)
@@ -109,7 +112,9 @@ def _update(entry: Entry, shell: Shell, venv: Venv, *, is_reset: bool) -> None:
         if entry.pin_is == "stale":
             _follow_lock(shell, venv, pin_file, Path(entry.lock), locked)
             local = in_lock
-        if local and local == in_lock:  # A lock that git ignores may be another branch's.
+        # A sync installs the local packages only if the lock has them all. A lock that git ignores
+        # may be another branch's.
+        if local and local == in_lock:
             names = [package.name for package in local]
             names += builds.matching_runtime(shell, entry.top, venv.root)
             sync.request_local(venv, pin_file, names)
@@ -120,7 +125,10 @@ def _update(entry: Entry, shell: Shell, venv: Venv, *, is_reset: bool) -> None:
 def _follow_lock(
     shell: Shell, venv: Venv, pin_file: str, lock_file: Path, locked: Collection[str]
 ) -> None:
-    """The sync is inexact, so what the lock has dropped is removed here."""
+    """Removes the packages that uv.lock has dropped, and asks for a sync with the lock.
+
+    The sync is inexact, so it would not remove those packages itself.
+    """
     present = installed.in_venv(venv)
     by_hand = managed.by_hand(present, managed.load(venv, present))
     dropped = present.keys() - {*by_hand, *locked}
@@ -133,18 +141,24 @@ def _follow_lock(
 
 
 def _drop_old_roots(entry: Entry, shell: Shell, venv: Venv, store: str) -> None:
-    """A package of an earlier pin keeps its roots while a package installed by hand requires it."""
+    """Removes the garbage-collector roots that the venv no longer needs.
+
+    A package of an earlier pin keeps its roots while a package installed by hand requires it.
+    """
     if state.load(venv, "shell.json")["filled"][0] != shell.environment:
         return  # The pin is stale, and the venv's links lead to an earlier pin's environment.
     used = [entry.description]
     for name, package in installed.in_venv(venv).items():
         if package.is_from_store and name not in shell.pinned:
             used += links.store_paths(package)
-    roots.keep(state.home(venv) / "shell-roots", store, used, only=True)
+    roots.keep(state.home(venv) / "shell-roots", store, used, remove_others=True)
 
 
-def _made(shell: Shell, folder: Path) -> Venv:
-    """After an update of nixpkgs, the venv keeps its packages and gets the new Python."""
+def _ensure_venv(shell: Shell, folder: Path) -> Venv:
+    """Returns the venv in `folder`, after making it or updating its Python if necessary.
+
+    After an update of nixpkgs, the venv keeps its packages and gets the new Python.
+    """
     python = folder / "bin/python"
     is_whole = (folder / "pyvenv.cfg").exists() and (folder / shell.site).is_dir()
     if not (is_whole and python.resolve() == Path(shell.python).resolve()):

@@ -16,19 +16,23 @@ from wheelmoor.tools.venv.environment import Venv
 
 
 def is_filled(venv: Venv) -> bool:
-    """Whether some pin has filled it, in the place where it is now."""
+    """Whether a pin has filled the venv, and the venv has not been moved since."""
     return state.load(venv, "shell.json").get("filled", [])[1:] == [str(venv.root)]
 
 
 def fill(shell: Shell, venv: Venv, pin_file: str, *, is_reset: bool) -> None:
-    """`pin_file` is empty if it is not known. After a kill, the next run finishes the job."""
+    """Installs the pinned packages that the venv should have, and removes outdated ones.
+
+    `pin_file` is empty if it is not known. If this run is killed, the next one finishes the job.
+    """
     last, installer = state.load(venv, "shell.json"), Installer(shell, venv.root)
     infos = installer.info_folders()
     versions = {name: Distribution(Path(info)).version for name, info in infos.items()}
     local = [*(package.name for package in shell.local), *shell.left_to_uv]
     now = {
         "pin": [shell.pin],
-        # A reset comes from inside the shell, where the file may no longer be the shell's pin.
+        # A reset keeps the old checksum. It runs inside the shell, where the pin file may have
+        # changed since the shell was built.
         "checksum": last.get("checksum", []) if is_reset else [pin.checksum(pin_file)],
         "versions": [f"{name} {version}" for name, version in versions.items()],
         "local": local,

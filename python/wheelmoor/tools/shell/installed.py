@@ -39,7 +39,10 @@ class Distribution(NamedTuple):
 
     @property
     def install_time(self) -> int:
-        """In nanoseconds. Each installer writes this file anew, and no repair changes it."""
+        """When the package was installed, in nanoseconds.
+
+        It is the time of INSTALLER, which each installer writes anew and no repair changes.
+        """
         with contextlib.suppress(OSError):
             return (self.info / "INSTALLER").stat().st_mtime_ns
         return 0
@@ -61,7 +64,10 @@ def normalized(name: str) -> str:
 
 
 def pinned_versions(shell: state.Lists) -> dict[str, str]:
-    """By name, those of the pin that last filled the venv. `shell` is the venv's shell.json."""
+    """Returns the versions, by package name, of the pin that last filled the venv.
+
+    `shell` is the content of the venv's shell.json.
+    """
     return dict(line.split() for line in shell.get("versions", ()))
 
 

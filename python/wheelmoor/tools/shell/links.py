@@ -1,7 +1,8 @@
 """Installs packages into a project's venv, from the environment that Nix has built.
 
-The merger has decided what is a link and what is a copy, and has listed each package's paths. A
-package's RECORD names those, so uv and pip remove a link to a folder, and nothing behind it.
+builder/environment/merge.py has decided what is a link and what is a copy, and has listed each
+package's paths. A package's RECORD names those paths, so uv and pip remove a link to a folder, and
+nothing behind that link.
 """
 
 import json
@@ -42,7 +43,10 @@ class Installer:
         }
 
     def install(self, name: str, info_folder: str) -> None:
-        """RECORD comes first, so that after a kill the package can be removed."""
+        """Installs one pinned package.
+
+        Its RECORD is written first, so that the package can be removed if this process is killed.
+        """
         pinned, info = self._shell.pinned[name], self._site / info_folder
         # Without REQUESTED, `uv sync --check` finds the venv outdated.
         written = {"INSTALLER": "wheelmoor\n", "REQUESTED": "", PINNED: pinned.path}
@@ -66,12 +70,16 @@ class Installer:
             path
             for name in sorted(others)
             for path in self._paths[name]
-            # uv would remove a package of nixpkgs from site-packages. A .pth file leads to those.
+            # Packages of nixpkgs are not placed in site-packages, because uv would remove them. A
+            # .pth file leads to them instead.
             if not name or not path.startswith(f"{self._shell.site}/")
         )
 
     def _free(self, paths: Iterable[str]) -> list[str]:
-        """Those that no package of the user's has taken. Into its folder, the files are put."""
+        """Returns the paths that none of the user's packages has taken.
+
+        If such a package has taken a folder, the files inside it that are still free are returned.
+        """
         free = []
         for path in paths:
             target, source = self._venv / path, Path(self._shell.environment, path)

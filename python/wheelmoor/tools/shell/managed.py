@@ -1,8 +1,8 @@
 """Tells the packages that came from the project's pin or uv.lock from those installed by hand.
 
-`uv add six` and `uv pip install six` leave the same files. Only the first six is to go after a
-switch to a branch that lacks it. So each install is compared with the pin and the lock as it is
-made, and managed.json keeps the entry that it matched.
+`uv add six` and `uv pip install six` leave the same files. But after a switch to a branch that
+lacks six, it must be removed only if `uv add` installed it. So each install is compared with the
+pin and the lock as it is made, and managed.json keeps the entry that it matched.
 """
 
 import contextlib
@@ -19,11 +19,15 @@ _FILE = "managed.json"
 _ABSENT = ""
 """The entry and the install time of a package that is not there."""
 
-# This runs after every install, and tomllib takes a tenth of a second for torch's lock.
+# uv.lock is read with a regular expression, because it is read after every install, and tomllib
+# takes a tenth of a second for torch's lock.
 _PACKAGE = re.compile(r'\[\[package]]\nname = "(.+)"\n(?:version = "(.+)"\n)?source = \{ (.+) }')
 
 Entries = dict[str, list[str]]
-"""By name, each version from an index, or the version and the source of any other package."""
+"""Each package's entries in uv.lock, by name.
+
+An entry is the version for a package from an index, and the version and source for any other.
+"""
 
 
 def lock_entries(venv: Venv) -> Entries | None:
@@ -44,9 +48,10 @@ def is_local(lock: Entries, name: str) -> bool:
 
 
 def load(venv: Venv, present: Mapping[str, Distribution]) -> state.Lists:
-    """By name: the install time, `pin` or `lock`, and the entry there.
+    """Returns the records in managed.json, by package name.
 
-    A package that has been installed again since, or removed, is left out.
+    A record has the install time, the word `pin` or `lock`, and the entry that matched in that
+    file. A package that has since been installed again, or removed, is left out.
     """
     return {
         name: record
@@ -61,7 +66,11 @@ def note(
     filled_with: Collection[str],
     pinned: Mapping[str, str],
 ) -> state.Lists:
-    """`filled_with` are the packages of the last fill, and `pinned` those of today's pin."""
+    """Records in managed.json which packages match the pin or the lock, and returns the records.
+
+    `filled_with` are the packages of the pin that last filled the venv, and `pinned` are those of
+    the pin as it is now.
+    """
     earlier, lock, records = load(venv, present), lock_entries(venv), {}
     for name in {*filled_with, *present}:
         package = present.get(name)
@@ -87,7 +96,7 @@ def by_hand(present: Mapping[str, Distribution], records: state.Lists) -> list[s
 def outdated(
     venv: Venv, present: Mapping[str, Distribution], pinned: Mapping[str, str]
 ) -> list[str]:
-    """Those that were installed or removed for an entry that the pin or the lock no longer has."""
+    """Names the packages installed or removed for an entry that the pin or lock no longer has."""
     pin_entries = {name: [version] for name, version in pinned.items()}
     lock = lock_entries(venv) or pin_entries
     return [

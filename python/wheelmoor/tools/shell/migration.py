@@ -1,11 +1,14 @@
-"""Up to release f0cf5dd, a `.pth` file and some links led from the shell's venv to the store."""
+"""Cleans up a shell's venv that was made by release f0cf5dd or an earlier one.
+
+In such a venv, a `.pth` file and some links led to the store.
+"""
 
 import os
 from pathlib import Path
 
 
 def from_f0cf5dd(venv: Path, store: str) -> None:
-    """What the user has installed there stays."""
+    """Removes the old links and files from the venv, and keeps what the user has installed."""
     if not (venv / "made-for").exists():
         return
     for folder, below, names in os.walk(venv):

@@ -13,7 +13,10 @@ from wheelmoor.tools.venv import settings, state
 from wheelmoor.tools.venv.environment import Venv
 
 LOCAL = "local"
-"""It stands for the version of a package that uv installs, since that changes with no new pin."""
+"""The placeholder for the version of a package that uv installs.
+
+The real version of such a package can change without a new pin.
+"""
 
 
 def checksum(file: str) -> str:

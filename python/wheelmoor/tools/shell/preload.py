@@ -1,7 +1,8 @@
-"""Has pinned packages use a library that the user has installed in place of a pinned one.
+"""Makes pinned packages use a library that the user has installed in place of a pinned one.
 
 The pinned torch names the store's NCCL in its search path. But the loader does not search for a
-library that it already has. So builder/environment/shell_runtime.py loads the user's first.
+library that it has already loaded. So builder/environment/shell_runtime.py loads the user's library
+first.
 """
 
 import os
@@ -20,7 +21,11 @@ _SHARED_OBJECT = re.compile(r"\.so(\.[\d.]+)?$")
 def note(
     venv: Venv, shell: state.Lists, present: Mapping[str, Distribution], pinned: Collection[str]
 ) -> None:
-    """Updates `preload`: a line of the modules that want such libraries, then a line for each."""
+    """Updates the file `.wheelmoor/preload`.
+
+    Its first line names the modules that need a replaced library. Each further line is the path of
+    one such library.
+    """
     replacing = [
         package
         for package in present.values()
@@ -57,7 +62,11 @@ def _shared_objects(info: Path) -> Iterator[Path]:
 
 
 def _users(libraries: Collection[str], pinned: list[Distribution]) -> Mapping[Path, set[str]]:
-    """The packages that link one of them, also through another, with all that each one links."""
+    """Finds the pinned packages that link one of `libraries`, directly or through another package.
+
+    The result maps the site-packages of each one, in the store, to all the libraries that it links
+    from elsewhere.
+    """
     from wheelmoor.core.repair import elf
 
     arch = elf.architecture(sys.executable)

@@ -40,7 +40,7 @@ def remove(venv: Venv, packages: Collection[Distribution]) -> None:
 
 
 def _remove_half_installed(info: Path) -> None:
-    """uv does not know a package that was left with no METADATA."""
+    """Removes a package that was left with no METADATA, since uv does not recognise it."""
     for row in record.read(info / "RECORD") if (info / "RECORD").exists() else []:
         with contextlib.suppress(FileNotFoundError):
             os.unlink(info.parent / row[0])

@@ -1,7 +1,7 @@
 """Tells a project's venvs of a new pin.
 
-What the user had installed or removed, and has now pinned, is no longer a change made by hand. So
-it must follow the next pin, as after a switch of branches.
+Once the pin includes an install or a removal that the user made, that no longer counts as a change
+made by hand. So the package must follow the next pin, for example after a switch of branches.
 """
 
 from pathlib import Path

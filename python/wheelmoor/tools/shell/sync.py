@@ -1,7 +1,7 @@
-"""Writes the options for the `uv sync` commands of an entry.
+"""Writes the options for the `uv sync` commands that run when the shell is entered.
 
-The shell's scripts run those, so that uv has the user's own settings and indexes. An exact sync
-would remove what was installed by hand, so they are inexact.
+The shell's scripts run those commands, so that uv has the user's own settings and indexes. The
+syncs are inexact, because an exact sync would remove what was installed by hand.
 """
 
 import contextlib
@@ -27,7 +27,10 @@ def request_local(venv: Venv, pin_file: str, names: Iterable[str]) -> None:
 
 
 def cancel_local_for(venv: Venv, by_hand: Iterable[str]) -> None:
-    """The sync may name torch, for `match-runtime`, and would replace one installed by hand."""
+    """Cancels the sync of the local packages if it names a package that was installed by hand.
+
+    The sync may name torch, for `match-runtime`, and would then replace the user's own torch.
+    """
     file = state.home(venv) / LOCAL_OPTIONS
     with contextlib.suppress(FileNotFoundError):
         if set(os.fsdecode(file.read_bytes()).split("\0")).intersection(map(_only, by_hand)):

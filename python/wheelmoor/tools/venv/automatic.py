@@ -28,7 +28,8 @@ def _look_at(root: str) -> str | None:
     store, venv = settings.built_in(), environment.at(root)
     if not venv or venv.root.is_relative_to(store.store) or not venv.is_on(store.store):
         return None
-    # uv starts the venv's Python while it installs, as for a build. It would wait for us for ever.
+    # uv starts the venv's Python while it holds the venv's lock, for example for a build. If we
+    # waited for that lock, uv and this process would wait for each other for ever.
     with environment.holding(venv, waits_for_uv=False) as is_held:
         if not is_held or state.is_seen(venv):
             return None
@@ -39,26 +40,35 @@ def _look_at(root: str) -> str | None:
 
 
 def repair(venv: Venv, store: settings.Store) -> str | None:
-    """Returns the line for a failure. The caller holds the venv."""
+    """Repairs the venv if it needs that, and returns a one-line error message or None.
+
+    The caller must hold the venv's lock.
+    """
     if sys.platform != "linux":
         return None
-    if needs.repair(venv, store):
-        return _repair_fully(venv, store) or _root_python(venv, store)
+    if needs.is_repair_needed(venv, store):
+        return _repair_fully(venv, store) or _add_python_gc_root(venv, store)
     state.home(venv).mkdir(exist_ok=True)
-    if failure := _root_python(venv, store):
+    if failure := _add_python_gc_root(venv, store):
         return failure  # The next install tries again.
     packages = list(map(state.stamp, state.records(venv)))
     state.save(venv, "state.json", state.load(venv, "state.json") | {"packages": packages})
     return None
 
 
-def _root_python(venv: Venv, store: settings.Store) -> str | None:
-    """Returns the line for a failure. state.json lists packages only once the venv has roots."""
+def _add_python_gc_root(venv: Venv, store: settings.Store) -> str | None:
+    """Protects the venv's Python from garbage collection, and returns an error message or None.
+
+    If state.json lists packages, there is nothing to do: they are recorded only after the
+    garbage-collector roots have been made.
+    """
     if "packages" in state.load(venv, "state.json"):
         return None
     from wheelmoor.tools.venv import roots  # Slow to import, and needed once.
 
-    unrooted = roots.keep(state.home(venv) / "roots", store.store, [str(venv.python)], only=False)
+    unrooted = roots.keep(
+        state.home(venv) / "roots", store.store, [str(venv.python)], remove_others=False
+    )
     return messages.unrooted(unrooted) if unrooted else None
 
 

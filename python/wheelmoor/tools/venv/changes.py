@@ -1,4 +1,4 @@
-"""A plan's edits and added files, for a project that is installed and may have them already."""
+"""Applies a plan's edits and added files to an installed project, which may have them already."""
 
 import os
 import re
@@ -18,7 +18,7 @@ _OLD_TABLE = re.compile(rb"^(def _wheelmoor_by_name\(.*\n    paths = )\{.*\}", r
 def apply(
     project: Project, plan: Plan, store: Store, skip_edits: Collection[str]
 ) -> tuple[int, list[str]]:
-    """How many files were written, and why some edits do not fit."""
+    """Returns the number of files written, and a message for each edit that does not fit."""
     root, wheel, faults = plan.given.prefix, plan.wheel, []
     in_store = re.escape(os.fsencode(store.store)) + rb"/[^/\s]+"
 
@@ -30,7 +30,10 @@ def apply(
         return Path(path).read_bytes() if os.path.isfile(path) else None
 
     def undone(edit: edits.Edit) -> dict[str, bytes | None]:
-        """Its files without it, whichever build of the tools an earlier run gave it."""
+        """Returns the edit's files as they were before an earlier run applied the edit.
+
+        That run may have written the paths of another build of the tools, so any build matches.
+        """
         sources = {
             a.file: texts.get(locate(a.file)) or present(locate(a.file)) for a in edit.alternatives
         }
@@ -62,16 +65,17 @@ def apply(
     changed = {path: text for path, text in texts.items() if text != present(path)}
     if outside := [path for path in changed if not path.startswith(f"{root}/")]:
         return 0, [f"{outside[0]} needs an edit, but lies outside the venv. Move its folder back."]
-    project.claim(changed)
+    project.add_to_record(changed)
     for path, text in changed.items():
         journal.replace_file(path, text)
     return len(changed), faults
 
 
 def _without_old_tables(project: Project) -> dict[str, bytes]:
-    """Release 77060e5 wrapped a module's ctypes calls in a function that held paths of the store.
+    """Returns the modules that release 77060e5 edited, with their table of store paths emptied.
 
-    With its table empty, that function passes each call on, and so to today's fallback.
+    That release wrapped a module's ctypes calls in a function that held the table. With an empty
+    table, the function passes each call on, so the call reaches today's fallback.
     """
     unhashed = (path for path, row in project.rows.items() if not any(row[1:]))
     sources = {p: Path(p).read_bytes() for p in unhashed if p.endswith(".py") and os.path.isfile(p)}

@@ -38,7 +38,7 @@ def repair_held(
     quiet: bool = False,
     shows_warnings: bool = True,
 ) -> Choices:
-    """The same, for a caller that holds the venv."""
+    """Does the repair of `repair`, for a caller that already holds the venv's lock."""
     folders = [*_listed("WHEELMOOR_LIBS"), *state.load(venv, "shell.json").get("libraries", ())]
     of_shell = {
         "libraries": list(map(library_folder, filter(os.path.isdir, folders))),
@@ -75,7 +75,7 @@ def _repair(
     *,
     shows_warnings: bool,
 ) -> None:
-    # These take longer to import than a run with nothing to do.
+    # These modules are imported late, because that takes longer than a run with nothing to do.
     from wheelmoor.core.verify import log
     from wheelmoor.tools.venv.plans import Planner
     from wheelmoor.tools.venv.renderer import VenvRenderer
@@ -96,4 +96,6 @@ def _repair(
         raise messages.NoRoom(f"there is no room to repair {', '.join(outcome.failed)}. Free some.")
     if failed := outcome.failed:
         names = ", ".join(failed)
-        raise WheelmoorError(f"could not repair all of {names}\n{messages.to_uncheck(failed)}")
+        raise WheelmoorError(
+            f"could not repair all of {names}\n{messages.unchecked_advice(failed)}"
+        )

@@ -1,4 +1,4 @@
-"""What the last run found for each package, so that a new package costs no new look at torch."""
+"""Saves each package's result, so that installing a new package does not examine torch again."""
 
 import contextlib
 import json
@@ -16,15 +16,18 @@ _FILE = "packages.json"
 
 @dataclass(frozen=True)
 class Result:
-    """That of a package which had no problem."""
+    """What a run found for a package that had no problem."""
 
     survey: Survey
     used: Collection[str]
-    """Every path that its files lead to."""
+    """The folders on the package's search paths, and the libraries that it finds by name."""
 
 
 def still_true(planner: Planner) -> dict[str, Result]:
-    """By project. A package's result holds while it and all that it may use are unchanged."""
+    """Returns the saved results that are still valid, by project name.
+
+    A package's result is valid while the package and everything that it may use are unchanged.
+    """
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
         saved = json.loads((state.home(planner.venv) / _FILE).read_bytes())
         stamps = {project.name: project.stamp for project in planner.installed}

@@ -1,4 +1,4 @@
-"""A virtual environment and its interpreter. Nothing that it has installed is run."""
+"""Describes a virtual environment and its interpreter, without running any installed package."""
 
 import contextlib
 import fcntl
@@ -35,12 +35,12 @@ class Venv(NamedTuple):  # Importing dataclasses would slow every install.
 
     @property
     def sites(self) -> list[Path]:
-        """More than one only if its Python has been changed."""
+        """The venv's site-packages folders. There are several only if its Python was changed."""
         return sorted(self.root.glob("lib/*/site-packages"))
 
     @property
     def inherited(self) -> list[Path]:
-        """The packages of the environment that it was made from, if it sees them."""
+        """The base environment's site-packages folders, if the venv is set to include them."""
         if self.configuration.get("include-system-site-packages", "").lower() != "true":
             return []
         base = Path(self.configuration.get("home", "")).parent
@@ -63,7 +63,7 @@ def at(directory: str | os.PathLike[str]) -> Venv | None:
 
 
 def find(given: str | None, store: str) -> Venv:
-    """The one that is named, else the active one, else `.venv`."""
+    """Returns the venv in `given`, or else the active venv, or else `.venv`."""
     directory = given or os.environ.get("VIRTUAL_ENV") or ".venv"
     if (venv := at(directory)) is None:
         raise messages.not_a_venv(directory)
@@ -81,15 +81,17 @@ def find(given: str | None, store: str) -> Venv:
 
 
 def program(venv: Venv) -> tuple[str, Path, tuple[int, int], dict[str, str]]:
-    """The ELF file behind the interpreter's wrappers, its site, its glibc's version and markers.
+    """Returns the interpreter's real ELF file, site-packages, glibc version and markers.
 
-    The markers are those that differ between Pythons. Importing `platform` for the rest would
-    slow every `uv add`, and they are this process's too.
+    The ELF file is the one behind any wrappers. The markers are only those that differ between
+    Pythons. The others are the same in this process, and importing `platform` to ask for them would
+    slow every `uv add`.
     """
     import ast  # A run with nothing to do never comes here.
     import subprocess
 
-    # The venv's own file may be a copy. With -I and -S, Python reads no .pth file.
+    # The venv's bin/python may be a copy and not a link, so the base interpreter is run instead.
+    # With -I and -S, Python reads no .pth file.
     home = Path(venv.configuration.get("home", ""), "python3")
     command = [os.path.realpath(venv.python if venv.python.is_symlink() else home), "-I", "-S"]
     done = subprocess.run([*command, "-c", _ASK], env={}, capture_output=True, errors="replace")
@@ -114,7 +116,10 @@ def loader(python: str) -> str | None:
 
 @contextlib.contextmanager
 def holding(venv: Venv, *, waits_for_uv: bool = True) -> Iterator[bool]:
-    """Wait for other commands of ours, and for uv. Gives false if uv is at work, not waited for."""
+    """Locks the venv against other wheelmoor commands and against uv, waiting for both.
+
+    If `waits_for_uv` is false and uv has the lock, this yields False instead of waiting for uv.
+    """
     with lock.holding([venv.root]), contextlib.ExitStack() as stack:
         is_held = True
         try:

@@ -1,6 +1,6 @@
-"""Each project's facts and its place among the others, as pkgs/builder/lib/graph.nix has them.
+"""Works out each project's facts and dependencies, as pkgs/builder/lib/graph.nix does.
 
-Both are tested on tests/unit/tools/venv/graph-cases.json.
+Both files are tested on tests/unit/tools/venv/graph-cases.json.
 """
 
 import contextlib
@@ -24,7 +24,10 @@ class Node:
     opened: list[str]
     """The projects whose libraries it opens by name."""
     other_cuda: set[str]
-    """Those projects, and itself, for other versions of CUDA. It takes nothing from them."""
+    """The variants of this project, and of those in `opened`, for other versions of CUDA.
+
+    This project takes no library from them.
+    """
 
 
 def requirements(
@@ -44,7 +47,7 @@ def requirements(
 
 
 def _of_family(names: Iterable[str], asker: str, wanted: str) -> list[str]:
-    """Where there are several CUDA versions, the one of `asker`."""
+    """Returns the names in the family `wanted`, preferring the one for `asker`'s CUDA version."""
     found = sorted(name for name in names if family(name) == wanted)
     twin = wanted + asker.removeprefix(family(asker))
     return next(([name] for name in (twin, wanted) if name in found), found)
@@ -71,7 +74,8 @@ def nodes(
         }
         for glob in facts.get("librariesOnly", ()):
             opened += sorted(o for o in versions.keys() - closure if fnmatchcase(o, glob))
-        # The scripts count on what the facts require, which no installer brings.
+        # The facts' scripts need the packages in the fact `requires`, which no installer adds. So
+        # the scripts are kept only if all those packages are installed.
         has_all = versions.keys() >= set(facts.get("requires", ()))
         facts["scripts"] = [str(DATA / script) for script in facts.get("scripts", ()) if has_all]
         return Node(facts, traits, closure, list(dict.fromkeys(opened)), other_cuda)

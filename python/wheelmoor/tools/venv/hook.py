@@ -7,7 +7,10 @@ import os
 import sys
 
 REPAIRING = "WHEELMOOR_REPAIRING"
-"""While it is set, no repair starts by itself: a child's would wait for this process."""
+"""While this environment variable is set, no automatic repair starts.
+
+A repair in a child process would wait for the lock that this process holds.
+"""
 
 
 def main() -> int:

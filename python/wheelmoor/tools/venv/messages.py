@@ -25,7 +25,7 @@ def is_for_lack_of_room(error: Exception) -> bool:
     return isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def to_uncheck(failed: Sequence[str]) -> str:
+def unchecked_advice(failed: Sequence[str]) -> str:
     options = shlex.join(word for name in failed for word in ("--unchecked", name))
     return f"To make these errors warnings, pass: {options}"
 
@@ -112,7 +112,10 @@ def for_venv(problem: "Finding") -> "Finding":
 
 
 def outside(problem: "Finding", folders: Sequence[str]) -> "Finding":
-    """A fault of a file that is not the venv's to change. `folders` have what it lacks."""
+    """Adds a remedy to a problem in a file outside the venv, which this command must not change.
+
+    `folders` hold the library that the file lacks.
+    """
     options = "".join(f" --lib {shlex.quote(folder)}" for folder in folders) or " --lib DIR"
     command = f"wheelmoor repair{options} {shlex.quote(problem.file)}"
     name = shlex.quote(os.path.basename(problem.file))

@@ -1,6 +1,6 @@
-"""Whether what has been installed since the last repair needs one. Most wheels do not.
+"""Decides whether the packages installed since the last repair need a repair. Most do not.
 
-This takes a few milliseconds, and planning a repair takes a tenth of a second or more.
+This check takes a few milliseconds, whereas planning a repair takes a tenth of a second or more.
 """
 
 import csv
@@ -18,7 +18,7 @@ TEXT = (".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh")
 """A file with such an ending is never native, and need not be opened."""
 
 
-def repair(venv: Venv, store: Store) -> bool:
+def is_repair_needed(venv: Venv, store: Store) -> bool:
     stamps = state.load(venv, "state.json").get("packages", ())
     known = {line.split(" ", 3)[-1]: line for line in stamps}
     present = {str(record): state.stamp(record) for record in state.records(venv)}

@@ -34,7 +34,7 @@ class Installed:
     originals: dict[str, tuple[str, ...]]
     """The search paths that its files came with."""
     start_from: dict[str, tuple[str, ...]]
-    """The same, with the interpreter's glibc ahead of any other."""
+    """The search paths in `originals`, with the interpreter's glibc put ahead of any other."""
     role: Role
 
 
@@ -69,7 +69,8 @@ class Planner:
         given = [*choices["libraries"], *store.libraries, *store.usual]
         given += [f"{Path(self.python).parents[1]}/lib"]
         self.inputs = list(filter(os.path.isdir, given))
-        # What lies outside the store, but on a search path, is there on purpose.
+        # A folder outside the store that is on a search path was put there on purpose, so libraries
+        # may be loaded from it.
         reached = _folders({path: record.search_path for path, record in self.records.items()})
         self.allow_mapped = [f"{glob.escape(f)}/*" for f in {*reached, *choices["libraries"]}]
 
@@ -94,7 +95,7 @@ class Planner:
         }
 
     def packages(self, *, without: Collection[str] = ()) -> list[Installed]:
-        """Each comes after those that it takes libraries from, cycles apart."""
+        """Plans the packages, each after those whose libraries it uses, except within a cycle."""
         requires, nodes = self.requires, self.nodes
         edges = {name: [*node.closure, *node.opened] for name, node in nodes.items()}
         order = sorted(self.installed, key=lambda project: len(roles.reach(project.name, edges)))
@@ -104,7 +105,10 @@ class Planner:
         return [self._plan(p, nodes[p.name], role[p.name]) for p in wanted]
 
     def refuse_newer_glibc(self) -> None:
-        """The process has the interpreter's glibc, whichever the libraries were built with."""
+        """Raises an error if a supplied library needs a newer glibc than the interpreter has.
+
+        A process uses the interpreter's glibc, whichever glibc the libraries were built with.
+        """
         libraries = Libraries(tree.Tree(), self.arch, self.inputs)
         for name in sorted({name for record in self.records.values() for name in record.needed}):
             for offer in libraries.in_inputs(name)[:1]:
@@ -128,7 +132,8 @@ class Planner:
             if folder not in (*own, store.driver) and not Path(folder).is_relative_to(root)
             if not _has_glibc(folder)
         ]
-        # A project that it does not require comes last: that one's copy is likely a private one.
+        # The folders of projects that this project does not require are searched last, because
+        # their copy of a library is likely a private one.
         near = [*node.opened, *sorted(node.closure)]
         far = sorted(self.folders.keys() - node.other_cuda)
         inputs = [folder for name in near for folder in self.folders[name]]
@@ -137,7 +142,8 @@ class Planner:
         inputs += [*earlier, *map(str, self.venv.inherited)]
         inputs += [folder for name in far for folder in self.folders[name]]
         below, leave_out = os.path.relpath(self.site, root), wheel.leave_out
-        # For a pure package, the `.pth` file offers every library that needs no option.
+        # A pure package's modules are read only if the user gave libraries or --dlopen. The `.pth`
+        # file already offers it every library that needs no such option.
         reads_modules = project.native or choices["libraries"] or choices["dlopen"]
         modules = [path for path in project.rows if reads_modules and _is_module_in(path, root)]
         settings = Settings(
@@ -147,7 +153,7 @@ class Planner:
             python=str(self.venv.python),
             libraries=list(dict.fromkeys(inputs)),
             allow_missing=choices["allow_missing"],
-            # What a build leaves out is left alone.
+            # The files that a Nix build leaves out of this wheel are not repaired.
             exclude=choices["exclude"]
             + [name if name.startswith("bin/") else f"{below}/{name}" for name in leave_out],
             dlopen=choices["dlopen"],
@@ -166,13 +172,16 @@ class Planner:
         return Installed(project, Plan(wheel, settings), originals, start, role)
 
     def _our_glibc_first(self, entries: tuple[str, ...]) -> tuple[str, ...]:
-        """Another one would not match the loader."""
+        """Puts the interpreter's glibc ahead of any other, which would not match the loader."""
         at = next((at for at, entry in enumerate(entries) if _has_glibc(entry)), None)
         return entries if at is None else (*entries[:at], self.libc, *entries[at:])
 
 
 def _folders(paths: dict[str, tuple[str, ...]]) -> list[str]:
-    """The directories that these files' search paths name, and that exist or may, with $LIB."""
+    """Returns the directories on these files' search paths that exist or may exist.
+
+    A directory may exist if its name still has a variable of the loader, such as $LIB.
+    """
     named = {
         searchpath.expand(e, os.path.dirname(file)): None for file in paths for e in paths[file]
     }

@@ -31,7 +31,7 @@ class Project:
     record: Path
     stamp: str
     rows: dict[str, list[str]]
-    """RECORD's, by absolute path with real directories."""
+    """The rows of RECORD, by each file's absolute path with the links in its folders resolved."""
     native: list[str] = field(default_factory=list)
     """Its ELF files in the venv."""
     scripts: list[str] = field(default_factory=list)
@@ -60,15 +60,18 @@ class Project:
     def is_local(self) -> bool:
         return isinstance(self.origin, dict) and "dir_info" in self.origin
 
-    def claim(self, paths: Collection[str]) -> None:
-        """List these files, without hashes. It comes before they are made or changed."""
+    def add_to_record(self, paths: Collection[str]) -> None:
+        """Lists these files in RECORD, without hashes. Call this before making or changing them."""
         new = {path: [os.path.relpath(path, self.site), "", ""] for path in paths}
         self.claimed.update(paths)
         if any(self.rows.get(path) != row for path, row in new.items()):
             self._save(self.rows | new)
 
     def drop_old_links(self) -> None:
-        """Unlist repair's links that are gone. Their paths may now lead through a new one."""
+        """Removes from RECORD the links that an earlier repair made and that no longer exist.
+
+        The path of such a link may now lead through a new link, so it is not enough that it exists.
+        """
 
         def is_gone(row: list[str]) -> bool:
             path = self.site / row[0]
@@ -105,7 +108,7 @@ def _read(record: Path) -> Project:
 
 def installed(site: Path, root: Path) -> list[Project]:
     found = [_read(record) for record in sorted(site.glob("*.dist-info/RECORD"))]
-    # A file that two of them list is repaired once.
+    # A file that two projects list is assigned to only one of them, so that it is repaired once.
     for path, project in {path: p for p in found if not p.store_path for path in p.rows}.items():
         if path.endswith(needs.TEXT) or tree.LINKS in path or not os.path.isfile(path):
             continue
@@ -114,7 +117,8 @@ def installed(site: Path, root: Path) -> list[Project]:
             with open(path, "rb", buffering=0) as file:
                 start = file.read(4)
         except PermissionError:
-            start = elf.MAGIC  # It may be, so repair is to name it.
+            # An unreadable file may be an ELF file, so it is passed on for repair to report.
+            start = elf.MAGIC
         if start == elf.MAGIC:
             (project.native if is_inside else project.outside).append(path)
         elif is_inside and start.startswith(b"#!") and os.access(path, os.X_OK):
@@ -148,7 +152,8 @@ def detach(project: Project, root: Path) -> None:
         return
     inside = (p for p in project.rows if p.startswith(f"{root}/") and tree.LINKS not in p)
     links = [path for path in inside if os.path.islink(path) and os.path.isfile(path)]
-    # METADATA last: after a kill it shows that more is to do.
+    # METADATA is replaced last. If the process is killed, METADATA is still a link, which tells the
+    # next run that there is more to do.
     for link in sorted(links, key=lambda path: path.endswith("/METADATA")):
         scratch = journal.scratch_name(link)
         Path(scratch).unlink(missing_ok=True)

@@ -8,7 +8,11 @@ from wheelmoor.tools.venv import environment, settings
 
 
 def write(folder: str, python: str) -> int:
-    """find_library may be asked for glibc's libraries too. They lie beside `python`'s loader."""
+    """Writes into `folder` the module that finds the common libraries.
+
+    find_library may be asked for glibc's libraries too, so the folder of `python`'s loader, which
+    holds them, is included.
+    """
     glibc = os.path.dirname(environment.loader(python) or "")
     store = settings.built_in()
     folders = list(filter(os.path.isdir, [*store.libraries, *store.usual, glibc]))

@@ -23,5 +23,5 @@ class VenvRenderer(Renderer):
     }
 
     def option(self, option: Option) -> str:
-        # One option leaves a file alone in every step.
+        # In a venv, --exclude takes the place of both options, since it applies to every step.
         return "--exclude" if option.name in ("skip_extensions", "keep_execstack") else option.flag

@@ -1,4 +1,4 @@
-"""Repairs one project in a venv, where it lies among others and a process may have loaded it."""
+"""Repairs one project in a venv, which has other projects too and may be in use by a process."""
 
 import functools
 import os
@@ -34,10 +34,13 @@ class Done:
 
 
 def repair(planner: Planner, installed: Installed) -> Done:
-    """A problem stops only its own file, and no file is edited in place."""
+    """Repairs the project's files, skipping only those that have a problem.
+
+    Each changed file is replaced by a copy, and none is edited in place.
+    """
     project, plan, site = installed.project, installed.plan, str(planner.site)
     renamed = [name for name in plan.wheel.sonames if f"{site}/{name}" in plan.given.paths]
-    project.claim([f"{site}/{name}" for name in renamed])
+    project.add_to_record([f"{site}/{name}" for name in renamed])
     change_sonames(plan, renamed)
 
     neighbours = {folder for folders in planner.folders.values() for folder in folders}
@@ -50,13 +53,15 @@ def repair(planner: Planner, installed: Installed) -> Done:
     )
     planned, survey = planning()
     if beside := _links_beside_their_targets(planned.plan):
-        project.claim(beside)
+        project.add_to_record(beside)
         for link, target in beside.items():
             os.symlink(target, link)
         planned, survey = planning()
-    # A setting is for the whole venv, so it need not fit this project.
+    # A problem that names no file is about a setting. It is dropped, because a setting is for the
+    # whole venv and need not fit this project.
     problems = [problem for problem in planned.plan.problems if problem.file]
-    # Under the host's own loader, a program may well find what we could not.
+    # A program that lacks a library which may be missing is left unchanged. Under the host's own
+    # loader, it may well find the library that we could not.
     lacking = {note.file for note in planned.plan.notes if note.kind == "allowed-missing"}
     programs = {edit.file.path for edit in planned.plan.edits if edit.changes_interpreter}
     partial = planned.plan.without({problem.file for problem in problems} | (programs & lacking))
@@ -72,7 +77,7 @@ def repair(planner: Planner, installed: Installed) -> Done:
     if partial.edits:
         planner.originals.note(partial.edits, installed.originals)
     links = [link for made in partial.links.values() for link in made]
-    project.claim([*links, *modules, *(edit.file.path for edit in partial.edits)])
+    project.add_to_record([*links, *modules, *(edit.file.path for edit in partial.edits)])
     run.carry_out(planned, steps)
     project.drop_old_links()
     if new := {file: place for file, place in places.items() if file not in ready}:
@@ -81,10 +86,11 @@ def repair(planner: Planner, installed: Installed) -> Done:
 
 
 def _links_beside_their_targets(plan: RepairPlan) -> dict[str, str]:
-    """Links such as `libcudnn_graph.so`, for a library that opens its neighbour by such a name.
+    """Returns links to make beside a library that opens its neighbour by a short name.
 
-    Through one of repair's private links, the neighbour would need the venv's own path in its
-    search path. Then no other venv could share the file, and cuDNN's are 900 MB.
+    `libcudnn_graph.so` is such a name. If the neighbour were opened through one of repair's private
+    links, it would need the venv's own path in its search path. Then no other venv could share the
+    file, and cuDNN's files take 900 MB.
     """
     beside = {}
     for caller, links in plan.links.items():
@@ -100,7 +106,8 @@ def audit(planner: Planner, installed: Installed, files: Sequence[str]) -> list[
     """What would keep these files of the project from loading."""
     if not files:
         return []
-    # Wherever a search path leads, the file came with it or the user has asked for it.
+    # Every folder is trusted, because each entry of a search path either came with the file or was
+    # asked for by the user.
     settings = replace(installed.plan.settings, paths=files, trust=["/"])
     arch = checked.architecture(settings)
     problems = audit_tree(run.find_files(settings, arch, settings.prefix), arch, settings).problems
@@ -111,7 +118,10 @@ def audit(planner: Planner, installed: Installed, files: Sequence[str]) -> list[
 def as_observations(
     planner: Planner, installed: Installed, problems: Sequence[Finding]
 ) -> list[Observation]:
-    """For the verdict. No file is loaded, so a file counts as broken if it links a broken one."""
+    """Turns repair's problems into observations for the verdict.
+
+    No file is loaded here, so a file counts as broken if it links a broken file.
+    """
     settings = installed.plan.settings
     tree = run.find_files(settings, planner.arch, settings.prefix)
     faulty = {problem.file for problem in problems}

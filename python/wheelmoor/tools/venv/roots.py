@@ -1,4 +1,4 @@
-"""Keeps the garbage collector from the store paths that a venv uses, as long as it exists."""
+"""Protects the store paths that a venv uses from garbage collection while the venv exists."""
 
 import hashlib
 import os
@@ -8,10 +8,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 
-def keep(links: Path, store: str, paths: Iterable[str], *, only: bool) -> list[str]:
-    """Root what the paths lie in, through links in this directory. Returns those that failed.
+def keep(links: Path, store: str, paths: Iterable[str], *, remove_others: bool) -> list[str]:
+    """Makes a garbage-collector root in `links` for each store path that holds one of `paths`.
 
-    With `only`, earlier roots are given up.
+    Returns the store paths for which that failed. With `remove_others`, other roots in `links` are
+    removed.
     """
     reals = map(os.path.realpath, paths)
     names = {
@@ -20,7 +21,7 @@ def keep(links: Path, store: str, paths: Iterable[str], *, only: bool) -> list[s
     links.mkdir(exist_ok=True)
     failed = [name for name in sorted(names) if not _root(links / name, Path(store, name))]
     for link in links.iterdir():
-        if only and link.name not in names:
+        if remove_others and link.name not in names:
             link.unlink()
     return [f"{store}/{name}" for name in failed]
 

@@ -35,10 +35,10 @@ from wheelmoor.tools.venv.settings import Choices
 
 @dataclass
 class Outcome:
-    """It grows as the run goes on."""
+    """The results of a run, which each step adds to."""
 
     changed: Counter[str] = field(default_factory=Counter)
-    """Files, by project."""
+    """The number of changed files, by project name."""
     copied: list[int] = field(default_factory=list)
     """The sizes of the files that had other links, and now take room of their own."""
     notes: list[str] = field(default_factory=list)
@@ -59,7 +59,8 @@ def repair_all(
 
     A temporary venv gets no roots against garbage collection.
     """
-    # An option is checked against every package.
+    # No saved result is reused if the user gave an option, since it is checked against every
+    # package.
     kept = {} if any(given.values()) else earlier.still_true(planner)
     venv, packages, outcome = planner.venv, planner.packages(without=kept), Outcome(results=kept)
     _refuse_unknown(given, packages)
@@ -141,7 +142,10 @@ def _repair(planner: Planner, package: Installed, outcome: Outcome) -> list[Find
 
 
 def _absent_by_facts(notes: Sequence[Finding], allowed_by_user: Collection[str]) -> list[str]:
-    """The driver is left out: the finder loads it, and no package of Nix's has it."""
+    """Returns the missing libraries that the facts, and not the user, allow to be absent.
+
+    The driver's libraries are left out, since the finder loads them and no Nix package has them.
+    """
     absent = (n for n in notes if n.kind == "allowed-missing" and n.library not in inject.LIBRARIES)
     return sorted(
         {
@@ -156,11 +160,12 @@ def _audit(planner: Planner, package: Installed, *, is_repaired: bool) -> list[F
     """What would still not load, in the venv or outside it."""
     project = package.project
     inside = repairing.audit(planner, package, project.native) if is_repaired else []
-    # A program that was left to the host's loader has had its note.
+    # A program that was left to the host's loader has been reported in a note already.
     problems = [problem for problem in inside if problem.kind != "missing-interpreter"]
     for problem in repairing.audit(planner, package, project.outside):
         if problem.library in planner.offered_libraries():
-            continue  # As anywhere, an extension of torch finds torch's once that is imported.
+            # As anywhere, an extension of torch finds torch's libraries once torch is imported.
+            continue
         folders = package.plan.given.libraries
         holders = [folder for folder in folders if os.path.isfile(f"{folder}/{problem.library}")]
         problems.append(messages.outside(problem, holders[:1]))
@@ -168,7 +173,10 @@ def _audit(planner: Planner, package: Installed, *, is_repaired: bool) -> list[F
 
 
 def _write_startup(planner: Planner, outcome: Outcome) -> list[Path]:
-    """The `.pth` file for libraries that Python code opens. It is the venv's, and in no RECORD."""
+    """Writes the `.pth` file for the libraries that Python code opens, and its modules.
+
+    These files belong to the venv as a whole, so no RECORD lists them.
+    """
     site, folders = str(planner.site), [*planner.inputs, planner.libc]
     surveys = {name: result.survey for name, result in sorted(outcome.results.items())}
     files = startup.pth_files(site, "venv", surveys, planner.offered_libraries(), folders)
@@ -181,7 +189,8 @@ def _finish(planner: Planner, outcome: Outcome, *, is_temporary: bool) -> None:
     """Protects what the venv uses from garbage collection, and notes a run that had no error."""
     venv, store = planner.venv, planner.store
     used = [planner.python, str(venv.python), venv.configuration.get("home", "")]
-    # That file refers to the shell, the toolchain and every library that wheelmoor supplies.
+    # settings.json refers to the shell, the toolchain and every library that wheelmoor supplies, so
+    # one root for it protects them all.
     used.append(str(settings.BUILT_IN))
     used += {p for one in outcome.results.values() for p in one.used} - {
         *store.libraries,
@@ -189,7 +198,7 @@ def _finish(planner: Planner, outcome: Outcome, *, is_temporary: bool) -> None:
     }
     rooted = [] if is_temporary else list(filter(os.path.isabs, used))
     links = state.home(venv) / "roots"
-    if unrooted := roots.keep(links, store.store, rooted, only=not outcome.failed):
+    if unrooted := roots.keep(links, store.store, rooted, remove_others=not outcome.failed):
         outcome.notes.append(messages.unrooted(unrooted))
     elif not outcome.failed:
         seen = {project.record: project.stamp for project in planner.installed}

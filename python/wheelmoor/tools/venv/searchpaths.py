@@ -1,6 +1,7 @@
-"""The search paths that the files came with. Each run starts from those.
+"""Remembers the search path that each file was installed with. Each run starts from that path.
 
-So a file keeps what it found by itself, and loses what an earlier run added and no longer would.
+So a file keeps the entries that it came with, and loses any that an earlier run added and this run
+would not add.
 """
 
 import os
@@ -16,12 +17,13 @@ _OLD_ROOTS = "/"  # No file has this key.
 
 
 class Originals:
-    """For each file that was changed: the path that it came with, then its last two."""
+    """For each edited file, keeps its original search path, and those before and after the edit."""
 
     def __init__(self, venv: Venv, driver: str) -> None:
         self.venv, self.known = venv, state.load(venv, _FILE)
         if not (state.home(venv) / _FILE).exists():
-            # An older release kept no such file. What it put on the paths, it also rooted.
+            # An older release of wheelmoor kept no such file. But it made a garbage-collector root
+            # for what it added to a search path, so the roots show which entries it added.
             roots = list(map(os.path.realpath, state.home(venv).glob("roots/*")))
             self.known[_OLD_ROOTS] = [*roots, driver] if roots else []
 
@@ -29,7 +31,11 @@ class Originals:
         return path.removeprefix(f"{self.venv.root}/")
 
     def of(self, path: str, present: Sequence[str], *, was_changed: bool) -> tuple[str, ...]:
-        """`was_changed`: RECORD has no hash for it. With one, it has been installed anew."""
+        """Returns the search path that the file was installed with. `present` is its path now.
+
+        `was_changed` means that RECORD has no hash for the file. A file with a hash has been
+        installed anew.
+        """
         if not was_changed:
             return tuple(present)
         if ":".join(present) in (known := self.known.get(self._key(path), [])):
@@ -38,7 +44,7 @@ class Originals:
         return tuple(entry for entry in present if not searchpath.enclosing(entry, ours))
 
     def note(self, edits: Iterable[Edit], originals: dict[str, tuple[str, ...]]) -> None:
-        """It comes before the edits are made."""
+        """Saves the search paths of the files in `edits`. Call this before making the edits."""
         for edit in edits:
             present = edit.file.elf.search_path
             paths = (originals.get(edit.file.path, present), present, edit.search_path)

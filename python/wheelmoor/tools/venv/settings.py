@@ -1,4 +1,4 @@
-"""What a run is told: by the Nix package about the store, and by the user."""
+"""The settings of a run: what the Nix package says about the store, and the user's options."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -40,7 +40,7 @@ def built_in() -> Store:
 
 
 def merged(*choices: Choices) -> Choices:
-    """The values of the first come first."""
+    """Joins the lists of each option in the order of the arguments, without duplicates."""
     return {
         name: list(dict.fromkeys(value for one in choices for value in one.get(name, ())))
         for name in REMEMBERED

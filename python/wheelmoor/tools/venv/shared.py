@@ -23,7 +23,10 @@ def _folder() -> Path:
 
 
 def place_of(edit: Edit) -> Path | None:
-    """Where the cache has the result of this edit, or is to have it."""
+    """Returns the cache's path for the result of this edit, whether or not it exists yet.
+
+    Returns None if the file has no other hard link, or belongs to another user.
+    """
     status = os.stat(edit.file.path)
     if not edit.file.hard_linked or status.st_uid != os.geteuid():
         return None
@@ -33,7 +36,10 @@ def place_of(edit: Edit) -> Path | None:
 
 
 def keep(places: Mapping[str, Path]) -> None:
-    """`places` has the repaired files. A cache that can't take them is done without."""
+    """Links each repaired file to its place in the cache, and removes old, unused copies.
+
+    `places` maps each file to its place. If the cache can't take the files, that is ignored.
+    """
     with contextlib.suppress(OSError):
         _folder().mkdir(parents=True, exist_ok=True)
         for file, place in places.items():

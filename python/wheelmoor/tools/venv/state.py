@@ -41,7 +41,7 @@ def save(venv: Venv, name: str, content: Mapping[str, object]) -> None:
 
 
 def stamp(record: Path) -> str:
-    """It changes when the package is installed again."""
+    """Returns a text that identifies this RECORD, and changes when the package is reinstalled."""
     status = record.stat()
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {record}"
 
@@ -60,7 +60,10 @@ def digest(venv: Venv, settings: object) -> str:
 
 
 def is_current(venv: Venv, settings: object = None) -> bool:
-    """Whether no package has changed since the last whole run; nor, if given, the settings."""
+    """Whether the packages are unchanged since the last complete run.
+
+    If `settings` are given, they must be unchanged too.
+    """
     last = load(venv, "state.json")
     same_settings = settings is None or last.get("settings") == [digest(venv, settings)]
     outside = [line.split(" ", 3)[-1] for line in last.get("outside", ())]
@@ -80,7 +83,8 @@ def mark_seen(venv: Venv) -> None:
     home(venv).mkdir(exist_ok=True)
     seen.touch()
     caches = [site / "__pycache__" for site in venv.sites]
-    for cache in caches:  # Python would make it next, which would count as a change.
+    # Python would make __pycache__ next, which would count as a change to site-packages.
+    for cache in caches:
         cache.mkdir(exist_ok=True)
     time = max(_times_of_sites(venv), default=0)
     os.utime(seen, ns=(time, time))
@@ -88,7 +92,10 @@ def mark_seen(venv: Venv) -> None:
 
 
 def give_to_owner(venv: Venv, made: Iterable[Path] = ()) -> None:
-    """What root has made in another user's venv would be in that user's way."""
+    """If root is working in another user's venv, gives that user the files that root made.
+
+    Files that belong to root would be in that user's way.
+    """
     root, owner = venv.root, venv.root.stat()
     if os.geteuid() == 0 and owner.st_uid != 0:
         paths = [*made, *home(venv).glob("*"), *home(venv).glob("roots/*")]
@@ -111,9 +118,11 @@ def begin(venv: Venv) -> None:
 
 
 def finish(venv: Venv, settings: object, seen: Mapping[Path, str], outside: Iterable[str]) -> None:
-    """`seen` has the stamps of the RECORDs as the run knew them: pip may have been at work.
+    """Records a complete run in state.json.
 
-    `outside` are the native files of editable installs, which change while no RECORD does.
+    `seen` has the stamps of the RECORDs as the run knew them. They are preferred to the current
+    stamps, because pip may have changed a package meanwhile. `outside` are the native files of
+    editable installs, which can change while no RECORD does.
     """
     stamps = [seen.get(record) or stamp(record) for record in records(venv)]
     last = {"settings": [digest(venv, settings)], "packages": stamps, "outside": _stamps(outside)}

@@ -35,7 +35,8 @@ def verify(planner: Planner, options: Settings) -> None:
             files=frozenset(installed.project.rows),
             is_imported_from_environment=True,
         )
-        # A user may overrule a requirement on purpose, and `pip check` tells of that.
+        # Requirements are not checked, since a user may overrule one on purpose, and `pip check`
+        # reports that.
         request = python.Request(package, commands=False, requirements=())
         with run.ending_children_on_signals():
             subjects.append(Subject(plan, request, installed.role, run.check_files(package)))
@@ -46,7 +47,7 @@ def verify(planner: Planner, options: Settings) -> None:
     keep_warnings(planner.venv.root / state.WARNINGS, warnings)
     log.show(results, warnings, renderer)
     if failed := sorted({result.checked_for for result in results if result.errors}):
-        raise WheelmoorError(f"{log.summary(results)}\n{messages.to_uncheck(failed)}")
+        raise WheelmoorError(f"{log.summary(results)}\n{messages.unchecked_advice(failed)}")
     print(log.summary(results))
 
 

@@ -14,7 +14,7 @@ def test_nix_is_found_with_nothing_on_path(tmp_path, monkeypatch, profile):
     monkeypatch.setenv("PATH", "")
     monkeypatch.delenv("NIX_STATE_DIR", raising=False)
     links = tmp_path / "roots"
-    assert roots.keep(links, str(package.parent), [str(package)], only=True) == []
+    assert roots.keep(links, str(package.parent), [str(package)], remove_others=True) == []
     assert (tmp_path / "asked").read_text() == f"--add-root {links}/package --realise {package}\n"
 
 
