@@ -9,7 +9,6 @@ let
     config = { inherit (self.lib) allowUnfreePredicate; };
   };
   inherit (pkgs) lib;
-  inherit (import ../nix/support.nix { inherit pkgs; }) envWith sandboxed workload;
   inherit (import ./packages.nix { inherit pkgs; }) hooksOnly project;
   inherit (pkgs.python313.pkgs) pytorch-bin tensordict torchvision-wheel;
 
@@ -50,15 +49,6 @@ in
       loader
       python-libraries
       ;
-  };
-
-  torch = {
-    first-use = sandboxed "torch-first-use" ''
-      bare ${envWith [ tensordict ]} ${workload "torch_first_use.py"} 2.16.0 cudnn nvrtc
-    '';
-    training = sandboxed "training" "bare ${envWith [ tensordict ]} ${../../pkgs/apps/train.py}";
-    # torchvision's own build runs its operators.
-    inherit torchvision-wheel;
   };
 
   writer = {
