@@ -581,6 +581,15 @@ def test_a_checkout_outside_the_project_runs_and_only_the_build_refuses(project,
     assert "outside `src`" in project.fails("build") and checkout.folder.exists()
 
 
+def test_a_project_may_start_with_a_checkout_outside_it(shell_project, new_project):
+    new_project(BACK_ENDS["setuptools"], "fast")
+    text = PYPROJECT.replace('"mdurl"', '"fast"')
+    text += '\n[tool.uv.sources]\nfast = { path = "../fast", editable = true }\n'
+    project = shell_project(APP | {"pyproject.toml": text})
+    assert project.shell("python -c 'import fast; print(fast.__doc__)'") == "WORD\n"
+    assert "outside `src`" in project.fails("build")
+
+
 @pytest.mark.parametrize("name", ["[2024] thesis", "C#", "back\\slash"])
 def test_odd_folders(project, name):
     folder = project.folder.with_name(name)

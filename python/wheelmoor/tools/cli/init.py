@@ -102,7 +102,7 @@ def run(args: argparse.Namespace) -> int:
         except OutdatedLock as error:
             raise WheelmoorError(f"{error.first_step}, then `wheelmoor init` again.") from None
     pin = first.pin
-    _require_visible(pin)
+    outside = _outside_the_flake(pin)
     extras = pin.request["extras"]
     for_production = [name for name in options.extras or () if name in extras]
     text = flake.text(wheelmoor, pin, for_production, known_licences=args.known_licences)
@@ -135,7 +135,7 @@ def run(args: argparse.Namespace) -> int:
     if has_flake:
         print(f"\nWrote {written}. Your {FLAKE} is unchanged: add these inputs and outputs to it.")
         print(f"\n{text}")
-    elif pin_output.built_with_rust(pin):
+    elif outside or pin_output.built_with_rust(pin):
         print(f"\nWrote {written}. Next: nix develop.")
     else:
         print(f"\nWrote {written}. Next: nix develop, nix build, nix run, nix flake check.")
@@ -143,6 +143,9 @@ def run(args: argparse.Namespace) -> int:
     if is_package and (changed := repository.ignore(".wheelmoor")):
         print(f"Added .wheelmoor/, the shell's venv, to {os.path.relpath(changed)}.")
     pin_output.rust(pin)
+    if outside:
+        print(f"The shell uses {', '.join(outside)}, but a build sees only the flake's files.")
+        print("Before `nix build`, depend on a release or a git URL instead.")
     _say_what_nix_sees(pin)
     print("When the requirements change, run `wheelmoor pin` in the shell, or `nix run .#pin`.")
     return 0
@@ -157,20 +160,24 @@ def _groups(pin: Pin) -> str:
     return ", ".join(shown) or "none"
 
 
-def _require_visible(pin: Pin) -> None:
-    """Raises a usage error if the project needs a folder that its flake could not see.
+def _outside_the_flake(pin: Pin) -> list[str]:
+    """The editable checkouts that the flake can't see. The shell uses those, but no build can.
 
-    A flake sees only its git repository, or its own folder if it is in no repository.
+    Raises a usage error for any other package out there, since not even the shell would open.
     """
-    needed = Path(os.path.normpath(Path.cwd() / ("../" * flake.levels_up(pin))))
-    if not needed.is_relative_to(repository.top() or Path.cwd()):
-        places = [source.get("location", "") for source in pin.sources.values()]
-        outside = ", ".join(sorted(place for place in places if place.startswith("..")))
+    unseen = {
+        source["location"]: source.get("editable")
+        for source in pin.sources.values()
+        if source["kind"] == "local" and not flake.can_see(source["location"])
+    }
+    if needed := sorted(place for place, is_editable in unseen.items() if not is_editable):
+        common = os.path.commonpath([Path.cwd(), *map(os.path.abspath, needed)])
         raise UsageError(
-            f"the project needs {outside}, which a flake in this folder could not see. Put them "
-            f"into one git repository, with `git init` in {needed}, and run this again. "
+            f"the project needs {', '.join(needed)}, which a flake in this folder could not see. "
+            f"Put them into one git repository, with `git init` in {common}, and run this again. "
             "Nothing was written."
         )
+    return sorted(unseen)
 
 
 def _say_what_nix_sees(pin: Pin) -> None:

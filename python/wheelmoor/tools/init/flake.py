@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from wheelmoor.core import nix
 from wheelmoor.core.errors import UsageError
+from wheelmoor.tools.pins import repository
 from wheelmoor.tools.pins.file.pinfile import Pin
 from wheelmoor.tools.pins.index import urls
 
@@ -109,7 +110,7 @@ def text(wheelmoor: str, pin: Pin, extras: Sequence[str], *, known_licences: boo
   outputs = {{ nixpkgs, wheelmoor, ... }}: wheelmoor.lib.projectOutputs {{
     inherit nixpkgs;
     pins = ./wheels.json;
-    src = {"../" * levels_up(pin) or "./"}.;
+    src = {"../" * _levels_up(pin) or "./"}.;
 {choices}\
     settings = pkgs: {{
       # libraries.pyyaml = [ pkgs.libyaml ];
@@ -120,10 +121,20 @@ def text(wheelmoor: str, pin: Pin, extras: Sequence[str], *, known_licences: boo
 """
 
 
-def levels_up(pin: Pin) -> int:
-    """How far above the pin's folder `src` must be to hold all local packages."""
+def can_see(location: str) -> bool:
+    """A flake sees only its git repository, or its own folder if it is in no repository."""
+    path = Path(os.path.normpath(Path.cwd() / ("../" * _levels_to(location))))
+    return path.is_relative_to(repository.top() or Path.cwd())
+
+
+def _levels_up(pin: Pin) -> int:
+    """How far above the pin's folder `src` must be to hold the local packages that it can."""
     places = [source["location"] for source in pin.sources.values() if source["kind"] == "local"]
-    return max((Path(place).parts.count("..") for place in places), default=0)
+    return max(map(_levels_to, filter(can_see, places)), default=0)
+
+
+def _levels_to(location: str) -> int:
+    return Path(location).parts.count("..")
 
 
 def _list(items: Sequence[str]) -> str:

@@ -242,6 +242,16 @@ def test_init_with_a_package_above_the_folder(init, monkeypatch):
     assert "src = ../../.;" in Path("flake.nix").read_text()
 
 
+def test_init_with_an_editable_checkout_outside_the_repository(init, monkeypatch):
+    common = MINE.replace("mine", "common") + MAKER
+    write({"common/pyproject.toml": common, "app/requirements.txt": "-e ../common"})
+    os.rename(".git", "app/.git")
+    monkeypatch.chdir("app")
+    said = init()
+    assert "The shell uses ../common" in said and "Next: nix develop." in said
+    assert "src = ./.;" in Path("flake.nix").read_text()
+
+
 @pytest.mark.parametrize("is_locked", [False, True])
 def test_init_in_a_folder_with_a_hash_sign(init, monkeypatch, load, is_locked):
     Path("C# tools/app").mkdir(parents=True)
