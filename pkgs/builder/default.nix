@@ -1,5 +1,5 @@
-# The builder turns a pin file into a package or an environment. What it knows about single packages is
-# in ../facts. This file joins the others in one scope: each one's first argument names what it takes from it.
+# The builder turns a pin file into a package or an environment. Facts about individual packages are in ../facts.
+# This file joins the builder's files in one scope, which supplies each file's first argument set.
 #
 # A `package` here is one entry of a pin, whether a wheel or a source, and a `wheel` is its derivation.
 # A `release` is a pin of a single package, which is that pin's `root`.

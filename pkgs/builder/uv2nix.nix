@@ -59,8 +59,8 @@ let
     wheels = lib.mapAttrs (name: package: {
       inherit name;
       version = package.version or "0";
-      # The graph reads only whether this names a pure wheel. A package that is built from source is
-      # given as pure, so that it offers no libraries, though its requirements may.
+      # The graph uses `file` only to test whether the wheel is pure, so a placeholder is enough. A package that is
+      # built from source is marked as pure, so it is never a provider, though its requirements may be.
       file = if isWheel package && !isPureWheel (sourceOf package) then "" else "-none-any.whl";
       # All its extras count, since a lock lists only those that some package asks for.
       requires = lib.concatMap lib.attrNames (
@@ -69,8 +69,8 @@ let
     }) (removeAttrs prev [ "unchecked" ]);
   };
 
-  # uv2nix's package `name`, built with our hooks. uv2nix's packages propagate no inputs, so the
-  # providers of its `providers` become its inputs too.
+  # uv2nix's package `name`, built with our hooks. uv2nix's packages propagate no inputs, so `providers` and all of
+  # their transitive providers become direct inputs.
   withHooks =
     name: providers: providersInCycle:
     let

@@ -53,7 +53,7 @@ let
   ];
   path = lib.makeBinPath ([ environment ] ++ programs ++ usualPrograms);
 
-  # Only a number goes through toString, which would name a path without copying it into the store.
+  # Only integers go through toString. A path is interpolated, because toString would not copy it into the store.
   assignment = name: value: "${name}=${if builtins.isInt value then toString value else value}";
 
   unshadow = package: ''

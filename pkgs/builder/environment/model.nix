@@ -11,8 +11,8 @@ let
     "error: the model ${name} is gated or private. Set HF_TOKEN."
     + " If Nix has a daemon, set it in the daemon's environment.";
 
-  # curl reads the token from its environment, so it is in no file and on no command line.
-  # fetchurl verifies the server's certificate only if it has a `netrcPhase`.
+  # curl reads the token from its environment, so the token appears in no file and on no command line. `netrcPhase`
+  # is set partly because fetchurl verifies the server's certificate only when it is given one.
   withToken = usersArgs: {
     netrcImpureEnvVars = usersArgs.netrcImpureEnvVars or [ ] ++ [ "HF_TOKEN" ];
     netrcPhase = ''

@@ -72,8 +72,8 @@ let
   localPackages = lib.filter (package: package.isLocal) (packagesNamed selection.names);
   folderPackages = lib.optionals (src != null) (lib.filter local.isFolder localPackages);
 
-  # The names of the packages in the environment. Without `src`, local ones are left out. That is to be
-  # expected for the project itself, so only the others get a warning.
+  # The names of the packages in the environment. Without `src`, local packages are left out. A warning lists them,
+  # except for the project itself, whose absence is expected.
   names =
     let
       leftOut = namesOf (lib.filter (package: !isProjectItself package) localPackages);
@@ -85,8 +85,8 @@ let
         lib.subtractLists (namesOf localPackages) selection.names
       );
 
-  # One of `extraPackages` whose `src` is a path, and not a download, is the user's own code. Its build
-  # gets the pinned packages, since it will run with them.
+  # A package in `extraPackages` whose `src` is a path, and not a download, is taken to be the user's own code. The
+  # pinned packages are added to its build inputs, since it will run with them.
   withPinnedInputs =
     names: drv:
     if drv ? overridePythonAttrs && drv ? src && !lib.isDerivation drv.src then
@@ -128,7 +128,8 @@ let
         // description;
     };
 
-  # Those of `names` that can be imported in a venv of `names`: they require no local package outside it.
+  # The packages in `names` that can be imported in a venv that has only `names`. That excludes any package that
+  # requires, even indirectly, a local package that the venv lacks.
   importable =
     names:
     let
@@ -136,7 +137,8 @@ let
     in
     lib.filter (name: !lib.any (other: lib.elem other graph.${name}.closure) absent) names;
 
-  # A venv whose build imports its packages. If it has a `base`, it leaves out the imports made there.
+  # A venv whose build runs the import checks. If `base` is given, it skips those that the base venv has already
+  # run.
   makeVerifiedVenv =
     {
       names,
@@ -178,7 +180,8 @@ let
     in
     makeVerifiedVenv {
       inherit models names testPackages;
-      # The condition stays inside the derivation, so that `refusal` can be read even if the pin can't.
+      # `addsNothing` reads the pin. It is tested in this attribute, and not around the whole derivation, so that
+      # `refusal` can be evaluated even if the pin is unreadable.
       base = if addsNothing then null else baseVenv;
       pinReport = stale.report;
     };
@@ -187,8 +190,9 @@ let
     models = lib.filterAttrs (_: model: !(model.request.tests-only or false)) pin.models;
   };
 
-  # A wheel's derivation depends only on its providers of libraries. But as `wheels.NAME` it must bring
-  # all that it requires: mkDerivation takes an input's `dev`, and withPackages its `requiredPythonModules`.
+  # A wheel's derivation depends only on its providers of libraries, but a user of `wheels.NAME` needs all of its
+  # requirements. So they are attached in two places: `dev`, the output that mkDerivation takes from an input, and
+  # `requiredPythonModules`, which withPackages reads.
   wheelWithRequirements =
     name:
     let
@@ -264,7 +268,8 @@ let
     usesGpu = lib.any (package: package.facts.usesGpu or false || lib.elem "cuda" package.traits) (packagesNamed names);
   };
 
-  # It evaluates no problem after the first, since a later one may rely on there being none before it.
+  # The first non-null problem of a list. Later ones are not evaluated, since they may assume that the earlier ones
+  # are null.
   firstProblem = lib.foldl' (found: problem: if found != null then found else problem) null;
 
   unknownUnchecked = lib.filter (name: !lib.elem name pin.allNames) unchecked;
@@ -277,8 +282,9 @@ let
     else
       null;
 
-  # Each of these three includes the one before it. The first refuses `wheels`, the second the shell too,
-  # and the third everything.
+  # Each of these three problems includes the one before it. `pinProblem` makes `wheels` throw, and
+  # `dependencyProblem` makes `shell` throw. `refusal` does so for the environment, `app`, `check`, `image` and
+  # `interpreter`.
   pinProblem = firstProblem [
     pin.problem
     selection.problem

@@ -7,7 +7,7 @@
 }:
 { buildVenvs }: # Each has the pinned build requirements of one package.
 let
-  # wheel/source.nix gives a build in the sandbox the same.
+  # A build in the sandbox gets these tools too, from wheel/source.nix.
   buildTools = lib.optionals (buildVenvs != [ ]) [
     pkgs.cmake
     pkgs.ninja

@@ -1,4 +1,5 @@
-# A project's development shell. It checks nothing, so that no failure keeps anyone out.
+# A project's development shell. It runs no import checks, and only warns about a stale pin, so that neither stops
+# anyone from entering it.
 # Entering it fills an ordinary venv from the store: see python/wheelmoor/tools/shell.
 {
   lib,
@@ -25,9 +26,11 @@ let
   inherit (lib) filter;
   namesOf = map (package: package.name);
 
-  # uv installs and rebuilds a local folder, so that no edit there changes the shell.
+  # uv installs and rebuilds a local folder, so that editing it does not rebuild the shell. A local file that is
+  # missing from `src` is also left for uv to install.
   isInstalledByUv = package: package.isLocal && (local.isFolder package || local.problemOf package != null);
-  # Nix can't build a source that needs cargo, as maturin's do. It is left to the user's own `uv sync`.
+  # The sandbox can't build a source that needs cargo, such as one whose back end is maturin. The user installs such
+  # a package with `uv sync`.
   buildsRust = name: (factsFor { inherit name; }).buildsRust or false;
   needsCargo = package: lib.any buildsRust (lib.attrNames package.buildRequirements);
   installedByUv = filter isInstalledByUv selected;
@@ -143,13 +146,14 @@ let
   } ./enter-shell.sh;
 
   shellUv = programs.shellUvFor python;
-  # Links to uv and wheelmoor. As an input of the shell, wheelmoor itself would bring its Python packages.
+  # Symlinks to uv and wheelmoor. If the wheelmoor package itself were an input of the shell, it would propagate its
+  # Python dependencies.
   commands = pkgs.runCommand "wheelmoor-programs" { } ''
     mkdir -p $out/bin
     ln -s ${shellUv}/bin/* ${lib.getExe (pkgs.wheelmoor or wheelmoor)} $out/bin
   '';
-  # tox and nox look for other Pythons by names such as python3.12. Through a link, a Python would
-  # take the link's folder for its home, and its venvs would find no standard library.
+  # tox and nox look for other Pythons by names such as python3.12. These are wrapper scripts because a Python
+  # started through a symlink takes the link's folder for its home, and its venvs then find no standard library.
   otherPythons = map (
     other: pkgs.writeShellScriptBin other.executable ''exec ${other}/bin/${other.executable} "$@"''
   ) (builtins.tail shellUv.pythons);

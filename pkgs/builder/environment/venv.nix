@@ -20,8 +20,9 @@ in
   pinReport ? null, # From pin/stale.nix.
 }:
 let
-  # Of two files at one path, the first package's wins. The user's own packages come first, and a dependant
-  # before what it requires. Its closure is the larger one, so sorting by that size gives this order.
+  # If two packages have a file at the same path, the earlier package wins. The user's own packages come first, and
+  # a dependant comes before its requirements. A dependant has the larger closure, so sorting by closure size gives
+  # that order.
   closureSize = name: lib.length wheelSet.graph.${name}.closure;
   dependantsFirst = lib.sort (a: b: closureSize a > closureSize b);
   pinned = lib.filter (name: wheelSet.wheels.${name} != null) (
@@ -29,10 +30,12 @@ let
   );
   isPinned = lib.genAttrs names (_: true);
 
-  # A pinned name comes from the Python set too if `overrides` has replaced its wheel.
+  # The packages that come from the Python set. They include any pinned package whose wheel `overrides` has
+  # replaced.
   fromPythonSet =
     lib.filter (drv: !drv ? isFromPin) (wheelSet.derivationsOf names) ++ wheelSet.dependenciesFromSet names;
-  # Those and their requirements. If one requires a package that the pin has, it gets the pinned one.
+  # `fromPythonSet`, `extraPackages` and their transitive requirements. Any package whose name is in `names` is left
+  # out, so that the pinned one is used.
   others = lib.filter (module: module ? pythonModule && !isPinned ? ${nameOf module}) (
     pythonPackages.requiredPythonModules (fromPythonSet ++ extraPackages)
   );

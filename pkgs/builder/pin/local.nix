@@ -1,4 +1,4 @@
-# Where in the user's `src` a pin's local packages are.
+# Locates a pin's local packages in the user's `src`, and reports those that are missing or incomplete.
 { lib }:
 {
   src,
@@ -57,7 +57,7 @@ in
 {
   inherit cleanSrc folderOf pinInSrc;
 
-  # Where in `src` the pin was made, and so where the tests start.
+  # The folder that uv ran in when the pin was made, relative to `src`. The tests run in it.
   projectFolder =
     pin:
     let

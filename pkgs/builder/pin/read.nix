@@ -1,5 +1,5 @@
-# Reads a pin file, and picks its packages for one target: a system and a Python. docs/maintainers/formats.md
-# describes the file, and the end of this one describes the result.
+# Reads a pin file, and picks its packages for one target: a system and a Python. The file format is described in
+# docs/maintainers/formats.md. The attribute set at the end of this file documents the result.
 {
   lib,
   pkgs,
@@ -29,9 +29,9 @@ let
     ++ lib.attrNames (lib.filterAttrs (_: hasTarget) data.variants or { });
   hasTarget = tables: tables.targets ? ${system}.${pythonVersion};
 
-  # So that git can merge two pins, format 3 has no list of what a local package or a group requires. Each
-  # entry has `required_by` and `only_for` instead, from which `target` and `parts` restore those lists.
-  # python/wheelmoor/builder/pin/layout.py does the same.
+  # To let git merge two pins, format 3 does not list what a local package, an extra or a group requires. Instead,
+  # each required package has `required_by` and `only_for` in its own entry. `target` and `parts` rebuild the lists
+  # from those, as `gathered` does in python/wheelmoor/builder/pin/layout.py.
   entries = tables.targets.${system}.${pythonVersion};
   namesWhere = isWanted: lib.attrNames (lib.filterAttrs (_: isWanted) entries);
   target = lib.mapAttrs (
@@ -157,7 +157,8 @@ let
       file = entry.wheel or record.file or (baseNameOf record.location or name);
       license = record.license or null;
       license_hints = record.license_hints or [ ];
-      # nixpkgs' PyPI mirrors end in packages/source/, and curl folds the `..`.
+      # The URLs of nixpkgs' PyPI mirrors end in packages/source/, but `path` is relative to packages/. curl
+      # resolves the `..`.
       url = record.url or "mirror://pypi/../${record.path}";
       source = if entry ? source then record else null; # Null for a wheel from an index.
       # Whether it has libraries that others can link, or null if the pin does not say. A package that is
@@ -167,7 +168,8 @@ let
       isLocal = record ? location;
       isEditable = record.editable or false || record.project or false;
       isDirectUrl = record ? url && !record ? index;
-      # Whether only its build back end can tell what it requires. Format 2 does not say, so there any may.
+      # Whether its requirements are known only after its build back end has run. Format 2 does not record this, so
+      # there it is assumed for every local package that is built from source.
       isDynamic = isBuilt && record ? location && record.dynamic or (data.format == 2);
       isDirect = entry.asked or false; # Whether the project's own requirements name it.
       buildRequirements = lib.optionalAttrs isBuilt (lib.mapAttrs packageOf (buildOf entry));
@@ -204,7 +206,7 @@ in
     data # The whole file.
     label # What messages call the pin.
     lacksTarget
-    parts # The names that the project needs: always in `base`, and for each of its `extras` and `groups`.
+    parts # The names of the packages that are always needed (`base`), and of those that each extra and group needs.
     problem # Why there is nothing to build, or null.
     requested # The names of the `extras` and `groups` that were pinned.
     ;
@@ -227,7 +229,7 @@ in
       lib.attrNames (lib.filterAttrs (_: input: input.kind != "absent") data.inputs or { })
       ++ lib.concatMap filesOfLocal (lib.attrValues data.sources or { })
   );
-  # The files that would make the pin stale if they appeared or changed, such as uv.toml.
+  # Paths and glob patterns of files that may make the pin stale by appearing or changing, such as uv.toml.
   watched = lib.optionals isReadable (
     data.made_from.watched or (lib.attrNames data.inputs or { } ++ [ "pyproject.toml" "uv.toml" ])
   );

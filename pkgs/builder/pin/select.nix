@@ -1,4 +1,4 @@
-# Selects the packages of a pin that some of its extras and dependency groups need.
+# Selects from a pin the packages that are always needed, and those of the given extras and dependency groups.
 { lib, names }:
 pin:
 # Each is a list of names, or null for all that were pinned.

@@ -1,5 +1,6 @@
-# Checks that a project's pin still satisfies the project. Nix only copies the files that the pin names.
-# python/wheelmoor/builder/pin/stale.py reads them in a build, so that no typo in one stops an evaluation.
+# Checks that a project's pin still satisfies the project. Nix only copies the files that the pin names. They are
+# parsed in a build, by python/wheelmoor/builder/pin/stale.py, so that a syntax error in one of them does not abort
+# evaluation.
 {
   lib,
   pkgs,
@@ -23,8 +24,9 @@ let
   candidates =
     lib.optional (isSearchable pins) (dirOf (toString pins)) ++ lib.optional (isSearchable src) (toString src);
 
-  # If no candidate has a file that the pin was made from, the pin may have been copied away from its
-  # project, and nothing is compared. But a pin inside `src` is that project's, so its files were deleted.
+  # `pinFolder` is the first candidate that has a file that the pin was made from. If none does, the pin may have
+  # been copied away from its project, so `pinFolder` is null and nothing is compared. A pin inside `src` is
+  # compared even then: it belongs to that project, so the missing files must have been deleted.
   hasFiles = folder: lib.any (file: builtins.pathExists "${folder}/${file}") pin.madeFrom;
   isInSrc = isSearchable pins && isSearchable src && local.pinInSrc != null && pin.madeFrom != [ ];
   pinFolder = lib.findFirst hasFiles (if isInSrc then lib.head candidates else null) candidates;
@@ -46,7 +48,7 @@ let
   take = count: list: builtins.genList (lib.elemAt list) count;
   drop = count: list: builtins.genList (index: lib.elemAt list (count + index)) (lib.length list - count);
 
-  # The files to copy. Each is the list of its path's parts from `top`, where `*` stands for any text.
+  # The files to copy. Each is a list of path components relative to `top`, and may contain the wildcard `*`.
   patterns =
     let
       pinParts = partsFromTop pinFolder;
@@ -127,6 +129,6 @@ in
   # A file that says why the pin is stale, and is empty if it is not. Null if nothing can be compared.
   report = reportWith (lib.mapAttrs (name: _: "${wheelSet.wheels.${name}.src}") dynamicPackages);
 
-  # The shell's report. It passes over dynamic requirements, since the shell builds none of the user's code.
+  # The report for the shell. It ignores dynamic requirements, since reading those means building the user's code.
   shellReport = reportWith { };
 }

@@ -56,8 +56,8 @@ wheelSettings route package
 
   passthru = {
     inherit facts;
-    # Every pinned wheel has this attribute. It is true if the facts, and so our docs, state the wheel's
-    # licence. lib.allowUnfreePredicate allows only those wheels.
+    # The presence of this attribute marks a pinned wheel. Its value says whether the facts state the wheel's
+    # licence, in which case our docs do too. lib.allowUnfreePredicate allows only wheels where it is true.
     isWheelmoorWheel = facts.license != [ ];
     declaredLicense = if package.license != null then package.license else toString package.license_hints;
   };

@@ -21,7 +21,7 @@ let
     else if package.isLocal then
       local.fileOf package
     else if source.kind or null == "git" then
-      # Nix itself runs git for this, as the user, so their logins work and the commit is the hash.
+      # builtins.fetchGit runs git as the user, so their credentials work. It needs only the commit, and no hash.
       builtins.fetchGit {
         inherit (source) url rev;
         allRefs = true;

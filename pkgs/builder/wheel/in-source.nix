@@ -1,5 +1,5 @@
-# mkDerivation for running a project's own code in its source: its build, or its tests.
-# It adds three things that such code takes for granted: certificates, dates after 1980, and /usr/bin/env.
+# A wrapper around mkDerivation that runs a project's build or tests in its source tree. It provides three things
+# that such code assumes: CA certificates, file dates from 1980 on, and substitutes for /usr/bin/env and /bin/bash.
 { pkgs, hookPrograms }:
 attrs:
 let
@@ -24,8 +24,8 @@ pkgs.stdenv.mkDerivation (
       find "$sourceRoot" ! -newermt 1980-01-02 -exec touch --no-dereference --date=1980-01-02 {} +
     '';
 
-    # The sandbox has no /usr/bin/env or /bin/bash, so scripts' first lines are pointed at `usualPrograms`.
-    # That is done in this phase so that the user's patches still apply.
+    # The sandbox has no /usr/bin/env or /bin/bash, so shebang lines are rewritten to use `usualPrograms`. This
+    # happens after patchPhase, so that the user's patches still match the original lines.
     inherit usualPrograms;
     configurePhase = ''
       runHook preConfigure

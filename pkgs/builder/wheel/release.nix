@@ -1,7 +1,8 @@
 # Builds a release, which is the pin of a single package. It serves buildPinnedWheel and the packages we ship.
 #
-# The attributes are made in three layers. The caller's add to the pin's; overridePythonAttrs
-# replaces any of those, `pins` and `overrides` included; overrideAttrs changes the derivation.
+# The attributes are made in three layers. First, the caller's attributes are merged into those derived from the
+# pin. Then overridePythonAttrs may replace any of them, including `pins` and `overrides`. Last, overrideAttrs
+# changes the resulting derivation.
 {
   lib,
   pythonPackages,
@@ -23,7 +24,8 @@ let
     fetchArgs = { };
   };
 
-  # The caller's lists, `meta` and `passthru` add to ours. Their other values replace ours.
+  # The caller's lists are appended to ours, except for `patchFlags` and `pythonImportsCheck`. Their `meta` and
+  # `passthru` are merged with ours. Everything else replaces our value.
   merge =
     ours: theirs:
     ours
@@ -51,8 +53,8 @@ let
       meta.description = "${pname}, which cannot be built in this configuration";
     };
 
-  # `changePython` is all calls of overridePythonAttrs so far as one function, and `changeDerivation`
-  # those of overrideAttrs.
+  # `changePython` is the composition of all overridePythonAttrs calls so far, and `changeDerivation` is the
+  # composition of all overrideAttrs calls.
   build =
     recipe: args: changePython: changeDerivation:
     let

@@ -1,5 +1,5 @@
-# A wheel set: a derivation for each package of a pin, together with what those require of the Python
-# set. The user's `overrides` apply to both kinds, as an overlay does.
+# A wheel set has a derivation for each package of a pin, plus the packages that those need from nixpkgs' Python
+# set. The user's `overrides` is an overlay over both.
 #
 # Here `package` is a pinned package as lib/graph.nix describes it, and `wheels` are the derivations.
 {
@@ -61,8 +61,8 @@ let
   namesFromSet =
     lib.concatMap (package: withoutRemoved package package.requiresFromSet) (lib.attrValues graph) ++ leftToSet;
 
-  # A package that we ship brings its own wheels, as pytorch-bin brings NVIDIA's. If the root requires
-  # such a package, those wheels are reused, since an environment can't hold two builds of one.
+  # A package that wheelmoor ships has its own pinned wheels: pytorch-bin has NVIDIA's, for example. If the root
+  # requires such a package, those wheels are reused, since an environment can't hold two builds of the same wheel.
   isShipped = name: factsFor { inherit name; } ? package;
   shippedRequirements = lib.optionals (root != null) (lib.filter isShipped graph.${root}.requiresFromSet);
   wheelsOfShipped = lib.mergeAttrsList (map (name: final.${name}.wheels or { }) shippedRequirements);
@@ -79,15 +79,16 @@ let
   # An override may set a name to null, to leave that package out.
   derivationsOf = names: lib.remove null (map (name: final.${name}) names);
 
-  # buildPythonPackage's attributes for a package. `route` is one of those in builder/hook.py.
+  # buildPythonPackage's attributes for a package. `route` is "release" or "pinned".
   attrsFor =
     route: package:
     let
       inherit (package) providers;
       file = wheelFileOf { inherit buildEnvironmentOf fetchArgs local; } package;
       attrs = wheelAttrs pin.systems route file package;
-      # The pin can't say which packages of the Python set offer libraries, so each that the wheel declares
-      # counts as a provider. One that only the facts add does not: torch imports numpy, but does not link it.
+      # The pin does not record which packages of the Python set have shared libraries, so each one that the wheel's
+      # metadata requires counts as a provider. A requirement that only the facts add does not count: torch imports
+      # numpy, for example, but does not link against it.
       declaredFromSet = lib.filter (name: lib.elem name package.requires) package.requiresFromSet;
       dependencies =
         if propagateAll then
@@ -103,7 +104,8 @@ let
       wheelCycleLibs = map (name: "${buildOutsideCycle name}/lib") providers.inCycle;
     };
 
-  # An extra build of a wheel, without the providers that lead back to it. Those link against this one.
+  # An extra build of a wheel that is in a dependency cycle, without the providers that depend on it in turn. Those
+  # providers link against this build, which breaks the cycle.
   buildOutsideCycle =
     name:
     final.${name}.overridePythonAttrs {
@@ -129,8 +131,8 @@ let
         # A wrapper would put the bare interpreter on PATH, and hide the files beside a script.
         # The environment gives each command its own Python.
         dontWrapPythonPrograms = true;
-        # That check would only cost a start of Python here. An environment takes one build of each
-        # package, and a release's root checks its whole closure.
+        # The conflict check would start Python and find nothing new. An environment has one build of each package,
+        # and a release's root runs the check on its whole closure.
         catchConflicts = false;
       }
       // lib.optionalAttrs (libraries ? ${package.name}) {
@@ -139,8 +141,8 @@ let
       }
     );
 
-  # What source.nix needs to build a package from its source. Its build requirements are a pin of their
-  # own, so two sources with the same ones share those derivations.
+  # The arguments that source.nix needs to build a package from source. Its build requirements form a separate wheel
+  # set, so two sources with the same build requirements share those derivations.
   buildEnvironmentOf =
     package:
     let
@@ -160,7 +162,8 @@ let
             without = [ ];
           };
           overrides = _: _: { };
-          # An extension must be compiled against the very torch that it will run with.
+          # A build requirement that is pinned to the same file as a runtime package reuses that package's
+          # derivation. An extension must be compiled against the same build of torch that it will run with.
           shared = lib.optionalAttrs (!propagateAll) (finalOf (lib.filterAttrs isPinnedAlike packages));
           provided = finalOf (lib.filterAttrs (_: other: other.source == null) graphWithoutRoot);
           propagateAll = false;
@@ -191,7 +194,7 @@ let
   unknownOverrides = lib.filter (name: !isOverridable name) (lib.attrNames overridden);
   unknownLibraries = lib.filter (name: !graph ? ${name}) (lib.attrNames libraries);
 
-  # The names are tested first, so that no package of the Python set is evaluated for this.
+  # The attribute names are tested before `prev.${name}`, so that this check evaluates no package of the Python set.
   isMissing = name: !(pythonPackages ? ${name} || overridden ? ${name}) && prev.${name} == null;
   missing = lib.sort builtins.lessThan (lib.unique (lib.filter isMissing namesFromSet));
   missingProblem =

@@ -11,7 +11,8 @@
 let
   inherit (pkgs.stdenv.hostPlatform) isLinux;
 
-  # These facts are left out of the plan, since no build reads them. So a change of one rebuilds nothing.
+  # Only Nix reads these facts. They are left out of the plan, so that changing one does not by itself rebuild the
+  # wheel.
   forNixAlone = [
     "alsoLicenses"
     "buildsRust"
@@ -45,11 +46,12 @@ let
       inherit facts route;
       inherit (package) name version;
       is_own = package.isLocal or false && package.isBuilt;
-      # A wheel gets a compiler only if its facts name it, as torch's edits do with @cxx@.
+      # A tool becomes an input of the wheel only if its facts have that tool's placeholder, such as @cxx@ in
+      # torch's edits.
       tools = lib.filterAttrs (tool: _: lib.hasInfix "@${tool}@" (builtins.toJSON facts)) toolchain;
     };
 in
-# `route` is one of those in python/wheelmoor/builder/hook.py.
+# `route` is "release", "pinned" or "uv2nix". See python/wheelmoor/builder/hook.py.
 route: package:
 {
   wheelPlan = builtins.toJSON (planFor route package);

@@ -1,5 +1,5 @@
-# The library folders that any wheel may use, as it would use the system's on another distribution. A wheel
-# comes to depend only on those that it links or opens. The facts add others for single packages.
+# The library folders that any wheel may use, in place of the system libraries of other distributions. Only those
+# that a wheel links or opens end up in its closure. The facts add further folders for individual packages.
 { lib, pkgs }:
 let
   olderNames.xxhash = "xxHash";
@@ -24,7 +24,8 @@ in
 {
   inherit named;
 
-  # Every wheel gets these. One whose facts call it `headless`, as NVIDIA's, gets no others.
+  # Every wheel gets `basic`. It gets `usual` too, unless its facts mark it `headless`, as those of NVIDIA's wheels
+  # do.
   basic = directories [
     pkgs.stdenv.cc.cc
     pkgs.zlib

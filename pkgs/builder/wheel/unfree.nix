@@ -1,5 +1,5 @@
-# A message that says how to allow all the unfree ones among `wheels`, or null if nixpkgs refuses none.
-# nixpkgs' own message names one package at a time, and torch brings more than a dozen of NVIDIA's.
+# A message that says how to allow all the unfree packages in `wheels`, or null if nixpkgs refuses none. nixpkgs'
+# own message names one package at a time, and torch depends on more than a dozen unfree NVIDIA wheels.
 { lib, pkgs }:
 label: wheels:
 let

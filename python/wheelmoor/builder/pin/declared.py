@@ -38,7 +38,7 @@ class Declared:
         self.project: Pyproject | None = None
         self.lock: Lock | None = None
         self.is_complete = bool(request["files"] or stdin)
-        """Whether these files name all that the project requires."""
+        """Whether all of the project's requirements can be read from these files."""
         if "project" in request:
             path = files.path(request["project"])
             self.is_complete &= files.can_read(path)
@@ -72,7 +72,8 @@ class Declared:
     def group_files(self, group: str) -> list[Path]:
         """The requirements files of a group, such as requirements-dev.txt.
 
-        A lock has groups of its own, so beside one only the files that the pin already names count.
+        A lock has its own groups. So if there is a lock, only the files that the pin already names
+        are returned, and no others are looked for.
         """
         home = self.project.folder if self.project else self.folder
         named = self._request.get("group_files", {}).get(group, ())
@@ -98,7 +99,7 @@ class Declared:
         return project.hatch_groups
 
     def usual_groups(self) -> list[str]:
-        """The groups that the project's tool installs unasked, and those that its tests need."""
+        """The groups that the project's tool installs by default, and those for its tests."""
         found = {
             name
             for name in ("dev", *FOR_TESTS)
@@ -122,7 +123,10 @@ class Declared:
     def digests(
         self, parts: Iterable[Part], projects: Iterable[Pyproject]
     ) -> dict[str, dict[str, str]]:
-        """A digest of each setting, by file and key. Requirements files count by their options."""
+        """A digest of each setting, by file and key.
+
+        A requirements file has the one key "options", for lines such as `--index-url URL`.
+        """
         found = settings.digests(self.files, self.root, projects)
         for part in (BASE, *parts):
             for name, options in self.listed(part).options.items():

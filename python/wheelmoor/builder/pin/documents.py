@@ -1,4 +1,4 @@
-"""Reads a user's text or TOML file. What is wrong with one is reported here, with its name."""
+"""Reads a user's text or TOML file, and raises errors that name the file if it is malformed."""
 
 import codecs
 from pathlib import Path

@@ -20,7 +20,7 @@ class Missing(Unreadable):
 class Files:
     """Reads files by their paths from `folder`, which is where the pin lies.
 
-    `is_hidden` is true of what a flake can't see, such as files that git ignores.
+    `is_hidden` returns true for a path that a flake can't see, such as a file that git ignores.
 
     `download` gets a requirements file that is included by its URL.
     """
@@ -56,7 +56,10 @@ class Files:
         return sorted(path for path in paths if path.is_file() and not self.is_hidden(path))
 
     def can_read(self, path: Path) -> bool:
-        """False for a needed file that is hidden. Raises Missing if it is gone."""
+        """Records that the file is needed, and returns False if it is hidden.
+
+        Raises Missing if it is not hidden and does not exist.
+        """
         self.read.add(self.name(path))
         if self.is_hidden(path):
             return False

@@ -23,15 +23,15 @@ class Mismatch:
     """One way in which a pin differs from what its project requires."""
 
     key: str
-    """Names the mismatch in a pin's `overruled`, so it stays the same while its cause does."""
+    """Identifies the mismatch in a pin's `overruled`. It must change only if the cause does."""
     text: str
     kind: Literal["unmet", "unneeded", "unfollowed", "other"] = "other"
-    """What pinning does about it depends on this:
+    """The kind of mismatch, which decides how `wheelmoor pin` handles it:
 
     - "unmet": the pin does not meet a requirement.
     - "unneeded": nothing requires one of its packages.
-    - "unfollowed": a file that it was not made from disagrees with it, such as a uv.lock beside
-      the poetry.lock that was pinned.
+    - "unfollowed": the pin disagrees with a file that it was not made from, such as a uv.lock
+      beside the poetry.lock that was pinned.
     """
 
 
@@ -83,7 +83,7 @@ class TargetFit:
         )
 
     def used_projects(self) -> list[Pyproject]:
-        """The local projects that this target installs or passes through."""
+        """The local projects that this target installs, or whose requirements the walk follows."""
         names = {self.walk.own_name, *self._reached, *self._local}
         return [found for name, found in self.walk.projects.items() if name in names]
 
@@ -147,7 +147,10 @@ class TargetFit:
                 yield Mismatch(f"required {name}", f"{name} is required, but is not there", "unmet")
 
     def _is_package(self, name: str) -> bool:
-        """uv builds a workspace member that another requires, even one with no build system."""
+        """Whether the local project is itself installed, and so must be in the pin.
+
+        uv builds a workspace member that another one requires, even if it has no build system.
+        """
         local = self.walk.projects[name]
         if name == self.walk.own_name:
             return local.is_package
@@ -170,7 +173,8 @@ class TargetFit:
         elif self._parts and label in self._parts[kind]:
             pinned, whom = set(self._parts[kind][label]), f"the {part.noun} {label}"
         else:
-            # The group is new. If its requirements are met, the shell has its packages anyway.
+            # The pin does not have this group. That is no mismatch if its requirements are met,
+            # since the shell then has its packages anyway.
             return
         for name in sorted(reached - pinned):
             yield Mismatch(f"{kind}.{label} needs {name}", f"{whom} now needs {name}")
@@ -218,7 +222,10 @@ class TargetFit:
                     )
 
     def _of_pylock(self, parts: Sequence[Part]) -> Iterator[Mismatch]:
-        """No other file says what a pylock.toml is for, so all that it selects must be pinned."""
+        """Reports each package that a pylock.toml selects but the pin lacks.
+
+        A pylock.toml comes with no list of requirements, so all that it selects must be pinned.
+        """
         lock = self._declared.lock
         if not lock or not lock.is_pylock:
             return
@@ -232,7 +239,10 @@ class TargetFit:
                 )
 
     def _passed_over(self) -> Iterator[Mismatch]:
-        """What `uv add` has put into a pyproject.toml beside the pinned requirements.txt."""
+        """Reports unpinned requirements in a pyproject.toml that the pin was not made from.
+
+        `uv add` writes to that file even if the project is pinned from a requirements.txt.
+        """
         if self._declared.project or not self._declared.requirements_files:
             return
         path = self._declared.folder / "pyproject.toml"

@@ -1,4 +1,4 @@
-"""How a pin of format 3 lies in its file, so that git can merge two branches' pins.
+"""Converts a format 3 pin to and from its file layout, which lets git merge two branches' pins.
 
 A list of all that the project requires, or of all that a group needs, would be changed by every
 branch that adds a package. In the file, each package says in its own entry who needs it instead.
@@ -15,7 +15,11 @@ _KINDS = ("extras", "groups")
 
 
 def spread(pin: Table) -> Table:
-    """The file's form of a pin that has `parts`, and a whole `requires` for each package."""
+    """Returns a copy of the pin in its file layout.
+
+    `parts` becomes `only_for` in the entries. A local package's requirements on pinned packages
+    become `required_by` in the entries of those packages.
+    """
     if pin["format"] != FORMAT:
         return pin
     pin = copy.deepcopy(pin)

@@ -1,4 +1,4 @@
-"""What the locks of uv, Poetry and PDM and a pylock.toml have in common."""
+"""Reads uv.lock, poetry.lock, pdm.lock and pylock.toml through one interface."""
 
 import functools
 import re
@@ -14,7 +14,7 @@ from wheelmoor.builder.pin.files import Files
 from wheelmoor.builder.pin.pyproject import Part
 
 LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
-"""The locks that belong to the project beside them. Of several, the first is followed."""
+"""The lock files that sit beside a pyproject.toml, in order of preference."""
 _NAME = functools.partial(canonicalize_name, validate=True)
 _SHAPE = {
     "default-groups": [str],
@@ -69,6 +69,9 @@ class Lock:
 
 
 def beside(files: Files, folder: Path) -> list[Lock]:
-    """`uv run` leaves an empty uv.lock even in a Poetry project, so an empty one comes last."""
+    """The lock files in `folder`, in order of preference.
+
+    Empty ones come last, because `uv run` leaves an empty uv.lock even in a Poetry project.
+    """
     found = [Lock(files, folder / name) for name in LOCKS if files.has(folder / name)]
     return sorted(found, key=lambda lock: lock.is_empty)

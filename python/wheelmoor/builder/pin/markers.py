@@ -7,7 +7,10 @@ from packaging.version import InvalidVersion
 from wheelmoor.core.errors import WheelmoorError
 
 LAST_PATCH = 99
-"""A pin serves a whole series of Python, and nixpkgs ships its latest patch release."""
+"""The patch number that stands for the latest release of a Python series, as in 3.13.99.
+
+A pin serves a whole series, and nixpkgs ships its latest patch release.
+"""
 
 
 def last_patch(minor: int, requires_python: SpecifierSet) -> int | None:
@@ -17,7 +20,10 @@ def last_patch(minor: int, requires_python: SpecifierSet) -> int | None:
 
 
 def holds(system: str, python: str, marker: Marker | None, **chosen: str | frozenset[str]) -> bool:
-    """`python` is a full version. `chosen` is `extra`, or `extras` and `dependency_groups`."""
+    """Whether the marker is true on `system` for `python`, a full version such as 3.13.99.
+
+    `chosen` sets further marker variables: `extra`, or `extras` and `dependency_groups`.
+    """
     if marker is None:
         return True
     machine, _, kernel = system.partition("-")

@@ -1,7 +1,8 @@
-"""What the pins of earlier releases say, in the terms of today's.
+"""Interprets pins of format 2 for code that expects the current format.
 
 Pins of format 2 don't record enough for `stale` to tell what is no longer required, or which
-settings they were made with. From release f0cf5dd on, they have a hash of each file in `inputs`.
+settings they were made with. Those written by wheelmoor f0cf5dd or later have a hash of each input
+file in `inputs`.
 """
 
 import hashlib
@@ -30,9 +31,10 @@ _DATE_OR_TIME = re.compile(
 
 
 def request(pin: Table, files: Files) -> Table:
-    """A `request` of today's form. The only file that it names is the project's pyproject.toml.
+    """The pin's `request` in the current format.
 
-    An earlier pin may have been made from any file, and must not be judged against another.
+    It names no file other than the project's pyproject.toml. A format 2 pin may have been made from
+    any file, and comparing it with the wrong one would report false mismatches.
     """
     found = {key: pin["request"].get(key, []) for key in ("extras", "groups", "without")}
     found |= {"files": [], "folder": pin["request"].get("folder", ".")}
@@ -51,13 +53,14 @@ def possible_inputs(request: Table, folder: Path) -> list[Path]:
     if "project" not in project.document and not project.is_package:
         return found
     project_file = Path("pyproject.toml" if "project" in project.document else "setup.py")
-    if request.get("extras") or request.get("groups"):  # Requirements files had neither.
+    # A format 2 pin made from requirements files has no extras or groups.
+    if request.get("extras") or request.get("groups"):
         return [project_file]
     return [*found, project_file]
 
 
 def changed_inputs(pin: Table, files: Files) -> Iterator[str]:
-    """A clause for each file that no longer has its hash in `inputs`."""
+    """A message for each file in the pin's `inputs` that has changed or newly appeared."""
     for name, entry in pin.get("inputs", {}).items():
         path = files.path(name)
         if entry["kind"] == "absent":
@@ -70,7 +73,10 @@ def changed_inputs(pin: Table, files: Files) -> Iterator[str]:
 
 
 def _hashed_part(content: bytes, kind: str, name: str) -> bytes:
-    """What release f0cf5dd hashed of a file: no comments, logins or unrelated keys."""
+    """The bytes that a format 2 pin hashes for a file of this kind.
+
+    Most kinds leave out comments, credentials and unrelated keys.
+    """
     if kind == "bytes":
         return content
     text = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"")

@@ -16,7 +16,7 @@ _SHAPE = {"tool": {"wheelmoor": {"models": [(str, _KEYS | {"!name": str})]}}}
 
 
 def listed(declared: Declared) -> dict[str, Table]:
-    """Each model's settings by its name, less those that say the default. Raises Unreadable."""
+    """Each model's settings by its name, without default values. Raises Unreadable."""
     files = declared.files
     pyproject = declared.project.path if declared.project else declared.folder / "pyproject.toml"
     table = files.toml(pyproject, _SHAPE).get("tool", {}).get("wheelmoor", {})

@@ -80,7 +80,7 @@ class Part(NamedTuple):
 
 
 class Pyproject:
-    """`path` is the folder's pyproject.toml, which need not exist."""
+    """The project in one folder. `path` is its pyproject.toml, which need not exist."""
 
     def __init__(self, files: Files, path: Path) -> None:
         self._files, self.path, self.folder = files, path, path.parent
@@ -121,7 +121,7 @@ class Pyproject:
         return _by_name(self._table.get("optional-dependencies", {}))
 
     def requirements(self) -> list[Requirement]:
-        """As a wheel's Requires-Dist would have them, where a marker names the extra."""
+        """The dependencies in Requires-Dist form: an optional one has an `extra == ...` marker."""
         found = list(map(requirements.parse, self._table.get("dependencies", ())))
         for extra, lines in self.extras.items():
             found += [
@@ -149,7 +149,7 @@ class Pyproject:
 
     @property
     def hatch_groups(self) -> dict[str, list[str]]:
-        """Hatch's environments, as groups. Only Hatch can fill in a line with `{fields}`."""
+        """Hatch's environments, as groups. Lines with `{fields}`, which need Hatch, are skipped."""
         found: dict[str, list[str]] = {}
         for name, environment in self.tool("hatch").get("envs", {}).items():
             lines = [
@@ -161,7 +161,7 @@ class Pyproject:
         return found
 
     def group(self, name: str) -> list[Requirement] | None:
-        """As uv reads it, with the groups that it includes. None if they can't be read."""
+        """The group's requirements, with those of included groups. None if it is malformed."""
         lines = self.tool("uv").get("dev-dependencies", ()) if name == "dev" else ()
         found = list(map(requirements.parse, lines))
         table = self.document.get("dependency-groups", {})
@@ -173,7 +173,7 @@ class Pyproject:
             return None
 
     def default_groups(self) -> set[str]:
-        """Those that `uv sync` installs, and those that are named for tests."""
+        """The groups that `uv sync` installs by default, and those named in FOR_TESTS."""
         named = self.tool("uv").get("default-groups", ["dev"])
         if named == "all":
             return self.groups

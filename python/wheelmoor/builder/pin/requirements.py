@@ -1,4 +1,4 @@
-"""Requirements as people write them, and requirements files."""
+"""Parses requirement lines and requirements files."""
 
 import contextlib
 import hashlib
@@ -29,7 +29,7 @@ def package_name(requirement: Requirement) -> str:
 def by_name(name: str) -> Requirement:
     """A requirement of any version. Unlike `Requirement`, it accepts an invalid name.
 
-    No tool checks the name of a project that is never built.
+    A project that is never built may have an invalid name, because no tool checks it.
     """
     found = Requirement("unnamed")
     found.name = name
@@ -42,7 +42,7 @@ def expand_variables(text: str) -> str:
 
 
 def digest(text: str) -> str:
-    """The hash that a pin keeps of a setting or a link. A changed login does not change it."""
+    """The hash that a pin stores for a setting, path or URL. Credentials in URLs are ignored."""
     return hashlib.sha256(_LOGIN.sub("", text).encode(errors="replace")).hexdigest()[:16]
 
 
@@ -52,7 +52,7 @@ def is_archive(name: str) -> bool:
 
 
 def parse(line: str) -> Requirement:
-    """A bare path or URL gives a requirement with no name, and so does a line that is malformed."""
+    """Parses a requirement line. A bare path or URL, or a malformed line, gets an empty name."""
     is_editable = line.startswith("-e ")
     line = line.removeprefix("-e ").strip()
     with contextlib.suppress(InvalidRequirement):
@@ -140,6 +140,6 @@ class RequirementsFiles:
 
 
 def _lines(text: str) -> list[str]:
-    """Without comments and empty lines. A line that ends in a backslash is joined to the next."""
+    """The logical lines, without comments or empty lines. A final backslash continues a line."""
     bare = "\n".join(re.sub(r"(^|\s)#.*", "", line) for line in re.split(r"\r\n?|\n", text))
     return [line.strip() for line in bare.replace("\\\n", " ").split("\n") if line.strip()]

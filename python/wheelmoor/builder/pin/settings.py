@@ -12,7 +12,8 @@ from wheelmoor.builder.pin.documents import Table
 from wheelmoor.builder.pin.files import Files
 from wheelmoor.builder.pin.pyproject import SHAPE, UV_SHAPE, Pyproject
 
-# These keys of uv's need no digest. `fit` checks the pin against the first set.
+# The uv settings in these two sets need no digest. `fit` checks the pin directly against those in
+# the first set, and those in the second do not affect which packages are chosen.
 _COMPARED_WITH_THE_PIN = {
     *("build-constraint-dependencies", "constraint-dependencies", "default-groups"),
     *("dev-dependencies", "package", "workspace"),
@@ -26,7 +27,7 @@ _CHANGE_NO_PACKAGE = {
 
 
 def in_folder(files: Files, folder: Path) -> Table | None:
-    """uv's settings there, or None if it would look further up."""
+    """uv's settings in `folder`, or None if it has none, in which case uv tries the parent."""
     pyproject = files.toml(folder / "pyproject.toml", SHAPE).get("tool", {})
     if files.has(folder / "uv.toml"):
         return dict(pyproject.get("uv", {}) | files.toml(folder / "uv.toml", UV_SHAPE))
@@ -76,7 +77,7 @@ class ResolverSettings:
 
 
 def digests(files: Files, root: Path, projects: Iterable[Pyproject]) -> dict[str, dict[str, str]]:
-    """By file and key, the settings whose effect only a resolver can tell."""
+    """Digests of the settings whose effect only a resolver can tell, by file and key."""
     found = {files.name(project.path): dict(_in_pyproject(project)) for project in projects}
     for folder in (root, *root.parents):
         path = folder / "pyproject.toml"
@@ -96,7 +97,11 @@ def digests(files: Files, root: Path, projects: Iterable[Pyproject]) -> dict[str
 
 
 def _in_pyproject(project: Pyproject) -> Iterator[tuple[str, object]]:
-    """Each dependency has a key of its own, so that two branches change different lines."""
+    """The settings in a pyproject.toml that need a digest, as pairs of key and value.
+
+    Each dependency has its own key, so that two git branches that change different dependencies
+    change different lines of the pin.
+    """
     yield from _of_uv(project.tool("uv"), "tool.uv.")
     poetry, pdm = project.tool("poetry"), project.tool("pdm")
     for key in ("extras", "source"):
@@ -122,5 +127,8 @@ def _of_uv(table: Table, prefix: str) -> Iterator[tuple[str, object]]:
 
 
 def _parsed(items: Iterable[object]) -> list[Requirement]:
-    """An item that is a table limits its setting to some packages, and is left to uv."""
+    """Parses the items that are strings.
+
+    An item that is a table applies only to some packages. It is skipped, and left to uv.
+    """
     return [requirements.parse(item) for item in items if isinstance(item, str)]

@@ -1,8 +1,9 @@
 """The one rule for whether a pin is stale: it no longer satisfies its project.
 
-The project's requirements are walked over the pinned packages. The pin is stale if one is not met,
-if the walk reaches other packages than the pin has, or if a pinned file is not its lock's. What
-only a resolver could judge, such as an index or a link, is compared by a digest.
+The check follows the project's requirements through the pinned packages. The pin is stale if a
+requirement is not met, if the packages reached differ from those pinned, or if a pinned file does
+not match the lock. Inputs whose effect only a resolver can tell, such as an index setting or a link
+(a requirement's path or URL), are compared by digest.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -54,7 +55,7 @@ class Comparison:
         return list({mismatch.key: mismatch for mismatch in found}.values())
 
     def standing(self) -> list[Mismatch]:
-        """The reasons why the pin is stale."""
+        """The mismatches that make the pin stale: all but those that it lists as `overruled`."""
         overruled = set(self.pin.get("made_from", {}).get("overruled", ()))
         return [mismatch for mismatch in self.mismatches() if mismatch.key not in overruled]
 
@@ -63,7 +64,7 @@ class Comparison:
         return self.declared.digests(self.parts, used.values())
 
     def links(self) -> dict[str, str]:
-        """The package for the digest of each path and URL in the project's requirements."""
+        """Maps the digest of each required path or URL to its package's name, or "" if unknown."""
         return {
             requirements.digest(link): name or ""
             for target in self._targets
@@ -110,7 +111,8 @@ class Comparison:
         for lock in {lock.path: lock for lock in present}.values():
             name = self.files.name(lock.path)
             is_unfollowed = self.request.get("lock", name) != name
-            # Requirements files may add to a lock, and another tool may lock fewer groups.
+            # A pinned package may be absent from the lock if requirements files add to the lock, or
+            # if the pin was not made from this lock, which may then cover fewer groups.
             may_lack = is_unfollowed or is_added_to or "lock" not in self.request
             for key, record in sorted(records.items()):
                 if may_lack and record["name"] not in lock:

@@ -1,4 +1,7 @@
-"""The one walk of requirements, from which a pin gets its edges and a build checks them."""
+"""Walks a project's requirements transitively.
+
+`wheelmoor pin` uses this to record a pin's dependency edges, and a build uses it to check them.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -53,9 +56,10 @@ def for_extra(declared: Iterable[Requirement], extra: str, holds: Holds) -> list
 class ProjectWalk:
     """Walks a project on one target, with the overrides of its settings.
 
-    `versions` are the target's packages, and `folders` says where the local ones are. `links` gives
-    the package for the digest of a path or URL. `metadata` gives what a package requires under an
-    extra, or None if that is not known. It is asked only where no pyproject.toml says so.
+    `versions` has the version of each of the target's packages, and `folders` says where the local
+    ones are. `links` gives the name of the package at a path or URL. `metadata` gives what a
+    package requires under an extra, or None if that is not known. It is called only if neither a
+    pyproject.toml nor `dependency-metadata` states the requirements.
     """
 
     def __init__(
@@ -70,7 +74,7 @@ class ProjectWalk:
         self._declared, self._holds, self._versions = declared, holds, versions
         self._links, self._metadata = links, metadata
         self.projects = {n: one for n, one in declared.projects.items() if n not in versions}
-        """The local projects, also those that are no packages."""
+        """The local projects by name, including those that are not installed as packages."""
         for name, folder in folders.items():
             self.projects[name] = Pyproject(declared.files, folder / "pyproject.toml")
         if own := declared.project:
@@ -83,11 +87,11 @@ class ProjectWalk:
         """False once some requirements could not be read."""
         self.unknown: set[Node] = set()
         self.links: dict[str, str | None] = {}
-        """Each path and URL that was met among the roots, and its package if that is known."""
+        """Each path or URL in the requirements walked so far, and its package's name if known."""
         self._needs: Walked = {}
 
     def roots(self, part: Part) -> list[Requirement]:
-        """What the part adds to the project."""
+        """The requirements that the walk starts from for BASE, an extra or a group."""
         listed = self._declared.listed(part)
         self.is_complete &= listed.is_complete
         stated = [item for item in listed.requirements if self._holds(item.marker)]

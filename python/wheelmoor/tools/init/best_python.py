@@ -17,7 +17,7 @@ Source = tuple[str, str | None]
 
 
 def allowed(pinner: ProjectPinner, system: str, pythons: Sequence[str]) -> list[str]:
-    """Those of `pythons` that the project allows. There is at least one."""
+    """Those of `pythons` that the project allows. Raises UsageError if there are none."""
     wanted = pinner.selector.requires_python
     fitting = [python for python in PYTHONS if targets.parse(system, python).within(wanted)]
     if not fitting:
@@ -36,7 +36,10 @@ def allowed(pinner: ProjectPinner, system: str, pythons: Sequence[str]) -> list[
 
 
 def solve(session: Session, pinner: ProjectPinner, pythons: Sequence[str]) -> Solution:
-    """The solution with the most variants, and then the fewest releases to build from source."""
+    """Resolves the project for each promising Python, and returns the best solution.
+
+    The best one has the most variants. Ties go to the one with the fewest source builds.
+    """
     system = pinner.request["systems"][0]
     pending = allowed(pinner, system, pythons)
     tried: list[str] = []
@@ -78,7 +81,7 @@ def _sources(solved: Solution) -> list[Source]:
 def _with_wheels(
     session: Session, sources: Sequence[Source], system: str, pythons: Sequence[str]
 ) -> list[str]:
-    """Those of `pythons` that have a wheel of some of the releases, those with most first."""
+    """The `pythons` that have a wheel for any of `sources`. Those with the most come first."""
 
     def wheels(source: Source) -> list[str]:
         line, index = source

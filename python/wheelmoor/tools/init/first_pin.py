@@ -27,7 +27,7 @@ class FirstPin:
     why_default: str
     """Why the default variant is that one."""
     passed_over: list[Path]
-    """The requirements files that it is not made from."""
+    """The project's requirements files that the pin was not made from."""
 
 
 @dataclass
@@ -37,7 +37,7 @@ class _Comparison:
     adds_packages: bool = False
     """Whether it asks for a package or a version that the pin lacks."""
     conflict: str = ""
-    """A requirement of production that the pin does not meet, and the version that the pin has."""
+    """Message text for a production requirement that the pin does not meet, or else empty."""
 
 
 def make(
@@ -119,7 +119,8 @@ def _compare(file: Path, pin: Pin) -> _Comparison:
         target = targets.parse(*where.split())
         production = pinfile.at(pin.parts, target).get("base", entries)
         stated = [item for item in listed.requirements if target.needs(item)]
-        # A file that has the project's development packages too is not for production.
+        # If the file also lists the project's development packages, it is taken to be a development
+        # file, and its versions do not count as conflicts.
         is_for_development = any(
             name not in production and entries[name].get("asked")
             for name in entries.keys() & map(package_name, stated)

@@ -23,7 +23,7 @@ _NIX_PARAMETERS = {
     *("narHash", "publicKey", "publicKeys", "ref", "rev", "revCount", "shallow", "submodules"),
     "verifyCommit",
 }
-"""What the query of a flake reference may set. Nix sends any other parameter to the server."""
+"""The query parameters that Nix reads in a flake reference. It sends any others to the server."""
 
 
 def origin(given: str | None) -> str:
@@ -52,7 +52,7 @@ def origin(given: str | None) -> str:
 
 
 def _secret_in(reference: str) -> str | None:
-    """What kind of secret it may hold. The result quotes nothing of the reference."""
+    """Describes the secret that the reference may hold, without quoting it. None if it has none."""
     address, _, query = reference.partition("?")
     if re.search(r"https?://[^/]*@|://[^@]*:[^@]*@", reference):  # ssh://git@… is no secret.
         return "a login"

@@ -7,7 +7,7 @@ from pathlib import Path
 from wheelmoor.builder.pin import documents
 
 PYTHONS = ("3.13", "3.12", "3.11", "3.14")
-"""Those that nixpkgs has, in the order in which they are tried."""
+"""The Python versions that nixpkgs has, in the order in which `init` tries them."""
 
 
 def preferred(warn: Callable[[str], None]) -> str | None:
