@@ -25,11 +25,14 @@ let
     else
       "manylinux.*_${lib.removeSuffix "-linux" hostPlatform.system}";
   minorsUpToOurs = lib.filter (minor: !python.pythonOlder "3.${minor}") (map toString (lib.range 2 30));
-  pythonTags = lib.concatStringsSep "|" [
-    "(py2[.])?py3-none"
-    "cp3(${lib.concatStringsSep "|" minorsUpToOurs})-abi3"
-    "${lib.removeSuffix "t" abiTag}-(none|${abiTag})"
-  ];
+  isFreeThreaded = lib.hasSuffix "t" abiTag; # Such a Python can't load an abi3 extension.
+  pythonTags = lib.concatStringsSep "|" (
+    [
+      "(py2[.])?py3-none"
+      "${lib.removeSuffix "t" abiTag}-(none|${abiTag})"
+    ]
+    ++ lib.optional (!isFreeThreaded) "cp3(${lib.concatStringsSep "|" minorsUpToOurs})-abi3"
+  );
   isForPlatform =
     wheel:
     wheel ? url
