@@ -106,7 +106,7 @@ def test_the_lock_decides(tool, index, wheelmoor):
     wheelmoor("init", "--system", "x86_64-linux")
     assert file.read_text() == locked
     assert set(os.listdir()) - before == {".envrc", "flake.nix", "wheels.json"}
-    pin = layout.gathered(json.loads(Path("wheels.json").read_text()))
+    pin = layout.from_file(json.loads(Path("wheels.json").read_text()))
     target = pin["targets"]["x86_64-linux"]["3.13"]
     wheels = {entry["wheel"] for entry in target.values() if "wheel" in entry}
     names = ("app", "core", "linked", "speed", "tester")

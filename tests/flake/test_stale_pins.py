@@ -118,7 +118,7 @@ def test_a_pin_that_names_no_files_is_judged_only_by_its_own_package(new_project
     project = new_project({"requirements/prod.txt": "mdurl==0.1.1", "mine.py": ""})
     project.write({"pyproject.toml": package("mine", 'dependencies = ["mdurl==0.1.1"]')})
     project.init(*([] if is_package else ["-r", "requirements/prod.txt"]))
-    pin = layout.gathered(json.loads((project.folder / "wheels.json").read_text()))
+    pin = layout.from_file(json.loads((project.folder / "wheels.json").read_text()))
     del pin["made_from"], pin["request"]["files"]
     project.write({"wheels.json": json.dumps(pin | {"format": 2})})
     project.write({"pyproject.toml": package("mine", 'dependencies = ["mdurl>=0.1.2"]')})

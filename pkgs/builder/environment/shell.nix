@@ -34,7 +34,7 @@ let
   buildsRust = name: (factsFor { inherit name; }).buildsRust or false;
   needsCargo = package: lib.any buildsRust (lib.attrNames package.buildRequirements);
   installedByUv = filter isInstalledByUv selected;
-  leftToUv = filter (package: !isInstalledByUv package && needsCargo package) selected;
+  builtWithCargo = filter (package: !isInstalledByUv package && needsCargo package) selected;
   fromStore = filter (package: !isInstalledByUv package && !needsCargo package) selected;
 
   buildEnvironments = map wheelSet.buildEnvironmentOf (filter (package: package.isBuilt) installedByUv);
@@ -103,7 +103,7 @@ let
         build_tools = if package.isBuilt then (wheelSet.buildEnvironmentOf package).python else null;
       }) installedByUv;
       install_local = installLocal;
-      left_to_uv = namesOf (leftToUv ++ filter (package: package.isLocal) fromStore);
+      left_to_uv = namesOf (builtWithCargo ++ filter (package: package.isLocal) fromStore);
       libraries = libraryFolders (lib.concatLists (lib.attrValues libraries));
     }
   );

@@ -31,7 +31,7 @@ let
 
   # To let git merge two pins, format 3 does not list what a local package, an extra or a group requires. Instead,
   # each required package has `required_by` and `only_for` in its own entry. `target` and `parts` rebuild the lists
-  # from those, as `gathered` does in python/wheelmoor/builder/pin/layout.py.
+  # from those, as `from_file` does in python/wheelmoor/builder/pin/layout.py.
   entries = tables.targets.${system}.${pythonVersion};
   namesWhere = isWanted: lib.attrNames (lib.filterAttrs (_: isWanted) entries);
   target = lib.mapAttrs (

@@ -1,8 +1,8 @@
 # The systems that a pin file has packages for. It needs no nixpkgs.
 #
-# A pin with git's conflict markers is not JSON. Parsing it would abort the flake's evaluation, and so break `nix
-# run .#pin`, the command that repairs it. Such a pin is therefore treated as having every supported system, and the
-# flake's other outputs report the conflict.
+# A pin with git's conflict markers is not JSON. Parsing it would abort the flake's evaluation, and so break
+# `nix run .#pin`, the command that repairs it. Such a pin is therefore treated as having every supported system, and
+# the flake's other outputs report the conflict.
 rec {
   hasConflicts = file: builtins.length (builtins.split "\n<<<<<<< " (builtins.readFile file)) > 1;
 

@@ -30,6 +30,7 @@ let
     "package"
     "private"
     "requires"
+    "searchPaths"
     "tkinter"
     "toolExtras"
     "usesGpu"

@@ -40,7 +40,7 @@ class Job:
 
 
 def report(job: Job, document: Table) -> str:
-    pin = layout.gathered(document)
+    pin = layout.from_file(document)
     states = pin.get("made_from", {}).get("files", {})
     top = Path(job.top).resolve()
 
@@ -51,7 +51,7 @@ def report(job: Job, document: Table) -> str:
     built = _requirements({name: Path(wheel) for name, wheel in job.wheels.items()})
     try:
         computed = _requirements(_local_wheels(pin, files)) | built
-        faults = [fault.text for fault in Comparison(pin, files, computed).standing()]
+        faults = [fault.text for fault in Comparison(pin, files, computed).not_overruled()]
     except Missing as error:
         if states.get(error.name) == "submodule":
             return f"{error.name} is in a git submodule, which Nix leaves out. {_FOR_SUBMODULES}"

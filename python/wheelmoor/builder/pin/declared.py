@@ -41,12 +41,12 @@ class Declared:
         """Whether all of the project's requirements can be read from these files."""
         if "project" in request:
             path = files.path(request["project"])
-            self.is_complete &= files.can_read(path)
+            self.is_complete &= files.require(path)
             path = path.with_name("pyproject.toml") if path.name in PROJECT_FILES else path
             self.project = Pyproject(files, path)
         if "lock" in request:
             path = files.path(request["lock"])
-            self.lock = Lock(files, path) if files.can_read(path) else None
+            self.lock = Lock(files, path) if files.require(path) else None
             self.is_complete &= path.name in locks.LOCKS and self.project is not None
 
         home = self.project.folder if self.project else self.folder

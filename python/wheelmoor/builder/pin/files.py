@@ -55,7 +55,7 @@ class Files:
         paths = (self.path(str(folder / name)) for name in glob.glob(pattern, root_dir=folder))
         return sorted(path for path in paths if path.is_file() and not self.is_hidden(path))
 
-    def can_read(self, path: Path) -> bool:
+    def require(self, path: Path) -> bool:
         """Records that the file is needed, and returns False if it is hidden.
 
         Raises Missing if it is not hidden and does not exist.

@@ -122,7 +122,7 @@ class TargetFit:
             yield from self._of_unknown()
             yield from self._of_constraints(parts)
             yield from self._of_pylock(parts)
-            yield from self._passed_over()
+            yield from self._unpinned_beside()
             for part, walked in walks.items():
                 yield from self._of_part(part, {name for name, _ in walked} & self._entries.keys())
 
@@ -238,7 +238,7 @@ class TargetFit:
                     f"locked {name}", f"{lock.path.name} has {name}, which is not pinned"
                 )
 
-    def _passed_over(self) -> Iterator[Mismatch]:
+    def _unpinned_beside(self) -> Iterator[Mismatch]:
         """Reports unpinned requirements in a pyproject.toml that the pin was not made from.
 
         `uv add` writes to that file even if the project is pinned from a requirements.txt.

@@ -2,7 +2,7 @@
 
 A list of all that the project requires, or of all that a group needs, would be changed by every
 branch that adds a package. In the file, each package says in its own entry who needs it instead.
-pkgs/builder/pin/read.nix does what `gathered` does.
+pkgs/builder/pin/read.nix does what `from_file` does.
 """
 
 import copy
@@ -14,7 +14,7 @@ FORMAT = 3
 _KINDS = ("extras", "groups")
 
 
-def spread(pin: Table) -> Table:
+def to_file(pin: Table) -> Table:
     """Returns a copy of the pin in its file layout.
 
     `parts` becomes `only_for` in the entries. A local package's requirements on pinned packages
@@ -42,8 +42,8 @@ def spread(pin: Table) -> Table:
     return pin
 
 
-def gathered(pin: Table) -> Table:
-    """Undoes `spread`, in place."""
+def from_file(pin: Table) -> Table:
+    """Undoes `to_file`, in place."""
     if pin["format"] != FORMAT:
         return pin
     request = pin["request"]

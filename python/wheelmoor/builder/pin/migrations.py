@@ -66,7 +66,7 @@ def changed_inputs(pin: Table, files: Files) -> Iterator[str]:
         if entry["kind"] == "absent":
             if files.has(path):
                 yield f"{name} is new"
-        elif files.can_read(path):
+        elif files.require(path):
             hashed = _hashed_part(files.content(path), entry["kind"], name)
             if hashlib.sha256(hashed).hexdigest() != entry["sha256"]:
                 yield f"{name} has changed"

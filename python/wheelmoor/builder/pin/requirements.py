@@ -93,7 +93,7 @@ class RequirementsFiles:
         if (path, constrains) in self._seen:
             return
         self._seen.add((path, constrains))
-        if files.can_read(path):
+        if files.require(path):
             self.add_text(files, path, files.content(path), constrains=constrains)
         elif not constrains:
             self.is_complete = False

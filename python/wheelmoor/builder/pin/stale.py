@@ -17,7 +17,7 @@ from wheelmoor.builder.pin.pyproject import Part
 
 
 class Comparison:
-    """Compares a pin, as `layout.gathered` gives it, with the files that it was made from.
+    """Compares a pin, as `layout.from_file` gives it, with the files that it was made from.
 
     `computed` has the Requires-Dist of local packages whose pyproject.toml does not state them.
     Raises Unreadable.
@@ -54,7 +54,7 @@ class Comparison:
         found += models.mismatches(models.listed(self.declared), self.pin.get("models", {}))
         return list({mismatch.key: mismatch for mismatch in found}.values())
 
-    def standing(self) -> list[Mismatch]:
+    def not_overruled(self) -> list[Mismatch]:
         """The mismatches that make the pin stale: all but those that it lists as `overruled`."""
         overruled = set(self.pin.get("made_from", {}).get("overruled", ()))
         return [mismatch for mismatch in self.mismatches() if mismatch.key not in overruled]

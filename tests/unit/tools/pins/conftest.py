@@ -81,7 +81,7 @@ def setuptools(index, setuptools_files):
 @pytest.fixture
 def load():
     """A pin, with its `parts` and each package's whole `requires`."""
-    return lambda path="demo-1.0.json": layout.gathered(json.loads(Path(path).read_text()))
+    return lambda path="demo-1.0.json": layout.from_file(json.loads(Path(path).read_text()))
 
 
 @pytest.fixture

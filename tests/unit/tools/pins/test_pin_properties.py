@@ -103,7 +103,7 @@ def pin_afresh(pin, kind, *options):
 
 
 def graph(path="wheels.json"):
-    document = layout.gathered(json.loads(Path(path).read_text()))
+    document = layout.from_file(json.loads(Path(path).read_text()))
     assert "overruled" not in document["made_from"]
     return document["targets"]["x86_64-linux"]["3.13"], document.get("parts")
 

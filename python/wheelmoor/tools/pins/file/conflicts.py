@@ -30,7 +30,7 @@ def resolved(content: bytes) -> Table:
     sides: list[Table] = []
     for side in (rb"\g<ours>", rb"\g<theirs>"):
         with contextlib.suppress(ValueError):
-            sides.append(layout.gathered(json.loads(_CONFLICT.sub(side, content))))
+            sides.append(layout.from_file(json.loads(_CONFLICT.sub(side, content))))
     if not sides:
         raise ValueError("it has conflict markers, and neither side of them is JSON")
     # Of a single package's two releases, only the later one is kept.

@@ -46,7 +46,7 @@ def why_stale(previous: Pin, fresh: Pin, view: FlakeView, computed: Computed) ->
     """What a build would say of the `previous` pin."""
     try:
         comparison = Comparison(vars(previous), Files(view.pin_folder, view.is_hidden), computed)
-        yield from (mismatch.text for mismatch in comparison.standing())
+        yield from (mismatch.text for mismatch in comparison.not_overruled())
     except Unreadable as error:
         yield str(error)
     if not previous.made_from:

@@ -32,7 +32,7 @@ TABLES = ("targets", "tools", "parts", "builds")
 
 @dataclass(frozen=True)
 class Pin:
-    """The fields are the file's keys, as `layout.gathered` gives them."""
+    """The fields are the file's keys, as `layout.from_file` gives them."""
 
     format: int
     request: Record
@@ -103,7 +103,7 @@ def every_target(pin: Pin) -> Iterator[tuple[str, Record]]:
 
 def render(pin: Pin) -> str:
     keys = {key: value for key, value in vars(pin).items() if value or key == "wheels"}
-    return json.dumps(layout.spread(keys), indent=2, sort_keys=True) + "\n"
+    return json.dumps(layout.to_file(keys), indent=2, sort_keys=True) + "\n"
 
 
 def write(path: Path, pin: Pin) -> bool:
@@ -157,7 +157,7 @@ def read(path: Path, *, repairs: bool = False) -> Pin:
                 f"{path} has pin format {json.dumps(document['format'])}, and this wheelmoor "
                 "reads formats 1 to 3. Update wheelmoor, or move the file away and pin again."
             )
-        document = document if has_conflicts else layout.gathered(document)
+        document = document if has_conflicts else layout.from_file(document)
         required = {key: document[key] for key in ("request", "wheels", "targets")}
         pin = Pin(**required | {k: v for k, v in document.items() if k in Pin.__annotations__})
         _validate(pin)
