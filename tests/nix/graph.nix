@@ -78,5 +78,10 @@ in
       expr = (graphOf null { a.requires = [ "b" "c" ]; b = { }; }).a.requiresFromSet;
       expected = [ "c" ];
     };
+
+    "a release gets what it recommends, and a project does not" = {
+      expr = map (root: lib.elem "numpy" (graphOf root { torch = { }; }).torch.requiresFromSet) [ "torch" null ];
+      expected = [ true false ];
+    };
   };
 }

@@ -52,6 +52,7 @@ let
       "license"
       "opens"
       "optional"
+      "recommends"
       "relax"
       "requires"
       "scripts"
@@ -88,7 +89,7 @@ in
 
     ```nix
     (factsFor { name = "torch"; version = "2.16.0"; system = "x86_64-linux"; }).requires
-    => [ "numpy" "setuptools" ]
+    => [ "setuptools" ]
 
     (factsFor { name = "iniconfig"; }).requires
     => [ ]

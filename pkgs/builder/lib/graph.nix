@@ -93,7 +93,9 @@ let
     in
     from == root || (to != root && (to < from || !isInCycle));
 
-  requires = lib.mapAttrs (name: package: sortedUnique (package.requires ++ baseFacts.${name}.requires)) wheels;
+  # A project gets a recommended package only if it asks for it, as it would in a plain venv.
+  undeclared = name: baseFacts.${name}.requires ++ lib.optionals (root != null) baseFacts.${name}.recommends;
+  requires = lib.mapAttrs (name: package: sortedUnique (package.requires ++ undeclared name)) wheels;
   pinnedRequires = lib.mapAttrs (_: lib.filter isPinned) requires;
   closures = closuresOf pinnedRequires;
 

@@ -29,6 +29,7 @@ let
     "otherPackages"
     "package"
     "private"
+    "recommends"
     "requires"
     "searchPaths"
     "tkinter"

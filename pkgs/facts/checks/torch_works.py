@@ -9,7 +9,7 @@ x = torch.eye(3, requires_grad=True)
 (x @ x).sum().backward()
 assert x.grad is not None
 assert x.grad.tolist() == [[2.0] * 3] * 3
-if find_spec("numpy"):  # uv2nix installs only what the lock has.
+if find_spec("numpy"):  # A project has only what it asks for.
     assert x.grad.numpy().sum() == 18
 
 if torch.version.cuda:
