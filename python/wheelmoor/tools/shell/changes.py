@@ -11,7 +11,7 @@ def note(venv: Venv) -> str | None:
     if "pin" not in shell:  # It is no project's venv.
         return None
     present = installed.in_venv(venv)
-    filled_with, pinned = installed.pinned_versions(shell), pin.versions(venv, shell)
+    filled_with, pinned = installed.pinned_identities(shell), pin.identities(venv, shell)
     preload.note(venv, shell, present, filled_with)
     records = managed.note(venv, present, filled_with, pinned)
     sync.cancel_local_for(venv, managed.by_hand(present, records))

@@ -40,16 +40,17 @@ def note(
 def _differences(present: Mapping[str, Distribution], pinned: Mapping[str, str]) -> dict[str, str]:
     found = {}
     for name in sorted({*present, *pinned}):
-        package, version = present.get(name), pinned.get(name)
-        if version == pin.LOCAL:
+        package, identity = present.get(name), pinned.get(name, "")
+        version = identity.partition(" ")[0]
+        if identity == pin.LOCAL:
             continue
         if package is None:
             found[name] = f"no {name}"
-        elif version is None:
+        elif not identity:
             found[name] = f"{name} {package.version} added"
         elif package.version != version:
             found[name] = f"{name} {package.version} in place of {version}"
-        elif not (package.is_from_store or package.is_from_index):
+        elif package.identity != identity:
             found[name] = f"{name} from another source"
     return found
 

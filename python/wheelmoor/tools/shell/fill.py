@@ -27,23 +27,28 @@ def fill(shell: Shell, venv: Venv, pin_file: str, *, is_reset: bool) -> None:
     """
     last, installer = state.load(venv, "shell.json"), Installer(shell, venv.root)
     infos = installer.info_folders()
-    versions = {name: Distribution(Path(info)).version for name, info in infos.items()}
+    identities = {
+        name: installed.identity(
+            Distribution(Path(info)).version, installed.origin(shell.pinned[name].direct_url or {})
+        )
+        for name, info in infos.items()
+    }
     local = [*(package.name for package in shell.local), *shell.left_to_uv]
     now = {
         "pin": [shell.pin],
         # A reset keeps the old checksum. It runs inside the shell, where the pin file may have
         # changed since the shell was built.
         "checksum": last.get("checksum", []) if is_reset else [pin.checksum(pin_file)],
-        "versions": [f"{name} {version}" for name, version in versions.items()],
+        "versions": [f"{name} {identity}" for name, identity in identities.items()],
         "local": local,
         "libraries": list(shell.libraries),
         "filled": [shell.environment, str(venv.root)],
     }
     present = installed.in_site(venv.root / shell.site)
-    outdated = managed.outdated(venv, present, versions | dict.fromkeys(local, pin.LOCAL))
+    outdated = managed.outdated(venv, present, identities | dict.fromkeys(local, pin.LOCAL))
     outdated += sorted(present.keys() & last.get("local", ()))
     outdated = [name for name in outdated if name not in local]
-    has_leftovers = any(p.is_from_store and n not in versions for n, p in present.items())
+    has_leftovers = any(p.is_from_store and n not in identities for n, p in present.items())
     if last.get("filled") == now["filled"] and not (is_reset or outdated or has_leftovers):
         state.save(venv, "shell.json", last | now)
         return
@@ -54,17 +59,17 @@ def fill(shell: Shell, venv: Venv, pin_file: str, *, is_reset: bool) -> None:
     else:
         pinned_at = Path(pin_file).stat().st_mtime_ns if pin_file else inf
         forced = {*outdated, *last.get("pending", ())}
-        earlier = installed.pinned_versions(last)
+        earlier = installed.pinned_identities(last)
         wanted = [
             name
-            for name, version in versions.items()
+            for name, identity in identities.items()
             if name in forced
-            or _is_wanted(present.get(name), version, earlier.get(name), pinned_at)
+            or _is_wanted(present.get(name), identity, earlier.get(name), pinned_at)
         ]
         unwanted = {name for name, package in present.items() if package.is_from_store}
         unwanted |= present.keys() & {*wanted, *outdated}
         by_hand = present.keys() - {*unwanted, *local}
-        dropped = unwanted.difference(versions, local)
+        dropped = unwanted.difference(identities, local)
         unwanted -= removal.required_by(by_hand, dropped, present, shell)
     state.save(venv, "shell.json", last | {"filled": [], "pending": wanted})
 
@@ -80,13 +85,14 @@ def fill(shell: Shell, venv: Venv, pin_file: str, *, is_reset: bool) -> None:
 
 
 def _is_wanted(
-    package: Distribution | None, version: str, earlier_version: str | None, pinned_at: float
+    package: Distribution | None, identity: str, earlier_identity: str | None, pinned_at: float
 ) -> bool:
-    """Whether the pin's `version` is to be taken from the store, in place of `package`."""
-    has_moved = version != earlier_version
+    """Whether the pinned `identity` is to be taken from the store, in place of `package`."""
+    has_moved = identity != earlier_identity
     if package is None:
         return has_moved
     if package.is_from_store:
         return True
-    is_later_choice = package.version != version and package.install_time > pinned_at
-    return package.is_from_index and has_moved and not is_later_choice
+    if package.identity == identity:
+        return has_moved
+    return package.is_from_index and has_moved and package.install_time <= pinned_at

@@ -1,9 +1,13 @@
 """The packages in a venv, going by its dist-info folders."""
 
 import contextlib
+import json
+import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
 
 from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
@@ -38,6 +42,17 @@ class Distribution(NamedTuple):
         return not (self.info / "direct_url.json").exists()
 
     @property
+    def direct_url(self) -> Any:
+        """Its direct_url.json, as PEP 610 has it. It is empty for a package from an index."""
+        with contextlib.suppress(OSError, ValueError):
+            return json.loads((self.info / "direct_url.json").read_bytes())
+        return {}
+
+    @property
+    def identity(self) -> str:
+        return identity(self.version, origin(self.direct_url))
+
+    @property
     def install_time(self) -> int:
         """When the package was installed, in nanoseconds.
 
@@ -63,12 +78,34 @@ def normalized(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
-def pinned_versions(shell: state.Lists) -> dict[str, str]:
-    """Returns the versions, by package name, of the pin that last filled the venv.
+def identity(version: str, origin: str) -> str:
+    """A package's version, and then its origin, if it has one.
+
+    The version alone does not tell two commits apart, or a checkout from a release.
+    """
+    return f"{version} {origin}" if origin else version
+
+
+def origin(direct_url: Mapping[str, Any]) -> str:
+    """The commit, URL or path that a package came from. It is empty for an index."""
+    if commit := direct_url.get("vcs_info", {}).get("commit_id"):
+        return str(commit)
+    return place(direct_url.get("url", ""))
+
+
+def place(url: str) -> str:
+    """The real path for a file URL. For any other, the host and path, with no login or query."""
+    parts = urlsplit(url)
+    path = unquote(parts.path)
+    return os.path.realpath(path) if parts.scheme == "file" else f"{parts.hostname or ''}{path}"
+
+
+def pinned_identities(shell: state.Lists) -> dict[str, str]:
+    """Returns the identities, by package name, in the pin that last filled the venv.
 
     `shell` is the content of the venv's shell.json.
     """
-    return dict(line.split() for line in shell.get("versions", ()))
+    return dict(line.split(maxsplit=1) for line in shell.get("versions", ()))
 
 
 def in_site(site: Path) -> dict[str, Distribution]:

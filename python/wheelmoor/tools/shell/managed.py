@@ -6,11 +6,13 @@ pin and the lock as it is made, and managed.json keeps the entry that it matched
 """
 
 import contextlib
+import json
+import os
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from wheelmoor.tools.shell import pin
+from wheelmoor.tools.shell import installed, pin
 from wheelmoor.tools.shell.installed import Distribution
 from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
@@ -21,12 +23,15 @@ _ABSENT = ""
 
 # uv.lock is read with a regular expression, because it is read after every install, and tomllib
 # takes a tenth of a second for torch's lock.
-_PACKAGE = re.compile(r'\[\[package]]\nname = "(.+)"\n(?:version = "(.+)"\n)?source = \{ (.+) }')
+_PACKAGE = re.compile(
+    r'\[\[package]]\nname = "(.+)"\n(?:version = "(.+)"\n)?source = \{ (\w+) = ("(?:[^"\\]|\\.)*")'
+)
 
 Entries = dict[str, list[str]]
 """Each package's entries in uv.lock, by name.
 
-An entry is the version for a package from an index, and the version and source for any other.
+An entry is the version for a package from an index. For any other, it is the version, the kind of
+source and the origin, with a space between them. The version is empty if it is dynamic.
 """
 
 
@@ -35,16 +40,25 @@ def lock_entries(venv: Venv) -> Entries | None:
     for file in state.load(venv, "entered.json").get("lock", ()):
         with contextlib.suppress(OSError, ValueError):
             entries: Entries = {}
-            for name, version, source in _PACKAGE.findall(Path(file).read_text("utf-8")):
-                entry = version if source.startswith("registry") else f"{version} {source}"
+            for name, version, kind, source in _PACKAGE.findall(Path(file).read_text("utf-8")):
+                entry = version
+                if kind != "registry":
+                    entry += f" {kind} {_origin(kind, json.loads(source), Path(file).parent)}"
                 entries.setdefault(name, []).append(entry)
             return entries
     return None
 
 
+def _origin(kind: str, source: str, lock_folder: Path) -> str:
+    """What `installed.origin` gives for a package that was installed from this source."""
+    if kind == "git":
+        return source.rpartition("#")[2]
+    return installed.place(source) if kind == "url" else os.path.realpath(lock_folder / source)
+
+
 def is_local(lock: Entries, name: str) -> bool:
     """Whether the lock takes this package from a folder."""
-    return any(re.search(r" (editable|directory) = ", entry) for entry in lock.get(name, ()))
+    return any(re.match(r"\S* (editable|directory) ", entry) for entry in lock.get(name, ()))
 
 
 def load(venv: Venv, present: Mapping[str, Distribution]) -> state.Lists:
@@ -97,7 +111,7 @@ def outdated(
     venv: Venv, present: Mapping[str, Distribution], pinned: Mapping[str, str]
 ) -> list[str]:
     """Names the packages installed or removed for an entry that the pin or lock no longer has."""
-    pin_entries = {name: [version] for name, version in pinned.items()}
+    pin_entries = {name: [identity] for name, identity in pinned.items()}
     lock = lock_entries(venv) or pin_entries
     return [
         name
@@ -110,16 +124,20 @@ def _install_time(package: Distribution | None) -> str:
     return _ABSENT if package is None else str(package.install_time)
 
 
-def _is_as_pinned(package: Distribution | None, version: str | None) -> bool:
+def _is_as_pinned(package: Distribution | None, identity: str | None) -> bool:
     if package is None:
-        return version is None
-    return version == (package.version if package.is_from_index else pin.LOCAL)
+        return identity is None
+    return not package.is_from_index if identity == pin.LOCAL else identity == package.identity
 
 
 def _is_as_locked(package: Distribution | None, entry: str) -> bool:
     if package is None:
         return entry == _ABSENT
-    version, _, source = entry.partition(" ")
     if package.is_from_index:
         return entry == package.version
-    return bool(source) and version in ("", package.version)  # uv locks no dynamic version.
+    version, _, source = entry.partition(" ")
+    kind, _, origin = source.partition(" ")
+    direct_url = package.direct_url
+    if direct_url.get("dir_info", {}).get("editable") and kind != "editable":
+        return False
+    return origin == installed.origin(direct_url) and version in ("", package.version)

@@ -6,14 +6,16 @@ After `git checkout` or `wheelmoor pin` inside the shell, that is not the pin th
 import contextlib
 import json
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from wheelmoor.tools.shell import installed
 from wheelmoor.tools.venv import settings, state
 from wheelmoor.tools.venv.environment import Venv
 
 LOCAL = "local"
-"""The placeholder for the version of a package that uv installs.
+"""The placeholder for the identity of a package that uv installs.
 
 The real version of such a package can change without a new pin.
 """
@@ -26,17 +28,17 @@ def checksum(file: str) -> str:
     return ""
 
 
-def versions(venv: Venv, shell: state.Lists) -> dict[str, str]:
-    """Each pinned package's version, by name. `shell` is the venv's shell.json."""
+def identities(venv: Venv, shell: state.Lists) -> dict[str, str]:
+    """Each pinned package's identity, by name. `shell` is the venv's shell.json."""
     for file in state.load(venv, "entered.json").get("pin", ()):
         if shell.get("checksum") != [checksum(file)]:
             # In the middle of a merge, the file has conflict markers.
             with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-                return _versions_in(file, venv)
-    return installed.pinned_versions(shell) | dict.fromkeys(shell["local"], LOCAL)
+                return _identities_in(file, venv)
+    return installed.pinned_identities(shell) | dict.fromkeys(shell["local"], LOCAL)
 
 
-def _versions_in(file: str, venv: Venv) -> dict[str, str]:
+def _identities_in(file: str, venv: Venv) -> dict[str, str]:
     pin = json.loads(Path(file).read_bytes())
     variant = _variant(venv)
     targets = (pin["variants"][variant] if variant else pin)["targets"]
@@ -46,8 +48,15 @@ def _versions_in(file: str, venv: Venv) -> dict[str, str]:
         file_record = (
             pin["wheels"][entry["wheel"]] if "wheel" in entry else pin["sources"][entry["source"]]
         )
-        found[name] = LOCAL if file_record.get("kind") == "local" else file_record["version"]
+        found[name] = _identity(file_record)
     return found
+
+
+def _identity(record: Mapping[str, Any]) -> str:
+    if record.get("kind") == "local":
+        return LOCAL
+    url = "" if "index" in record else record.get("url", "")
+    return installed.identity(record["version"], record.get("rev") or installed.place(url))
 
 
 def sync_options(file: str, venv: Venv) -> list[str]:
