@@ -229,6 +229,23 @@ def test_following_the_lock_keeps_what_was_installed_by_hand(branches):
     assert re.fullmatch(r"idna==3.8 mdurl==\S+ mine==1 six==1.16.0 util==9\n", listed)
 
 
+def test_a_commit_is_told_from_a_checkout_of_the_same_version(project, new_project):
+    upstream = new_project({"pyproject.toml": FOLDER.format("util"), "util.py": ""}, "util")
+    upstream.git("commit", "--quiet", "--message=first")
+    project.write({".gitignore": "*.egg-info"})
+    shown = "python -c 'import util; print(util.__file__)'"
+    add = f"uv add 'util @ git+file://{upstream.folder}'; git add ."
+    project.shell(f"{add}; uv pip install --editable ../util")
+    assert project.shell(shown) == f"{upstream.folder}/util.py\n"
+
+    project.shell("uv sync; wheelmoor pin")
+    assert ours(project.entered()) == []
+    project.shell("uv pip install --editable ../util")
+    done = project.entered(shown)
+    assert done.stdout == f"{upstream.folder}/util.py\n"
+    assert "util from another source. To undo" in ours(done)[0]
+
+
 def test_the_shell_opens_if_the_lock_cannot_be_followed(branches, monkeypatch):
     shutil.rmtree(branches.folder / VENV)
     with monkeypatch.context() as offline:
@@ -581,12 +598,24 @@ def test_a_checkout_outside_the_project_runs_and_only_the_build_refuses(project,
     assert "outside `src`" in project.fails("build") and checkout.folder.exists()
 
 
-def test_a_project_may_start_with_a_checkout_outside_it(shell_project, new_project):
-    new_project(BACK_ENDS["setuptools"], "fast")
-    text = PYPROJECT.replace('"mdurl"', '"fast"')
-    text += '\n[tool.uv.sources]\nfast = { path = "../fast", editable = true }\n'
-    project = shell_project(APP | {"pyproject.toml": text})
-    assert project.shell("python -c 'import fast; print(fast.__doc__)'") == "WORD\n"
+@pytest.mark.parametrize("has_lock", [False, True])
+def test_a_project_may_start_with_packages_outside_it(shell_project, new_project, has_lock):
+    outside = new_project(BACK_ENDS["setuptools"], "fast")
+    outside.wheel("mine", {"mine.py": ""})
+    new_project({"pyproject.toml": FOLDER.format("util"), "util.py": ""}, "util")
+    text = PYPROJECT.replace('"mdurl"', '"fast", "mine", "util"')
+    text += f"""
+[tool.uv.sources]
+fast = {{ path = "../fast", editable = true }}
+mine = {{ path = "{outside.folder}/mine-1-py3-none-any.whl" }}
+util = {{ path = "../util" }}
+"""
+    project = shell_project(APP | {"pyproject.toml": text, ".gitignore": "*.egg-info"})
+    if has_lock:
+        project.shell("uv lock; git add .; wheelmoor pin")
+        shutil.rmtree(project.folder / VENV)
+    done = project.entered("python -c 'import fast, mine, util; print(fast.__doc__)'")
+    assert (done.stdout, ours(done)) == ("WORD\n", [])
     assert "outside `src`" in project.fails("build")
 
 

@@ -145,7 +145,8 @@ def run(args: argparse.Namespace) -> int:
     pin_output.rust(pin)
     if outside:
         print(f"The shell uses {', '.join(outside)}, but a build sees only the flake's files.")
-        print("Before `nix build`, depend on a release or a git URL instead.")
+        print("Before `nix build`, depend on a release or a git URL instead. Or put all of it into")
+        print(f"one git repository, run `wheelmoor pin`, and let `src` in {FLAKE} hold it all.")
     _say_what_nix_sees(pin)
     print("When the requirements change, run `wheelmoor pin` in the shell, or `nix run .#pin`.")
     return 0
@@ -161,23 +162,9 @@ def _groups(pin: Pin) -> str:
 
 
 def _outside_the_flake(pin: Pin) -> list[str]:
-    """The editable checkouts that the flake can't see. The shell uses those, but no build can.
-
-    Raises a usage error for any other package out there, since not even the shell would open.
-    """
-    unseen = {
-        source["location"]: source.get("editable")
-        for source in pin.sources.values()
-        if source["kind"] == "local" and not flake.can_see(source["location"])
-    }
-    if needed := sorted(place for place, is_editable in unseen.items() if not is_editable):
-        common = os.path.commonpath([Path.cwd(), *map(os.path.abspath, needed)])
-        raise UsageError(
-            f"the project needs {', '.join(needed)}, which a flake in this folder could not see. "
-            f"Put them into one git repository, with `git init` in {common}, and run this again. "
-            "Nothing was written."
-        )
-    return sorted(unseen)
+    """The local folders and files that the flake can't see. The shell uses those, but no build."""
+    places = (source["location"] for source in pin.sources.values() if source["kind"] == "local")
+    return sorted(place for place in places if not flake.can_see(place))
 
 
 def _say_what_nix_sees(pin: Pin) -> None:

@@ -234,17 +234,15 @@ def test_a_project_for_a_python_that_nixpkgs_lacks(init):
 def test_init_with_a_package_above_the_folder(init, monkeypatch):
     common = MINE.replace("mine", "common") + MAKER
     write({"common/pyproject.toml": common, "C# tools/app/requirements.txt": "../../common"})
-    os.rename(".git", "away")
     monkeypatch.chdir("C# tools/app")
-    assert "git init" in init(status=2) and not Path("wheels.json").exists()
-    os.rename("../../away", "../../.git")
-    init()
+    assert "The shell uses" not in init()
     assert "src = ../../.;" in Path("flake.nix").read_text()
 
 
-def test_init_with_an_editable_checkout_outside_the_repository(init, monkeypatch):
+@pytest.mark.parametrize("line", ["-e ../common", "../common"])
+def test_init_with_a_checkout_outside_the_repository(init, monkeypatch, line):
     common = MINE.replace("mine", "common") + MAKER
-    write({"common/pyproject.toml": common, "app/requirements.txt": "-e ../common"})
+    write({"common/pyproject.toml": common, "app/requirements.txt": line})
     os.rename(".git", "app/.git")
     monkeypatch.chdir("app")
     said = init()
