@@ -54,8 +54,9 @@ def run_all(
         try:
             while waiting or running:
                 while waiting and len(running) < jobs:
-                    index, command = waiting.popleft()
+                    index, command = waiting[0]
                     running[index] = _Process(command)
+                    waiting.popleft()
                     selector.register(running[index].pipe, selectors.EVENT_READ, running[index])
                 for key, _ in selector.select(_POLL_SECONDS):
                     if not key.data.read():
@@ -74,6 +75,8 @@ def run_all(
         finally:
             for process in running.values():
                 process.finish()
+            if waiting:  # The interrupt may have come while the first of these was being started.
+                _kill_strays(waiting[0][1].scratch.resolve())
     return [outcomes[index] for index in range(len(commands))]
 
 

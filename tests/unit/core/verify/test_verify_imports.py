@@ -9,6 +9,7 @@ import time
 import venv
 
 import pytest
+from wheelmoor.core.verify import supervise
 
 METADATA = {"demo-1.0.dist-info/METADATA": "Name: demo\nVersion: 1.0\n"}
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's loader or /proc")
@@ -229,6 +230,24 @@ def test_terminating_wheelmoor_leaves_no_process(tree, tmp_path):
         assert "interrupted" in process.communicate()[1]
     assert started
     assert all_end(tmp_path / "pids")
+
+
+@linux_only
+def test_an_interrupt_while_a_check_starts_leaves_no_process(tree, tmp_path, monkeypatch):
+    site = tree("site", {"pkg.py": spawner(tmp_path / "pids", "time.sleep(120)")})
+    start, started = subprocess.Popen, []
+
+    def start_and_be_interrupted(*arguments, **options):
+        started.append(start(*arguments, **options))
+        assert eventually((tmp_path / "pids").is_symlink)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(subprocess, "Popen", start_and_be_interrupted)
+    command = supervise.Command([sys.executable, f"{site}/pkg.py"], {}, tmp_path)
+    with pytest.raises(KeyboardInterrupt):
+        supervise.run_all([command], 1, 60, print)
+    with started[0]:
+        assert all_end(tmp_path / "pids")
 
 
 def test_a_module_that_imports_only_after_another_fails(verify):
