@@ -110,9 +110,9 @@ def test_what_the_user_installs_wins_until_a_reset(project):
     changes = (
         "unset UV_CONSTRAINT; uv pip install ./mdurl-*.whl -e ../idna; uv pip uninstall pytest"
     )
-    assert project.shell(f"{changes} app; {versions}") == "checkout mine\n"
+    assert project.shell(f"{changes}; {versions}") == "checkout mine\n"
 
-    # A change of the shell leaves them alone, but the project's own code is back.
+    # A change of the shell leaves them alone.
     project.give("programs = [ pkgs.unzip ];")
     done = project.entered(f"{versions}; cd /; python -c 'import app'; ! uv pip show -q pytest")
     (line,) = ours(done)
@@ -227,6 +227,27 @@ def test_following_the_lock_keeps_what_was_installed_by_hand(branches):
     branches.git("checkout", "--quiet", "--force", "-")
     listed = branches.shell(f"python -c 'import mine'; {LISTED}")
     assert re.fullmatch(r"idna==3.8 mdurl==\S+ mine==1 six==1.16.0 util==9\n", listed)
+
+
+def test_following_the_lock_keeps_what_was_removed_by_hand(branches):
+    branches.shell("uv sync --no-dev; uv pip uninstall six util")
+    for _ in range(2):
+        assert branches.shell(f"test ! -e {VENV}/bin/pytest; {LISTED}") == "idna==3.7\n"
+    assert branches.shell(f"uv sync; {LISTED}") == branches.other
+    for expected in (branches.first, branches.other):
+        branches.git("checkout", "--quiet", "-")
+        assert branches.shell(LISTED) == expected
+
+
+def test_only_a_pinned_group_or_extra_is_said_to_want_a_new_pin(project):
+    project.write({".gitignore": "*.egg-info"})
+    project.shell("uv lock; git add .; wheelmoor pin")
+    for script in ("uv add --optional more six", "true"):
+        (line,) = ours(project.entered(script))
+        assert "six" in line and "wheelmoor pin" not in line
+    project.nix("build", "--no-link")
+    assert "will want `wheelmoor pin`" in ours(project.entered("uv add --dev ruff"))[-1]
+    assert "out of date" in project.fails("flake", "check")
 
 
 def test_a_commit_is_told_from_a_checkout_of_the_same_version(project, new_project):
@@ -501,6 +522,36 @@ def test_native_code_is_rebuilt_with_the_pinned_tools(shell_project, back_end):
 
 
 @pytest.mark.full
+@pytest.mark.parametrize("options", [(), ("-r", "requirements.txt")], ids=["uv", "pip"])
+def test_entering_keeps_the_users_own_install_of_the_project(shell_project, options):
+    files = BACK_ENDS["setuptools"] | {"fast.c": C_SOURCE.replace('"WORD"', "WORD")}
+    word = """define_macros=[('WORD', '"' + os.environ.get('WORD', 'usual') + '"')]"""
+    files["setup.py"] = "import os\n" + files["setup.py"].replace("'])", f"'], {word})")
+    project = shell_project(files | ({"requirements.txt": "-e ."} if options else {}), *options)
+    shown = "cd /; python -c 'import fast; print(fast.__doc__, \"site-packages\" in fast.__file__)'"
+    project.shell("uv run true; WORD=own uv pip install --editable . -C--build-option=-v")
+    assert project.shell(shown) == "own False\n"
+
+    project.shell("rm -rf build; WORD=wheel uv build --wheel; uv pip install dist/*.whl")
+    project.give("programs = [ pkgs.unzip ];")
+    done = project.entered(shown)
+    assert done.stdout == "wheel True\n" and "another install of fast" in ours(done)[0]
+    assert project.shell(f"wheelmoor venv --reset >&2; {shown}").endswith(" False\n")
+
+    project.shell("uv pip uninstall fast")
+    done = project.entered("uv pip list")
+    assert "fast" not in done.stdout and "no fast" in ours(done)[0]
+
+
+def test_a_copied_project_runs_its_own_code(project):
+    project.shell("uv run true")
+    folder = project.folder.with_name("copy")
+    subprocess.run(["cp", "-R", project.folder, folder], check=True)
+    project.folder = folder
+    done = project.entered("cd /; python -c 'import app; print(app.__file__)'")
+    assert (done.stdout, ours(done)) == (f"{folder}/app/__init__.py\n", [])
+
+
 def test_cython_does_not_keep_the_c_file_of_another_build(shell_project):
     setup = "import setuptools, Cython.Build as b\n"
     setup += "setuptools.setup(ext_modules=b.cythonize('fast.pyx'))"

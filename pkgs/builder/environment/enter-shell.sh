@@ -70,6 +70,7 @@ entry=("$description" "$venv" "$top" "$pinIs" "$lock" "$hasLock")
 isUpToDate() {
     [[ -f $state/entered && $(<"$state/entered") == "${entry[*]}" && -e $venv/bin/python ]] || return
     [[ ! -f $state/sync-options && ! $lock -nt $state/entered ]] || return
+    [[ ! $venv/$sitePackages -nt $state/installed ]] || return
     # After a switch to another branch and back, the pin is the same, but the venv may not be.
     [[ -z $top || -z $pin || ! $top/$pin -nt $state/entered ]]
 }
@@ -93,13 +94,15 @@ if [[ -f $state/sync-options ]]; then
     fi
 fi
 # `uv run` keeps the user's own packages up to date, unless it is told not to sync.
-if [[ -s $state/local.txt && (-n ${UV_NO_SYNC-} || $venv/$sitePackages -nt $state/installed) ]]; then
+isInstalled=1
+if [[ -s $state/local.txt && (-n ${UV_NO_SYNC-} || ! -e $state/installed) ]]; then
     if settingsAreOld "$state"; then "$hook" settings "$state" >&2; fi
-    if (cd "$folder" && "$installLocal" "$venv") >&2; then : >"$state/installed"; fi
+    (cd "$folder" && "$installLocal" "$venv") >&2 || isInstalled=
 fi
 if [[ $venv/$sitePackages -nt $state/seen ]]; then
     said=$("$hook" repair "$venv" 2>&1)
 fi
+if [[ -n $isInstalled && $venv/$sitePackages -nt $state/installed ]]; then : >"$state/installed"; fi
 if [[ -z ${said-} && -s $state/differences ]]; then said="wheelmoor: $(<"$state/differences")"; fi
 if [[ -n ${said-} ]]; then echo "$said" >&2; fi
 

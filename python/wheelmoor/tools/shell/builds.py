@@ -85,6 +85,12 @@ def matching_runtime(shell: Shell, top: str, venv: Path) -> list[str]:
     return []  # uv reports the malformed setting.
 
 
+def has_config_settings(shell: Shell, top: str) -> bool:
+    """Whether the project itself has uv pass settings to build back ends."""
+    settings = _uv_settings(Path(top, shell.folder))
+    return bool(settings.get("config-settings") or settings.get("config-settings-package"))
+
+
 def _folders(packages: Iterable[Local], top: str) -> dict[Local, Path]:
     if not top:
         return {}

@@ -1,6 +1,6 @@
 """Updates the state files of a project's venv after its packages have changed."""
 
-from wheelmoor.tools.shell import differences, installed, managed, pin, preload, sync
+from wheelmoor.tools.shell import differences, installed, managed, pin, preload, removed
 from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
 
@@ -10,10 +10,12 @@ def note(venv: Venv) -> str | None:
     shell = state.load(venv, "shell.json")
     if "pin" not in shell:  # It is no project's venv.
         return None
-    present = installed.in_venv(venv)
+    present, lock = installed.in_venv(venv), managed.lock_entries(venv)
     filled_with, pinned = installed.pinned_identities(shell), pin.identities(venv, shell)
     preload.note(venv, shell, present, filled_with)
-    records = managed.note(venv, present, filled_with, pinned)
-    sync.cancel_local_for(venv, managed.by_hand(present, records))
+    were_present = {*filled_with, *managed.last_installed(venv)}
+    records = managed.note(venv, present, filled_with, pinned, lock)
+    gone = were_present - {*present, *records}
+    absent = removed.note(venv, gone, present, removed.wanted(lock, pinned))
     from_lock = [name for name, (_, file, _) in records.items() if file == "lock"]
-    return differences.note(venv, shell["pin"][0], present, pinned, from_lock)
+    return differences.note(venv, shell["pin"][0], present, pinned, from_lock, absent)

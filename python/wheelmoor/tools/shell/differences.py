@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 
-from wheelmoor.tools.shell import installed, pin
+from wheelmoor.tools.shell import installed, staleness
 from wheelmoor.tools.shell.installed import Distribution
 from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
@@ -17,13 +17,14 @@ def note(
     present: Mapping[str, Distribution],
     pinned: Mapping[str, str],
     from_lock: Collection[str],
+    removed: Collection[str],
 ) -> str | None:
     """Saves the line on how the venv differs from its pin, for enter-shell.sh to print.
 
     Returns the line if a difference is new. The latest differences come first, and among those the
     packages that the user asked for.
     """
-    found = _differences(present, pinned)
+    found = _differences(present, pinned, removed)
     earlier = state.load(venv, "differences.json")
     old = [name for name in earlier if earlier[name] == [found.get(name)]]
     new = [name for name in found if name not in old]
@@ -31,26 +32,35 @@ def note(
     names = [*sorted(new, key=lambda name: (name in dependencies, name not in present)), *old]
     line = ""
     if names:
-        line = _line([found[name] for name in names], pin_name, is_from_lock=names[0] in from_lock)
+        is_stale = names[0] in from_lock and staleness.is_stale_for(venv, names[0])
+        line = _line([found[name] for name in names], pin_name, is_stale=is_stale)
     (state.home(venv) / "differences").write_text(line)
     state.save(venv, "differences.json", {name: [found[name]] for name in names})
     return line if new else None
 
 
-def _differences(present: Mapping[str, Distribution], pinned: Mapping[str, str]) -> dict[str, str]:
+def _differences(
+    present: Mapping[str, Distribution], pinned: Mapping[str, str], removed: Collection[str]
+) -> dict[str, str]:
     found = {}
     for name in sorted({*present, *pinned}):
         package, identity = present.get(name), pinned.get(name, "")
         version = identity.partition(" ")[0]
-        if identity == pin.LOCAL:
-            continue
-        if package is None:
+        if version == installed.LOCAL:
+            has_folder = identity != version
+            if name in removed:  # Any other that is absent is about to be installed.
+                found[name] = f"no {name}"
+            elif (
+                package and has_folder and not (package.is_from_store or package.matches(identity))
+            ):
+                found[name] = f"another install of {name}"
+        elif package is None:
             found[name] = f"no {name}"
         elif not identity:
             found[name] = f"{name} {package.version} added"
         elif package.version != version:
             found[name] = f"{name} {package.version} in place of {version}"
-        elif package.identity != identity:
+        elif not package.matches(identity):
             found[name] = f"{name} from another source"
     return found
 
@@ -65,10 +75,10 @@ def _dependencies(packages: Collection[Distribution]) -> set[str]:
     return set(map(installed.normalized, names))
 
 
-def _line(found: list[str], pin_name: str, *, is_from_lock: bool) -> str:
+def _line(found: list[str], pin_name: str, *, is_stale: bool) -> str:
     if len(found) > _MOST_SHOWN:
         found = [*found[: _MOST_SHOWN - 1], f"{len(found) - _MOST_SHOWN + 1} more"]
     advice = "To undo: `wheelmoor venv --reset`"
-    if is_from_lock:
+    if is_stale:
         advice = "`nix build` will want `wheelmoor pin`"
     return f"the venv differs from {pin_name}: {', '.join(found)}. {advice}."

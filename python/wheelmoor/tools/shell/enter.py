@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,11 +22,14 @@ from wheelmoor.tools.shell import (
     links,
     managed,
     migration,
+    pin,
     removal,
+    removed,
     sync,
     uv,
 )
 from wheelmoor.tools.shell.description import Shell
+from wheelmoor.tools.shell.installed import Distribution
 from wheelmoor.tools.venv import automatic, environment, hook, roots, settings, state
 from wheelmoor.tools.venv.environment import Venv
 
@@ -102,42 +105,62 @@ def _update(entry: Entry, shell: Shell, venv: Venv, *, is_reset: bool) -> None:
         "lock": [entry.lock] if entry.lock else [],
     }
     state.save(venv, "entered.json", entered)
+    was_filled = fill.is_filled(venv)
     # A stale pin fills only a venv that is not filled yet. Such a pin is older than the
     # requirements, and the user's tool may have installed the newer ones already.
-    if entry.pin_is == "fresh" or not fill.is_filled(venv):
-        fill.fill(shell, venv, pin_file, is_reset=is_reset)
-    local = list(shell.local)
-    if pin_file and (locked := managed.lock_entries(venv)):
+    if entry.pin_is == "fresh" or not was_filled:
+        fill.fill(shell, venv, entry.top, pin_file, is_reset=is_reset)
+    present, locked = installed.in_venv(venv), managed.lock_entries(venv)
+    by_hand = _changed_by_hand(entry, shell, venv, present, locked)
+    if is_reset or not was_filled:  # In a moved project, they would run the old folder's code.
+        by_hand -= {package.name for package in shell.local}
+    local = [package for package in shell.local if package.name not in by_hand]
+    if pin_file and locked:
         in_lock = [package for package in local if managed.is_local(locked, package.name)]
         if entry.pin_is == "stale":
-            _follow_lock(shell, venv, pin_file, Path(entry.lock), locked)
+            # The sync is inexact, so it would not remove any package itself.
+            _remove_unlocked(shell, venv, Path(entry.lock), present, locked, by_hand)
+            sync.request(venv, pin_file, without=sorted(by_hand & locked.keys()))
             local = in_lock
+        runtime = builds.matching_runtime(shell, entry.top, venv.root)
         # A sync installs the local packages only if the lock has them all. A lock that git ignores
-        # may be another branch's.
-        if local and local == in_lock:
-            names = [package.name for package in local]
-            names += builds.matching_runtime(shell, entry.top, venv.root)
-            sync.request_local(venv, pin_file, names)
+        # may be another branch's. And for `match-runtime`, a sync would replace the user's torch.
+        if local and local == in_lock and by_hand.isdisjoint(runtime):
+            sync.request_local(venv, pin_file, [*(package.name for package in local), *runtime])
     builds.write(shell, entry.top, venv.root)
     builds.write_requirements(shell, local, entry.top, venv.root)
 
 
-def _follow_lock(
-    shell: Shell, venv: Venv, pin_file: str, lock_file: Path, locked: Collection[str]
-) -> None:
-    """Removes the packages that uv.lock has dropped, and asks for a sync with the lock.
+def _changed_by_hand(
+    entry: Entry,
+    shell: Shell,
+    venv: Venv,
+    present: Mapping[str, Distribution],
+    locked: managed.Entries | None,
+) -> set[str]:
+    """The packages that the user has installed, built or removed in a way of their own."""
+    names = set(managed.by_hand(present, managed.load(venv, present)))
+    if not builds.has_config_settings(shell, entry.top):
+        names |= {name for name, package in present.items() if package.has_config_settings}
+    pinned = pin.identities(venv, state.load(venv, "shell.json"))
+    return names | (removed.by_hand(venv, removed.wanted(locked, pinned)) - present.keys())
 
-    The sync is inexact, so it would not remove those packages itself.
-    """
-    present = installed.in_venv(venv)
-    by_hand = managed.by_hand(present, managed.load(venv, present))
+
+def _remove_unlocked(
+    shell: Shell,
+    venv: Venv,
+    lock_file: Path,
+    present: Mapping[str, Distribution],
+    locked: Collection[str],
+    by_hand: set[str],
+) -> None:
+    """Removes the packages that uv.lock has dropped."""
     dropped = present.keys() - {*by_hand, *locked}
-    if dropped := dropped - removal.required_by(by_hand, dropped, present, shell):
+    if dropped := dropped - removal.required_by(by_hand & present.keys(), dropped, present, shell):
         # A lock with conflict markers only seems to lack packages. The sync reports it.
         with contextlib.suppress(documents.Unreadable):
             documents.toml(lock_file)
             removal.remove(venv, [present[name] for name in sorted(dropped)])
-    sync.request(venv, pin_file, without=[name for name in by_hand if name in locked])
 
 
 def _drop_old_roots(entry: Entry, shell: Shell, venv: Venv, store: str) -> None:

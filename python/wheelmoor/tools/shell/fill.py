@@ -8,7 +8,7 @@ from math import inf
 from pathlib import Path
 
 from wheelmoor.tools.shell import installed, managed, pin, removal
-from wheelmoor.tools.shell.description import Shell
+from wheelmoor.tools.shell.description import Local, Shell
 from wheelmoor.tools.shell.installed import Distribution
 from wheelmoor.tools.shell.links import Installer
 from wheelmoor.tools.venv import state
@@ -20,10 +20,11 @@ def is_filled(venv: Venv) -> bool:
     return state.load(venv, "shell.json").get("filled", [])[1:] == [str(venv.root)]
 
 
-def fill(shell: Shell, venv: Venv, pin_file: str, *, is_reset: bool) -> None:
+def fill(shell: Shell, venv: Venv, top: str, pin_file: str, *, is_reset: bool) -> None:
     """Installs the pinned packages that the venv should have, and removes outdated ones.
 
-    `pin_file` is empty if it is not known. If this run is killed, the next one finishes the job.
+    The project's `top` folder and `pin_file` are empty if they are not known. If this run is
+    killed, the next one finishes the job.
     """
     last, installer = state.load(venv, "shell.json"), Installer(shell, venv.root)
     infos = installer.info_folders()
@@ -33,20 +34,21 @@ def fill(shell: Shell, venv: Venv, pin_file: str, *, is_reset: bool) -> None:
         )
         for name, info in infos.items()
     }
-    local = [*(package.name for package in shell.local), *shell.left_to_uv]
+    local = dict.fromkeys(shell.left_to_uv, installed.LOCAL)
+    local |= {package.name: _local_identity(package, top) for package in shell.local}
     now = {
         "pin": [shell.pin],
         # A reset keeps the old checksum. It runs inside the shell, where the pin file may have
         # changed since the shell was built.
         "checksum": last.get("checksum", []) if is_reset else [pin.checksum(pin_file)],
         "versions": [f"{name} {identity}" for name, identity in identities.items()],
-        "local": local,
+        "local": [f"{name} {identity}" for name, identity in local.items()],
         "libraries": list(shell.libraries),
         "filled": [shell.environment, str(venv.root)],
     }
     present = installed.in_site(venv.root / shell.site)
-    outdated = managed.outdated(venv, present, identities | dict.fromkeys(local, pin.LOCAL))
-    outdated += sorted(present.keys() & last.get("local", ()))
+    outdated = managed.outdated(venv, present, identities | local)
+    outdated += sorted(present.keys() & installed.local_identities(last))
     outdated = [name for name in outdated if name not in local]
     has_leftovers = any(p.is_from_store and n not in identities for n, p in present.items())
     if last.get("filled") == now["filled"] and not (is_reset or outdated or has_leftovers):
@@ -84,6 +86,11 @@ def fill(shell: Shell, venv: Venv, pin_file: str, *, is_reset: bool) -> None:
     state.save(venv, "shell.json", now | {"unowned": unowned})
 
 
+def _local_identity(package: Local, top: str) -> str:
+    origin = installed.local_origin(Path(top, package.location), is_editable=package.is_editable)
+    return installed.identity(installed.LOCAL, origin if top else "")
+
+
 def _is_wanted(
     package: Distribution | None, identity: str, earlier_identity: str | None, pinned_at: float
 ) -> bool:
@@ -93,6 +100,6 @@ def _is_wanted(
         return has_moved
     if package.is_from_store:
         return True
-    if package.identity == identity:
+    if package.matches(identity):
         return has_moved
     return package.is_from_index and has_moved and package.install_time <= pinned_at

@@ -14,6 +14,8 @@ from wheelmoor.tools.venv.environment import Venv
 
 PINNED = "wheelmoor-pinned"
 """This file is in the dist-info folder of a package that a project's shell took from the store."""
+LOCAL = "local"
+"""Stands for the version of a package that uv installs, which can change without a new pin."""
 
 
 class Distribution(NamedTuple):
@@ -49,8 +51,21 @@ class Distribution(NamedTuple):
         return {}
 
     @property
-    def identity(self) -> str:
-        return identity(self.version, origin(self.direct_url))
+    def has_config_settings(self) -> bool:
+        """Whether uv built it with settings for its back end, such as those of `-C`."""
+        with contextlib.suppress(OSError, ValueError):
+            return "config_settings" in json.loads((self.info / "uv_build.json").read_bytes())
+        return False
+
+    def matches(self, identity: str) -> bool:
+        """Whether it is the package that has this identity in a pin."""
+        version, _, wanted = identity.partition(" ")
+        if self.is_from_index:  # The pin may have the URL of an index's file.
+            return version == self.version
+        is_anywhere = identity == LOCAL
+        return version in (LOCAL, self.version) and (
+            is_anywhere or wanted == origin(self.direct_url)
+        )
 
     @property
     def install_time(self) -> int:
@@ -90,7 +105,13 @@ def origin(direct_url: Mapping[str, Any]) -> str:
     """The commit, URL or path that a package came from. It is empty for an index."""
     if commit := direct_url.get("vcs_info", {}).get("commit_id"):
         return str(commit)
-    return place(direct_url.get("url", ""))
+    where = place(direct_url.get("url", ""))
+    is_editable = direct_url.get("dir_info", {}).get("editable")
+    return local_origin(where, is_editable=True) if is_editable else where
+
+
+def local_origin(path: str | Path, *, is_editable: bool) -> str:
+    return f"{'editable ' if is_editable else ''}{os.path.realpath(path)}"
 
 
 def place(url: str) -> str:
@@ -106,6 +127,11 @@ def pinned_identities(shell: state.Lists) -> dict[str, str]:
     `shell` is the content of the venv's shell.json.
     """
     return dict(line.split(maxsplit=1) for line in shell.get("versions", ()))
+
+
+def local_identities(shell: state.Lists) -> dict[str, str]:
+    """The same for the packages that uv installs."""
+    return dict(line.split(maxsplit=1) for line in shell.get("local", ()))
 
 
 def in_site(site: Path) -> dict[str, Distribution]:

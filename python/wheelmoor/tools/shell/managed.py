@@ -7,12 +7,11 @@ pin and the lock as it is made, and managed.json keeps the entry that it matched
 
 import contextlib
 import json
-import os
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from wheelmoor.tools.shell import installed, pin
+from wheelmoor.tools.shell import installed
 from wheelmoor.tools.shell.installed import Distribution
 from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
@@ -53,7 +52,9 @@ def _origin(kind: str, source: str, lock_folder: Path) -> str:
     """What `installed.origin` gives for a package that was installed from this source."""
     if kind == "git":
         return source.rpartition("#")[2]
-    return installed.place(source) if kind == "url" else os.path.realpath(lock_folder / source)
+    if kind == "url":
+        return installed.place(source)
+    return installed.local_origin(lock_folder / source, is_editable=kind == "editable")
 
 
 def is_local(lock: Entries, name: str) -> bool:
@@ -74,18 +75,24 @@ def load(venv: Venv, present: Mapping[str, Distribution]) -> state.Lists:
     }
 
 
+def last_installed(venv: Venv) -> list[str]:
+    """The packages that were installed for the pin or the lock, when `note` last ran."""
+    return [name for name, record in state.load(venv, _FILE).items() if any(record[:1])]
+
+
 def note(
     venv: Venv,
     present: Mapping[str, Distribution],
     filled_with: Collection[str],
     pinned: Mapping[str, str],
+    lock: Entries | None,
 ) -> state.Lists:
     """Records in managed.json which packages match the pin or the lock, and returns the records.
 
     `filled_with` are the packages of the pin that last filled the venv, and `pinned` are those of
     the pin as it is now.
     """
-    earlier, lock, records = load(venv, present), lock_entries(venv), {}
+    earlier, records = load(venv, present), {}
     for name in {*filled_with, *present}:
         package = present.get(name)
         if package and package.is_from_store:
@@ -127,7 +134,7 @@ def _install_time(package: Distribution | None) -> str:
 def _is_as_pinned(package: Distribution | None, identity: str | None) -> bool:
     if package is None:
         return identity is None
-    return not package.is_from_index if identity == pin.LOCAL else identity == package.identity
+    return identity is not None and package.matches(identity)
 
 
 def _is_as_locked(package: Distribution | None, entry: str) -> bool:
@@ -136,8 +143,5 @@ def _is_as_locked(package: Distribution | None, entry: str) -> bool:
     if package.is_from_index:
         return entry == package.version
     version, _, source = entry.partition(" ")
-    kind, _, origin = source.partition(" ")
-    direct_url = package.direct_url
-    if direct_url.get("dir_info", {}).get("editable") and kind != "editable":
-        return False
-    return origin == installed.origin(direct_url) and version in ("", package.version)
+    origin = source.partition(" ")[2]
+    return origin == installed.origin(package.direct_url) and version in ("", package.version)

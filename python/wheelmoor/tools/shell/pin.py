@@ -14,12 +14,6 @@ from wheelmoor.tools.shell import installed
 from wheelmoor.tools.venv import settings, state
 from wheelmoor.tools.venv.environment import Venv
 
-LOCAL = "local"
-"""The placeholder for the identity of a package that uv installs.
-
-The real version of such a package can change without a new pin.
-"""
-
 
 def checksum(file: str) -> str:
     """It is empty if the file can't be read."""
@@ -35,7 +29,7 @@ def identities(venv: Venv, shell: state.Lists) -> dict[str, str]:
             # In the middle of a merge, the file has conflict markers.
             with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
                 return _identities_in(file, venv)
-    return installed.pinned_identities(shell) | dict.fromkeys(shell["local"], LOCAL)
+    return installed.pinned_identities(shell) | installed.local_identities(shell)
 
 
 def _identities_in(file: str, venv: Venv) -> dict[str, str]:
@@ -48,13 +42,15 @@ def _identities_in(file: str, venv: Venv) -> dict[str, str]:
         file_record = (
             pin["wheels"][entry["wheel"]] if "wheel" in entry else pin["sources"][entry["source"]]
         )
-        found[name] = _identity(file_record)
+        found[name] = _identity(file_record, Path(file).parent)
     return found
 
 
-def _identity(record: Mapping[str, Any]) -> str:
+def _identity(record: Mapping[str, Any], pin_folder: Path) -> str:
     if record.get("kind") == "local":
-        return LOCAL
+        is_editable = bool(record.get("editable") or record.get("project"))
+        origin = installed.local_origin(pin_folder / record["location"], is_editable=is_editable)
+        return installed.identity(installed.LOCAL, origin)
     url = "" if "index" in record else record.get("url", "")
     return installed.identity(record["version"], record.get("rev") or installed.place(url))
 

@@ -4,7 +4,6 @@ The shell's scripts run those commands, so that uv has the user's own settings a
 syncs are inexact, because an exact sync would remove what was installed by hand.
 """
 
-import contextlib
 import os
 from collections.abc import Iterable
 
@@ -23,22 +22,8 @@ def request(venv: Venv, pin_file: str, *, without: Iterable[str]) -> None:
 
 
 def request_local(venv: Venv, pin_file: str, names: Iterable[str]) -> None:
-    _write(venv, LOCAL_OPTIONS, pin_file, ["--all-packages", *map(_only, names)])
-
-
-def cancel_local_for(venv: Venv, by_hand: Iterable[str]) -> None:
-    """Cancels the sync of the local packages if it names a package that was installed by hand.
-
-    The sync may name torch, for `match-runtime`, and would then replace the user's own torch.
-    """
-    file = state.home(venv) / LOCAL_OPTIONS
-    with contextlib.suppress(FileNotFoundError):
-        if set(os.fsdecode(file.read_bytes()).split("\0")).intersection(map(_only, by_hand)):
-            file.unlink()
-
-
-def _only(name: str) -> str:
-    return f"--only-install-package={name}"
+    only = [f"--only-install-package={name}" for name in names]
+    _write(venv, LOCAL_OPTIONS, pin_file, ["--all-packages", *only])
 
 
 def _write(venv: Venv, name: str, pin_file: str, options: list[str]) -> None:
