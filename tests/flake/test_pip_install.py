@@ -10,9 +10,8 @@ def test_installed_command_works_outside_the_checkout(root, tmp_path, source):
     if source == "git":
         requirement = f"git+file://{root}"
     else:  # A copy, as setuptools leaves a build folder in the source.
-        requirement = shutil.copytree(
-            root, tmp_path / "copy", ignore=shutil.ignore_patterns(".*", "build", "result*")
-        )
+        ignore = shutil.ignore_patterns(".*", "build", "result*")
+        requirement = shutil.copytree(root, tmp_path / "copy", symlinks=True, ignore=ignore)
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     subprocess.run([tmp_path / "venv/bin/pip", "install", "--quiet", requirement], check=True)
 
