@@ -23,6 +23,7 @@ pkgs.mkShell {
 
   # stdenv would add $PWD/outputs/out/lib to the linker's flags, which breaks if $PWD has a space.
   NIX_NO_SELF_RPATH = true;
+  hardeningDisable = [ "format" ]; # It refuses code that compiles elsewhere, such as `printf(text)`.
   WHEELMOOR_LIBS = pkgs.lib.makeLibraryPath libraries;
   WHEELMOOR_ALLOW_MISSING = pkgs.lib.concatStringsSep ":" allowMissing;
 

@@ -29,6 +29,18 @@ in
     ldd main | grep inner/libinner.so
   '';
 
+  hardening = check "a-format-must-be-a-literal" { } ''
+    if cc -c -xc - 2>said <<<$'#include <stdio.h>\nvoid say(char *text) { printf(text); }'; then exit 1; fi
+    grep -F Werror=format-security said
+  '';
+
+  fixup = check "fixup-moves-and-compresses-files" { } ''
+    mkdir -p $out/{doc,man,sbin,lib/systemd/user}
+    touch $out/{doc/a,man/a.1,sbin/a,lib/systemd/user/a}
+    fixupPhase
+    ls $out/{share/doc/a,share/man/a.1.gz,bin/a,share/systemd/user/a}
+  '';
+
   loader = check "the-loader-finds-glibc" { } ''
     cc -xc - -o main -Wl,--no-as-needed -lm <<<'int main(void) { return 0; }'
     patchelf --remove-rpath main

@@ -505,6 +505,15 @@ def test_native_code_may_use_zlib_as_on_the_host(shell_project):
     assert project.python(shown).startswith("1.")
 
 
+def test_native_code_compiles_without_nixpkgs_format_check(shell_project, url):
+    source = C_SOURCE + "\nvoid say(const char *text) { fprintf(stderr, text); }"
+    project = shell_project(BACK_ENDS["setuptools"] | {"fast.c": source})
+    shown = "import fast; print(fast.__name__)"
+    assert project.shell(f"python -c '{shown}'").strip() == project.python(shown) == "fast"
+    compile_ = "cc -c -xc - -o /dev/null <<<$'#include <stdio.h>\\nvoid f(char *s) { printf(s); }'"
+    project.nix("develop", f"{url}#uv", "-c", "bash", "-c", compile_)
+
+
 @pytest.mark.parametrize("back_end", ["setuptools", *SLOW])
 def test_native_code_is_rebuilt_with_the_pinned_tools(shell_project, back_end):
     project = shell_project(BACK_ENDS[back_end])

@@ -83,6 +83,19 @@ in
       bare ${environment.interpreter} -c 'from log import WORD; import space.log.first, space.log.second'
     '';
 
+  data-files-stay-where-pip-puts-them =
+    let
+      files = "{doc/a,info/a,man/a.1,share/man/man1/a.1,sbin/a,lib/systemd/user/a.service}";
+      environment = environmentOf {
+        filed = "touch filed.py; for file in filed-1.0.data/data/${files}; do install -Dm644 /dev/null $file; done";
+      };
+    in
+    sandboxed "data-files-stay-where-pip-puts-them" ''
+      cd ${environment}
+      ls ${files}
+      [[ ! -e bin/a && ! -e share/systemd ]]
+    '';
+
   record-follows-patched-shebangs =
     let
       environment = environmentOf {

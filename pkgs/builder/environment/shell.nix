@@ -183,6 +183,7 @@ lib.makeOverridable (
     UV_PYTHON_DOWNLOADS = "never";
     # stdenv would add $PWD/outputs/out/lib to the linker's flags, which breaks if $PWD has a space.
     NIX_NO_SELF_RPATH = true;
+    hardeningDisable = [ "format" ]; # It refuses code that compiles elsewhere, such as `printf(text)`.
 
     shellHook = ''
       # Nix has put each tool's own Python packages on PYTHONPATH, where they would hide the pinned ones.

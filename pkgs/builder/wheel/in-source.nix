@@ -33,6 +33,7 @@ pkgs.stdenv.mkDerivation (
       runHook postConfigure
     '';
 
+    hardeningDisable = [ "format" ]; # It refuses code that compiles elsewhere, such as `printf(text)`.
     dontFixup = true;
   }
   // attrs

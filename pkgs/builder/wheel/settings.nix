@@ -80,6 +80,13 @@ route: package:
   dontStrip = true; # On macOS too, where nothing is repaired.
   noAuditTmpdir = true; # That audit would read every file again, after repair has audited them.
   dontUsePythonImportsCheck = true;
+
+  # A wheel's data files stay as pip installs them. stdenv would move some, and compress or edit others.
+  dontGzipMan = true;
+  dontMoveSbin = true;
+  dontMoveSystemdUserUnits = true;
+  dontPruneLibtoolFiles = true;
+  forceShare = [ "no-such-folder" ]; # An empty list would mean doc, info and man.
 }
 # These are empty lists, so that an override can write `old.exclude ++ [ … ]`.
 // lib.genAttrs [

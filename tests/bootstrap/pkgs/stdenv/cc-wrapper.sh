@@ -3,6 +3,7 @@
 export PATH=@binutils@/bin
 flags=(--sysroot=/nonexistent -B@glibc@/lib -B@binutils@/bin
     -idirafter @glibc@/include/x86_64-linux-gnu -idirafter @glibc@/include)
+[[ " ${NIX_HARDENING_ENABLE-} " != *" format "* ]] || flags+=(-Wformat -Werror=format-security)
 # The linker must follow the search paths of the libraries that it is given, and no default ones.
 link=("-Wl,--sysroot=/,-nostdlib" -L@glibc@/lib -L@gccLib@/lib "-Wl,-rpath,@glibc@/lib:@gccLib@/lib")
 loader=("-Wl,-dynamic-linker,@glibc@/lib/ld-linux-x86-64.so.2")

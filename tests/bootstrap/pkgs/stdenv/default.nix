@@ -96,6 +96,7 @@ let
       echo ${glibc} >$out/nix-support/orig-libc
       echo "export CC=gcc CXX=g++ NIX_CC=$out NIX_BINTOOLS=$out" >$out/nix-support/setup-hook
       cat >>$out/nix-support/setup-hook <<'EOF'
+      export NIX_HARDENING_ENABLE=''${NIX_HARDENING_ENABLE-format}
       addCompilerPaths() {
         if [[ -d $1/include ]]; then export NIX_CFLAGS_COMPILE+=" -isystem $1/include"; fi
         if [[ $(echo "$1"/lib/lib*) == /* ]]; then export NIX_LDFLAGS+=" -L$1/lib"; fi

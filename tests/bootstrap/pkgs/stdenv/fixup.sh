@@ -19,6 +19,33 @@ auditTmpdir() {
 
 auditOutput() { [[ -n ${noAuditTmpdir-} ]] || auditTmpdir "$prefix"; }
 
+moveToShare() {
+    local folder folders=()
+    concatTo folders forceShare
+    [[ -n ${folders[*]} ]] || folders=(doc info man)
+    for folder in "${folders[@]}"; do
+        [[ -d $out/$folder && ! -d $out/share/$folder ]] || continue
+        mkdir -p "$out/share" && mv "$out/$folder" "$out/share"
+    done
+}
+
+compressManPages() {
+    [[ -z ${dontGzipMan-} && -d $prefix/share/man ]] || return 0
+    find "$prefix/share/man" -type f ! -name '*.gz' -exec gzip --no-name --force {} +
+}
+
+# Moves the files of one folder of the output into another, and leaves a link.
+mergeFolder() {
+    [[ -d $prefix/$1 && ! -L $prefix/$1 ]] || return 0
+    mkdir -p "$prefix/$2" && cp -aT "$prefix/$1" "$prefix/$2" && rm -r "${prefix:?}/$1"
+    ln -sr "$prefix/$2" "$prefix/$1"
+}
+
+moveFolders() {
+    [[ -n ${dontMoveSbin-} ]] || mergeFolder sbin bin
+    [[ -n ${dontMoveSystemdUserUnits-} ]] || mergeFolder lib/systemd/user share/systemd/user
+}
+
 stripBinaries() {
     [[ -z ${dontStrip-} ]] && command -v strip >/dev/null || return 0
     local file

@@ -55,7 +55,8 @@ findInputs pkgsBuildHost ${nativeBuildInputs[*]-} $defaultNativeBuildInputs
 # shellcheck disable=SC2048,SC2086
 findInputs pkgsHostTarget ${buildInputs[*]-} ${propagatedBuildInputs[*]-}
 activate -1 "${pkgsBuildHost[@]}"
-fixupOutputHooks+=(shrinkRpaths auditOutput patchOutputShebangs stripBinaries)
+preFixupHooks+=(moveToShare)
+fixupOutputHooks+=(shrinkRpaths auditOutput compressManPages moveFolders patchOutputShebangs stripBinaries)
 postFixupHooks+=(refuseBrokenLinks)
 activate 0 "${pkgsHostTarget[@]}"
 runEnvHooks envBuildHostHook "${pkgsBuildHost[@]}"

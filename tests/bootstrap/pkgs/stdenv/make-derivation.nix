@@ -43,6 +43,7 @@ let
         removeAttrs attrs [
           "checkInputs"
           "env"
+          "hardeningDisable"
           "installCheckInputs"
           "meta"
           "nativeCheckInputs"
@@ -58,6 +59,8 @@ let
             system
             ;
           __ignoreNulls = true;
+          # Of nixpkgs' hardening, the stand-in has the one flag that makes a compilation fail.
+          NIX_HARDENING_ENABLE = if lib.elem "format" attrs.hardeningDisable or [ ] then "" else null;
           builder = stdenv.shell;
           args =
             attrs.args or [
