@@ -25,6 +25,7 @@ version = "9"
 [build-system]
 requires = ["setuptools"]
 """
+REMOVED = "wheelmoor: removed what is no longer in wheels.json: {}."
 TAG = "py3-none-manylinux_2_28_x86_64"
 
 
@@ -141,9 +142,13 @@ def test_the_venv_follows_a_switch_of_branches(project):
     project.git("commit", "--quiet", "--all", "--message=with six")
     has = "python -c 'import importlib.util as u; print(*map(bool, map(u.find_spec, {})))'"
     has = has.format('("mdurl", "six")')
-    for expected in ("False True\n", "True False\n", "False True\n"):
+    for expected in (
+        ("False True\n", []),
+        ("True False\n", [REMOVED.format("six")]),
+        ("False True\n", [REMOVED.format("mdurl")]),
+    ):
         done = project.entered(has)
-        assert (done.stdout, ours(done)) == (expected, [])
+        assert (done.stdout, ours(done)) == expected
         project.git("checkout", "--quiet", "-")
 
 
@@ -157,7 +162,7 @@ def test_what_was_pinned_in_the_shell_follows_a_switch_of_branches(project):
     project.git("checkout", "--quiet", "-")
     (project.folder / "uv.lock").unlink()  # git ignores it here.
     done = project.entered(seen)
-    assert (done.stdout, ours(done)) == (before, [])
+    assert (done.stdout, ours(done)) == (before, [REMOVED.format("six")])
 
 
 @pytest.mark.parametrize("is_entered_between", [False, True])
@@ -174,7 +179,7 @@ def test_another_branchs_folders_give_way_to_the_pin(project, is_entered_between
     project.git("checkout", "--quiet", "-")
     (project.folder / "uv.lock").unlink()
     done = project.entered(seen)
-    assert (done.stdout, ours(done)) == (before, [])
+    assert (done.stdout, ours(done)) == (before, [REMOVED.format("util")])
 
 
 def test_a_package_installed_by_hand_keeps_a_dependency_that_the_pin_drops(project):
@@ -229,6 +234,30 @@ def test_following_the_lock_keeps_what_was_installed_by_hand(branches):
     assert re.fullmatch(r"idna==3.8 mdurl==\S+ mine==1 six==1.16.0 util==9\n", listed)
 
 
+@pytest.mark.parametrize("is_pinned", [False, True])
+@pytest.mark.parametrize("version", ["1.16.0", "1.15.0"])
+def test_a_package_added_by_hand_outlives_a_branch_that_has_it(branches, is_pinned, version):
+    if is_pinned:
+        branches.shell("unset UV_CONSTRAINT; wheelmoor pin")
+        branches.git("commit", "--quiet", "--all", "--message=pinned")
+    branches.git("checkout", "--quiet", "-")
+    branches.shell(f"unset UV_CONSTRAINT; uv pip install six=={version}")
+    for _ in range(2):
+        branches.git("checkout", "--quiet", "-")
+        done = branches.entered("python -c 'import six'")
+    assert any(re.search(r"six \S+ added", line) for line in ours(done)), done.stderr
+    assert branches.shell(f"wheelmoor venv --reset >&2; {LISTED}") == branches.first
+
+
+def test_a_package_added_by_hand_follows_the_pin_once_the_user_has_pinned_it(project):
+    project.git("commit", "--quiet", "--all", "--message=first")
+    project.shell("uv pip install six; uv add six; wheelmoor pin")
+    project.entered()
+    project.git("checkout", "--quiet", ".")
+    (project.folder / "uv.lock").unlink()
+    assert ours(project.entered("! python -c 'import six'")) == [REMOVED.format("six")]
+
+
 def test_following_the_lock_keeps_what_was_removed_by_hand(branches):
     branches.shell("uv sync --no-dev; uv pip uninstall six util")
     for _ in range(2):
@@ -273,7 +302,8 @@ def test_the_shell_opens_if_the_lock_cannot_be_followed(branches, monkeypatch):
         offline.setenv("UV_OFFLINE", "1")
         offline.setenv("UV_NO_CACHE", "1")
         done = branches.entered("python -c 'import app, idna'")
-        assert "`uv sync` failed" in ours(done)[0]
+        removed, failed, *_ = ours(done)
+        assert removed.endswith("uv.lock: mdurl.") and "`uv sync` failed" in failed
     assert branches.shell(LISTED) == branches.other
 
     lock = branches.folder / "uv.lock"

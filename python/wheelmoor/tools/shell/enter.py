@@ -156,17 +156,18 @@ def _remove_unlocked(
 ) -> None:
     """Removes the packages that uv.lock has dropped."""
     dropped = present.keys() - {*by_hand, *locked}
-    if dropped := dropped - removal.required_by(by_hand & present.keys(), dropped, present, shell):
+    if needless := removal.needless(venv, shell, dropped, by_hand & present.keys(), present):
         # A lock with conflict markers only seems to lack packages. The sync reports it.
         with contextlib.suppress(documents.Unreadable):
             documents.toml(lock_file)
-            removal.remove(venv, [present[name] for name in sorted(dropped)])
+            removal.remove(venv, [present[name] for name in sorted(needless)])
+            removal.announce(needless, lock_file.name)
 
 
 def _drop_old_roots(entry: Entry, shell: Shell, venv: Venv, store: str) -> None:
     """Removes the garbage-collector roots that the venv no longer needs.
 
-    A package of an earlier pin keeps its roots while a package installed by hand requires it.
+    A package of an earlier pin keeps its roots for as long as it stays in the venv.
     """
     if state.load(venv, "shell.json")["filled"][0] != shell.environment:
         return  # The pin is stale, and the venv's links lead to an earlier pin's environment.

@@ -7,7 +7,7 @@ has removed stays away, until a later pin has another version of it.
 from math import inf
 from pathlib import Path
 
-from wheelmoor.tools.shell import installed, managed, pin, removal
+from wheelmoor.tools.shell import added, installed, managed, pin, removal
 from wheelmoor.tools.shell.description import Local, Shell
 from wheelmoor.tools.shell.installed import Distribution
 from wheelmoor.tools.shell.links import Installer
@@ -58,6 +58,8 @@ def fill(shell: Shell, venv: Venv, top: str, pin_file: str, *, is_reset: bool) -
     if is_reset:
         wanted = list(infos)
         unwanted = {name for name in present if name in wanted or name not in local}
+        needless: set[str] = set()
+        added.forget(venv, present)
     else:
         pinned_at = Path(pin_file).stat().st_mtime_ns if pin_file else inf
         forced = {*outdated, *last.get("pending", ())}
@@ -72,12 +74,14 @@ def fill(shell: Shell, venv: Venv, top: str, pin_file: str, *, is_reset: bool) -
         unwanted |= present.keys() & {*wanted, *outdated}
         by_hand = present.keys() - {*unwanted, *local}
         dropped = unwanted.difference(identities, local)
-        unwanted -= removal.required_by(by_hand, dropped, present, shell)
+        needless = removal.needless(venv, shell, dropped, by_hand, present)
+        unwanted -= dropped - needless
     state.save(venv, "shell.json", last | {"filled": [], "pending": wanted})
 
     for path in last.get("unowned", ()):
         (venv.root / path).unlink(missing_ok=True)
     removal.remove(venv, [present[name] for name in sorted(unwanted)])
+    removal.announce(needless, shell.pin)
     for name in wanted:
         installer.install(name, infos[name])
     unowned = installer.unowned(infos)
