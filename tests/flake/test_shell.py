@@ -95,9 +95,16 @@ def test_uv_add_is_the_whole_step(project):
     assert "interpreter: /nix/store/" in project.shell(f"readelf -l {VENV}/bin/ruff")
     assert ours(project.entered()) == [line]
 
-    project.shell("wheelmoor pin; git add .")
-    done = project.entered(f"python -c 'import numpy'; readlink {VENV}/lib/*/site-packages/numpy")
-    assert ours(done) == [] and done.stdout.startswith("/nix/store/")
+    numpy = f"{VENV}/lib/python3.13/site-packages/numpy"
+    project.shell(f"sed -i '$a MINE = 1' {numpy}/__init__.py; wheelmoor pin; git add .")
+    assert ours(project.entered("python -c 'from numpy import MINE'")) == []
+    assert project.shell(f"wheelmoor venv --reset >&2; readlink {numpy}").startswith("/nix/store/")
+
+
+def test_a_downgrade_by_hand_outlives_the_next_pin(project):
+    project.shell("unset UV_CONSTRAINT; uv add six; uv pip install six==1.15.0; wheelmoor pin")
+    done = project.entered("python -c 'import six; print(six.__version__)'")
+    assert done.stdout == "1.15.0\n" and "six 1.15.0 in place of" in ours(done)[0]
 
 
 def test_what_the_user_installs_wins_until_a_reset(project):
@@ -236,23 +243,23 @@ def test_following_the_lock_keeps_what_was_installed_by_hand(branches):
 
 @pytest.mark.parametrize("is_pinned", [False, True])
 @pytest.mark.parametrize("version", ["1.16.0", "1.15.0"])
-def test_a_package_added_by_hand_outlives_a_branch_that_has_it(branches, is_pinned, version):
+def test_an_install_by_hand_outlives_a_branch_that_has_it(branches, is_pinned, version):
     if is_pinned:
         branches.shell("unset UV_CONSTRAINT; wheelmoor pin")
         branches.git("commit", "--quiet", "--all", "--message=pinned")
     branches.git("checkout", "--quiet", "-")
-    branches.shell(f"unset UV_CONSTRAINT; uv pip install six=={version}")
+    branches.shell(f"unset UV_CONSTRAINT; uv pip install six=={version} idna==3.7")
     for _ in range(2):
         branches.git("checkout", "--quiet", "-")
-        done = branches.entered("python -c 'import six'")
-    assert any(re.search(r"six \S+ added", line) for line in ours(done)), done.stderr
+        assert re.match(rf"idna==3.7 (mdurl\S+ )?six=={version}\s", branches.shell(LISTED))
     assert branches.shell(f"wheelmoor venv --reset >&2; {LISTED}") == branches.first
 
 
 def test_a_package_added_by_hand_follows_the_pin_once_the_user_has_pinned_it(project):
     project.git("commit", "--quiet", "--all", "--message=first")
-    project.shell("uv pip install six; uv add six; wheelmoor pin")
-    project.entered()
+    project.shell("uv pip install six; uv add six")
+    assert "will want `wheelmoor pin`" in ours(project.entered("wheelmoor pin"))[0]
+    assert ours(project.entered()) == []
     project.git("checkout", "--quiet", ".")
     (project.folder / "uv.lock").unlink()
     assert ours(project.entered("! python -c 'import six'")) == [REMOVED.format("six")]
@@ -261,7 +268,7 @@ def test_a_package_added_by_hand_follows_the_pin_once_the_user_has_pinned_it(pro
 def test_following_the_lock_keeps_what_was_removed_by_hand(branches):
     branches.shell("uv sync --no-dev; uv pip uninstall six util")
     for _ in range(2):
-        assert branches.shell(f"test ! -e {VENV}/bin/pytest; {LISTED}") == "idna==3.7\n"
+        assert branches.shell(f"test ! -e {VENV}/bin/pytest; {LISTED}") == "idna==3.7 util==9\n"
     assert branches.shell(f"uv sync; {LISTED}") == branches.other
     for expected in (branches.first, branches.other):
         branches.git("checkout", "--quiet", "-")
@@ -577,9 +584,10 @@ def test_entering_keeps_the_users_own_install_of_the_project(shell_project, opti
     assert done.stdout == "wheel True\n" and "another install of fast" in ours(done)[0]
     assert project.shell(f"wheelmoor venv --reset >&2; {shown}").endswith(" False\n")
 
-    project.shell("uv pip uninstall fast")
-    done = project.entered("uv pip list")
-    assert "fast" not in done.stdout and "no fast" in ours(done)[0]
+
+def test_the_project_is_back_after_an_uninstall(project):
+    project.shell("uv pip uninstall app; cd /; ! python -c 'import app'")
+    assert ours(project.entered("cd /; python -c 'import app'")) == []
 
 
 def test_a_copied_project_runs_its_own_code(project):

@@ -1,6 +1,6 @@
 """Updates the state files of a project's venv after its packages have changed."""
 
-from wheelmoor.tools.shell import added, differences, installed, managed, pin, preload, removed
+from wheelmoor.tools.shell import differences, installed, managed, pin, preload, removed
 from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
 
@@ -15,8 +15,7 @@ def note(venv: Venv) -> str | None:
     preload.note(venv, shell, present, filled_with)
     were_present = {*filled_with, *managed.last_installed(venv)}
     records = managed.note(venv, present, filled_with, pinned, lock)
-    added.note(venv, set(managed.by_hand(present, records)) - {*pinned, *(lock or ())}, present)
     gone = were_present - {*present, *records}
-    absent = removed.note(venv, gone, present, removed.wanted(lock, pinned))
-    from_lock = [name for name, (_, file, _) in records.items() if file == "lock"]
-    return differences.note(venv, shell["pin"][0], present, pinned, from_lock, absent)
+    removed.note(venv, gone, present, removed.wanted(lock, pinned))
+    from_lock = managed.as_locked(present, records, lock)
+    return differences.note(venv, shell["pin"][0], present, pinned, from_lock)

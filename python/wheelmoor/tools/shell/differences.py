@@ -17,14 +17,13 @@ def note(
     present: Mapping[str, Distribution],
     pinned: Mapping[str, str],
     from_lock: Collection[str],
-    removed: Collection[str],
 ) -> str | None:
     """Saves the line on how the venv differs from its pin, for enter-shell.sh to print.
 
     Returns the line if a difference is new. The latest differences come first, and among those the
     packages that the user asked for.
     """
-    found = _differences(present, pinned, removed)
+    found = _differences(present, pinned)
     earlier = state.load(venv, "differences.json")
     old = [name for name in earlier if earlier[name] == [found.get(name)]]
     new = [name for name in found if name not in old]
@@ -39,20 +38,15 @@ def note(
     return line if new else None
 
 
-def _differences(
-    present: Mapping[str, Distribution], pinned: Mapping[str, str], removed: Collection[str]
-) -> dict[str, str]:
+def _differences(present: Mapping[str, Distribution], pinned: Mapping[str, str]) -> dict[str, str]:
     found = {}
     for name in sorted({*present, *pinned}):
         package, identity = present.get(name), pinned.get(name, "")
         version = identity.partition(" ")[0]
         if version == installed.LOCAL:
             has_folder = identity != version
-            if name in removed:  # Any other that is absent is about to be installed.
-                found[name] = f"no {name}"
-            elif (
-                package and has_folder and not (package.is_from_store or package.matches(identity))
-            ):
+            # One that is absent is about to be installed.
+            if package and has_folder and not (package.is_from_store or package.matches(identity)):
                 found[name] = f"another install of {name}"
         elif package is None:
             found[name] = f"no {name}"

@@ -143,7 +143,10 @@ def _changed_by_hand(
     if not builds.has_config_settings(shell, entry.top):
         names |= {name for name, package in present.items() if package.has_config_settings}
     pinned = pin.identities(venv, state.load(venv, "shell.json"))
-    return names | (removed.by_hand(venv, removed.wanted(locked, pinned)) - present.keys())
+    absent = removed.by_hand(venv, removed.wanted(locked, pinned)) - present.keys()
+    # The project's own packages are installed again, whoever removed them.
+    absent -= {package.name for package in shell.local}
+    return names | {name for name in absent if not managed.is_local(locked or {}, name)}
 
 
 def _remove_unlocked(
@@ -156,7 +159,7 @@ def _remove_unlocked(
 ) -> None:
     """Removes the packages that uv.lock has dropped."""
     dropped = present.keys() - {*by_hand, *locked}
-    if needless := removal.needless(venv, shell, dropped, by_hand & present.keys(), present):
+    if needless := dropped - removal.required_by(by_hand & present.keys(), dropped, present, shell):
         # A lock with conflict markers only seems to lack packages. The sync reports it.
         with contextlib.suppress(documents.Unreadable):
             documents.toml(lock_file)

@@ -1,13 +1,13 @@
 """Brings a project's venv up to date with its pin, and keeps what the user has done to it.
 
-A package that the user has installed by hand in place of a pinned one stays, and one that the user
-has removed stays away, until a later pin has another version of it.
+A package that the user has installed by hand stays. So does one that uv installed and that matches
+the pin, since the user may have edited it. One that the user has removed stays away, until a later
+pin has another version of it.
 """
 
-from math import inf
 from pathlib import Path
 
-from wheelmoor.tools.shell import added, installed, managed, pin, removal
+from wheelmoor.tools.shell import installed, managed, pin, removal
 from wheelmoor.tools.shell.description import Local, Shell
 from wheelmoor.tools.shell.installed import Distribution
 from wheelmoor.tools.shell.links import Installer
@@ -59,22 +59,21 @@ def fill(shell: Shell, venv: Venv, top: str, pin_file: str, *, is_reset: bool) -
         wanted = list(infos)
         unwanted = {name for name in present if name in wanted or name not in local}
         needless: set[str] = set()
-        added.forget(venv, present)
+        managed.compare_anew(venv)
     else:
-        pinned_at = Path(pin_file).stat().st_mtime_ns if pin_file else inf
         forced = {*outdated, *last.get("pending", ())}
         earlier = installed.pinned_identities(last)
         wanted = [
             name
             for name, identity in identities.items()
             if name in forced
-            or _is_wanted(present.get(name), identity, earlier.get(name), pinned_at)
+            or (present[name].is_from_store if name in present else identity != earlier.get(name))
         ]
         unwanted = {name for name, package in present.items() if package.is_from_store}
         unwanted |= present.keys() & {*wanted, *outdated}
         by_hand = present.keys() - {*unwanted, *local}
         dropped = unwanted.difference(identities, local)
-        needless = removal.needless(venv, shell, dropped, by_hand, present)
+        needless = dropped - removal.required_by(by_hand, dropped, present, shell)
         unwanted -= dropped - needless
     state.save(venv, "shell.json", last | {"filled": [], "pending": wanted})
 
@@ -93,17 +92,3 @@ def fill(shell: Shell, venv: Venv, top: str, pin_file: str, *, is_reset: bool) -
 def _local_identity(package: Local, top: str) -> str:
     origin = installed.local_origin(Path(top, package.location), is_editable=package.is_editable)
     return installed.identity(installed.LOCAL, origin if top else "")
-
-
-def _is_wanted(
-    package: Distribution | None, identity: str, earlier_identity: str | None, pinned_at: float
-) -> bool:
-    """Whether the pinned `identity` is to be taken from the store, in place of `package`."""
-    has_moved = identity != earlier_identity
-    if package is None:
-        return has_moved
-    if package.is_from_store:
-        return True
-    if package.matches(identity):
-        return has_moved
-    return package.is_from_index and has_moved and package.install_time <= pinned_at

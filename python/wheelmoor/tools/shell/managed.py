@@ -2,7 +2,8 @@
 
 `uv add six` and `uv pip install six` leave the same files. But after a switch to a branch that
 lacks six, it must be removed only if `uv add` installed it. So each install is compared with the
-pin and the lock as it is made, and managed.json keeps the entry that it matched.
+pin and the lock as it is made, and managed.json keeps the entry that it matched. An install that
+matched neither is kept in by-hand.json. It stays the user's, even if another branch's pin has it.
 """
 
 import contextlib
@@ -17,6 +18,7 @@ from wheelmoor.tools.venv import state
 from wheelmoor.tools.venv.environment import Venv
 
 _FILE = "managed.json"
+_BY_HAND_FILE = "by-hand.json"
 _ABSENT = ""
 """The entry and the install time of a package that is not there."""
 
@@ -92,10 +94,12 @@ def note(
     `filled_with` are the packages of the pin that last filled the venv, and `pinned` are those of
     the pin as it is now.
     """
-    earlier, records = load(venv, present), {}
+    earlier, earlier_by_hand, records = load(venv, present), state.load(venv, _BY_HAND_FILE), {}
     for name in {*filled_with, *present}:
         package = present.get(name)
         if package and package.is_from_store:
+            continue
+        if earlier_by_hand.get(name) == [_install_time(package)]:
             continue
         if _is_as_pinned(package, pinned.get(name)):
             records[name] = [_install_time(package), "pin", pinned.get(name, _ABSENT)]
@@ -107,7 +111,27 @@ def note(
                     records[name] = [_install_time(package), "lock", entry]
     if records != state.load(venv, _FILE):
         state.save(venv, _FILE, records)
+    now_by_hand = {name: [_install_time(present[name])] for name in by_hand(present, records)}
+    if now_by_hand != earlier_by_hand:
+        state.save(venv, _BY_HAND_FILE, now_by_hand)
     return records
+
+
+def compare_anew(venv: Venv) -> None:
+    """Has the next `note` compare the installs by hand with the pin and the lock again."""
+    state.save(venv, _BY_HAND_FILE, {})
+
+
+def as_locked(
+    present: Mapping[str, Distribution], records: state.Lists, lock: Entries | None
+) -> list[str]:
+    """The packages that followed the lock, or that were tried by hand and are now in it."""
+    tried = [
+        name
+        for name in by_hand(present, records)
+        if any(_is_as_locked(present[name], entry) for entry in (lock or {}).get(name, ()))
+    ]
+    return [name for name, (_, file, _) in records.items() if file == "lock"] + tried
 
 
 def by_hand(present: Mapping[str, Distribution], records: state.Lists) -> list[str]:

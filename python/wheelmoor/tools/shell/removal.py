@@ -8,22 +8,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from wheelmoor.core import record
-from wheelmoor.tools.shell import added, uv
+from wheelmoor.tools.shell import uv
 from wheelmoor.tools.shell.description import Shell
 from wheelmoor.tools.shell.installed import Distribution
 from wheelmoor.tools.venv.environment import Venv
-
-
-def needless(
-    venv: Venv,
-    shell: Shell,
-    dropped: set[str],
-    by_hand: Collection[str],
-    present: Mapping[str, Distribution],
-) -> set[str]:
-    """Those of the dropped packages that the user has not added, and that none of theirs needs."""
-    theirs = added.names(venv) & dropped
-    return dropped - theirs - _required_by({*by_hand, *theirs}, dropped, present, shell)
 
 
 def announce(names: Collection[str], file: str) -> None:
@@ -33,7 +21,7 @@ def announce(names: Collection[str], file: str) -> None:
         print(f"wheelmoor: removed what is no longer in {file}: {listed}.", file=sys.stderr)
 
 
-def _required_by(
+def required_by(
     dependants: Collection[str],
     dropped: Collection[str],
     present: Mapping[str, Distribution],

@@ -17,8 +17,8 @@ def wanted(lock: Entries | None, pinned: Mapping[str, str]) -> Entries:
     return {name: [identity] for name, identity in pinned.items()} if lock is None else lock
 
 
-def note(venv: Venv, gone: Collection[str], present: Collection[str], entries: Entries) -> set[str]:
-    """Records the removals, and returns those that count.
+def note(venv: Venv, gone: Collection[str], present: Collection[str], entries: Entries) -> None:
+    """Records the removals.
 
     `gone` are the packages that were installed, and that the pin or the lock still wants.
     """
@@ -27,12 +27,7 @@ def note(venv: Venv, gone: Collection[str], present: Collection[str], entries: E
     now |= {name: old for name, old in earlier.items() if name not in present}
     if now != earlier:
         state.save(venv, _FILE, now)
-    return _counting(now, entries)
 
 
 def by_hand(venv: Venv, entries: Entries) -> set[str]:
-    return _counting(state.load(venv, _FILE), entries)
-
-
-def _counting(removals: state.Lists, entries: Entries) -> set[str]:
-    return {name for name, old in removals.items() if old == entries.get(name)}
+    return {name for name, old in state.load(venv, _FILE).items() if old == entries.get(name)}

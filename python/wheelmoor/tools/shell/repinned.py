@@ -6,7 +6,7 @@ made by hand. So the package must follow the next pin, for example after a switc
 
 from pathlib import Path
 
-from wheelmoor.tools.shell import added, changes, pin
+from wheelmoor.tools.shell import changes, managed
 from wheelmoor.tools.venv import environment, state
 
 
@@ -14,7 +14,6 @@ def note(folder: Path, pin_name: str) -> None:
     """`folder` is where the project was pinned."""
     for venv in filter(None, map(environment.at, folder.glob(".wheelmoor/venv*/"))):
         with environment.holding(venv):
-            shell = state.load(venv, "shell.json")
-            if shell.get("pin") == [pin_name]:
-                added.forget(venv, pin.identities(venv, shell))
+            if state.load(venv, "shell.json").get("pin") == [pin_name]:
+                managed.compare_anew(venv)
                 changes.note(venv)
