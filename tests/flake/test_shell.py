@@ -624,6 +624,35 @@ def test_a_build_requirement_may_match_the_runtime(shell_project, has_lock, monk
     assert project.shell(LISTED).startswith("idna==3.7 ")
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "uv add 'markupsafe>3.0.1'; uv run true",
+        "sed -i 's/==3.0.1/>3.0.1/' pyproject.toml; uv run true",
+        "uv pip install 'markupsafe>3.0.1'; uv pip install --reinstall --no-deps -e .",
+    ],
+    ids=["add", "edit", "pip"],
+)
+def test_a_build_leaves_the_pinned_runtime_when_the_project_does(
+    shell_project, change, monkeypatch
+):
+    setup = "import setuptools, importlib.metadata as m; setuptools.setup()\n"
+    setup += "print(m.version('markupsafe'), file=open('seen', 'w'))"
+    settings = '[build-system]\nrequires = ["setuptools", "markupsafe"]\n'
+    settings += '[project]\nname = "a"\nversion = "1"\ndependencies = ["markupsafe==3.0.1"]\n'
+    monkeypatch.delenv("UV_CONSTRAINT")
+    monkeypatch.delenv("UV_BUILD_CONSTRAINT", raising=False)
+    project = shell_project({"pyproject.toml": settings, "setup.py": setup, "a.py": ""})
+    script = f"cat seen; {change}; cat seen"
+    pinned, later = project.shell(script).split()
+    assert pinned == "3.0.1" != later
+
+
+def test_a_checkout_of_a_pinned_package_gets_that_packages_libraries(project):
+    project.give("libraries.idna = [ pkgs.libyaml ];")
+    project.shell("cc -xc - -lyaml -o /dev/null <<<$'#include <yaml.h>\\nint main() {}'")
+
+
 def test_entering_builds_with_a_native_requirement_that_is_not_pinned(shell_project):
     project = shell_project({"pyproject.toml": FOLDER.format("a"), "a.py": ""})
     settings = FOLDER.format("a").replace('"setuptools"', '"setuptools", "numpy"')

@@ -39,6 +39,7 @@ let
 
   buildEnvironments = map wheelSet.buildEnvironmentOf (filter (package: package.isBuilt) installedByUv);
   tools = shellTools { buildVenvs = map (build: build.python) buildEnvironments; };
+  allLibraries = lib.concatLists (lib.attrValues libraries);
   libraryFolders = map (drv: "${lib.getLib drv}/lib");
   basePython = programs.repairingPython python;
 
@@ -104,7 +105,7 @@ let
       }) installedByUv;
       install_local = installLocal;
       left_to_uv = namesOf (builtWithCargo ++ filter (package: package.isLocal) fromStore);
-      libraries = libraryFolders (lib.concatLists (lib.attrValues libraries));
+      libraries = libraryFolders allLibraries;
     }
   );
 
@@ -175,7 +176,8 @@ lib.makeOverridable (
         (pythonCommand "pip" "-m pip")
       ]
       ++ lib.optional (wheelSet.graph ? torch) (pythonCommand "gpu-check" "${../../apps/gpu_check.py}");
-    buildInputs = lib.concatMap (build: build.buildInputs) buildEnvironments;
+    # Any package may be built here, as from a checkout, so each one's `libraries` are inputs.
+    buildInputs = lib.unique (lib.concatMap (build: build.buildInputs) buildEnvironments ++ allLibraries);
     passthru = { inherit environment; };
 
     # If Poetry, a requirements file or `--without` has chosen the packages, `uv run` must not replace them.

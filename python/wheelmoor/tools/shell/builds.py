@@ -9,7 +9,7 @@ it depends on.
 import contextlib
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from packaging.utils import canonicalize_name
 from wheelmoor.builder.pin import documents
 from wheelmoor.builder.pin.documents import Unreadable
 from wheelmoor.core.repair import journal
-from wheelmoor.tools.shell import description, installed
+from wheelmoor.tools.shell import description, installed, pinned_tools
 from wheelmoor.tools.shell.description import Local, Shell
 from wheelmoor.tools.venv import environment, state
 
@@ -37,10 +37,15 @@ def write(shell: Shell, top: str, venv: Path) -> None:
     folders = _folders(shell.local, top)
     project = Path(top, shell.folder)
     settings = _uv_settings(project)
+    shared = {
+        package: pinned_tools.shared_with_runtime(shell, package, folder)
+        for package, folder in folders.items()
+    }
     fitting = [
         package
         for package, folder in folders.items()
-        if _pinned_tools_fit(shell, package, folder, settings, venv)
+        if pinned_tools.meet_requirements(shell, package, folder, settings, venv)
+        and pinned_tools.runtime_is_as_pinned(shell, shared[package], folder, venv)
     ]
     watched: list[Path] = []
     # Without pinned build tools, no edit can change the settings.
@@ -49,6 +54,8 @@ def write(shell: Shell, top: str, venv: Path) -> None:
             project / "uv.toml",
             *(f / "pyproject.toml" for f in [project, *folders.values()]),
         ]
+    if any(shared.values()):
+        watched += [venv / shell.site, project / "uv.lock"]
     files = {
         "watched": "".join(f"{file}\0" for file in dict.fromkeys(watched)),
         "uv/uv.toml": _with_system_settings(_settings(shell, fitting)),
@@ -98,52 +105,9 @@ def _folders(packages: Iterable[Local], top: str) -> dict[Local, Path]:
 
 
 def _uv_settings(project: Path) -> Any:
-    return _table(project / "uv.toml") or _table(project / "pyproject.toml", "tool", "uv")
-
-
-def _table(file: Path, *keys: str) -> Any:
-    """Returns the table at `keys` in a TOML file, or {} if the file is absent or malformed.
-
-    uv itself reports a malformed file.
-    """
-    with contextlib.suppress(Unreadable, OSError, LookupError, TypeError):
-        table: Any = documents.toml(file)
-        for key in keys:
-            table = table[key]
-        return table
-    return {}
-
-
-def _pinned_tools_fit(
-    shell: Shell, package: Local, folder: Path, settings: Mapping[str, Any], venv: Path
-) -> bool:
-    """Whether the package's pinned build tools are ones that uv itself might choose today."""
-    unisolated = [canonicalize_name(n) for n in settings.get("no-build-isolation-package", ())]
-    if not package.build_tools or settings.get("no-build-isolation") or package.name in unisolated:
-        return False
-    tools = installed.in_site(Path(package.build_tools, shell.site))
-    runtime = installed.in_site(venv / shell.site)
-    wanted = list(_table(folder / "pyproject.toml", "build-system", "requires"))
-    for name, more in settings.get("extra-build-dependencies", {}).items():
-        wanted += more if canonicalize_name(name) == package.name else []
-
-    constraints = settings.get("build-constraint-dependencies", [])
-
-    def is_met(entry: str | Mapping[str, Any], *, is_needed: bool = True) -> bool:
-        fields = {"requirement": entry} if isinstance(entry, str) else entry
-        requirement = Requirement(fields["requirement"])
-        if requirement.marker and not requirement.marker.evaluate(shell.markers):
-            return True
-        tool = tools.get(name := canonicalize_name(requirement.name))
-        if not tool:
-            return not is_needed
-        if not requirement.specifier.contains(tool.version, prereleases=True):
-            return False
-        return not fields.get("match-runtime") or runtime.get(name, tool).version == tool.version
-
-    with contextlib.suppress(InvalidRequirement, LookupError, TypeError):  # uv reports those.
-        return all(map(is_met, wanted)) and all(is_met(c, is_needed=False) for c in constraints)
-    return False
+    return pinned_tools.table(project / "uv.toml") or pinned_tools.table(
+        project / "pyproject.toml", "tool", "uv"
+    )
 
 
 def _settings(shell: Shell, packages: list[Local]) -> str:
