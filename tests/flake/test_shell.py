@@ -36,10 +36,10 @@ def shell_project(new_project, root, monkeypatch):
     path = [folder for folder in os.get_exec_path() if not folder.startswith(f"{root}/")]
     monkeypatch.setenv("PATH", os.pathsep.join(path))
 
-    def make(files, *options, before=lambda project: None, **name):
+    def make(files, *options, before=lambda project: None, python="3.13", **name):
         project = new_project({".gitignore": "uv.lock\nbuild\n*.so\n*.egg-info"} | files, **name)
         before(project)
-        project.init("--python", "3.13", *options)
+        project.init("--python", python, *options)
         project.entered = lambda script="true": project.nix("develop", "-c", "bash", "-ec", script)
         project.shell = lambda script: project.entered(script).stdout
         return project
@@ -646,6 +646,19 @@ def test_a_build_leaves_the_pinned_runtime_when_the_project_does(
     script = f"cat seen; {change}; cat seen"
     pinned, later = project.shell(script).split()
     assert pinned == "3.0.1" != later
+
+
+@pytest.mark.full
+def test_a_cython_extension_follows_its_project_to_numpy_2(shell_project, monkeypatch):
+    monkeypatch.delenv("UV_CONSTRAINT")
+    setup = "import numpy, setuptools as s, Cython.Build as b\n"
+    setup += "s.setup(ext_modules=b.cythonize('fast.pyx'), include_dirs=[numpy.get_include()])"
+    settings = '[build-system]\nrequires = ["setuptools", "cython", "numpy"]\n'
+    settings += '[project]\nname = "fast"\nversion = "1"\ndependencies = ["numpy<2"]\n'
+    files = {"pyproject.toml": settings, "setup.py": setup, "fast.pyx": "cimport numpy"}
+    project = shell_project(files, python="3.12")
+    run = "uv run python -c 'import fast, numpy; print(numpy.__version__[0])'"
+    assert project.shell(f"{run}; uv add 'numpy>=2'; {run}") == "1\n2\n"
 
 
 def test_a_checkout_of_a_pinned_package_gets_that_packages_libraries(project):

@@ -47,9 +47,10 @@ def write(shell: Shell, top: str, venv: Path) -> None:
         if pinned_tools.meet_requirements(shell, package, folder, settings, venv)
         and pinned_tools.runtime_is_as_pinned(shell, shared[package], folder, venv)
     ]
+    with_tools = [package for package in folders if package.build_tools]
     watched: list[Path] = []
     # Without pinned build tools, no edit can change the settings.
-    if any(package.build_tools for package in folders):
+    if with_tools:
         watched = [
             project / "uv.toml",
             *(f / "pyproject.toml" for f in [project, *folders.values()]),
@@ -58,7 +59,7 @@ def write(shell: Shell, top: str, venv: Path) -> None:
         watched += [venv / shell.site, project / "uv.lock"]
     files = {
         "watched": "".join(f"{file}\0" for file in dict.fromkeys(watched)),
-        "uv/uv.toml": _with_system_settings(_settings(shell, fitting)),
+        "uv/uv.toml": _with_system_settings(_settings(shell, with_tools, fitting)),
     }
     for name, text in files.items():
         journal.replace_file(str(venv / ".wheelmoor" / name), os.fsencode(text))
@@ -110,18 +111,16 @@ def _uv_settings(project: Path) -> Any:
     )
 
 
-def _settings(shell: Shell, packages: list[Local]) -> str:
-    lines = [f"no-build-isolation-package = {json.dumps([package.name for package in packages])}"]
+def _settings(shell: Shell, packages: Iterable[Local], fitting: list[Local]) -> str:
+    lines = [f"no-build-isolation-package = {json.dumps([package.name for package in fitting])}"]
     for package in packages:
-        site = json.dumps(f"{package.build_tools}/{shell.site}")
-        variables = [
-            f"PYTHONPATH = {site}",
-            # With this, pkgs/wheelmoor/sitecustomize.py hides the venv's packages from the build.
-            f"WHEELMOOR_BUILD_TOOLS = {site}",
-            # Cython keeps a C file that is newer than its sources, and the store's files date from
-            # 1970. So it would keep one that `uv build` or tox has generated for a newer numpy.
-            'CYTHON_FORCE_REGEN = "1"',
-        ]
+        # Cython keeps a C file that is newer than its sources, even one that it generated for
+        # another numpy. The pinned tools may have one numpy, and uv, `uv build` or tox another.
+        variables = ['CYTHON_FORCE_REGEN = "1"']
+        if package in fitting:
+            site = json.dumps(f"{package.build_tools}/{shell.site}")
+            # With the second, pkgs/wheelmoor/sitecustomize.py hides the venv's packages.
+            variables += [f"PYTHONPATH = {site}", f"WHEELMOOR_BUILD_TOOLS = {site}"]
         lines.append(
             f"extra-build-variables.{json.dumps(package.name)} = {{ {', '.join(variables)} }}"
         )
