@@ -215,6 +215,7 @@ def room(request):
     before = set(store.iterdir())
     yield
     if shutil.disk_usage(store).free < 40 << 30:
-        added = [path for path in set(store.iterdir()) - before if path.suffix != ".lock"]
-        if added:  # With no paths, Nix would take the flake in this folder.
-            subprocess.run([ROOT / "tests/bootstrap/nix", "store", "delete", *added])
+        nix_store = ROOT / "tests/bootstrap/nix-store"
+        # Nix stops deleting at the first path that is in use, so it gets only unused ones.
+        unused = subprocess.check_output([nix_store, "--gc", "--print-dead"], text=True).split()
+        subprocess.run([nix_store, "--delete", *(set(map(Path, unused)) - before)])

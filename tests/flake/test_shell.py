@@ -649,8 +649,7 @@ def test_a_build_leaves_the_pinned_runtime_when_the_project_does(
 
 
 @pytest.mark.full
-def test_a_cython_extension_follows_its_project_to_numpy_2(shell_project, monkeypatch):
-    monkeypatch.delenv("UV_CONSTRAINT")
+def test_a_cython_extension_follows_its_project_to_numpy_2(shell_project):
     setup = "import numpy, setuptools as s, Cython.Build as b\n"
     setup += "s.setup(ext_modules=b.cythonize('fast.pyx'), include_dirs=[numpy.get_include()])"
     settings = '[build-system]\nrequires = ["setuptools", "cython", "numpy"]\n'
