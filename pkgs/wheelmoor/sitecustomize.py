@@ -48,6 +48,14 @@ def repair(unless_at: "int | None" = None) -> bool:
     return False
 
 
+def repair_pips_build_requirements() -> None:
+    """pip installs those by starting a second pip, with a temporary `--prefix`."""
+    for option, prefix in zip(sys.orig_argv, sys.orig_argv[1:], strict=False):
+        is_for_build = option == "--prefix" and "/pip-build-env-" in prefix
+        if is_for_build and "WHEELMOOR_REPAIRING" not in os.environ:
+            os.spawnv(os.P_WAIT, HOOK, [HOOK, "repair-pip-build", prefix, f"{sys.base_prefix}/bin"])
+
+
 def isolate(tools: str) -> None:
     """A build in a project's shell gets its pinned tools, and none of the venv's packages."""
     import site
@@ -83,5 +91,6 @@ if sys.prefix != sys.base_prefix:
     # variable for a venv of its own. In that case the build is not isolated here.
     if os.environ.get("WHEELMOOR_BUILD_TOOLS") in sys.path and SITE in sys.path:
         isolate(os.environ["WHEELMOOR_BUILD_TOOLS"])
+atexit.register(repair_pips_build_requirements)
 __import__("_wheelmoor_python")  # It lets ctypes and cffi find the common libraries.
 run_next_sitecustomize()

@@ -646,6 +646,7 @@ def test_a_build_leaves_the_pinned_runtime_when_the_project_does(
     script = f"cat seen; {change}; cat seen"
     pinned, later = project.shell(script).split()
     assert pinned == "3.0.1" != later
+    project.shell("uv sync; uv pip install markupsafe==3.0.2; uv sync; uv sync --check")
 
 
 @pytest.mark.full
@@ -808,6 +809,16 @@ def test_a_read_only_project_with_no_home(project):
 def test_the_date_is_todays(project):
     year = project.shell("date --date=@${SOURCE_DATE_EPOCH:-$(date +%s)} +%Y")
     assert int(year) == datetime.date.today().year
+
+
+@pytest.mark.parametrize("start", ["true", "python -m venv ../own; . ../own/bin/activate"])
+def test_pips_isolated_build_may_import_a_native_package(project, start):
+    library = project.folder.with_name("library")
+    library.mkdir()
+    settings = FOLDER.format("library").replace('"setuptools"', '"setuptools", "numpy==2.3.0"')
+    (library / "pyproject.toml").write_text(settings)
+    (library / "setup.py").write_text("import numpy, setuptools; setuptools.setup()")
+    assert "Successfully installed library-9" in project.shell(f"{start}; pip install ../library")
 
 
 def test_a_venv_made_from_the_shells_python_works_at_once(project):

@@ -28,12 +28,18 @@ def main(home: str) -> int:
     """`home` is the `.wheelmoor` folder of a venv whose shell has been entered."""
     venv = environment.at(Path(home).parent)
     if venv and (entered := state.load(venv, "entered.json").get("arguments")):
-        write(description.read(entered[0]), entered[1], venv.root)
+        # Until the next entry, a package does not return to its pinned tools. Otherwise a sync that
+        # restores the pinned numpy would leave the package out of date again.
+        left = state.load(venv, "left-tools.json").get("names", ())
+        write(description.read(entered[0]), entered[1], venv.root, left=left)
     return 0
 
 
-def write(shell: Shell, top: str, venv: Path) -> None:
-    """`top` is the project's top folder, or empty if it was not found."""
+def write(shell: Shell, top: str, venv: Path, *, left: Iterable[str] = ()) -> None:
+    """`top` is the project's top folder, or empty if it was not found.
+
+    `left` names the packages that have left their pinned tools for another runtime.
+    """
     folders = _folders(shell.local, top)
     project = Path(top, shell.folder)
     settings = _uv_settings(project)
@@ -41,11 +47,16 @@ def write(shell: Shell, top: str, venv: Path) -> None:
         package: pinned_tools.shared_with_runtime(shell, package, folder)
         for package, folder in folders.items()
     }
+    left = {*left} | {
+        package.name
+        for package, folder in folders.items()
+        if not pinned_tools.runtime_is_as_pinned(shell, shared[package], folder, venv)
+    }
     fitting = [
         package
         for package, folder in folders.items()
-        if pinned_tools.meet_requirements(shell, package, folder, settings, venv)
-        and pinned_tools.runtime_is_as_pinned(shell, shared[package], folder, venv)
+        if package.name not in left
+        and pinned_tools.meet_requirements(shell, package, folder, settings, venv)
     ]
     with_tools = [package for package in folders if package.build_tools]
     watched: list[Path] = []
@@ -58,6 +69,7 @@ def write(shell: Shell, top: str, venv: Path) -> None:
     if any(shared.values()):
         watched += [venv / shell.site, project / "uv.lock"]
     files = {
+        "left-tools.json": json.dumps({"names": sorted(left)}),
         "watched": "".join(f"{file}\0" for file in dict.fromkeys(watched)),
         "uv/uv.toml": _with_system_settings(_settings(shell, with_tools, fitting)),
     }

@@ -22,6 +22,10 @@ def main() -> int:
         from wheelmoor.tools.venv import automatic
 
         return automatic.main(*arguments)
+    if action == "repair-pip-build":
+        from wheelmoor.tools.venv import pip_builds
+
+        return pip_builds.main(*arguments)
     if action == "copy":
         from wheelmoor.tools.shell import copies
 

@@ -28,9 +28,10 @@ from wheelmoor.tools.venv import (
     settings,
     state,
 )
+from wheelmoor.tools.venv.environment import Venv
 from wheelmoor.tools.venv.plans import Installed, Planner
 from wheelmoor.tools.venv.renderer import VenvRenderer
-from wheelmoor.tools.venv.settings import Choices
+from wheelmoor.tools.venv.settings import Choices, Store
 
 
 @dataclass
@@ -91,6 +92,15 @@ def repair_all(
         made += [Path(path) for project in planner.installed for path in project.claimed]
         state.give_to_owner(venv, made)
     return outcome
+
+
+def repair_for_a_build(venv: Venv, store: Store) -> None:
+    """Repairs a build's temporary requirements.
+
+    What stays broken is not reported, as the back end may never load it.
+    """
+    choices = settings.merged()
+    repair_all(Planner(venv, store, choices), choices, choices, is_temporary=True)
 
 
 def _refuse_unknown(given: Choices, packages: Sequence[Installed]) -> None:

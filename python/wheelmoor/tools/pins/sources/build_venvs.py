@@ -35,14 +35,12 @@ def variables(folder: Path) -> dict[str, str | None]:
 
 
 def repair(root: str) -> None:
-    """Repairs the venv. What stays broken is not reported, as the back end may never load it."""
-    from wheelmoor.tools.venv.plans import Planner  # Slow to import, and most pins do without.
-    from wheelmoor.tools.venv.run import repair_all
+    from wheelmoor.tools.venv import run  # Slow to import, and most pins do without.
 
-    store, choices = settings.built_in(), settings.merged()
+    store = settings.built_in()
     try:
         venv = environment.find(root, store.store)
         if not state.is_current(venv):
-            repair_all(Planner(venv, store, choices), choices, choices, is_temporary=True)
+            run.repair_for_a_build(venv, store)
     except WheelmoorError as error:
         print(f"wheelmoor: the build requirements were not repaired: {error}", file=sys.stderr)
