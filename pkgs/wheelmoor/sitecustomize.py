@@ -50,9 +50,9 @@ def repair(unless_at: "int | None" = None) -> bool:
 
 def repair_pips_build_requirements() -> None:
     """pip installs those by starting a second pip, with a temporary `--prefix`."""
-    for option, prefix in zip(sys.orig_argv, sys.orig_argv[1:], strict=False):
-        is_for_build = option == "--prefix" and "/pip-build-env-" in prefix
-        if is_for_build and "WHEELMOOR_REPAIRING" not in os.environ:
+    if "--prefix" in sys.argv[:-1] and "WHEELMOOR_REPAIRING" not in os.environ:
+        prefix = str(sys.argv[sys.argv.index("--prefix") + 1])
+        if "/pip-build-env-" in prefix:
             os.spawnv(os.P_WAIT, HOOK, [HOOK, "repair-pip-build", prefix, f"{sys.base_prefix}/bin"])
 
 
